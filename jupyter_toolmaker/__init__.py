@@ -1,0 +1,30 @@
+"""Turn a repository into a checked, sandboxed Python function."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from .api import load, make
+    from .errors import ToolError, ToolmakerError
+    from .tool import Tool
+
+__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make"]
+
+# Imported on first use, so that `%load_ext` and the Jupyter server start at once.
+_HOMES = {"Tool": "tool", "ToolError": "errors", "ToolmakerError": "errors", "load": "api", "make": "api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    from .ipython.magics import register
+
+    register(shell)

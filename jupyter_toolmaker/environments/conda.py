@@ -1,0 +1,112 @@
+"""Pythons, compilers, R and system libraries from conda-forge, through py-rattler. No package script is run."""
+
+import asyncio
+import datetime
+import re
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rattler
+from rattler import exceptions
+
+from ..downloads import file_name
+from ..errors import DownloadError
+from ..files import publish, staging
+from ..lock import Package
+from ..network import without_credentials
+from ..sandbox.protocol import Target
+from ..settings import Toolmaker
+from .failure import Failure
+
+T = TypeVar("T")
+_CUDA = "12.9"
+_UNREACHABLE = "Check your network and proxy, or set TOOLMAKER_CONDA_CHANNELS to a mirror."
+
+
+def _wait(work: Coroutine[Any, Any, T]) -> T:
+    """A kernel's own loop is already running, so rattler gets another, in a thread that an interrupt cancels."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(loop.run_until_complete, task)
+        try:
+            while not wait([running], 0.1).done:
+                continue
+            return running.result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+
+
+def _virtual_packages(target: Target, gpu: bool) -> list[rattler.GenericVirtualPackage]:
+    linux = target.platform.startswith("linux")
+    versions = {"__unix": "0", **({"__linux": "5.4", "__glibc": target.system} if linux else {"__osx": target.system})}
+    versions |= {"__cuda": _CUDA} if gpu else {}
+    return [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        for name, version in versions.items()
+    ]
+
+
+def solve(
+    settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None = None, gpu: bool = False
+) -> tuple[Package, ...]:
+    channels = settings.conda_channels.replace(",", " ").split()
+    platforms: Any = [target.platform, "noarch"]
+    try:
+        records = _wait(
+            rattler.solve(
+                channels, specs, rattler.Gateway(settings.cache_path / "conda/index"), platforms,
+                virtual_packages=_virtual_packages(target, gpu), timestamp_policy="allow-missing",
+                exclude_newer=datetime.datetime.fromisoformat(f"{date}T23:59:59Z") if date else None,
+            )
+        )  # fmt: skip
+    except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
+        raise Failure("conda", str(error), headline=str(error).strip().splitlines()[0]) from None
+    except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
+        reason = without_credentials(" ".join(str(error).split()))
+        raise DownloadError(f"Cannot read the conda channel ({reason}). {_UNREACHABLE}") from None
+    packages = (
+        Package(r.name.normalized, str(r.version), r.url, (r.sha256 or b"").hex(), "python" if r.noarch.python else None)
+        for r in records
+    )
+    return tuple(sorted(packages, key=lambda package: package.name))
+
+
+def _record(package: Package) -> rattler.RepoDataRecord:
+    channel, subdir, _ = package.url.rsplit("/", 2)
+    filename = file_name(package.url)
+    build = re.sub(r"\.(conda|tar\.bz2)$", "", filename).rpartition("-")[2]
+    record = rattler.PackageRecord(
+        package.name, package.version, rattler.BuildString(build), 0, subdir,
+        noarch=package.noarch, sha256=bytes.fromhex(package.sha256) or None,
+    )  # fmt: skip
+    return rattler.RepoDataRecord(record, filename, package.url, channel)
+
+
+def install(settings: Toolmaker, target: Target, packages: Sequence[Package], folder: Path, prefix: str) -> None:
+    """Fill `folder` with packages that will run at `prefix`."""
+    # A hard link would let a repository's build write into the cache that other tools are filled from.
+    config = rattler.Config.from_toml("allow-hard-links = false")
+    try:
+        _wait(
+            rattler.install(
+                [_record(package) for package in packages], folder, settings.cache_path / "conda/packages",
+                platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
+                alternative_target_prefix=prefix, config=config,
+            )
+        )  # fmt: skip
+    except exceptions.InstallerError as error:
+        reason = without_credentials(" ".join(str(error).split()))
+        raise DownloadError(f"Cannot install from conda ({reason}). {_UNREACHABLE}") from None
+
+
+def install_program(settings: Toolmaker, target: Target, spec: str, home: Path) -> None:
+    try:
+        packages = solve(settings, target, [spec])
+    except Failure as failure:
+        raise DownloadError(f"The conda channels lack {spec} ({failure}). {_UNREACHABLE}") from None
+    with staging(home.parent) as folder:
+        install(settings, target, packages, folder, str(home))
+        publish(folder, home)

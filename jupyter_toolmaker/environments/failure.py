@@ -1,0 +1,35 @@
+"""A step of building or checking that went wrong, as the repair rules see it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+# "review" is no fault: the packages are resolved, and a rule may still know a better choice before they are fetched.
+Stage = Literal["conda", "metadata", "resolve", "review", "dependency", "build", "setup", "asset", "import", "call"]
+
+_TELLING = (
+    r"^.*(fatal error|\berror): (?!command|No solution|Failed to|subprocess).+$",
+    r"^\s*[\w.]*(Error|Exception|NotFound)\b: .+$",
+    r"^\s*cause: .+$",
+    r"^.*(not found|No such file).*$",
+)
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    stage: Stage
+    log: str
+    package: str = ""  # the dependency that failed to build, or the command that failed
+    headline: str = ""
+    downloads: list[str] = field(default_factory=list)  # what the code was fetching when it failed
+
+    @property
+    def line(self) -> str:
+        """The one line of the log that says what is wrong."""
+        for pattern in () if self.headline else _TELLING:
+            if found := [match[0] for match in re.finditer(pattern, self.log, re.MULTILINE)]:
+                return found[0 if pattern is _TELLING[0] else -1].strip()[:500]
+        return (self.headline or (self.log.strip().splitlines() or ["no output"])[-1]).strip()[:500]
+
+    def __str__(self) -> str:
+        return self.line

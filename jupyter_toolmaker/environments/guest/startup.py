@@ -1,0 +1,95 @@
+"""Loaded by every Python process of an environment, through a .pth file. It mends without editing any source."""
+
+import importlib.util
+import io
+import json
+import os
+import sys
+from typing import Any, Callable, Dict
+
+
+def asset_for(url: str) -> Any:
+    """The file that was fetched from this URL while setting up, opened, or None."""
+    name = json.loads(os.environ["TOOLMAKER_URLS"]).get(url)
+    return name and open(os.path.join(os.environ["TOOLMAKER_ASSETS"], name), "rb")
+
+
+def headers_of(file: Any) -> Dict[str, str]:
+    return {"Content-Length": str(os.fstat(file.fileno()).st_size), "Content-Type": "application/octet-stream"}
+
+
+def serve_urllib(module: Any) -> None:
+    import email.message
+
+    original = module.OpenerDirector.open
+
+    def open_url(self: Any, fullurl: Any, *args: Any, **kwargs: Any) -> Any:
+        url = getattr(fullurl, "full_url", fullurl)
+        file = asset_for(url)
+        if not file:
+            return original(self, fullurl, *args, **kwargs)
+        headers = email.message.Message()
+        for name, value in headers_of(file).items():
+            headers[name] = value
+        response = module.addinfourl(file, headers, url, 200)
+        response.getheader = headers.get
+        return response
+
+    module.OpenerDirector.open = open_url
+
+
+def serve_requests(module: Any) -> None:
+    import urllib3
+
+    original = module.HTTPAdapter.send
+
+    def send(self: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
+        file = asset_for(request.url)
+        if not file:
+            return original(self, request, *args, **kwargs)
+        head = request.method == "HEAD"
+        body: Any = io.BytesIO() if head else file
+        raw = urllib3.HTTPResponse(body, headers_of(file), 200, preload_content=False, request_method=request.method)
+        return self.build_response(request, raw)
+
+    module.HTTPAdapter.send = send
+
+
+def keep_headless(module: Any) -> None:
+    use = module.use
+    module.use = lambda *args, **kwargs: use("Agg")
+
+
+class AfterImport:
+    """Calls a function on a module once it has been imported, so that a process which never needs it pays nothing."""
+
+    def __init__(self, mends: Dict[str, Callable[[Any], None]]) -> None:
+        self.mends = mends
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        mend = self.mends.pop(name, None)
+        spec: Any = mend and importlib.util.find_spec(name)
+        if not (mend and spec):
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_mend(module: Any) -> None:
+            execute(module)
+            mend(module)
+
+        spec.loader.exec_module = execute_and_mend
+        return spec
+
+
+def start() -> None:
+    # The source's own folders come before installed packages, as for a script, but never before the standard library.
+    here = os.path.dirname(__file__)
+    place = sys.path.index(here) if here in sys.path else len(sys.path)
+    sys.path[place:place] = [path for path in os.environ.get("TOOLMAKER_PATHS", "").split(os.pathsep) if path]
+    mends: Dict[str, Callable[[Any], None]] = {}
+    if os.environ.get("TOOLMAKER_URLS"):
+        mends.update({"urllib.request": serve_urllib, "requests.adapters": serve_requests})
+    if os.environ.get("TOOLMAKER_HEADLESS"):
+        mends["matplotlib"] = keep_headless
+    if mends:
+        sys.meta_path.insert(0, AfterImport(mends))

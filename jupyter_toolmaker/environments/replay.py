@@ -1,0 +1,126 @@
+"""Installing exactly what a lock names. A make and a rebuild years later both come through here."""
+
+import json
+import re
+import tarfile
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from shlex import join, quote
+
+from ..downloads import download
+from ..errors import InstallError
+from ..lock import Lock, Package
+from ..sources.fetch import Sources
+from .activation import repository
+from .failure import Failure
+from .resolve import put_backend
+from .site import Site
+from .workbench import GUEST, Workbench, reported, uv_dates
+
+_INSTALL = "uv pip install --no-deps --compile-bytecode"
+
+
+def fetch_packages(site: Site, packages: tuple[Package, ...]) -> dict[Package, Path]:
+    files = [package for package in packages if not package.url.startswith("git+")]
+    threads = ThreadPoolExecutor(6)
+    try:
+        paths = threads.map(lambda package: download(site.settings.cache_path, package.url, package.sha256), files)
+        return dict(zip(files, paths, strict=True))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _declares_its_build(sdist: Path) -> bool:
+    if zipfile.is_zipfile(sdist):
+        with zipfile.ZipFile(sdist) as zipped:
+            names = zipped.namelist()
+    else:
+        with tarfile.open(sdist) as tar:
+            names = tar.getnames()
+    return any(re.fullmatch(r"[^/]+/pyproject\.toml", name) for name in names)
+
+
+def _without_metadata(names: list[str]) -> str:
+    # The lock has settled the dependencies, and uv would reject the old spellings in some wheels' own lists.
+    return "".join(f"[[dependency-metadata]]\nname = {json.dumps(name)}\n" for name in names)
+
+
+def _install_dependencies(bench: Workbench, lock: Lock) -> None:
+    with reported(bench.site.emit, f"Fetching {len(lock.pypi)} Python packages"):
+        files = fetch_packages(bench.site, lock.pypi)
+        wheels = [package for package, path in files.items() if path.suffix == ".whl"]
+        config = uv_dates(lock.date) + _without_metadata([package.name for package in wheels])
+        bench.put({f"files/{path.name}": path for path in files.values()} | {"uv.toml": config.encode()})
+    names = join(f"{package.name}=={package.version}" for package in wheels)
+    undated = "--exclude-newer false" if lock.date else ""
+    bench.step("dependency", "Installing them", f'{_INSTALL} {undated} --no-index --find-links "$OURS/files" {names}')
+    for package in (package for package in lock.pypi if package not in wheels):
+        path = files.get(package)
+        what = f'"$OURS"/files/{quote(path.name)}' if path else quote(f"{package.name} @ {package.url}")
+        # An old setup.py expects numpy and the like to be there already, undeclared.
+        isolation = "" if path and _declares_its_build(path) else "--no-build-isolation"
+        title = f"Building {package.name} {package.version}"
+        bench.step("dependency", title, f"{_INSTALL} {isolation} {what}", package=package.name)
+
+
+def _build_project(bench: Workbench) -> None:
+    put_backend(bench)
+    script = f"""set -e
+        mkdir -p "$OURS/built" && python "$OURS/backend.py" build "$OURS"
+        wheel=$(basename "$OURS"/built/*.whl)
+        printf '[[dependency-metadata]]\\nname = "%s"\\n' "${{wheel%%-*}}" > "$OURS/project.toml"
+        {_INSTALL} --config-file "$OURS/project.toml" --reinstall --no-index --find-links "$OURS/built" "${{wheel%%-*}}"
+    """
+    bench.step("build", f"Building {bench.lock.workspace}", script)
+
+
+def _hook_up(bench: Workbench, lock: Lock) -> None:
+    # Last on the path, the source still offers the scripts that its packaging leaves out.
+    hook = f"{repository(lock, bench.sandbox.layout)}\nimport _toolmaker_startup; _toolmaker_startup.start()\n"
+    bench.put({"site/_toolmaker_startup.py": GUEST / "startup.py", "site/toolmaker.pth": hook.encode()})
+    script = """cp "$OURS"/site/* "$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" && python -c pass"""
+    # Calls cannot keep a cache, so matplotlib would list the fonts again in each of them.
+    if any(package.name.startswith("matplotlib") for package in (*lock.pypi, *lock.conda)):
+        script += " && { python -c 'import matplotlib.font_manager' || true; }"
+    if not (result := bench.shell(script)).ok:
+        raise Failure("setup", result.output)
+
+
+def _forget_secrets(bench: Workbench) -> None:
+    """A log-in command writes its token to a file, which must not reach the snapshot."""
+    layout = bench.sandbox.layout
+    for name in (name for name, value in bench.site.secrets.items() if len(value) >= 8):
+        found = f'find {join([layout.home, layout.workspace, layout.prefix])} -type f -newer "$OURS/begun" -print0'
+        bench.shell(f'{found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
+
+
+def finish(bench: Workbench, lock: Lock) -> None:
+    """Complete a prepared workbench, and keep it as the lock's snapshot."""
+    bench.lock = lock
+    _install_dependencies(bench, lock)
+    if lock.project == "build":
+        _build_project(bench)
+    _hook_up(bench, lock)
+    bench.run_steps("after")
+    _forget_secrets(bench)
+    with reported(bench.site.emit, "Taking a snapshot"):
+        bench.sandbox.snapshot(lock.key)
+
+
+def replay(site: Site, lock: Lock) -> None:
+    """Build the environment of a stored lock."""
+    if lock.platform != site.target.platform:
+        raise InstallError(
+            f"This tool is locked for {lock.platform}, and the sandbox here is {site.target.platform}. "
+            "Make it again with --rebuild, or use Docker with TOOLMAKER_DOCKER_PLATFORM."
+        )
+    sources = Sources(site.settings.cache_path, site.settings.home_path, site.emit)
+    bench = Workbench(site, lock, lock.source and sources.tree(lock.source))
+    try:
+        bench.prepare()
+        finish(bench, lock)
+    except Failure as failure:
+        raise InstallError(f"The locked environment no longer builds: {failure}\nMake the tool with --rebuild.") from None
+    finally:
+        bench.close()

@@ -1,0 +1,88 @@
+"""Where environments are built and run: a back end that really starts, and what may enter it."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import DownloadError, SandboxError, SpecError
+from ..events import Emit
+from ..sandbox.protocol import Backend, Target
+from ..settings import Toolmaker
+
+AUTOMATIC = ("bubblewrap", "docker")
+BACKENDS = (*AUTOMATIC, "none")
+
+
+def _backend(name: str, settings: Toolmaker) -> Backend:
+    # Each is imported only when chosen: the docker SDK and rattler are slow to load.
+    if name == "docker":
+        from ..sandbox.docker import Docker
+
+        return Docker(settings)
+    if name == "none":
+        from ..sandbox.unconfined import Unconfined
+
+        return Unconfined(settings.cache_path)
+    from ..sandbox.bubblewrap import Bubblewrap
+
+    return Bubblewrap(settings.cache_path, lambda target: program(settings, target, "bubblewrap >=0.11") / "bin/bwrap")
+
+
+def program(settings: Toolmaker, target: Target, spec: str) -> Path:
+    """The prefix of a program of our own for `target`, fetched from conda-forge once."""
+    home = settings.cache_path / "programs" / f"{'-'.join(spec.replace('>=', '').split())}-{target.platform}"
+    if not home.is_dir():
+        from .conda import install_program
+
+        install_program(settings, target, spec, home)
+    return home
+
+
+def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
+    backend = _backend(name, settings)
+    try:
+        return backend, backend.start()
+    except DownloadError as error:
+        raise SandboxError(f"{name} could not be fetched. {error}") from None
+    except PermissionError as error:
+        raise SandboxError(f"Cannot use {error.filename}. Set TOOLMAKER_CACHE to a folder of your own.") from None
+
+
+def choose_backend(settings: Toolmaker, chosen: str | None = None, preferred: str = "") -> tuple[Backend, Target]:
+    """The chosen back end, or else the first that starts. `none` is only ever chosen."""
+    if name := (chosen or settings.sandbox).strip().lower():
+        if name not in BACKENDS:
+            raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
+        return start_backend(name, settings)
+    reasons = []
+    for name in sorted(AUTOMATIC, key=lambda name: name != preferred):
+        try:
+            return start_backend(name, settings)
+        except SandboxError as error:
+            reasons.append(f"- {error}")
+    last_resort = "To run the repository's code with no protection at all, set TOOLMAKER_SANDBOX=none."
+    raise SandboxError("\n".join(["No sandbox starts on this machine.", *reasons, last_resort]))
+
+
+def granted(names: Iterable[str]) -> dict[str, str]:
+    """The values of the variables that the user granted. They are read when needed and never stored."""
+    for name in names:
+        if name not in os.environ:
+            raise SpecError(f"The tool is granted {name} (--env), but that variable is not set. Set it and run again.")
+    return {name: os.environ[name] for name in names}
+
+
+def _no_limit() -> float:
+    return math.inf
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: Toolmaker
+    backend: Backend
+    target: Target
+    emit: Emit
+    secrets: Mapping[str, str] = field(default_factory=dict)
+    seconds_left: Callable[[], float] = _no_limit  # raises once there are none

@@ -1,0 +1,149 @@
+"""A writable sandbox with the network and none of the user's inputs, in which one environment is put together."""
+
+import difflib
+import json
+import math
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from shlex import join, quote
+
+from ..errors import InstallError
+from ..events import Command, Emit, Exit, Output, Patched
+from ..lock import Lock, digest
+from ..sandbox.commands import Log, Result, put, run
+from ..sandbox.protocol import Access
+from . import conda
+from .activation import OURS, activation, connect, repository
+from .assets import asset_mount
+from .failure import Failure, Stage
+from .site import Site, program
+
+GUEST = Path(__file__).parent / "guest"
+BUILD_TOOLS = ("setuptools", "wheel")
+# Older setuptools has no build backend that runs an arbitrary setup.py.
+BUILD_TOOLS_SINCE = "2020-01-01"
+_STEP_SECONDS = 3600
+_UV = "uv >=0.12"
+
+
+@contextmanager
+def reported(emit: Emit, title: str, command: str = "") -> Iterator[None]:
+    emit(Command(title, command))
+    try:
+        yield
+    except BaseException:
+        emit(Exit(False))
+        raise
+    emit(Exit(True))
+
+
+def uv_dates(date: str | None, undated: tuple[str, ...] = ()) -> str:
+    """Lines of uv's config that show it the index as it was on `date`."""
+    if not date:
+        return ""
+    dates: dict[str, object] = dict.fromkeys(BUILD_TOOLS, f"{max(date, BUILD_TOOLS_SINCE)}T23:59:59Z")
+    dates |= dict.fromkeys(undated, False)
+    pairs = ", ".join(f"{json.dumps(name)} = {json.dumps(value)}" for name, value in dates.items())
+    return f'exclude-newer = "{date}T23:59:59Z"\nexclude-newer-package = {{ {pairs} }}\n'
+
+
+class Workbench:
+    def __init__(self, site: Site, lock: Lock, tree: Path | None) -> None:
+        """Of the lock, only what comes before the Python packages needs to be final."""
+        if lock.apt and not site.backend.has_root:
+            raise InstallError(f"The recipe needs Docker, for apt's {', '.join(lock.apt)}. Use --sandbox docker.")
+        self.site, self.lock, self.tree, self.patch = site, lock, tree, ""
+        mounts = tuple(asset_mount(site.settings, asset, site.secrets) for asset in lock.assets if lock.steps)
+        with reported(site.emit, f"Setting up Python {lock.python} and {len(lock.conda) - 1} conda packages"):
+            uv = program(site.settings, site.target, _UV)
+            self.sandbox = site.backend.build(
+                digest(lock.conda),
+                lambda folder, prefix: conda.install(site.settings, site.target, lock.conda, folder, prefix),
+                Access(mounts, network=True),
+            )
+            layout = self.sandbox.layout
+            self.ours = f"{layout.scratch}/{OURS}"
+            try:
+                put(self.sandbox, self.ours, {"uv/bin": uv / "bin", "uv/lib": uv / "lib", "uv.toml": b"", "begun": b""})
+                put(self.sandbox, f"{layout.workspace}/{lock.workspace}", {".": tree} if tree else {})
+                self._variables = connect(site, self.sandbox) | self._tool_variables() | dict(site.secrets)
+            except BaseException:
+                self.close()
+                raise
+
+    def _tool_variables(self) -> dict[str, str]:
+        layout = self.sandbox.layout
+        return {
+            "PATH": f"{layout.prefix}/bin:{self.ours}/uv/bin:{layout.commands}",
+            "UV_PYTHON": f"{layout.prefix}/bin/python",
+            "UV_PYTHON_DOWNLOADS": "never",
+            "UV_CONFIG_FILE": f"{self.ours}/uv.toml",
+            # The repository's code can write here, so this cache is private to the build and ends with it.
+            "UV_CACHE_DIR": f"{self.ours}/cache",
+            "UV_LINK_MODE": "copy",
+            "UV_HTTP_TIMEOUT": "180",
+            "PIP_NO_CACHE_DIR": "off",
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "NO_COLOR": "1",
+            "DEBIAN_FRONTEND": "noninteractive",
+        }
+
+    def put(self, files: Mapping[str, Path | bytes]) -> None:
+        put(self.sandbox, self.ours, files)
+
+    def shell(self, script: str, log: Log | None = None, root: bool = False, seconds: float = math.inf) -> Result:
+        """Run in the project's folder, inside the environment."""
+        layout = self.sandbox.layout
+        folder = posixpath.join(repository(self.lock, layout), self.lock.folder)
+        prelude = f"{activation(self.lock, layout, network=True)}OURS={quote(self.ours)}\ncd {quote(folder)}\n"
+        seconds = min(seconds, _STEP_SECONDS, self.site.seconds_left())
+        return run(self.sandbox, prelude + script, seconds, self._variables, log or Log(None, self.site.secrets), root)
+
+    def step(self, stage: Stage, title: str, script: str, shown: str = "", package: str = "", root: bool = False) -> None:
+        """Run a step of the build where the user sees it, and raise `Failure` if it fails."""
+        emit = self.site.emit
+        with reported(emit, title, shown):
+            result = self.shell(script, Log(lambda text: emit(Output(text)), self.site.secrets), root)
+            if not result.ok:
+                self.site.seconds_left()
+                late = f"It did not finish within {_STEP_SECONDS} s." if result.timed_out else ""
+                raise Failure(stage, result.output, package, late)
+
+    def read(self, path: str) -> str:
+        """A text file of any length; `path` is a shell word."""
+        return self.shell(f"cat {path}", Log(cap=2**26)).output
+
+    def prepare(self) -> None:
+        if self.lock.apt:
+            command = join(["apt-get", "install", "-y", "--no-install-recommends", "--", *self.lock.apt])
+            self.step("setup", "Installing Debian packages", f"apt-get update -q && {command}", command, root=True)
+        self.run_steps("before")
+
+    def run_steps(self, when: str) -> None:
+        steps = [step for step in self.lock.steps if step.when == when]
+        if not steps:
+            return
+        self.shell('touch "$OURS/stamp"; sleep 0.02')
+        for step in steps:
+            self.step("setup", "Running a set-up command", f"set -e\n{step.command}", step.command, step.command)
+        if diff := self._changes():
+            self.patch += diff
+            self.site.emit(Patched(diff))
+
+    def _changes(self) -> str:
+        """How the steps edited the source's text files, whoever wrote those steps."""
+        root = quote(f"{self.sandbox.layout.workspace}/{self.lock.workspace}")
+        listed = self.shell(f'cd {root} && find . -type f -cnewer "$OURS/stamp" -size -1024k').output
+        lines: list[str] = []
+        for name in sorted(posixpath.normpath(line) for line in listed.splitlines()):
+            original = self.tree and self.tree / name
+            if original and original.is_file() and original.resolve().is_relative_to(self.tree or ""):
+                before, after = original.read_bytes().decode(errors="replace"), self.read(f"{root}/{quote(name)}")
+                if "\0" not in before:
+                    lines += difflib.unified_diff(before.splitlines(), after.splitlines(), f"a/{name}", f"b/{name}", lineterm="")
+        return "".join(f"{line}\n" for line in lines)
+
+    def close(self) -> None:
+        self.sandbox.close()

@@ -1,0 +1,110 @@
+"""What happens during a make. The journal stores these; every view of a make derives from them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+
+class _Event(Struct, frozen=True, omit_defaults=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Started(_Event, frozen=True):
+    run: str
+    name: str
+    source: str
+    spec: str
+    format: int
+
+
+class Phase(_Event, frozen=True):
+    name: str
+
+
+class Note(_Event, frozen=True):
+    title: str
+    text: str = ""
+
+
+class Command(_Event, frozen=True):
+    """Work with a log begins. `Output` events follow, and then one `Exit`."""
+
+    title: str
+    command: str = ""
+
+
+class Output(_Event, frozen=True):
+    text: str
+
+
+class Exit(_Event, frozen=True):
+    ok: bool
+
+
+class Repair(_Event, frozen=True):
+    rule: str
+    sentence: str
+    symptom: str = ""
+
+
+class Patched(_Event, frozen=True):
+    diff: str
+
+
+class Drafted(_Event, frozen=True):
+    stub: str
+
+
+class Plan(_Event, frozen=True):
+    text: str
+
+
+class Attempt(_Event, frozen=True):
+    number: int
+    code: str
+    diff: str = ""
+
+
+class Verdict(_Event, frozen=True):
+    ok: bool
+    text: str
+
+
+class Diagnosis(_Event, frozen=True):
+    text: str
+
+
+class ModelCall(_Event, frozen=True):
+    """One reply, kept whole so that a resumed make does not pay for it again."""
+
+    purpose: str
+    reply: dict[str, Any]
+    tokens: int = 0
+    cost: float | None = None
+    replayed: bool = False
+
+
+class Finished(_Event, frozen=True):
+    name: str
+    version: str
+
+
+class Failed(_Event, frozen=True):
+    message: str
+    resumable: bool = False
+
+
+Event = (
+    Started | Phase | Note | Command | Output | Exit | Repair | Patched | Drafted | Plan | Attempt | Verdict
+    | Diagnosis | ModelCall | Finished | Failed
+)  # fmt: skip
+Emit = Callable[[Event], None]
+
+
+class Entry(Struct, frozen=True):
+    """One line of a journal."""
+
+    number: int
+    time: float
+    event: Event

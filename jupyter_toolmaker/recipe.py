@@ -1,0 +1,54 @@
+"""A recipe says what an environment should hold. Resolving it gives a lock."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+# "published": the release's own files on the index. "build": built from the source. "none": used where it lies.
+Project = Literal["published", "build", "none"]
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """A shell command, run in the repository's folder before or after the packages are installed."""
+
+    command: str
+    when: Literal["before", "after"] = "after"
+
+
+class Metadata(Struct, frozen=True):
+    """A release's requirements, restated because uv rejects their spelling."""
+
+    name: str
+    version: str
+    requires: tuple[str, ...]
+
+
+class Recipe(Struct, frozen=True, omit_defaults=True):
+    python: str
+    date: str | None = None  # packages as they were on this day; None is today
+    project: Project = "none"
+    folder: str = ""  # where the project's packaging is, inside the source
+    conda: tuple[str, ...] = ()
+    conda_date: str | None = None
+    apt: tuple[str, ...] = ()  # any entry means that the tool needs Docker
+    requirements: tuple[str, ...] = ()
+    pins: tuple[str, ...] = ()  # requirements that win over whatever any package asks for
+    constraints: tuple[str, ...] = ()
+    build_requirements: tuple[str, ...] = ()
+    build_helpers: tuple[tuple[str, str], ...] = ()  # a dependency, and what its setup.py needs undeclared
+    loosened: tuple[str, ...] = ()  # distributions whose pins are ignored
+    dropped: tuple[str, ...] = ()
+    wheels_only: tuple[str, ...] = ()
+    undated: tuple[str, ...] = ()
+    metadata: tuple[Metadata, ...] = ()
+    paths: tuple[str, ...] = ()  # folders of the source that go on sys.path
+    variables: tuple[tuple[str, str], ...] = ()  # a later entry wins, and $NAME is expanded
+    steps: tuple[Step, ...] = ()
+    assets: tuple[str, ...] = ()
+    run_in_repository: bool = False
+    gpu: bool = False
+
+    def adding(self, **entries: Any) -> "Recipe":
+        """This recipe with more entries in its lists; those it already has stay where they are."""
+        return replace(self, **{k: tuple(dict.fromkeys((*getattr(self, k), *v))) for k, v in entries.items()})

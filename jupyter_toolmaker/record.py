@@ -1,0 +1,90 @@
+"""A tool is data: what was asked, the code, how its environment is built, and what was checked."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from .lock import Hex, Lock
+from .options import Options
+from .recipe import Recipe
+
+FORMAT = 1
+
+Kind = Literal["positional", "either", "args", "keyword", "kwargs"]
+# "path" is a file or folder that is read if it exists and written if not; "output" is always written.
+Role = Literal["", "path", "output"]
+
+
+class Parameter(Struct, frozen=True, omit_defaults=True):
+    name: str
+    annotation: str = ""
+    default: str | None = None  # source text; it is only ever evaluated in the sandbox
+    kind: Kind = "either"
+    role: Role = ""
+
+
+class Field(Struct, frozen=True, omit_defaults=True):
+    """One key of the dictionary that a task's function returns."""
+
+    name: str
+    type: str = ""
+    description: str = ""
+
+
+class Example(Struct, frozen=True):
+    source: str
+    want: str
+    raises: str = ""
+
+
+class Invocation(Struct, frozen=True):
+    """A task's call. Each mount is a path in the task's data folder and its place under /mount/input."""
+
+    arguments: dict[str, Any]
+    mounts: tuple[tuple[str, str], ...] = ()
+
+
+class Spec(Struct, frozen=True, omit_defaults=True):
+    form: Literal["stub", "words", "task", "function", "wrap"]
+    text: str
+    name: str = ""
+    parameters: tuple[Parameter, ...] = ()
+    returns: str = ""
+    doc: str = ""
+    examples: tuple[Example, ...] = ()
+    fields: tuple[Field, ...] = ()
+    invocation: Invocation | None = None
+
+
+class Check(Struct, frozen=True):
+    name: str
+    status: Literal["passed", "failed", "inconclusive", "not applicable"]
+    detail: str
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    seconds: float = 0.0
+    model: str = ""
+    calls: int = 0
+    tokens: int = 0
+    cost: float | None = None
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """One immutable version of a tool."""
+
+    format: int
+    name: Annotated[str, Meta(pattern=r"^\w+\Z")]
+    version: Hex
+    key: Hex  # of the spec, the defining options and the resolved source
+    created: str
+    author: Literal["user", "model", "wrap"]
+    sandbox: str
+    options: Options
+    spec: Spec
+    code: str
+    recipe: Recipe
+    lock: Lock
+    usage: Usage
+    evidence: tuple[Check, ...] = ()
+    patch: str = ""

@@ -1,0 +1,101 @@
+"""One call of a stored tool: check, grant, run, and bring the result and its files back."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import ArgumentError, ToolError
+from ..files import staging
+from ..record import Record, Spec
+from ..sandbox.commands import OnOutput
+from ..sandbox.protocol import Mount
+from .guest.codec import CodecError, Encoder
+from .paths import Files, promised, transformed
+from .signature import bind
+from .worker import Worker
+
+_ADVICE = {
+    "Read-only file system": "A path that exists is an input, and read-only. If it is meant as an output, delete it "
+    "first, or put `output` in the parameter's name.",
+    "No module named": "Make the tool again with this call as an example, or with --with PACKAGE.",
+    "name resolution": "Calls have no network. Make the tool again with this call as an example, or with --network.",
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    """A checked call, with its paths translated."""
+
+    args: list[Any]
+    kwargs: dict[str, Any]
+    files: Files
+    as_promised: bool = False  # paths under /mount stay as they are, in the result too
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any
+    files: list[Path] = field(default_factory=list)
+    figures: list[bytes] = field(default_factory=list)
+
+
+def prepare(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None) -> Call:
+    """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files."""
+    files, bound = Files(), bind(spec, args, kwargs)
+    files.mounts += mounts or ()
+    for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
+        value = bound.arguments[parameter.name]
+        # Whatever was given as a Path is a path, even if the signature then turned it into text.
+        given = kwargs.get(parameter.name)
+        role = parameter.role or ("path" if isinstance(given, os.PathLike) else "")
+        bound.arguments[parameter.name] = files.translate(value, role) if mounts is None else promised(value)
+    return Call(list(bound.args), bound.kwargs, files, as_promised=mounts is not None)
+
+
+def _unsendable(spec: Spec, call: Call) -> ArgumentError:
+    """The codec's complaint again, with the parameter's name in it."""
+    named = dict(zip((parameter.name for parameter in spec.parameters), call.args, strict=False)) | call.kwargs
+    for name, value in (named | {"args": call.args}).items():
+        try:
+            Encoder().encode(value, name)
+        except CodecError as error:
+            return ArgumentError(f"{spec.name}(): {error}")
+    raise AssertionError("the arguments could be encoded after all")
+
+
+def perform(
+    worker: Worker, record: Record, call: Call, folder: Path, on_output: OnOutput | None, seconds: float = math.inf
+) -> Outcome:
+    """Run the call. Files that no argument named go to `folder`."""
+    worker.grant(call.files.mounts)
+    request = {
+        "operation": "call", "code": record.code, "name": record.spec.name, "loose": record.spec.form == "wrap",
+        "args": call.args, "kwargs": call.kwargs, "folders": call.files.folders,
+    }  # fmt: skip
+    try:
+        reply = worker.ask(request, on_output, seconds)
+    except CodecError:
+        raise _unsendable(record.spec, call) from None
+    layout = worker.layout
+    if "error" in reply:
+        error = worker.error(reply["error"])
+        advice = "".join(f"\n{text}" for symptom, text in _ADVICE.items() if symptom in error.args[0])
+        message, trace = (call.files.in_host_terms(text, layout) for text in (error.args[0], error.traceback))
+        raise ToolError(f"{record.name} raised {message}{advice}", error.kind, trace)
+    delivered = {}
+    if reply.get("wrote"):
+        with staging(worker.site.settings.cache_path / "outputs") as staged:
+            worker.collect(staged)
+            delivered = call.files.deliver(staged, folder)
+    if call.as_promised:
+        result = transformed(reply["result"], lambda text: as_promised(text, layout.input, layout.output))
+    else:
+        result = call.files.restore(reply["result"], layout, folder, delivered)
+    return Outcome(result, list(delivered.values()), [image for image in reply["figures"] if isinstance(image, bytes)])
+
+
+def as_promised(value: str | os.PathLike[str], inputs: str, outputs: str) -> str:
+    return os.fspath(value).replace(inputs, "/mount/input").replace(outputs, "/mount/output")

@@ -1,0 +1,88 @@
+"""Linux namespaces through bubblewrap: no daemon and no root."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..errors import SandboxError
+from .local import AREAS, Claim, LocalBackend, LocalSandbox, host_target
+from .protocol import Access, Layout, Sandbox, Target
+
+_LAYOUT = Layout(commands="/opt/commands")
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_ETC = ("alternatives", "ld.so.cache", "localtime", "nsswitch.conf", "hosts", "os-release", "protocols", "services")
+_REFUSED = (
+    "This system forbids the user namespaces that it needs, as Ubuntu 24.04 and many containers do. "
+    "An administrator can allow them: `sysctl kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, "
+    "or `sysctl user.max_user_namespaces=15000`."
+)
+
+
+def _isolation() -> list[str]:
+    arguments = ["--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
+    for path in _SYSTEM:
+        arguments += ["--symlink", os.readlink(path), path] if os.path.islink(path) else ["--ro-bind-try", path, path]
+    for name in _ETC:
+        arguments += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
+    return [*arguments, "--tmpfs", "/usr/local", "--proc", "/proc", "--dev", "/dev"]
+
+
+class BubblewrapSandbox(LocalSandbox):
+    layout = _LAYOUT
+    _backend: "Bubblewrap"
+
+    def _command(self, command: Sequence[str]) -> Sequence[str]:
+        layout, private, access = self.layout, self._private.folder, self._access
+        arguments = [str(self._backend.program), *_isolation()]
+        for area, inside in zip(AREAS, (layout.prefix, layout.home, layout.workspace), strict=True):
+            host = str(self._environment.folder / area)
+            arguments += ["--bind", host, inside] if self._building else ["--overlay-src", host, "--tmp-overlay", inside]
+        arguments += ["--bind", str(private / "scratch"), layout.scratch, "--bind", str(private / "output"), layout.output]
+        arguments += ["--ro-bind", str(self._backend.root / "commands"), layout.commands, "--dir", layout.input]
+        for name in ("passwd", "group"):
+            arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}"), f"/etc/{name}"]
+        for mount in access.mounts:
+            arguments += ["--ro-bind", str(mount.host), mount.inside(layout)]
+        if access.network:
+            arguments += ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
+        arguments += ["--ro-bind-try", *["/sys" if access.gpu else "/sys/devices/system/cpu"] * 2]
+        for device in Path("/dev").glob("nvidia*") if access.gpu else ():
+            arguments += ["--dev-bind", str(device), str(device)]
+        return [*arguments, "--chdir", layout.scratch, "--", *command]
+
+
+class Bubblewrap(LocalBackend):
+    name = "bubblewrap"
+    program: Path
+
+    def __init__(self, cache: Path, fetch: Callable[[Target], Path]) -> None:
+        """`fetch` provides the program where the host has none that can make overlays (0.11 or later)."""
+        super().__init__(cache)
+        self._fetch = fetch
+
+    def start(self) -> Target:
+        if sys.platform != "linux":
+            raise SandboxError("bubblewrap runs only on Linux.")
+        target = host_target()
+        self._prepare()
+        found = shutil.which("bwrap")
+        capable = found and b"--tmp-overlay" in subprocess.run([found, "--help"], capture_output=True).stdout
+        self.program = Path(found) if found and capable else self._fetch(target)
+        overlay = ["--overlay-src", str(self.root / "commands"), "--tmp-overlay", _LAYOUT.commands]
+        tried = subprocess.run([self.program, *_isolation(), *overlay, "/bin/true"], capture_output=True, text=True)
+        if tried.returncode:
+            remedy = "It needs Linux 5.11 or later, and TOOLMAKER_CACHE on a disk that can lie under an overlay."
+            reason = tried.stderr.strip()
+            raise SandboxError(f"bubblewrap does not start ({reason}). {remedy if 'overlay' in reason else _REFUSED}")
+        # Libraries look the user up by id, and the host's own list of users is none of the tool's business.
+        user, group = os.getuid(), os.getgid()
+        for name, line in (("passwd", f"{user}:{group}::{_LAYOUT.home}:/bin/bash"), ("group", f"{group}:")):
+            if not (self.root / f"{name}.{user}").exists():
+                (self.root / f"{name}.{user}").write_text(f"toolmaker:x:{line}\n")
+        return target
+
+    def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
+        return BubblewrapSandbox(self, environment, access, building)

@@ -1,0 +1,187 @@
+"""Running commands and moving files, the same way in every back end."""
+
+import codecs
+import io
+import os
+import selectors
+import tarfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ..errors import SandboxError
+from .protocol import Layout, Sandbox
+
+OUTPUT_CAP = 400_000
+OnOutput = Callable[[str], None]
+
+
+class Log:
+    """Output as text. Of a flood it keeps, and passes on, only the beginning and the end."""
+
+    def __init__(self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP) -> None:
+        self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._head = self._tail = self._held = ""
+        self._skipped = 0
+
+    def feed(self, chunk: bytes) -> None:
+        text = masked(self._held + self._decoder.decode(chunk), self._secrets)
+        # A secret may be split between two chunks, so an ending that could begin one waits for the next.
+        starts = (n for v in self._secrets.values() for n in range(1, len(v)) if text.endswith(v[:n]))
+        cut = len(text) - max(starts, default=0)
+        self._held = text[cut:]
+        self._add(text[:cut])
+
+    def _add(self, text: str) -> None:
+        room = self._half - len(self._head)
+        self._head += text[:room]
+        self._pass_on(text[:room])
+        tail = self._tail + text[room:]
+        self._tail = tail[-self._half :]
+        self._skipped += len(tail) - len(self._tail)
+
+    def _pass_on(self, text: str) -> None:
+        if text and self._on_output:
+            self._on_output(text)
+
+    def finish(self) -> str:
+        self._add(self._held + self._decoder.decode(b"", final=True))
+        rest = (f"\n[{self._skipped:,} characters left out]\n" if self._skipped else "") + self._tail
+        self._pass_on(rest)
+        return self._head + rest
+
+
+def masked(text: str, secrets: Mapping[str, str]) -> str:
+    for name, value in secrets.items():
+        if len(value) >= 4:  # A granted flag such as "1" is no secret, and masking it would ruin every log.
+            text = text.replace(value, f"[{name}]")
+    return text
+
+
+@dataclass(frozen=True)
+class Result:
+    code: int
+    output: str
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0 and not self.timed_out
+
+
+def base_variables(layout: Layout) -> dict[str, str]:
+    return {
+        "PATH": f"{layout.prefix}/bin:{layout.commands}",
+        "HOME": layout.home,
+        "TMPDIR": layout.scratch,
+        "USER": "toolmaker",
+        "LOGNAME": "toolmaker",
+        "LANG": "C.UTF-8",
+        "TOOLMAKER_INPUT": layout.input,
+        "TOOLMAKER_OUTPUT": layout.output,
+        "TOOLMAKER_ASSETS": layout.assets,
+    }
+
+
+def _chunks(stream: IO[bytes], seconds: float) -> Iterator[bytes]:
+    deadline = time.monotonic() + seconds
+    with selectors.DefaultSelector() as selector:
+        selector.register(stream, selectors.EVENT_READ)
+        while time.monotonic() < deadline:
+            if selector.select(0.1):
+                if not (chunk := os.read(stream.fileno(), 2**16)):
+                    return
+                yield chunk
+    raise TimeoutError
+
+
+def run(
+    sandbox: Sandbox,
+    script: str,
+    timeout: float = 600,
+    variables: Mapping[str, str] | None = None,
+    log: Log | None = None,
+    root: bool = False,
+) -> Result:
+    """Run a bash script to its end or its time-out. Nothing that it started outlives it."""
+    log, timed_out = log or Log(), False
+    # The script's end is marked, since a process that it left in the background may hold the pipe open.
+    end = os.urandom(16).hex()
+    wrapper = f'bash -c "$0" 2>&1 </dev/null; printf "{end}%03d" $?'
+    process = sandbox.spawn(["bash", "-c", wrapper, script], base_variables(sandbox.layout) | dict(variables or {}), root)
+    pending, mark, code = b"", end.encode(), None
+    try:
+        for chunk in _chunks(process.stdout, timeout):
+            before, found, after = (pending + chunk).partition(mark)
+            if len(after) >= 3:
+                pending, code = before, int(after[:3]) if after[:3].isdigit() else 1
+                break
+            held = next((n for n in range(len(mark) - 1, 0, -1) if not found and before.endswith(mark[:n])), 0)
+            log.feed(before[: len(before) - held])
+            pending = before[len(before) - held :] + found + after
+    except TimeoutError:
+        timed_out = True
+    finally:
+        sandbox.stop()
+        complaint = process.stderr.read(2000).decode(errors="replace").strip() if code is None else ""
+        status = process.wait()
+    log.feed(pending)
+    if code is None and not timed_out and status < 128:
+        raise SandboxError(f"The sandbox died ({complaint or f'status {status}'}). Run `jupyter-toolmaker doctor`.")
+    return Result(status if code is None else code, log.finish(), timed_out)
+
+
+def _transfer(sandbox: Sandbox, script: str, folder: str, work: Callable[[IO[bytes], IO[bytes]], None]) -> None:
+    # tar runs inside, so a link that sandboxed code has planted leads only to places that it could reach anyway.
+    process = sandbox.spawn(["bash", "-c", script, folder], base_variables(sandbox.layout))
+    complaint: list[bytes] = []
+    listener = threading.Thread(target=lambda: complaint.append(process.stderr.read()[-500:]), daemon=True)
+    listener.start()
+    try:
+        with suppress(BrokenPipeError, tarfile.ReadError):  # the status below says why
+            work(process.stdin, process.stdout)
+            process.stdin.close()
+        process.stdout.read()
+    except BaseException:
+        sandbox.stop()
+        raise
+    finally:
+        listener.join()
+        status = process.wait()
+    if status:
+        reason = b"".join(complaint).decode(errors="replace").strip()
+        raise SandboxError(f"Could not copy files at {folder} in the sandbox ({reason}). Check the free disk space.")
+
+
+def put(sandbox: Sandbox, folder: str, entries: Mapping[str, Path | bytes]) -> None:
+    """Copy files, folders or bytes to their names in `folder`."""
+
+    def write(stream: IO[bytes], _: IO[bytes]) -> None:
+        with tarfile.open(fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT, bufsize=2**16, copybufsize=2**16) as tar:
+            for name, content in entries.items():
+                if isinstance(content, Path):
+                    tar.add(content.resolve(), name)
+                else:
+                    member = tarfile.TarInfo(name)
+                    member.size, member.mtime = len(content), int(time.time()) - 1
+                    tar.addfile(member, io.BytesIO(content))
+
+    _transfer(sandbox, 'mkdir -p "$0" && tar -x -i -f - --no-same-owner -C "$0"', folder, write)
+
+
+def get(sandbox: Sandbox, folder: str, destination: Path) -> None:
+    """Copy the files under `folder` to the host. Links and devices are left behind."""
+
+    def plain(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo | None:
+        return tarfile.data_filter(member, path) if member.isfile() or member.isdir() or member.islnk() else None
+
+    def read(_: IO[bytes], stream: IO[bytes]) -> None:
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16, copybufsize=2**16) as tar:
+            tar.extractall(destination, filter=plain)
+
+    _transfer(sandbox, 'chmod -R u+rX "$0"; tar -c -f - -C "$0" .', folder, read)

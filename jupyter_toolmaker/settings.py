@@ -1,0 +1,73 @@
+"""Settings, from `TOOLMAKER_*` variables or from traitlets config (`c.Toolmaker.*`). A variable wins."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from jupyter_core.paths import jupyter_config_path
+from traitlets import Float, Int, TraitError, Unicode
+from traitlets.config import Config, Configurable
+from traitlets.config.loader import ConfigFileNotFound, JSONFileConfigLoader, PyFileConfigLoader
+
+from .errors import SpecError
+
+_APP = "jupyter-toolmaker"
+_IMAGE = "debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd"
+
+
+class Toolmaker(Configurable):
+    home = Unicode(platformdirs.user_data_dir(_APP), help="The toolbox.").tag(config=True)
+    cache = Unicode(platformdirs.user_cache_dir(_APP), help="Downloads and built environments.").tag(config=True)
+    sandbox = Unicode("", help="bubblewrap, docker or none; by default, the first that starts.").tag(config=True)
+    docker_image = Unicode(_IMAGE, help="The base image; it needs glibc and bash.").tag(config=True)
+    docker_network = Unicode("", help="The network for installs; by default bridge, or else host.").tag(config=True)
+    docker_platform = Unicode("", help="Such as linux/amd64; by default the daemon's own.").tag(config=True)
+    conda_channels = Unicode("conda-forge", help="Channel names or URLs, separated by commas.").tag(config=True)
+    model = Unicode("", help="The model's name at the endpoint.").tag(config=True)
+    base_url = Unicode("", help="An OpenAI-compatible endpoint.").tag(config=True, variable="OPENAI_BASE_URL")
+    api_key_variable = Unicode("OPENAI_API_KEY", help="The variable that holds the key.").tag(config=True)
+    context_tokens = Int(64_000, min=1000, help="The most tokens that one prompt may hold.").tag(config=True)
+    max_steps = Int(60, min=0, help="Model calls in one make.").tag(config=True)
+    max_tokens = Int(2_000_000, min=0, help="Tokens in one make.").tag(config=True)
+    max_cost = Float(5.0, min=0, help="US dollars in one make.").tag(config=True)
+    max_seconds = Float(7200.0, min=0, help="Seconds in one make.").tag(config=True)
+    example_seconds = Float(900.0, min=0, help="Seconds for one run of the examples.").tag(config=True)
+    allowed_hosts = Unicode("", help="Private hosts that pages and assets may come from.").tag(config=True)
+
+    @property
+    def home_path(self) -> Path:
+        return Path(self.home).expanduser().resolve()
+
+    @property
+    def cache_path(self) -> Path:
+        return Path(self.cache).expanduser().resolve()
+
+    @property
+    def allowed(self) -> list[str]:
+        return self.allowed_hosts.replace(",", " ").split()
+
+
+def current_settings(config: Config | None = None) -> Toolmaker:
+    """The settings now: `jupyter_toolmaker_config.py` or `.json`, then `config`, then the variables."""
+    merged = Config()
+    for folder in reversed(jupyter_config_path()):
+        for loader, suffix in ((PyFileConfigLoader, "py"), (JSONFileConfigLoader, "json")):
+            try:
+                merged.merge(loader(f"jupyter_toolmaker_config.{suffix}", folder).load_config())
+            except ConfigFileNotFound:
+                continue
+    merged.merge(config or Config())
+    try:
+        settings = Toolmaker(config=merged)
+    except TraitError as error:
+        raise SpecError(f"A setting is wrong: {error}\nCorrect it in your Jupyter or IPython config.") from None
+    trait: Any
+    for name, trait in settings.traits(config=True).items():
+        variable = trait.metadata.get("variable", f"TOOLMAKER_{name.upper()}")
+        if text := os.environ.get(variable, "").strip():
+            try:
+                setattr(settings, name, trait.from_string(text))
+            except (ValueError, TraitError):
+                raise SpecError(f"{variable} is {text!r}, which is not a valid number. Correct or unset it.") from None
+    return settings

@@ -1,0 +1,82 @@
+"""What a source's text means, before anything is fetched."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import unquote, urlsplit
+
+from ..errors import SourceError
+
+ARCHIVES = (".zip", ".whl", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_REMOTE = re.compile(r"(?P<host>(?:https?|ssh|git)://[^/]+/|file://|[\w.-]+@[\w.-]+:)(?P<path>.*)", re.IGNORECASE)
+_BARE_HOST = re.compile(r"(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/", re.IGNORECASE)
+_PAGE = re.compile(r"(?P<repo>[^/]+/.+?)(/-)?/(?P<view>tree|blob|commit|releases/tag)/(?P<rest>.+)")
+
+
+@dataclass(frozen=True)
+class Address:
+    kind: Literal["git", "folder", "archive", "pypi"]
+    location: str
+    ref: str = ""
+    # A pasted link does not say where the ref ends and the subfolder begins: the remote's refs do.
+    ref_has_path: bool = False
+
+    @property
+    def editable(self) -> bool:
+        """Whether it lies on this machine, where it may change with no new name."""
+        return self.kind in ("folder", "archive") and "://" not in self.location
+
+    @property
+    def name(self) -> str:
+        last = re.split(r"[/:\\]", unquote(self.location.partition("?")[0]).rstrip("/").removesuffix("/.git"))[-1]
+        suffix = next((s for s in (*ARCHIVES, ".git") if last.lower().endswith(s)), "")
+        return folder_name(last[: len(last) - len(suffix)])
+
+
+def folder_name(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "_", text, flags=re.ASCII).lstrip(".+-") or "repository"
+
+
+def _remote(host: str, path: str) -> Address:
+    if host.lower().startswith("http"):
+        if urlsplit(host + path).path.lower().endswith(ARCHIVES) or re.search(r"(?i)\.(zip|gz)/content$", path):
+            return Address("archive", host + path)
+        path = re.split(r"[?#]", path)[0].rstrip("/")
+        if page := _PAGE.fullmatch(path):
+            rest = unquote(page["rest"])
+            return Address("git", host + page["repo"], rest.rpartition("/")[0] if page["view"] == "blob" else rest, True)
+    path, _, ref = path.partition("@")
+    return Address("git", host + path.rstrip("/"), ref)
+
+
+def _local(text: str) -> Address:
+    cuts = [len(text), *(at.start() for at in re.finditer("@", text) if at.start())]
+    for cut in cuts:
+        path, ref = Path(text[:cut]).expanduser().resolve(), text[cut + 1 :]
+        if path.is_dir():
+            bare = (path / "HEAD").is_file() and (path / "objects").is_dir()
+            return Address("git" if ref or bare else "folder", str(path), ref)
+        if path.is_file() and not ref:
+            if not path.name.lower().endswith(ARCHIVES):
+                raise SourceError(f"{text} is a file but no archive ({', '.join(ARCHIVES)}). Give its folder instead.")
+            return Address("archive", str(path))
+    raise SourceError(
+        f"There is no folder or archive at {text}. Give a path that exists, a git URL, or pypi:NAME==VERSION."
+    )
+
+
+def parse_address(text: str) -> Address:
+    text = text.strip().removeprefix("git+")
+    if text.lower().startswith("pypi:"):
+        found = re.fullmatch(r"\s*(\w[\w.-]*)\s*(?:==\s*(\w[\w.+!-]*))?", text[5:])
+        if not found:
+            raise SourceError(f"{text} is not a release. Write pypi:NAME or pypi:NAME==VERSION.")
+        return Address("pypi", found[1], found[2] or "")
+    if _BARE_HOST.match(text) and not Path(text).exists():
+        text = f"https://{text}"
+    remote = _REMOTE.fullmatch(text)
+    address = _remote(remote["host"], remote["path"]) if remote else _local(text)
+    if address.ref.startswith("-") or re.search(r"[\s:*]|(^|/)\.\.(/|$)", address.ref.partition("/")[0]):
+        raise SourceError(f"`{address.ref}` is not a branch, tag or commit. Correct what follows the @.")
+    return address

@@ -1,0 +1,112 @@
+"""Which of the five forms a body has, and where its text comes from."""
+
+import keyword
+import re
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import SpecError
+from ..options import Options
+from ..record import Spec
+from .functions import function_spec, parse_examples
+from .tasks import Task, parse_task
+
+MAX_BODY = 5 * 2**20
+_PYTHON = re.compile(
+    r"""(async\s+)?def\s+[^\s(]+\s*([(:\[]|$) | def\s*\( | class\s+\w+\s*[(:] | @[\w.]+ | [rRbBuU]?("{3}|'{3})
+    | import\s+[\w.]+(\s+as\s+\w+)?(\s*,\s*[\w.]+(\s+as\s+\w+)?)*\s*(,?$|[#;]) | from\s+[\w.]+\s+import\b
+    | [A-Za-z_][\w.]*\s*(:\s*[\w.\[\], |]+)?=[^=] | try\s*:""",
+    re.VERBOSE,
+)
+_FUNCTION = re.compile(r"^def \w+\(", re.MULTILINE)
+_TASK_KEY = re.compile(r"""^["']?(name|repo|description|arguments|returns|example)["']?\s*:""", re.I | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked, before anything is fetched."""
+
+    spec: Spec
+    code: str | None = None  # the user's own implementation
+    task: Task | None = None
+    data: Path | None = None  # the folder of a task's mounts
+
+
+def normalised(text: str) -> str:
+    """The same text whichever editor saved it, so that it also has the same identity."""
+    if len(text) > MAX_BODY:
+        raise SpecError(f"The body is longer than {MAX_BODY // 2**20} MB. Put data in a file and pass its path.")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return re.sub(r"\A\s*\n", "", textwrap.dedent(text) if text.lstrip("\n")[:1] in " \t" else text).rstrip()
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return normalised(file.read(MAX_BODY + 1))
+    except OSError as error:
+        raise SpecError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise SpecError(f"{path} is not UTF-8 text. Save it as UTF-8 and run again.") from None
+
+
+def _wrap_request(text: str, first: str) -> Request:
+    if first and not first.startswith(">>>"):
+        raise SpecError("With --wrap the body is empty or holds only `>>>` examples. Remove the rest, or --wrap.")
+    return Request(Spec("wrap", text, examples=parse_examples(text)))
+
+
+def _task_request(text: str, folder: Path) -> Request:
+    task = parse_task(text)
+    return Request(task.spec, task=task, data=folder / "data")
+
+
+def parse_body(text: str, options: Options) -> Request:
+    text = normalised(text)
+    first = next((line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")), "")
+    if options.wrap:
+        return _wrap_request(text, first)
+    if not first or first.startswith(">>>"):
+        raise SpecError(
+            "The body does not say what tool you want. Write a function, a stub or plain words, "
+            "or add --wrap with a function or command of the repository."
+        )
+    if _PYTHON.match(first) or (_FUNCTION.search(text) and re.match(r"[\w.]+\(|(if|for|with) .*:$", first)):
+        spec = function_spec(text)
+        return Request(spec, code=text if spec.form == "function" else None)
+    keys = {key.lower() for key in _TASK_KEY.findall(text)}
+    if first == "---" or first.startswith("{") or (len(keys) >= 2 and re.match(r"""["']?\w+["']?\s*:""", first)):
+        return _task_request(text, Path.cwd())
+    return Request(Spec("words", text))
+
+
+def read_request(spec: str | Path, options: Options, implementation: str | Path | None = None) -> Request:
+    """`spec` is a cell's body, or the path of a task or of a file that holds a body."""
+    if options.name and (not options.name.isidentifier() or keyword.iskeyword(options.name)):
+        raise SpecError(f"--name {options.name} is not a valid Python name. Use letters, digits and underscores.")
+    if isinstance(spec, str) and not _names_a_file(spec):
+        request = parse_body(spec, options)
+    else:
+        path = Path(str(spec).strip()).expanduser()
+        path = path / "task.yaml" if path.is_dir() else path
+        is_task = path.suffix.lower() in (".yaml", ".yml") and not options.wrap
+        request = _task_request(read_text(path), path.resolve().parent) if is_task else parse_body(read_text(path), options)
+    return _implemented(request, Path(implementation)) if implementation else request
+
+
+def _names_a_file(text: str) -> bool:
+    line = text.strip()
+    if "\n" in line or len(line) > 1000 or not line.lower().endswith((".yaml", ".yml", ".py")):
+        return False
+    return " " not in line or Path(line).expanduser().is_file()
+
+
+def _implemented(request: Request, path: Path) -> Request:
+    if request.spec.form not in ("task", "stub"):
+        raise SpecError("--implementation goes with a task or a stub. Remove it, or give one of those.")
+    code = read_text(path)
+    written = function_spec(code, request.spec.name)
+    if written.name != request.spec.name or written.form == "stub":
+        raise SpecError(f"{path} does not implement `{request.spec.name}`. Define that function in it.")
+    return Request(request.spec, code, request.task, request.data)

@@ -1,0 +1,134 @@
+"""The toolbox: immutable versions, and small files that point at them.
+
+    versions/VERSION/   tool.json, journal.jsonl, and data/ for what its examples captured
+    names/NAME          the version that the name stands for
+    keys/KEY            the version last made for this spec, options and resolved source
+    sources/ADDRESS     what a branch or an unpinned release was resolved to
+    makes/RUN.jsonl     journals of makes that are running or have failed
+"""
+
+import difflib
+import json
+import shutil
+import time
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ..errors import ToolboxError
+from ..files import publish, remove_tree, staging, write_atomically
+from ..lock import Source, digest
+from ..record import FORMAT, Record
+
+
+def decode_record(fields: object, where: object) -> Record:
+    newer = isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT
+    if newer:
+        raise ToolboxError(f"{where} was written by a newer jupyter-toolmaker. Upgrade it to use this tool.")
+    try:
+        return msgspec.convert(fields, Record)
+    except msgspec.ValidationError as error:
+        raise ToolboxError(f"{where} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+
+
+class Toolbox:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+
+    def folder(self, version: str) -> Path:
+        return self.home / "versions" / version
+
+    def _read(self, version: str) -> Record:
+        path = self.folder(version) / "tool.json"
+        try:
+            return decode_record(json.loads(path.read_bytes()), path)
+        except (OSError, ValueError) as error:
+            raise ToolboxError(f"{path} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+
+    def _follow(self, pointer: Path) -> Record | None:
+        version = pointer.read_text().strip() if pointer.is_file() else ""
+        return self._read(version) if version and self.has(version) else None
+
+    def has(self, version: str) -> bool:
+        return self.folder(version).is_dir()
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self.home.glob("names/[!.]*"))
+
+    def versions(self, name: str | None = None) -> list[Record]:
+        """Oldest first. A damaged version must not hide the others, so it is left out."""
+        records = []
+        for folder in self.home.glob("versions/[!.]*"):
+            with suppress(ToolboxError):
+                records.append(self._read(folder.name))
+        return sorted((r for r in records if name in (None, r.name)), key=lambda record: record.created)
+
+    def get(self, reference: str) -> Record:
+        """The tool for NAME or NAME@VERSION; the start of a version is enough."""
+        name, _, version = reference.partition("@")
+        current = self._follow(self.home / "names" / name) if name.isidentifier() and not version else None
+        if current:
+            return current
+        known = self.versions(name) if version else []
+        matching = [record for record in known if record.version.startswith(version)]
+        if len(matching) == 1:
+            return matching[0]
+        if known:
+            choices = ", ".join(record.version for record in known)
+            raise ToolboxError(f"`{version}` does not name one version of `{name}`. Choose from: {choices}.")
+        near = difflib.get_close_matches(name, self.names(), 3)
+        advice = f"Did you mean {' or '.join(near)}?" if near else "`%tools` and `jupyter-toolmaker list` show them all."
+        raise ToolboxError(f"The toolbox at {self.home} has no tool `{name}`. {advice}")
+
+    def made_for(self, key: str) -> Record | None:
+        return self._follow(self.home / "keys" / key)
+
+    def add(self, record: Record, journal: Path | None = None, data: Mapping[str, bytes] | None = None) -> None:
+        """Store a version. It appears whole or not at all."""
+        with staging(self.home / "versions") as folder:
+            write_atomically(folder / "tool.json", msgspec.json.format(msgspec.json.encode(record), indent=1))
+            if journal:
+                shutil.copyfile(journal, folder / "journal.jsonl")
+            for name, content in (data or {}).items():
+                write_atomically(folder / "data" / name, content)
+                (folder / "data").chmod(0o700)
+            publish(folder, self.folder(record.version))
+
+    def select(self, record: Record) -> None:
+        """Let the tool's name, and its request, stand for this version."""
+        for pointer in (self.home / "keys" / record.key, self.home / "names" / record.name):
+            if not pointer.is_file() or pointer.read_text() != record.version:
+                write_atomically(pointer, record.version.encode())
+
+    def remove(self, reference: str) -> list[str]:
+        """Remove one version, or with a bare name all of them. Returns the versions removed."""
+        name, _, version = reference.partition("@")
+        pointer = self.home / "names" / name
+        current = pointer.read_text() if name in self.names() else ""
+        if version or not current:
+            doomed = {self.get(reference).version}
+        else:
+            doomed = {current, *(record.version for record in self.versions(name))}
+        if current in doomed:
+            rest = [record for record in self.versions(name) if record.version not in doomed]
+            self.select(rest[-1]) if rest else pointer.unlink()
+        for found in filter(self.has, doomed):
+            remove_tree(self.folder(found).rename(self.folder(f".{uuid.uuid4().hex}.partial")))
+        return sorted(doomed)
+
+    def resolved(self, address: str) -> Source | None:
+        path = self.home / "sources" / digest(address)
+        return msgspec.json.decode(path.read_bytes(), type=Source) if path.exists() else None
+
+    def remember(self, address: str, source: Source) -> None:
+        write_atomically(self.home / "sources" / digest(address), msgspec.json.encode(source))
+
+    def new_journal(self, request: str) -> Path:
+        return self.home / "makes" / f"{request[:12]}-{time.time_ns():x}.jsonl"
+
+    def unfinished(self, request: str = "") -> list[Path]:
+        """The journals of makes that gave no tool, oldest first."""
+        return sorted(self.home.glob(f"makes/{request[:12]}*.jsonl"), key=lambda path: path.stem.partition("-")[2])
