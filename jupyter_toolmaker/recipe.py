@@ -10,10 +10,10 @@ Project = Literal["published", "build", "none"]
 
 
 class Step(Struct, frozen=True, omit_defaults=True):
-    """A shell command, run in the repository's folder before or after the packages are installed."""
+    """A shell command, run in the repository's folder: before any package, just before the project's build, or last."""
 
     command: str
-    when: Literal["before", "after"] = "after"
+    when: Literal["before", "build", "after"] = "after"
 
 
 class Metadata(Struct, frozen=True):

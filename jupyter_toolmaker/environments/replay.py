@@ -78,7 +78,8 @@ def _build_project(bench: Workbench) -> None:
 def _hook_up(bench: Workbench, lock: Lock) -> None:
     # Last on the path, the source still offers the scripts that its packaging leaves out.
     hook = f"{repository(lock, bench.sandbox.layout)}\nimport _toolmaker_startup; _toolmaker_startup.start()\n"
-    bench.put({"site/_toolmaker_startup.py": GUEST / "startup.py", "site/toolmaker.pth": hook.encode()})
+    helpers = {"site/_toolmaker_startup.py": GUEST / "startup.py", "site/toolmaker_notebooks.py": GUEST / "notebooks.py"}
+    bench.put({**helpers, "site/toolmaker.pth": hook.encode()})
     script = """cp "$OURS"/site/* "$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" && python -c pass"""
     # Calls cannot keep a cache, so matplotlib would list the fonts again in each of them.
     if any(package.name.startswith("matplotlib") for package in (*lock.pypi, *lock.conda)):
@@ -99,6 +100,7 @@ def finish(bench: Workbench, lock: Lock) -> None:
     """Complete a prepared workbench, and keep it as the lock's snapshot."""
     bench.lock = lock
     _install_dependencies(bench, lock)
+    bench.run_steps("build")
     if lock.project == "build":
         _build_project(bench)
     _hook_up(bench, lock)

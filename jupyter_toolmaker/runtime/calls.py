@@ -45,13 +45,13 @@ class Outcome:
 def prepare(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None) -> Call:
     """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files."""
     files, bound = Files(), bind(spec, args, kwargs)
+    given = bound.signature.bind(*args, **kwargs).arguments
     files.mounts += mounts or ()
     for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
         value = bound.arguments[parameter.name]
         # Whatever was given as a Path is a path, even if the signature then turned it into text.
-        given = kwargs.get(parameter.name)
-        role = parameter.role or ("path" if isinstance(given, os.PathLike) else "")
-        bound.arguments[parameter.name] = files.translate(value, role) if mounts is None else promised(value)
+        role = parameter.role or ("path" if isinstance(given.get(parameter.name), os.PathLike) else "")
+        bound.arguments[parameter.name] = promised(files.translate(value, role) if mounts is None else value)
     return Call(list(bound.args), bound.kwargs, files, as_promised=mounts is not None)
 
 

@@ -32,7 +32,7 @@ def transformed(value: Any, change: Callable[[str | os.PathLike[str]], Any]) -> 
 
 
 def promised(value: Any) -> Any:
-    """Translate only the paths under /mount."""
+    """`value` with its paths under /mount ready to become the sandbox's own."""
 
     def place(text: str | os.PathLike[str]) -> Any:
         found = _PROMISED.fullmatch(os.fspath(text))
@@ -54,7 +54,7 @@ def _looks_like_a_path(text: str) -> bool:
 
 
 class Files:
-    """The files of one call."""
+    """The files of one call. It turns the caller's paths into paths under /mount."""
 
     def __init__(self) -> None:
         self.mounts: list[Mount] = []
@@ -73,9 +73,9 @@ class Files:
             return value
         path = Path(os.path.abspath(os.path.expanduser(text)))
         if role != "output" and (os.path.isfile(path) or os.path.isdir(path)):
-            return Place("input", self._grant(path), typed)
+            return (Path if typed else str)(f"/mount/input/{self._grant(path)}")
         if role or typed or (_looks_like_a_path(text) and path.suffix and text.startswith(("/", "../", "~/"))):
-            return Place("output", self._expect(path), typed)
+            return (Path if typed else str)(f"/mount/output/{self._expect(path)}")
         if not text.startswith(("/", "../", "~")) and path.suffix and os.path.isdir(path.parent):
             # It may be only a word, so it arrives unchanged; the call's working folder is the output area.
             self._outputs[os.path.normpath(text)] = path

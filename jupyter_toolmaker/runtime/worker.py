@@ -16,6 +16,7 @@ from typing import IO, Any, cast
 
 from ..environments.activation import activation, connect
 from ..environments.environment import open_environment
+from ..environments.failure import Failure, Stage
 from ..environments.site import Site
 from ..errors import SandboxError, ToolCrashed, ToolError, ToolTimeout
 from ..lock import Lock
@@ -177,6 +178,12 @@ class Worker:
     def error(self, fields: dict[str, Any]) -> ToolError:
         message, trace = (masked(str(fields[key]), self.site.secrets) for key in ("message", "traceback"))
         return ToolError(f"{fields['kind']}: {message}".removesuffix(": "), str(fields["kind"]), trace)
+
+    def failure(self, stage: Stage, reply: dict[str, Any]) -> Failure:
+        """The exception in a reply, for the repair rules."""
+        error, downloads = self.error(reply["error"]), [str(address) for address in reply["error"]["downloads"]]
+        log = f"{reply['log'][-4000:]}\n{error.traceback}".strip()
+        return Failure(stage, log, headline=error.args[0].strip().partition("\n")[0], downloads=downloads)
 
     def collect(self, destination: Path) -> None:
         get(self.sandbox, self.layout.output, destination)

@@ -1,0 +1,80 @@
+"""The repair loop: build, check, and mend the recipe by rule until it works or the rules run out."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..environments.builder import Builder
+from ..environments.failure import Failure
+from ..environments.site import Site
+from ..events import Note, Repair
+from ..lock import Lock
+from ..recipe import Recipe
+from .plan import Plan, use_of
+from .rules import RULES, Case
+from .survey import Survey
+
+MAX_REPAIRS = 30
+
+
+class Installer:
+    def __init__(
+        self, site: Site, survey: Survey, tree: Path | None, plan: Plan, predates_data: Callable[[Lock, str], bool]
+    ) -> None:
+        self.site, self.survey, self.plan, self.recipe = site, survey, plan, plan.recipe
+        self.builder = Builder(site, survey.source, tree)
+        self.lock: Lock | None = None  # of `recipe`, once that is built
+        self.sentences: list[str] = []  # what was tried, for the user or the model
+        self._predates_data = predates_data
+        self._tried: list[tuple[str, Recipe]] = []
+
+    def settle(self, check: Callable[[Lock], None], code: str | None, guess: bool = True) -> Lock:
+        """Repair until `check` raises no `Failure`; else raise the one that is left. `code` is the tool's, if known."""
+        failed: set[Recipe] = set()
+        before_guessing: tuple[Recipe, Lock | None, Failure] | None = None
+        while True:
+            try:
+                self.lock = None
+                self.lock = self._build(code)
+                check(self.lock)
+                return self.lock
+            except Failure as failure:
+                failed.add(self.recipe)
+                state = self.recipe, self.lock, failure
+            if len(failed) <= MAX_REPAIRS and self._mend(state[2], self.lock, code, failed, guess=False):
+                continue
+            before_guessing = before_guessing or state
+            if not (guess and len(failed) <= MAX_REPAIRS and self._mend(state[2], self.lock, code, failed, guess=True)):
+                if before_guessing is not state:
+                    self.site.emit(Note("Other versions did not help", "The recipe is back to what it was before them."))
+                self.recipe, self.lock, left = before_guessing
+                raise left
+
+    def _build(self, code: str | None) -> Lock:
+        while True:
+            lock = self.builder.resolve(self.recipe)
+            chosen = Failure("review", "\n".join(f"{p.name}=={p.version}" for p in lock.pypi), headline=" ")
+            if not self._mend(chosen, lock, code, {self.recipe}, guess=False):
+                self.builder.build(lock)
+                return lock
+
+    def _mend(self, failure: Failure, lock: Lock | None, code: str | None, failed: set[Recipe], guess: bool) -> bool:
+        def predates_data(text: str) -> bool:
+            return failure.stage != "call" or text in (code or "") or bool(lock and self._predates_data(lock, text))
+
+        case = Case(failure, self.recipe, lock, self.survey, self.plan, use_of(self.survey, code), self._tried, predates_data)
+        for rule in (rule for rule in RULES if (rule.kind == "guess") == guess):
+            for remedy in rule.remedies(case):
+                if remedy.recipe not in failed:
+                    self.site.emit(Repair(rule.name, remedy.sentence, failure.line))
+                    self.sentences.append(remedy.sentence)
+                    self._tried.append((rule.name, remedy.recipe))
+                    self.recipe = remedy.recipe
+                    return True
+        return False
+
+    def close(self, keep: Callable[[str], bool]) -> None:
+        """End the build sandbox, and remove the environments of the recipes that led nowhere."""
+        self.builder.close()
+        for key in self.builder.built:
+            if not keep(key):
+                self.site.backend.remove(key)
