@@ -92,7 +92,11 @@ def file_name(url: str) -> str:
 
 
 def download(
-    cache: Path, url: str, sha256: str = "", allowed: Collection[str] | None = None, headers: dict[str, str] | None = None
+    cache: Path,
+    url: str,
+    sha256: str = "",
+    allowed: Collection[str] | None = None,
+    headers: dict[str, str] | None = None,
 ) -> Path:
     """The file at `url`, fetched once. It lies in a folder named for its SHA-256."""
     store, name = cache / "downloads", file_name(url)

@@ -28,7 +28,11 @@ class InstallError(ToolmakerError):
 
 
 class ModelError(ToolmakerError):
-    """The model is missing, unreachable or unusable."""
+    """The model is missing, unreachable or unusable. After a `passing` fault, a make can be resumed."""
+
+    def __init__(self, message: str, passing: bool = True) -> None:
+        super().__init__(message)
+        self.passing = passing
 
 
 class ContextError(ModelError):

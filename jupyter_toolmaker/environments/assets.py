@@ -48,7 +48,9 @@ def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> 
     from ..downloads import opened
 
     if not (found := _HUB_ID.fullmatch(text)):
-        raise DownloadError(f"{text} is not a model's id. Write hf:OWNER/NAME, hf:OWNER/NAME@REVISION or hf:OWNER/NAME:FILE.")
+        raise DownloadError(
+            f"{text} is not a model's id. Write hf:OWNER/NAME, hf:OWNER/NAME@REVISION or hf:OWNER/NAME:FILE."
+        )
     model, ref, only = found[1], found[2] or "main", found[3]
     try:
         with opened(f"{_hub()}/api/models/{model}/revision/{ref}", _token(secrets)) as response:
@@ -84,7 +86,9 @@ def _place(settings: Toolmaker, asset: Asset, file: AssetFile, path: Path, secre
     if asset.kind == "path":
         original = Path(asset.location).parent / file.path
         if not original.is_file() or file_hash(Path(shutil.copyfile(original, path))) != file.sha256:
-            raise DownloadError(f"The asset {original} is gone or changed. Restore it, or make the tool with --rebuild.")
+            raise DownloadError(
+                f"The asset {original} is gone or changed. Restore it, or make the tool with --rebuild."
+            )
     elif asset.kind == "hub":
         path.hardlink_to(_hub_file(settings, asset, file.path, file.sha256, secrets))
     else:
@@ -99,7 +103,9 @@ def _stored(settings: Toolmaker, asset: Asset, secrets: Mapping[str, str]) -> Pa
             base = folder / "snapshots" / asset.revision if asset.kind == "hub" else folder
             for name in (asset.ref, *(file.path for file in asset.files)):
                 if name.startswith("/") or ".." in PurePosixPath(name).parts:
-                    raise DownloadError(f"The asset {asset.location} names `{name}`, outside its folder. Do not use it.")
+                    raise DownloadError(
+                        f"The asset {asset.location} names `{name}`, outside its folder. Do not use it."
+                    )
             for file in asset.files:
                 (base / file.path).parent.mkdir(parents=True, exist_ok=True)
                 _place(settings, asset, file, base / file.path, secrets)

@@ -10,7 +10,7 @@ from ..recipe import Recipe
 from . import conda
 from .assets import resolve_asset
 from .failure import Failure
-from .replay import fetch_packages, finish
+from .replay import fetch_packages, finish, install_all
 from .resolve import resolve_packages
 from .site import Site
 from .workbench import Workbench, reported
@@ -37,7 +37,9 @@ class Builder:
         key = specs, recipe.conda_date
         if key not in self._conda:
             with reported(self.site.emit, "Choosing conda packages", ", ".join(specs)):
-                self._conda[key] = conda.solve(self.site.settings, self.site.target, specs, recipe.conda_date, recipe.gpu)
+                self._conda[key] = conda.solve(
+                    self.site.settings, self.site.target, specs, recipe.conda_date, recipe.gpu
+                )
         return self._conda[key]
 
     def _asset(self, text: str) -> Asset:
@@ -95,6 +97,17 @@ class Builder:
             self.patches[lock.key] = bench.patch
             self.built += [] if known else [lock.key]
         self.close()
+
+    def for_looking(self, recipe: Recipe, built: Lock | None) -> Workbench:
+        """A workbench as near to the failure as can be had. Nothing that is done in it is kept."""
+        if not self.bench:
+            bare = Lock(self.site.target.platform, recipe.python, self.source, self._solve(Recipe(recipe.python)))
+            self.bench = Workbench(self.site, built or bare, self.tree)
+            if built:
+                self.bench.prepare()
+                install_all(self.bench, built)
+        self._fresh = False
+        return self.bench
 
     def close(self) -> None:
         if self.bench:

@@ -68,7 +68,9 @@ def solve(
         reason = without_credentials(" ".join(str(error).split()))
         raise DownloadError(f"Cannot read the conda channel ({reason}). {_UNREACHABLE}") from None
     packages = (
-        Package(r.name.normalized, str(r.version), r.url, (r.sha256 or b"").hex(), "python" if r.noarch.python else None)
+        Package(
+            r.name.normalized, str(r.version), r.url, (r.sha256 or b"").hex(), "python" if r.noarch.python else None
+        )
         for r in records
     )
     return tuple(sorted(packages, key=lambda package: package.name))

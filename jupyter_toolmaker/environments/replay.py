@@ -78,7 +78,10 @@ def _build_project(bench: Workbench) -> None:
 def _hook_up(bench: Workbench, lock: Lock) -> None:
     # Last on the path, the source still offers the scripts that its packaging leaves out.
     hook = f"{repository(lock, bench.sandbox.layout)}\nimport _toolmaker_startup; _toolmaker_startup.start()\n"
-    helpers = {"site/_toolmaker_startup.py": GUEST / "startup.py", "site/toolmaker_notebooks.py": GUEST / "notebooks.py"}
+    helpers = {
+        "site/_toolmaker_startup.py": GUEST / "startup.py",
+        "site/toolmaker_notebooks.py": GUEST / "notebooks.py",
+    }
     bench.put({**helpers, "site/toolmaker.pth": hook.encode()})
     script = """cp "$OURS"/site/* "$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" && python -c pass"""
     # Calls cannot keep a cache, so matplotlib would list the fonts again in each of them.
@@ -96,8 +99,7 @@ def _forget_secrets(bench: Workbench) -> None:
         bench.shell(f'{found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
 
 
-def finish(bench: Workbench, lock: Lock) -> None:
-    """Complete a prepared workbench, and keep it as the lock's snapshot."""
+def install_all(bench: Workbench, lock: Lock) -> None:
     bench.lock = lock
     _install_dependencies(bench, lock)
     bench.run_steps("build")
@@ -105,6 +107,11 @@ def finish(bench: Workbench, lock: Lock) -> None:
         _build_project(bench)
     _hook_up(bench, lock)
     bench.run_steps("after")
+
+
+def finish(bench: Workbench, lock: Lock) -> None:
+    """Complete a prepared workbench, and keep it as the lock's snapshot."""
+    install_all(bench, lock)
     _forget_secrets(bench)
     with reported(bench.site.emit, "Taking a snapshot"):
         bench.sandbox.snapshot(lock.key)
@@ -123,6 +130,8 @@ def replay(site: Site, lock: Lock) -> None:
         bench.prepare()
         finish(bench, lock)
     except Failure as failure:
-        raise InstallError(f"The locked environment no longer builds: {failure}\nMake the tool with --rebuild.") from None
+        raise InstallError(
+            f"The locked environment no longer builds: {failure}\nMake the tool with --rebuild."
+        ) from None
     finally:
         bench.close()

@@ -98,7 +98,9 @@ def _artefact(entry: dict[str, Any]) -> Package:
         inner = f"#subdirectory={vcs['subdirectory']}" if vcs.get("subdirectory") else ""
         return Package(name, version, without_credentials(f"git+{vcs['url']}@{vcs['commit-id']}{inner}"))
     # uv lists only the wheels that fit. A compiled one for the oldest glibc runs in the most places.
-    wheels = sorted(entry.get("wheels", ()), key=lambda wheel: (wheel.get("url", "").endswith("any.whl"), wheel.get("url")))
+    wheels = sorted(
+        entry.get("wheels", ()), key=lambda wheel: (wheel.get("url", "").endswith("any.whl"), wheel.get("url"))
+    )
     file = wheels[0] if wheels else entry.get("sdist") or entry.get("archive") or {}
     if not file.get("url", "").startswith("http"):
         raise Failure("resolve", "", name, f"{name} is required from a local path, which cannot be locked.")
@@ -123,7 +125,11 @@ def resolve_packages(recipe: Recipe, bench: Workbench) -> tuple[Package, ...]:
     })  # fmt: skip
     files = " ".join(f"--{kind} {kind}.txt" for kind in ("constraints", "overrides", "excludes"))
     wheels = join(part for name in recipe.wheels_only for part in ("--only-binary", name))
-    script = f'cd "$OURS" && rm -f pylock.toml && uv pip compile requirements.in {files} {wheels} -o pylock.toml >/dev/null'
+    script = (
+        f'cd "$OURS" && rm -f pylock.toml && uv pip compile requirements.in {files} {wheels} -o pylock.toml >/dev/null'
+    )
     when = f"as of {recipe.date}" if recipe.date else "as of today"
-    bench.step("resolve", f"Choosing packages {when}", script, join(["uv", "pip", "compile", *dict.fromkeys(map(str, wanted))]))
+    bench.step(
+        "resolve", f"Choosing packages {when}", script, join(["uv", "pip", "compile", *dict.fromkeys(map(str, wanted))])
+    )
     return tuple(map(_artefact, tomllib.loads(bench.read('"$OURS/pylock.toml"')).get("packages", ())))

@@ -41,6 +41,8 @@ def program(settings: Toolmaker, target: Target, spec: str) -> Path:
 
 
 def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
+    if name not in BACKENDS:
+        raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
     backend = _backend(name, settings)
     try:
         return backend, backend.start()
@@ -53,8 +55,6 @@ def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
 def choose_backend(settings: Toolmaker, chosen: str | None = None, preferred: str = "") -> tuple[Backend, Target]:
     """The chosen back end, or else the first that starts. `none` is only ever chosen."""
     if name := (chosen or settings.sandbox).strip().lower():
-        if name not in BACKENDS:
-            raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
         return start_backend(name, settings)
     reasons = []
     for name in sorted(AUTOMATIC, key=lambda name: name != preferred):

@@ -93,7 +93,7 @@ class Workbench:
     def put(self, files: Mapping[str, Path | bytes]) -> None:
         put(self.sandbox, self.ours, files)
 
-    def shell(self, script: str, log: Log | None = None, root: bool = False, seconds: float = math.inf) -> Result:
+    def shell(self, script: str, log: Log | None = None, seconds: float = math.inf, root: bool = False) -> Result:
         """Run in the project's folder, inside the environment."""
         layout = self.sandbox.layout
         folder = posixpath.join(repository(self.lock, layout), self.lock.folder)
@@ -101,11 +101,13 @@ class Workbench:
         seconds = min(seconds, _STEP_SECONDS, self.site.seconds_left())
         return run(self.sandbox, prelude + script, seconds, self._variables, log or Log(None, self.site.secrets), root)
 
-    def step(self, stage: Stage, title: str, script: str, shown: str = "", package: str = "", root: bool = False) -> None:
+    def step(
+        self, stage: Stage, title: str, script: str, shown: str = "", package: str = "", root: bool = False
+    ) -> None:
         """Run a step of the build where the user sees it, and raise `Failure` if it fails."""
         emit = self.site.emit
         with reported(emit, title, shown):
-            result = self.shell(script, Log(lambda text: emit(Output(text)), self.site.secrets), root)
+            result = self.shell(script, Log(lambda text: emit(Output(text)), self.site.secrets), root=root)
             if not result.ok:
                 self.site.seconds_left()
                 late = f"It did not finish within {_STEP_SECONDS} s." if result.timed_out else ""
@@ -142,7 +144,9 @@ class Workbench:
             if original and original.is_file() and original.resolve().is_relative_to(self.tree or ""):
                 before, after = original.read_bytes().decode(errors="replace"), self.read(f"{root}/{quote(name)}")
                 if "\0" not in before:
-                    lines += difflib.unified_diff(before.splitlines(), after.splitlines(), f"a/{name}", f"b/{name}", lineterm="")
+                    lines += difflib.unified_diff(
+                        before.splitlines(), after.splitlines(), f"a/{name}", f"b/{name}", lineterm=""
+                    )
         return "".join(f"{line}\n" for line in lines)
 
     def close(self) -> None:

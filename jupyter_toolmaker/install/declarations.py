@@ -77,7 +77,9 @@ def _pipfile(repository: Repository, name: str) -> Declared:
 
 def _pipfile_lock(repository: Repository, name: str) -> Declared:
     packages = json.loads(repository.text(name))["default"]
-    return Declared(name, [key + entry["version"] for key, entry in packages.items() if "version" in entry], weight="lock")
+    return Declared(
+        name, [key + entry["version"] for key, entry in packages.items() if "version" in entry], weight="lock"
+    )
 
 
 def _toml_lock(repository: Repository, name: str) -> Declared:
@@ -118,7 +120,9 @@ def _python_version(repository: Repository, name: str) -> Declared:
 
 
 def _continuous_integration(repository: Repository, name: str) -> Declared:
-    lists = re.findall(r"(?i)(?:python(?:[-_]versions?)?\s*[:=]|envlist\s*=)((?:\s*-.*|.*)(?:\n\s*-.*)*)", repository.text(name))
+    lists = re.findall(
+        r"(?i)(?:python(?:[-_]versions?)?\s*[:=]|envlist\s*=)((?:\s*-.*|.*)(?:\n\s*-.*)*)", repository.text(name)
+    )
     versions = re.findall(r"(?<![\d.])(?:py)?([23])\.?(\d\d?)(?!\d)", " ".join(lists))
     return Declared(name, seen_on=[f"{major}.{minor}" for major, minor in versions], weight="mention")
 

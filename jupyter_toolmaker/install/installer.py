@@ -1,11 +1,13 @@
 """The repair loop: build, check, and mend the recipe by rule until it works or the rules run out."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..environments.builder import Builder
 from ..environments.failure import Failure
 from ..environments.site import Site
+from ..environments.workbench import Workbench
 from ..events import Note, Repair
 from ..lock import Lock
 from ..recipe import Recipe
@@ -45,7 +47,9 @@ class Installer:
             before_guessing = before_guessing or state
             if not (guess and len(failed) <= MAX_REPAIRS and self._mend(state[2], self.lock, code, failed, guess=True)):
                 if before_guessing is not state:
-                    self.site.emit(Note("Other versions did not help", "The recipe is back to what it was before them."))
+                    self.site.emit(
+                        Note("Other versions did not help", "The recipe is back to what it was before them.")
+                    )
                 self.recipe, self.lock, left = before_guessing
                 raise left
 
@@ -61,7 +65,9 @@ class Installer:
         def predates_data(text: str) -> bool:
             return failure.stage != "call" or text in (code or "") or bool(lock and self._predates_data(lock, text))
 
-        case = Case(failure, self.recipe, lock, self.survey, self.plan, use_of(self.survey, code), self._tried, predates_data)
+        case = Case(
+            failure, self.recipe, lock, self.survey, self.plan, use_of(self.survey, code), self._tried, predates_data
+        )
         for rule in (rule for rule in RULES if (rule.kind == "guess") == guess):
             for remedy in rule.remedies(case):
                 if remedy.recipe not in failed:
@@ -71,6 +77,15 @@ class Installer:
                     self.recipe = remedy.recipe
                     return True
         return False
+
+    def change(self, recipe: Recipe) -> None:
+        """Take a recipe from the model. A package that it names and conda lacks is its error to see, not a rule's to drop."""
+        added = [spec for spec in recipe.conda if spec not in self.recipe.conda]
+        self.plan = replace(self.plan, wished=[*self.plan.wished, *added])
+        self.recipe = recipe
+
+    def workbench(self) -> Workbench:
+        return self.builder.for_looking(self.recipe, self.lock)
 
     def close(self, keep: Callable[[str], bool]) -> None:
         """End the build sandbox, and remove the environments of the recipes that led nowhere."""

@@ -24,7 +24,11 @@ from .toolchains import for_compiling, for_other_languages
 
 # A release is tested against what was current, and soon after it the quick fixes to those packages appear.
 _DAYS_AFTER = 30
-_MACHINES = {"linux-64": "manylinux.*x86_64", "linux-aarch64": "manylinux.*aarch64", "osx-arm64": "macosx.*(arm64|universal2)"}
+_MACHINES = {
+    "linux-64": "manylinux.*x86_64",
+    "linux-aarch64": "manylinux.*aarch64",
+    "osx-arm64": "macosx.*(arm64|universal2)",
+}
 TO_PYTHON3 = Step(
     r"""find . -name '*.py' -exec sed -i ':a;s/^\( *\)\t/\1        /;ta' {} + ; python -m lib2to3 -w -n --no-diffs . || true""",
     "before",
@@ -75,12 +79,23 @@ def use_of(survey: Survey, code: str | None) -> Use:
 def _pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
     with suppress(DownloadError, InvalidSpecifier):
         wanted = SpecifierSet(f"=={version}")
-        wheels = [file.filename.removesuffix(".whl").split("-")[-3:] for file in releases(name) if file.wheel and file.version in wanted]
-        tags = [(python, abi) for python, abi, system in wheels if re.search(f"^any$|{_MACHINES.get(platform, 'any')}", system)]
+        wheels = [
+            file.filename.removesuffix(".whl").split("-")[-3:]
+            for file in releases(name)
+            if file.wheel and file.version in wanted
+        ]
+        tags = [
+            (python, abi)
+            for python, abi, system in wheels
+            if re.search(f"^any$|{_MACHINES.get(platform, 'any')}", system)
+        ]
         return [
             p
             for p in PYTHONS
-            if any("py3" in tag or tag == f"cp3{minor(p)}" or (abi == "abi3" and int(tag[3:]) <= minor(p)) for tag, abi in tags)
+            if any(
+                "py3" in tag or tag == f"cp3{minor(p)}" or (abi == "abi3" and int(tag[3:]) <= minor(p))
+                for tag, abi in tags
+            )
         ]
     return []
 
@@ -89,7 +104,14 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
     """Packaging says what to install. Without it, the nearest requirements file or conda environment does."""
     near = {posixpath.dirname(name) for name in use.files}
     files = [d for d in survey.declarations if d.weight == "file"]
-    files.sort(key=lambda d: ("/" in d.file and posixpath.dirname(d.file) not in near, d.file.count("/"), bool(d.conda), len(d.file)))
+    files.sort(
+        key=lambda d: (
+            "/" in d.file and posixpath.dirname(d.file) not in near,
+            d.file.count("/"),
+            bool(d.conda),
+            len(d.file),
+        )
+    )
     locked = [line for d in survey.declarations if d.weight == "lock" and "/" not in d.file for line in d.requirements]
     repository = survey.repository
     words = {word.lower() for name in use.files[:300] for word in re.findall(r"\w+", repository.code(name))}
@@ -98,8 +120,12 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
         requirements, conda = from_conda(files[0].conda, words, recipe.gpu)
         requirements += installable(files[0].requirements, recipe.gpu)
     # A line in a README or a notebook may be for anything, so it counts only for what the code mentions.
-    mentioned = installable((r for d in survey.declarations if d.weight == "mention" for r in d.requirements + d.conda), recipe.gpu)
-    soft = [line for line in mentioned if name_of(line) not in map(name_of, requirements)] + installable(locked, recipe.gpu)
+    mentioned = installable(
+        (r for d in survey.declarations if d.weight == "mention" for r in d.requirements + d.conda), recipe.gpu
+    )
+    soft = [line for line in mentioned if name_of(line) not in map(name_of, requirements)] + installable(
+        locked, recipe.gpu
+    )
     if survey.packaging and (survey.packaging.requirements or "install_requires" in survey.packaging.text):
         return recipe.adding(constraints=[*soft, *requirements] if files and "/" not in files[0].file else soft)
     # A frozen environment lists all that its author ever installed. Its versions still hold for whatever is needed.
@@ -130,7 +156,9 @@ def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
     if not source:
         return None
     date = timeline.shifted(source.date, _DAYS_AFTER)
-    reasons.append(f"The source is from {source.date}." if source.dated else f"Its files were last written on {source.date}.")
+    reasons.append(
+        f"The source is from {source.date}." if source.dated else f"Its files were last written on {source.date}."
+    )
     # A file's time is often only the time it was copied. What the code uses tells its age better.
     code = "" if source.dated else "\n".join(survey.repository.code(name) for name in use.files[:300])
     for removal in sorted(REMOVALS, key=lambda removal: removal.until):
@@ -143,7 +171,9 @@ def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
 def _possible_pythons(survey: Survey, code: str | None, options: Options) -> Sequence[str]:
     if options.python:
         if minor(options.python) < minor(PYTHONS[0]):
-            raise SpecError(f"Tools run on Python {PYTHONS[0]} or later, not {options.python}. Choose another --python.")
+            raise SpecError(
+                f"Tools run on Python {PYTHONS[0]} or later, not {options.python}. Choose another --python."
+            )
         return [options.python]
     pythons = narrowed(PYTHONS, timeline.able_to_run(code or ""))
     with suppress(InvalidSpecifier):
@@ -154,7 +184,9 @@ def _possible_pythons(survey: Survey, code: str | None, options: Options) -> Seq
 
 def _likely_pythons(pythons: Sequence[str], recipe: Recipe, survey: Survey, platform: str) -> Sequence[str]:
     stated = survey.packaging.requirements if survey.packaging else []
-    for requirement in filter(None, map(parse_requirement, (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints))):
+    for requirement in filter(
+        None, map(parse_requirement, (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints))
+    ):
         if name_of(requirement.name) in WHEELS_ONLY and (version := exact_version(requirement)):
             pythons = narrowed(pythons, _pythons_with_wheels(requirement.name, version, platform))
     pythons = narrowed(pythons, [declared.python for declared in survey.declarations if declared.python][:1])
@@ -171,7 +203,9 @@ def _the_users_wishes(recipe: Recipe, options: Options) -> Recipe:
             raise SpecError(f"--with {text} is not a requirement. Write it as pip would: NAME, or NAME==VERSION.")
     steps = [*(Step(command, "before") for command in options.prepare), *map(Step, options.run)]
     pinned = [name_of(text) for text in options.with_ if name_of(text) != text.lower()]
-    return recipe.adding(pins=options.with_, undated=pinned, conda=options.conda, apt=options.apt, steps=steps, assets=options.asset)
+    return recipe.adding(
+        pins=options.with_, undated=pinned, conda=options.conda, apt=options.apt, steps=steps, assets=options.asset
+    )
 
 
 def plan(survey: Survey, code: str | None, options: Options, platform: str) -> Plan:
@@ -200,12 +234,22 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
     if old and recipe.project != "published" and (code is not None or survey.packaging or len(old) * 3 > len(scripts)):
         likely = pythons = narrowed(pythons, PYTHONS[:2])
         recipe = recipe.adding(steps=[TO_PYTHON3])
-        reasons.append(f"{old[0]} is Python 2, so the source is converted. Check any result that divides whole numbers.")
+        reasons.append(
+            f"{old[0]} is Python 2, so the source is converted. Check any result that divides whole numbers."
+        )
     recipe = timeline.at(_the_users_wishes(recipe, options), date, likely)
     if options.date:
         recipe = replace(recipe, date=date)
-    return Plan(recipe, pythons, bool(options.date), options.conda, [f"{timeline.described(recipe)}.", *(() if options.date else reasons)])
+    return Plan(
+        recipe,
+        pythons,
+        bool(options.date),
+        options.conda,
+        [f"{timeline.described(recipe)}.", *(() if options.date else reasons)],
+    )
 
 
 def is_python2(code: str) -> bool:
-    return bool(re.search(r"(?m)^\s*(print\s+[^\s(=]|except \w+, *\w+:|exec\s+[^\s(]|raise \w+, )", code)) and not parsed(code)
+    return bool(
+        re.search(r"(?m)^\s*(print\s+[^\s(=]|except \w+, *\w+:|exec\s+[^\s(]|raise \w+, )", code)
+    ) and not parsed(code)

@@ -54,7 +54,9 @@ def _setup_cfg(text: str) -> dict[str, Any]:
     config = configparser.ConfigParser(interpolation=None, strict=False)
     with suppress(configparser.Error):
         config.read_string(text)
-    return {key: value for section in ("metadata", "options") if section in config for key, value in config[section].items()}
+    return {
+        key: value for section in ("metadata", "options") if section in config for key, value in config[section].items()
+    }
 
 
 def _list(value: object) -> list[str]:
@@ -67,7 +69,8 @@ def find_packaging(repository: Repository) -> Packaging | None:
     if folder is None:
         return None
     setup, config, toml, info = (
-        repository.text(posixpath.join(folder, name)) for name in ("setup.py", "setup.cfg", "pyproject.toml", "PKG-INFO")
+        repository.text(posixpath.join(folder, name))
+        for name in ("setup.py", "setup.cfg", "pyproject.toml", "PKG-INFO")
     )
     pyproject, released = read_pyproject(repository.root / folder), message_from_string(info)
     modern = pyproject.get("project", {})

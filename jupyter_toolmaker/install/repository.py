@@ -31,7 +31,9 @@ def parsed(code: str) -> ast.Module | None:
 def imports_in(code: str, lazy: bool = False) -> list[str]:
     """What running `code` surely imports; with `lazy`, also what its functions do. Python 2 is read too."""
     if tree := parsed(code):
-        return imported_modules(node for node in tree.body if lazy or not isinstance(node, ast.FunctionDef | ast.ClassDef))
+        return imported_modules(
+            node for node in tree.body if lazy or not isinstance(node, ast.FunctionDef | ast.ClassDef)
+        )
     lines = re.findall(r"(?m)^(?:import|from) [\w., *]+", code)
     return [name for line in lines if (tree := parsed(line)) for name in imported_modules(tree.body)]
 
@@ -81,7 +83,10 @@ class Repository:
                 parts = name.rpartition(".")[0].split("/")
                 for depth, part in enumerate(parts):
                     homes.setdefault(part, {})["/".join(parts[:depth])] = None
-        return {module: sorted(found, key=lambda folder: bool(SIDELINE.search(f"{folder}/"))) for module, found in homes.items()}
+        return {
+            module: sorted(found, key=lambda folder: bool(SIDELINE.search(f"{folder}/")))
+            for module, found in homes.items()
+        }
 
     def homes(self, module: str, inside_packages: bool = False) -> list[str]:
         """The folders from which `import module` would find the source's own code."""
@@ -103,7 +108,9 @@ class Repository:
             near = [posixpath.dirname(importer), *paths]
             folders = [folder for folder in near if folder in self.homes(parts[0])][:1]
         stems = [posixpath.join(f, *parts[:n]) for f in folders for n in range(min(1, len(parts)), len(parts) + 1)]
-        candidates = (posixpath.normpath(name) for stem in stems for name in (f"{stem}.py", f"{stem or '.'}/__init__.py"))
+        candidates = (
+            posixpath.normpath(name) for stem in stems for name in (f"{stem}.py", f"{stem or '.'}/__init__.py")
+        )
         return [name for name in candidates if name in self]
 
     def reach(self, imports: Iterable[str], scripts: Iterable[str], paths: list[str]) -> tuple[list[str], list[str]]:

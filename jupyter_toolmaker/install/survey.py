@@ -47,7 +47,9 @@ class Survey:
 
     def summary(self) -> str:
         lines = [f"{len(self.repository.files):,} files" + "".join(f", {language}" for language in self.languages)]
-        lines.append(f"Packaged as {self.packaging.name or 'a Python project'}" if self.packaging else "No Python packaging")
+        lines.append(
+            f"Packaged as {self.packaging.name or 'a Python project'}" if self.packaging else "No Python packaging"
+        )
         if self.declarations:
             lines.append("Needs are stated in " + ", ".join(declared.file for declared in self.declarations[:8]))
         return "\n".join(lines)

@@ -26,7 +26,10 @@ _VARIABLES = (
     ("LDFLAGS", "-Wl,-rpath,$CONDA_PREFIX/lib"),
     ("CMAKE_PREFIX_PATH", "$CONDA_PREFIX"),
 )
-_PROGRAMS = ("PATH", ":".join([*(f"$TOOLMAKER_REPO{f}" for f in ("", "/bin", "/src", "/build", "/build/bin", "/build/src")), "$PATH"]))
+_PROGRAMS = (
+    "PATH",
+    ":".join([*(f"$TOOLMAKER_REPO{f}" for f in ("", "/bin", "/src", "/build", "/build/bin", "/build/src")), "$PATH"]),
+)
 _R_ITSELF = {"R", "base", "compiler", "datasets", "graphics", "grDevices", "grid", "methods", "parallel", "splines",
              "stats", "stats4", "tcltk", "tools", "utils"}  # fmt: skip
 
@@ -38,7 +41,9 @@ def with_compilers(recipe: Recipe, fortran: bool = False) -> Recipe:
 
 
 def with_old_compilers(recipe: Recipe) -> Recipe:
-    return replace(recipe, conda=tuple(f"{name_of(s)} {OLD_GCC}.*" if name_of(s) in COMPILERS else s for s in recipe.conda))
+    return replace(
+        recipe, conda=tuple(f"{name_of(s)} {OLD_GCC}.*" if name_of(s) in COMPILERS else s for s in recipe.conda)
+    )
 
 
 def for_compiling(recipe: Recipe, survey: Survey) -> Recipe:
@@ -46,7 +51,11 @@ def for_compiling(recipe: Recipe, survey: Survey) -> Recipe:
     repository = survey.repository
     sources = [name for name in repository.matching(r"[^/]+\.(c|h|cc|cpp|cxx|hpp)") if not SIDELINE.search(name)]
     own = {name.rpartition("/")[2] for name in sources}
-    included = {h for name in sources[:500] for h in re.findall(r'(?m)^#\s*include\s*[<"](.+?)[>"]', repository.text(name, 2**14))}
+    included = {
+        h
+        for name in sources[:500]
+        for h in re.findall(r'(?m)^#\s*include\s*[<"](.+?)[>"]', repository.text(name, 2**14))
+    }
     # Headers for MPI and the like are usually behind an #ifdef, and those libraries are large.
     libraries = {system_package(h) for h in included if h.rpartition("/")[2] not in own and not h.startswith("mpi")}
     return with_compilers(recipe, "Fortran" in survey.languages).adding(conda=sorted(filter(None, libraries)))
@@ -68,9 +77,14 @@ def for_other_languages(recipe: Recipe, survey: Survey) -> Recipe:
         return recipe.adding(conda=["r-base", "r-jsonlite"])
     if not survey.compiled:
         return recipe
-    makefile = next((name for name in repository.matching("(GNU)?makefile") if name.rpartition("/")[0] in ("", "src")), None)
+    makefile = next(
+        (name for name in repository.matching("(GNU)?makefile") if name.rpartition("/")[0] in ("", "src")), None
+    )
     if "CMakeLists.txt" in repository:
-        recipe, command = recipe.adding(conda=["cmake <4"]), "cmake -B build -DCMAKE_BUILD_TYPE=Release && make -C build -j2"
+        recipe, command = (
+            recipe.adding(conda=["cmake <4"]),
+            "cmake -B build -DCMAKE_BUILD_TYPE=Release && make -C build -j2",
+        )
     elif makefile:
         command = "make -C src" if "/" in makefile else "make"
     elif "configure" in repository:

@@ -26,7 +26,11 @@ _INTERPRETERS = {".py": "python", ".r": "Rscript", ".sh": "bash", ".pl": "perl"}
 _DOTTED = re.compile(r"[A-Za-z_]\w*([.:][A-Za-z_]\w*)+")
 _R_FUNCTION = re.compile(r"[\w.]+::([\w.]+)")
 _ANYTHING = (Parameter("args", kind="args"), Parameter("kwargs", kind="kwargs"))
-_COMMAND = (Parameter("arguments", kind="args"), Parameter("stdin", "str | None", "None", "keyword"), Parameter("options", kind="kwargs"))
+_COMMAND = (
+    Parameter("arguments", kind="args"),
+    Parameter("stdin", "str | None", "None", "keyword"),
+    Parameter("options", kind="kwargs"),
+)
 _COMMAND_DOC = """Run `{target}`. A keyword becomes an option: `min_length=5` is `--min-length 5`.
 
 Returns a dict with its stdout, its stderr and the files that it wrote.
@@ -63,7 +67,12 @@ def wrapped_use(target: str, repository: Repository) -> str:
 def _command(worker: Worker, target: str, repository: Repository) -> tuple[str, str]:
     """The command as a Python expression, and its help."""
     words = _words(target)
-    inside = [f"os.path.join(os.environ['TOOLMAKER_REPO'], {w!r})" if "." in w and w.removeprefix("./") in repository else repr(w) for w in words]
+    inside = [
+        f"os.path.join(os.environ['TOOLMAKER_REPO'], {w!r})"
+        if "." in w and w.removeprefix("./") in repository
+        else repr(w)
+        for w in words
+    ]
     interpreter = _INTERPRETERS.get(PurePosixPath(words[0]).suffix.lower())
     if interpreter and inside[0].startswith("os."):
         inside, words = [repr(interpreter), *inside], [interpreter, *words]
@@ -71,7 +80,9 @@ def _command(worker: Worker, target: str, repository: Repository) -> tuple[str, 
         inside[0] = f"os.path.join(os.environ['TOOLMAKER_REPO'], {words[0]!r})"
     asked = worker.shell(f"{shlex.join(words)} --help", Log(None, worker.site.secrets), _SECONDS)
     # Many programs refuse --help, but not by failing to start or to import.
-    if asked.code in (126, 127) or re.search(r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output):
+    if asked.code in (126, 127) or re.search(
+        r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output
+    ):
         raise Failure("import", asked.output)
     return f"[{', '.join(inside)}]", "" if "Traceback" in asked.output else asked.output[:8000].strip()
 
@@ -83,7 +94,9 @@ def wrap(worker: Worker, spec: Spec, target: str, repository: Repository) -> tup
         if not asked.ok:
             raise Failure("import", asked.output)
         doc = f"R's {target}. Values cross as JSON.\n\n{asked.output.removesuffix('NULL' + chr(10)).strip()}"
-        return replace(spec, parameters=_ANYTHING, doc=doc), _TEMPLATES.get_template("r.jinja").render(name=spec.name, target=target)
+        return replace(spec, parameters=_ANYTHING, doc=doc), _TEMPLATES.get_template("r.jinja").render(
+            name=spec.name, target=target
+        )
     found: dict[str, Any] = {"command": True}
     if _DOTTED.fullmatch(target) and target not in repository:
         found = worker.ask({"operation": "describe", "target": target}, seconds=_SECONDS)
@@ -94,9 +107,15 @@ def wrap(worker: Worker, spec: Spec, target: str, repository: Repository) -> tup
         raise SpecError(f"--wrap {target} is not a function of this source. Nearby are: {', '.join(near)}.")
     if "command" in found:
         command, text = _command(worker, target, repository)
-        spec = replace(spec, parameters=_COMMAND, returns="dict", doc=_COMMAND_DOC.format(target=target, help=text).strip())
+        spec = replace(
+            spec, parameters=_COMMAND, returns="dict", doc=_COMMAND_DOC.format(target=target, help=text).strip()
+        )
         return spec, _TEMPLATES.get_template("command.jinja").render(name=spec.name, command=command)
     parameters = msgspec.convert(found["parameters"], tuple[Parameter, ...])
-    spec = replace(spec, parameters=tuple(replace(p, role=role_of(p.name, p.annotation)) for p in parameters), doc=str(found["doc"]))
+    spec = replace(
+        spec,
+        parameters=tuple(replace(p, role=role_of(p.name, p.annotation)) for p in parameters),
+        doc=str(found["doc"]),
+    )
     template = _TEMPLATES.get_template("function.jinja")
     return spec, template.render(name=spec.name, module=found["module"], target=target.replace(":", "."))

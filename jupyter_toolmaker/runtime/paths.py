@@ -85,7 +85,11 @@ class Files:
     def _grant(self, path: Path) -> str:
         # Neighbours stay neighbours, so that an index is found beside its file. The folder itself is not exposed.
         folder = digest(os.fsencode(path.parent))[:8]
-        beside = [Path(f"{base}{suffix}") for suffix in _SIDECARS for base in (path, path.with_name(path.stem or "_"))] if path.is_file() else []
+        beside = (
+            [Path(f"{base}{suffix}") for suffix in _SIDECARS for base in (path, path.with_name(path.stem or "_"))]
+            if path.is_file()
+            else []
+        )
         for file in (path, *filter(os.path.isfile, beside)):
             if not os.access(file, os.R_OK):
                 raise ArgumentError(f"{file} cannot be read. Check its permissions.")

@@ -122,6 +122,16 @@ def fits(value: object, annotation: str) -> bool:
     return not annotation or any(_fits(_converted(value, n), n, p) for n, p in _choices(_parsed(annotation)))
 
 
+def conversions(spec: Spec) -> dict[str, str]:
+    """The parameters with one plain type that `bind` would convert to, for examples, which are called in the sandbox."""
+    choices = {
+        p.name: [n for n, _ in _choices(_parsed(p.annotation)) if n != "none"] for p in spec.parameters if p.annotation
+    }
+    return {
+        name: kinds[0] for name, kinds in choices.items() if kinds in (["path"], ["ndarray"]) and spec.form != "wrap"
+    }
+
+
 def _as_declared(value: Any, annotation: str, where: str) -> Any:
     choices = _choices(_parsed(annotation))
     for convert in (False, True):
@@ -129,7 +139,11 @@ def _as_declared(value: Any, annotation: str, where: str) -> Any:
             with suppress(ValueError):  # a ragged list is no array
                 if _fits(candidate := _converted(value, name) if convert else value, name, parts):
                     return candidate
-    shown = f"{type(value).__name__} {reprlib.repr(value)}" if isinstance(value, str | int | float | list) else type(value).__name__
+    shown = (
+        f"{type(value).__name__} {reprlib.repr(value)}"
+        if isinstance(value, str | int | float | list)
+        else type(value).__name__
+    )
     raise ArgumentError(f"{where} must be {annotation}, not {shown}.")
 
 

@@ -125,7 +125,9 @@ class Worker:
         self._process.stdin.write(sources)
         return self._process
 
-    def ask(self, request: dict[str, Any], on_output: OnOutput | None = None, seconds: float = math.inf) -> dict[str, Any]:
+    def ask(
+        self, request: dict[str, Any], on_output: OnOutput | None = None, seconds: float = math.inf
+    ) -> dict[str, Any]:
         """The reply's fields, with all that was printed as `log`. An exception in the tool is its field `error`."""
         pieces = codec.pack(request | {"in_repository": self.lock.run_in_repository})
         log = Log(on_output, self.site.secrets)
@@ -173,7 +175,9 @@ class Worker:
         if status - 128 in signal.valid_signals():
             cause = f"was killed by signal {status - 128} ({signal.strsignal(status - 128)})"
             cause += ", most likely for lack of memory" if status - 128 == signal.SIGKILL else ""
-        return ToolCrashed(f"The tool's process {cause}. The next call starts a new one.", "ToolCrashed", printed[-4000:])
+        return ToolCrashed(
+            f"The tool's process {cause}. The next call starts a new one.", "ToolCrashed", printed[-4000:]
+        )
 
     def error(self, fields: dict[str, Any]) -> ToolError:
         message, trace = (masked(str(fields[key]), self.site.secrets) for key in ("message", "traceback"))

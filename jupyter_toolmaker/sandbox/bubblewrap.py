@@ -39,8 +39,17 @@ class BubblewrapSandbox(LocalSandbox):
         arguments = [str(self._backend.program), *_isolation()]
         for area, inside in zip(AREAS, (layout.prefix, layout.home, layout.workspace), strict=True):
             host = str(self._environment.folder / area)
-            arguments += ["--bind", host, inside] if self._building else ["--overlay-src", host, "--tmp-overlay", inside]
-        arguments += ["--bind", str(private / "scratch"), layout.scratch, "--bind", str(private / "output"), layout.output]
+            arguments += (
+                ["--bind", host, inside] if self._building else ["--overlay-src", host, "--tmp-overlay", inside]
+            )
+        arguments += [
+            "--bind",
+            str(private / "scratch"),
+            layout.scratch,
+            "--bind",
+            str(private / "output"),
+            layout.output,
+        ]
         arguments += ["--ro-bind", str(self._backend.root / "commands"), layout.commands, "--dir", layout.input]
         for name in ("passwd", "group"):
             arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}"), f"/etc/{name}"]

@@ -23,7 +23,9 @@ OnOutput = Callable[[str], None]
 class Log:
     """Output as text. Of a flood it keeps, and passes on, only the beginning and the end."""
 
-    def __init__(self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP) -> None:
+    def __init__(
+        self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
+    ) -> None:
         self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = self._held = ""
@@ -113,7 +115,9 @@ def run(
     # The script's end is marked, since a process that it left in the background may hold the pipe open.
     end = os.urandom(16).hex()
     wrapper = f'bash -c "$0" 2>&1 </dev/null; printf "{end}%03d" $?'
-    process = sandbox.spawn(["bash", "-c", wrapper, script], base_variables(sandbox.layout) | dict(variables or {}), root)
+    process = sandbox.spawn(
+        ["bash", "-c", wrapper, script], base_variables(sandbox.layout) | dict(variables or {}), root
+    )
     pending, mark, code = b"", end.encode(), None
     try:
         for chunk in _chunks(process.stdout, timeout):
@@ -162,7 +166,9 @@ def put(sandbox: Sandbox, folder: str, entries: Mapping[str, Path | bytes]) -> N
     """Copy files, folders or bytes to their names in `folder`."""
 
     def write(stream: IO[bytes], _: IO[bytes]) -> None:
-        with tarfile.open(fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT, bufsize=2**16, copybufsize=2**16) as tar:
+        with tarfile.open(
+            fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT, bufsize=2**16, copybufsize=2**16
+        ) as tar:
             for name, content in entries.items():
                 if isinstance(content, Path):
                     tar.add(content.resolve(), name)

@@ -102,7 +102,9 @@ class DockerSandbox:
         # Variables go to the process and never to the container, whose settings a snapshot would keep.
         with daemon_errors():
             user = "0:0" if root else self._backend.user
-            made = self._api.exec_create(self._container, list(command), stdin=True, user=user, environment=dict(variables))
+            made = self._api.exec_create(
+                self._container, list(command), stdin=True, user=user, environment=dict(variables)
+            )
             return DockerProcess(self._api, made["Id"])
 
     def stop(self) -> None:
@@ -206,7 +208,9 @@ class Docker:
                 for name in ("env", "empty"):
                     (folder / name).mkdir()
                 fill(folder / "env", _LAYOUT.prefix)
-                empty = dict.fromkeys((_LAYOUT.home, _LAYOUT.workspace, _LAYOUT.input, _LAYOUT.output), folder / "empty")
+                empty = dict.fromkeys(
+                    (_LAYOUT.home, _LAYOUT.workspace, _LAYOUT.input, _LAYOUT.output), folder / "empty"
+                )
                 sandbox = DockerSandbox(self, self._base, Access(), building=False)
                 try:
                     with daemon_errors():

@@ -45,7 +45,9 @@ def _remote(host: str, path: str) -> Address:
         path = re.split(r"[?#]", path)[0].rstrip("/")
         if page := _PAGE.fullmatch(path):
             rest = unquote(page["rest"])
-            return Address("git", host + page["repo"], rest.rpartition("/")[0] if page["view"] == "blob" else rest, True)
+            return Address(
+                "git", host + page["repo"], rest.rpartition("/")[0] if page["view"] == "blob" else rest, True
+            )
     path, _, ref = path.partition("@")
     return Address("git", host + path.rstrip("/"), ref)
 

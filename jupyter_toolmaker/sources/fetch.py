@@ -34,7 +34,9 @@ class Sources:
         try:
             return kinds[address.kind](address)
         except PermissionError as error:
-            raise SourceError(f"Cannot read {error.filename}. Make it readable, or move it out of the source.") from None
+            raise SourceError(
+                f"Cannot read {error.filename}. Make it readable, or move it out of the source."
+            ) from None
 
     def tree(self, source: Source) -> Path:
         """The source's files, fetched again if the cache has lost them. Nothing may write there."""
@@ -46,9 +48,13 @@ class Sources:
             elif "://" in source.location or Path(source.location).is_file():
                 found = self._archive(Address("archive", source.location), source.revision)
             else:
-                raise SourceError(f"The tool's source, {source.location}, is gone. Put it back, or make the tool again.")
+                raise SourceError(
+                    f"The tool's source, {source.location}, is gone. Put it back, or make the tool again."
+                )
             if found.revision != source.revision:
-                raise SourceError(f"{source.location} has changed since the tool was made. Restore it, or make it again.")
+                raise SourceError(
+                    f"{source.location} has changed since the tool was made. Restore it, or make it again."
+                )
         return self._place(source.revision)
 
     def _place(self, revision: str) -> Path:

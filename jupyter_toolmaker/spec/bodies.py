@@ -91,7 +91,9 @@ def read_request(spec: str | Path, options: Options, implementation: str | Path 
         path = Path(str(spec).strip()).expanduser()
         path = path / "task.yaml" if path.is_dir() else path
         is_task = path.suffix.lower() in (".yaml", ".yml") and not options.wrap
-        request = _task_request(read_text(path), path.resolve().parent) if is_task else parse_body(read_text(path), options)
+        request = (
+            _task_request(read_text(path), path.resolve().parent) if is_task else parse_body(read_text(path), options)
+        )
     return _implemented(request, Path(implementation)) if implementation else request
 
 

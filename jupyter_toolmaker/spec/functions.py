@@ -26,7 +26,9 @@ def role_of(name: str, annotation: str) -> Role:
 
 def _parameters(arguments: ast.arguments) -> tuple[Parameter, ...]:
     positional = [*arguments.posonlyargs, *arguments.args]
-    defaults: dict[ast.arg, ast.expr | None] = dict(zip(reversed(positional), reversed(arguments.defaults), strict=False))
+    defaults: dict[ast.arg, ast.expr | None] = dict(
+        zip(reversed(positional), reversed(arguments.defaults), strict=False)
+    )
     defaults |= dict(zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True))
     groups: list[tuple[Kind, list[ast.arg]]] = [
         ("positional", arguments.posonlyargs),
@@ -62,7 +64,9 @@ def parse_python(text: str, what: str = "the body") -> ast.Module:
         number = getattr(error, "lineno", None) or 1
         line = "".join(text.split("\n")[number - 1 : number]).strip()
         reason = getattr(error, "msg", error)
-        raise SpecError(f"Syntax error on line {number} of {what}: {reason}\n    {line}\nCorrect it and run again.") from None
+        raise SpecError(
+            f"Syntax error on line {number} of {what}: {reason}\n    {line}\nCorrect it and run again."
+        ) from None
 
 
 def parse_examples(text: str) -> tuple[Example, ...]:

@@ -24,9 +24,9 @@ def read_journal(path: Path) -> list[Entry]:
 
 
 class Journal:
-    def __init__(self, path: Path, listeners: Iterable[Listener], mask: Callable[[str], str]) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self.path, self._listeners, self._mask = path, list(listeners), mask
+    def __init__(self, path: Path | None, listeners: Iterable[Listener], mask: Callable[[str], str]) -> None:
+        """With no `path`, events are only shown."""
+        self._path, self._listeners, self._mask = path, list(listeners), mask
         self._count, self._lock = 0, threading.Lock()
 
     def _clean(self, value: Any) -> Any:
@@ -41,7 +41,8 @@ class Journal:
         with self._lock:
             self._count += 1
             entry = Entry(self._count, round(time.time(), 3), event)
-            with self.path.open("ab") as file:
-                file.write(msgspec.json.encode(entry) + b"\n")
+            if self._path:
+                with self._path.open("ab") as file:
+                    file.write(msgspec.json.encode(entry) + b"\n")
             for listener in self._listeners:
                 listener(entry)

@@ -55,11 +55,15 @@ class Pins:
         return next((decode_record(tool, self.path) for tool in found), None)
 
     def pin(self, request: str, record: Record) -> None:
+        if (pinned := self.made_for(request)) and pinned.version == record.version:
+            return
         # The evidence may quote results from her data, and this file is meant to be shared.
         checks = tuple(msgspec.structs.replace(check, detail="") for check in record.evidence)
         tool = msgspec.json.decode(msgspec.json.encode(msgspec.structs.replace(record, evidence=checks)))
         with FileLock(self._guard):
             entries = self._entries() | {record.name: {"request": request, "tool": tool}}
             document = {"format": FORMAT, "tools": dict(sorted(entries.items()))}
-            text = yaml.dump(document, None, _Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=2**20)
+            text = yaml.dump(
+                document, None, _Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=2**20
+            )
             write_atomically(self.path, (_HEADER + text).encode())

@@ -1,10 +1,10 @@
 """The toolbox: immutable versions, and small files that point at them.
 
-    versions/VERSION/   tool.json, journal.jsonl, and data/ for what its examples captured
-    names/NAME          the version that the name stands for
-    keys/KEY            the version last made for this spec, options and resolved source
-    sources/ADDRESS     what a branch or an unpinned release was resolved to
-    makes/RUN.jsonl     journals of makes that are running or have failed
+versions/VERSION/   tool.json, journal.jsonl, and data/ for what its examples captured
+names/NAME          the version that the name stands for
+keys/KEY            the version last made for this spec, options and resolved source
+sources/ADDRESS     what a branch or an unpinned release was resolved to
+makes/RUN.jsonl     journals of makes that are running or have failed
 """
 
 import difflib
@@ -41,7 +41,7 @@ class Toolbox:
     def folder(self, version: str) -> Path:
         return self.home / "versions" / version
 
-    def _read(self, version: str) -> Record:
+    def read(self, version: str) -> Record:
         path = self.folder(version) / "tool.json"
         try:
             return decode_record(json.loads(path.read_bytes()), path)
@@ -50,7 +50,7 @@ class Toolbox:
 
     def _follow(self, pointer: Path) -> Record | None:
         version = pointer.read_text().strip() if pointer.is_file() else ""
-        return self._read(version) if version and self.has(version) else None
+        return self.read(version) if version and self.has(version) else None
 
     def has(self, version: str) -> bool:
         return self.folder(version).is_dir()
@@ -63,8 +63,16 @@ class Toolbox:
         records = []
         for folder in self.home.glob("versions/[!.]*"):
             with suppress(ToolboxError):
-                records.append(self._read(folder.name))
+                records.append(self.read(folder.name))
         return sorted((r for r in records if name in (None, r.name)), key=lambda record: record.created)
+
+    def current(self) -> list[Record]:
+        """The version that each name stands for."""
+        records = []
+        for name in self.names():
+            with suppress(ToolboxError):
+                records.append(self.get(name))
+        return records
 
     def get(self, reference: str) -> Record:
         """The tool for NAME or NAME@VERSION; the start of a version is enough."""
@@ -80,7 +88,9 @@ class Toolbox:
             choices = ", ".join(record.version for record in known)
             raise ToolboxError(f"`{version}` does not name one version of `{name}`. Choose from: {choices}.")
         near = difflib.get_close_matches(name, self.names(), 3)
-        advice = f"Did you mean {' or '.join(near)}?" if near else "`%tools` and `jupyter-toolmaker list` show them all."
+        advice = (
+            f"Did you mean {' or '.join(near)}?" if near else "`%tools` and `jupyter-toolmaker list` show them all."
+        )
         raise ToolboxError(f"The toolbox at {self.home} has no tool `{name}`. {advice}")
 
     def made_for(self, key: str) -> Record | None:
@@ -127,6 +137,7 @@ class Toolbox:
         write_atomically(self.home / "sources" / digest(address), msgspec.json.encode(source))
 
     def new_journal(self, request: str) -> Path:
+        (self.home / "makes").mkdir(parents=True, exist_ok=True)
         return self.home / "makes" / f"{request[:12]}-{time.time_ns():x}.jsonl"
 
     def unfinished(self, request: str = "") -> list[Path]:

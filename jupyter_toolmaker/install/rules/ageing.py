@@ -21,7 +21,9 @@ def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     recipe = case.recipe
     # Of several matches the oldest is the most particular: "scipy has no attribute" also fits scipy.misc.
     for removal in sorted(REMOVALS, key=lambda removal: removal.until):
-        if removal.until < (recipe.date or timeline.today()) and re.search(removal.error, case.failure.log, re.MULTILINE):
+        if removal.until < (recipe.date or timeline.today()) and re.search(
+            removal.error, case.failure.log, re.MULTILINE
+        ):
             # The whole environment goes back, since packages of one time fit each other and more is usually gone.
             moved = timeline.at(recipe, removal.until, case.plan.pythons)
             if not case.plan.fixed_date and (moved.date or timeline.today()) <= removal.until:
@@ -32,14 +34,22 @@ def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     return None
 
 
-@rule(ANYWHERE, MISSING_MODULE + r"""|File "([^<"]+)", line \d+\n.*\n(?:.*\n)?\s*(?:Syntax|Tab)Error|name '(xrange|unicode|basestring|long|reduce|raw_input|execfile)' is not defined|'dict' object has no attribute '(iter\w+|has_key)'""")
+@rule(
+    ANYWHERE,
+    MISSING_MODULE
+    + r"""|File "([^<"]+)", line \d+\n.*\n(?:.*\n)?\s*(?:Syntax|Tab)Error|name '(xrange|unicode|basestring|long|reduce|raw_input|execfile)' is not defined|'dict' object has no attribute '(iter\w+|has_key)'""",
+)
 def python2(case: Case, match: Match[str]) -> Remedy | None:
     repository = case.survey.repository
     if match[1] and match[1] not in PYTHON2_MODULES:
         return None
     broken = [name for name in repository.matching(re.escape(match[2].rpartition("/")[2]))] if match[2] else []
     in_the_tool = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] == ["<tool>"]
-    if in_the_tool or case.dependency or (match[2] and not any("TabError" in match[0] or is_python2(repository.text(n)) for n in broken)):
+    if (
+        in_the_tool
+        or case.dependency
+        or (match[2] and not any("TabError" in match[0] or is_python2(repository.text(n)) for n in broken))
+    ):
         return None
     pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[:2])
     recipe = timeline.at(case.recipe, min(case.recipe.date or timeline.today(), timeline.ERAS["3.7"]), pythons)
@@ -59,7 +69,9 @@ def _other_days(case: Case) -> list[str | None]:
     of_versions = re.search(_OF_VERSIONS, case.failure.line)
     if not frames or frames[-1].startswith("<"):
         # The tool's own line failed. It was written today, so it may want something newer, but never older.
-        mistyped = re.search(r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.failure.line)
+        mistyped = re.search(
+            r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.failure.line
+        )
         own = any(f"module '{package}" in case.failure.line for package in case.survey.packages)
         return later if of_versions and not mistyped and not own else []
     if source and not source.dated:
@@ -75,5 +87,7 @@ def another_time(case: Case, _: Match[str]) -> Remedy | None:
     for date in _other_days(case):
         moved = timeline.at(case.recipe, date, case.plan.pythons)
         if (moved.python, moved.date) not in seen:
-            return Remedy(moved, f"No rule knows this error. It may come from the versions: trying {timeline.described(moved)}.")
+            return Remedy(
+                moved, f"No rule knows this error. It may come from the versions: trying {timeline.described(moved)}."
+            )
     return None

@@ -21,16 +21,24 @@ def _old_tool(case: Case, pin: str, sentence: str) -> Remedy:
     return Remedy(recipe.adding(pins=[pin]), sentence)
 
 
-@rule(PROJECT, r"No module named '?pip\b\.?(\w*)|module 'pip' has no attribute|'ParsedRequirement' object has no attribute")
+@rule(
+    PROJECT,
+    r"No module named '?pip\b\.?(\w*)|module 'pip' has no attribute|'ParsedRequirement' object has no attribute",
+)
 def pip_internals(case: Case, match: Match[str]) -> Remedy:
     if match[0].startswith("No module") and match[1] in ("", "_internal"):
-        return Remedy(case.recipe.adding(build_requirements=["pip"]), "setup.py imports pip, so pip is installed first.")
+        return Remedy(
+            case.recipe.adding(build_requirements=["pip"]), "setup.py imports pip, so pip is installed first."
+        )
     pin = "pip<20.1" if "Parsed" in match[0] else "pip<10"
     remedy = _old_tool(case, pin, f"setup.py uses pip's insides, which have since moved, so it gets {pin}.")
     return Remedy(remedy.recipe.adding(build_requirements=["pip"]), remedy.sentence)
 
 
-@rule(BUILDING, r"use_2to3 is invalid|build_py_2to3|cannot import name 'Feature'|'list' object has no attribute 'splitlines'")
+@rule(
+    BUILDING,
+    r"use_2to3 is invalid|build_py_2to3|cannot import name 'Feature'|'list' object has no attribute 'splitlines'",
+)
 def old_setuptools_features(case: Case, match: Match[str]) -> Remedy:
     pin = "setuptools<46" if "Feature" in match[0] else "setuptools<57"
     return _old_tool(case, pin, f"setup.py relies on what setuptools has since dropped, so it gets {pin}.")
@@ -38,10 +46,14 @@ def old_setuptools_features(case: Case, match: Match[str]) -> Remedy:
 
 @rule((*BUILDING, "import", "call"), r"No module named 'pkg_resources'")
 def pkg_resources_removed(case: Case, _: Match[str]) -> Remedy:
-    return Remedy(case.recipe.adding(pins=["setuptools<81"]), "setuptools no longer has pkg_resources, so it is held back.")
+    return Remedy(
+        case.recipe.adding(pins=["setuptools<81"]), "setuptools no longer has pkg_resources, so it is held back."
+    )
 
 
-@rule(BUILDING, MISSING_MODULE + r"|(?i:(?:install|requires?|needs?) `?(numpy|cython)\b[^\n]*(?:first|before|to build))")
+@rule(
+    BUILDING, MISSING_MODULE + r"|(?i:(?:install|requires?|needs?) `?(numpy|cython)\b[^\n]*(?:first|before|to build))"
+)
 def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
     module = first(match)
     top = module.partition(".")[0]
@@ -56,7 +68,10 @@ def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(case.recipe.adding(build_requirements=[name]), f"setup.py imports {top}, which it does not declare.")
 
 
-@rule(PROJECT, r"No such file or directory: '([^']+)'|[Rr]eadme (?:file|path) `?([^`\n]+?)`? does not exist|file does not exist: (\S+)")
+@rule(
+    PROJECT,
+    r"No such file or directory: '([^']+)'|[Rr]eadme (?:file|path) `?([^`\n]+?)`? does not exist|file does not exist: (\S+)",
+)
 def file_left_out(case: Case, match: Match[str]) -> Remedy | None:
     source = case.survey.source
     name = posixpath.normpath(first(match).rpartition(f"/workspace/{source and source.name}/")[2])
@@ -69,7 +84,10 @@ def file_left_out(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(case.recipe.adding(steps=[Step(command, "before")]), sentence)
 
 
-@rule(PROJECT, r"[Nn]ot a git repository|'git', 'describe'|git describe|unable to detect version|Invalid version: '(unknown|)'")
+@rule(
+    PROJECT,
+    r"[Nn]ot a git repository|'git', 'describe'|git describe|unable to detect version|Invalid version: '(unknown|)'",
+)
 def version_from_git(case: Case, _: Match[str]) -> Remedy:
     source = case.survey.source
     tag = quote((source and source.version) or "0.0.1")

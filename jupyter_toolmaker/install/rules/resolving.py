@@ -3,9 +3,9 @@
 import re
 import zipfile
 from email import message_from_bytes
+from pathlib import Path
 from re import Match
 from tempfile import TemporaryDirectory
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -27,7 +27,11 @@ def _may_change(case: Case, name: str) -> bool:
 
 
 def _loosened(case: Case, *names: str) -> Remedy | None:
-    free = [name for name in dict.fromkeys(map(name_of, names)) if _may_change(case, name) and name not in case.recipe.loosened]
+    free = [
+        name
+        for name in dict.fromkeys(map(name_of, names))
+        if _may_change(case, name) and name not in case.recipe.loosened
+    ]
     sentence = f"The pinned version of {', '.join(free)} cannot be installed here, so the pin is lifted."
     return Remedy(case.recipe.adding(loosened=free), sentence) if free else None
 
@@ -38,14 +42,22 @@ def misspelt_metadata(case: Case, match: Match[str]) -> Remedy | None:
     wheels = [file for file in releases(name) if file.wheel and str(file.version) == version]
     if not wheels:
         return None
-    with TemporaryDirectory() as folder, zipfile.ZipFile(download(Path(folder), wheels[0].url, wheels[0].sha256)) as wheel:
-        metadata = message_from_bytes(wheel.read(next(n for n in wheel.namelist() if n.endswith(".dist-info/METADATA"))))
+    with (
+        TemporaryDirectory() as folder,
+        zipfile.ZipFile(download(Path(folder), wheels[0].url, wheels[0].sha256)) as wheel,
+    ):
+        metadata = message_from_bytes(
+            wheel.read(next(n for n in wheel.namelist() if n.endswith(".dist-info/METADATA")))
+        )
     requires = tuple(str(r) for r in map(parse_requirement, metadata.get_all("Requires-Dist", [])) if r)
     sentence = f"{name} {version} spells its requirements in a way that is no longer accepted, so they are restated."
     return Remedy(case.recipe.adding(metadata=[Metadata(name, version, requires)]), sentence)
 
 
-@rule(BUILDING, r"Failed to (?:download and )?build\s+`([\w.-]+)|([\w.-]+) was not found in the package registry|no versions of ([\w.-]+)")
+@rule(
+    BUILDING,
+    r"Failed to (?:download and )?build\s+`([\w.-]+)|([\w.-]+) was not found in the package registry|no versions of ([\w.-]+)",
+)
 def renamed_distribution(case: Case, match: Match[str]) -> Remedy | None:
     old = name_of(first(match))
     if new := RENAMED.get(old):
@@ -53,11 +65,18 @@ def renamed_distribution(case: Case, match: Match[str]) -> Remedy | None:
     return None
 
 
-@rule(("review", *_RESOLVING), r"(?<![\w.-])([\w-]*(?:gpu|cupy|nvidia|cuda|flash-attn)[\w-]*)(?===| was not found| has no)")
+@rule(
+    ("review", *_RESOLVING),
+    r"(?<![\w.-])([\w-]*(?:gpu|cupy|nvidia|cuda|flash-attn)[\w-]*)(?===| was not found| has no)",
+)
 def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(match[1])
     # torch loads its CUDA libraries on import, so it needs another build and not just their removal.
-    if case.recipe.gpu or not _may_change(case, name) or (name.startswith(("nvidia", "cuda")) and "torch==" in case.failure.log):
+    if (
+        case.recipe.gpu
+        or not _may_change(case, name)
+        or (name.startswith(("nvidia", "cuda")) and "torch==" in case.failure.log)
+    ):
         return None
     if name in CPU_BUILDS:
         sentence = f"The tool is for a CPU, so {CPU_BUILDS[name]} takes the place of {name}."
@@ -73,7 +92,9 @@ def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     # Companions are compiled against one build of torch, so they must come from the same place.
     companions = re.findall(r"(?m)^(torchvision|torchaudio)==", case.failure.log)
     major, number = match[1].split(".")
-    recipe = case.recipe.adding(conda=[f"pytorch-cpu <{major}.{int(number) + 1}", *companions], loosened=["torch", *companions])
+    recipe = case.recipe.adding(
+        conda=[f"pytorch-cpu <{major}.{int(number) + 1}", *companions], loosened=["torch", *companions]
+    )
     sentence = "The index's torch brings gigabytes of CUDA, so conda-forge's build for a CPU is used."
     return Remedy(replace(recipe, conda_date=None), sentence)
 
@@ -87,14 +108,20 @@ def newer_than_the_date(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(case.recipe.adding(undated=[name]), sentence)
 
 
-@rule(_RESOLVING, r"([\w.-]+) was not found in the package registry|there are no versions of ([\w.-]+)|^(\S+) is required from a local")
+@rule(
+    _RESOLVING,
+    r"([\w.-]+) was not found in the package registry|there are no versions of ([\w.-]+)|^(\S+) is required from a local",
+)
 def not_on_the_index(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(first(match))
     sentence = f"The index has no {name}, so it is left out; the code may not need it."
     return Remedy(case.recipe.adding(dropped=[name]), sentence) if _may_change(case, name) else None
 
 
-@rule(_RESOLVING, r"no version of ([\w.-]+)[\[=]|([\w.-]+)==\S+ (?:has no (?:usable )?wheels|was yanked)|Failed to download and build `([\w.-]+) @")
+@rule(
+    _RESOLVING,
+    r"no version of ([\w.-]+)[\[=]|([\w.-]+)==\S+ (?:has no (?:usable )?wheels|was yanked)|Failed to download and build `([\w.-]+) @",
+)
 def impossible_pin(case: Case, match: Match[str]) -> Remedy | None:
     return _loosened(case, first(match))
 
@@ -131,17 +158,29 @@ def dependency_does_not_build(case: Case, _: Match[str]) -> Remedy | None:
 def conda_cannot_solve(case: Case, _: Match[str]) -> Remedy | None:
     recipe = case.recipe
     if recipe.conda_date:
-        return Remedy(replace(recipe, conda_date=None), "conda-forge has no such set from that day, so today's is used.")
-    blamed = [s for s in recipe.conda if re.search(rf"(?<![\w-]){re.escape(re.split('[ <>=!~]', s)[0])}(?![\w-])", case.failure.line)]
+        return Remedy(
+            replace(recipe, conda_date=None), "conda-forge has no such set from that day, so today's is used."
+        )
+    blamed = [
+        s
+        for s in recipe.conda
+        if re.search(rf"(?<![\w-]){re.escape(re.split('[ <>=!~]', s)[0])}(?![\w-])", case.failure.line)
+    ]
     for spec in (spec for spec in blamed if spec not in case.plan.wished):
         name = re.split("[ <>=!~]", spec)[0]
         if name.startswith(("pytorch", "torch")):
             rest = tuple(s for s in recipe.conda if not s.startswith(("pytorch", "torch")))
-            return Remedy(replace(recipe, conda=rest), "conda-forge has no torch for this Python, so the index's is used.")
+            return Remedy(
+                replace(recipe, conda=rest), "conda-forge has no torch for this Python, so the index's is used."
+            )
         rest = tuple(other for other in recipe.conda if other != spec)
         if name != spec:
-            return Remedy(replace(recipe, conda=(*rest, name)), f"conda-forge cannot provide {spec}, so any version will do.")
+            return Remedy(
+                replace(recipe, conda=(*rest, name)), f"conda-forge cannot provide {spec}, so any version will do."
+            )
         declared = spec in case.plan.recipe.conda or f"{name}=" in " ".join(case.plan.recipe.conda)
-        recipe = replace(recipe, conda=rest).adding(requirements=[name] if declared and not name.startswith("r-") else [])
+        recipe = replace(recipe, conda=rest).adding(
+            requirements=[name] if declared and not name.startswith("r-") else []
+        )
         return Remedy(recipe, f"conda-forge has no {name}" + (", so the index is asked." if declared else "."))
     return None

@@ -62,7 +62,11 @@ class Rule:
         if case.failure.stage not in self.stages:
             return []
         # uv wraps its sentences and draws a margin beside them.
-        log = re.sub(r"[ \t]*\n[ │]{6,}(?=\S)", " ", case.failure.log) if case.failure.stage == "resolve" else case.failure.log
+        log = (
+            re.sub(r"[ \t]*\n[ │]{6,}(?=\S)", " ", case.failure.log)
+            if case.failure.stage == "resolve"
+            else case.failure.log
+        )
         matches = {match[0]: match for match in self.symptom.finditer(log)}
         return [remedy for match in reversed(list(matches.values())[-20:]) if (remedy := self.mend(case, match))]
 

@@ -26,7 +26,9 @@ def module_elsewhere_in_the_source(case: Case, match: Match[str]) -> Remedy | No
     top, repository = match[1].partition(".")[0], case.survey.repository
     importer = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] or [""]
     # Scripts import their neighbours, and Python 2 let modules of a package do the same.
-    beside = [f for f in repository.homes(top, inside_packages=True) if f and posixpath.dirname(importer[0]).endswith(f"/{f}")]
+    beside = [
+        f for f in repository.homes(top, inside_packages=True) if f and posixpath.dirname(importer[0]).endswith(f"/{f}")
+    ]
     folders = beside or ([] if known_distribution(match[1]) else repository.homes(top) or repository.homes(top, True))
     if not folders or (top in case.survey.packages and case.survey.compiled and case.recipe.project != "none"):
         return None
@@ -48,11 +50,16 @@ def undeclared_import(case: Case, match: Match[str]) -> Remedy | None:
     if name in case.recipe.dropped:
         return Remedy(case.recipe.adding(conda=[name]), f"The index has no {name}, so conda-forge is asked.")
     # One missing import hides the next, and each round is a whole build: add all that the code is seen to need.
-    names = list(dict.fromkeys([name, *(d for d in case.use.distributions if d not in installed | {*case.recipe.dropped})]))
+    names = list(
+        dict.fromkeys([name, *(d for d in case.use.distributions if d not in installed | {*case.recipe.dropped})])
+    )
     return Remedy(case.recipe.adding(requirements=names), f"The code needs {', '.join(names)} without declaring it.")
 
 
-@rule(RUNNING, r"no display name|\$DISPLAY|Cannot load backend|Failed to import any.*Qt binding|could not connect to (display|X server)|backends/backend_(qt|tk|gtk|wx|macosx)")
+@rule(
+    RUNNING,
+    r"no display name|\$DISPLAY|Cannot load backend|Failed to import any.*Qt binding|could not connect to (display|X server)|backends/backend_(qt|tk|gtk|wx|macosx)",
+)
 def wants_a_display(case: Case, _: Match[str]) -> Remedy:
     recipe = case.recipe.adding(variables=[("TOOLMAKER_HEADLESS", "1"), ("QT_QPA_PLATFORM", "offscreen")])
     return Remedy(recipe, "The code asks for a window, and there is no display, so its plots are drawn off screen.")
@@ -71,7 +78,10 @@ def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
     return None
 
 
-@rule(RUNNING, r"No such file or directory: '(?!/)([^']+)'|File b?'?(?!/)([^\s']+)'? does not exist|Error: (?!/)(\S+) not found")
+@rule(
+    RUNNING,
+    r"No such file or directory: '(?!/)([^']+)'|File b?'?(?!/)([^\s']+)'? does not exist|Error: (?!/)(\S+) not found",
+)
 def reads_from_its_own_folder(case: Case, match: Match[str]) -> Remedy | None:
     if posixpath.normpath(first(match)) not in case.survey.repository:
         return None

@@ -171,7 +171,9 @@ class Encoder:
         transposed = value.flags.f_contiguous and not value.flags.c_contiguous
         flat = np.ascontiguousarray(value.T if transposed else value).reshape(-1)
         dtype = self.encode(value.dtype.descr if value.dtype.names else value.dtype.str, where)
-        return {"array": [dtype, list(value.shape), transposed, self.buffer(flat.view(np.uint8) if flat.nbytes else b"")]}
+        return {
+            "array": [dtype, list(value.shape), transposed, self.buffer(flat.view(np.uint8) if flat.nbytes else b"")]
+        }
 
     def sparse(self, sparse: Any, value: Any, where: str) -> Any:
         if not sparse.issparse(value):
@@ -197,7 +199,13 @@ class Encoder:
             return {"range": [start, start + step * len(value), step, self.encode(value.name, where)]}
         if isinstance(value, pd.Index):
             regular = getattr(value, "freqstr", None) if isinstance(value, pd.DatetimeIndex) else None
-            return {"index": [self.column(pd, pd.Series(value, dtype=value.dtype), where), self.encode(value.name, where), regular]}
+            return {
+                "index": [
+                    self.column(pd, pd.Series(value, dtype=value.dtype), where),
+                    self.encode(value.name, where),
+                    regular,
+                ]
+            }
         if isinstance(value, pd.Categorical):
             return {"values": [self.column(pd, pd.Series(value), where)]}
         if value is pd.NaT or value is getattr(pd, "NA", pd.NaT):
@@ -213,7 +221,9 @@ class Encoder:
     def column(self, pd: Any, series: Any, where: str) -> Any:
         kind, np = str(series.dtype), sys.modules["numpy"]
         if kind == "category":
-            return {"categories": self.items([series.cat.codes.values, series.cat.categories, series.cat.ordered], where)}
+            return {
+                "categories": self.items([series.cat.codes.values, series.cat.categories, series.cat.ordered], where)
+            }
         if getattr(series.dtype, "tz", None):
             return {"zoned": [self.encode(series.values, where), _zone(series.dtype.tz)]}
         if kind.startswith("Sparse"):
@@ -310,7 +320,9 @@ class Decoder:
         return self.pd.Series(self.pd.Categorical.from_codes(codes, categories, ordered=ordered))
 
     def as_zoned(self, values: Any, zone: Any) -> Any:
-        zone = zone if isinstance(zone, str) or self.pd.__version__ >= "1" else sys.modules["pytz"].FixedOffset(zone / 60)
+        zone = (
+            zone if isinstance(zone, str) or self.pd.__version__ >= "1" else sys.modules["pytz"].FixedOffset(zone / 60)
+        )
         zone = _timezone(zone) if isinstance(zone, float) else zone
         return self.pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(zone)
 
@@ -320,7 +332,9 @@ class Decoder:
                 return self.pd.Series(self.pd.array(items, dtype=kind))
         except (AttributeError, TypeError, ValueError, ImportError):
             pass  # This pandas has no such type, so the nearest one that it infers must do.
-        return self.pd.Series([float("nan") if item is None else item for item in items], dtype=None if items else object)
+        return self.pd.Series(
+            [float("nan") if item is None else item for item in items], dtype=None if items else object
+        )
 
     def as_values(self, column: Any) -> Any:
         return column.values

@@ -7,6 +7,7 @@ import importlib.util
 import inspect
 import io
 import linecache
+import pathlib
 import re
 import shutil
 import sys
@@ -29,7 +30,11 @@ def remember(source: str, filename: str) -> str:
 def load(request: Fields) -> Fields:
     """The tool's globals. Annotations are for the notebook: here they may name what is missing, or be too new."""
     tree = ast.parse(request["code"], remember(request["code"], "<tool>"))
-    tree.body = [n for n in tree.body if not (isinstance(n, ast.ImportFrom) and n.module == "__future__" and sys.version_info < (3, 7))]
+    tree.body = [
+        n
+        for n in tree.body
+        if not (isinstance(n, ast.ImportFrom) and n.module == "__future__" and sys.version_info < (3, 7))
+    ]
     for node in ast.walk(tree):
         if isinstance(node, ast.arg):
             node.annotation = None
@@ -68,7 +73,12 @@ def described(error: BaseException) -> Fields:
     for captured in (getattr(error, "stdout", None), getattr(error, "stderr", None)):
         if captured and isinstance(captured, (str, bytes)):
             text += (captured.decode(errors="replace") if isinstance(captured, bytes) else captured)[-8000:]
-    return {"kind": type(error).__name__, "message": str(error)[:4000], "traceback": text[-50000:], "downloads": downloads_in(error)}
+    return {
+        "kind": type(error).__name__,
+        "message": str(error)[:4000],
+        "traceback": text[-50000:],
+        "downloads": downloads_in(error),
+    }
 
 
 def figures() -> List[bytes]:
@@ -104,6 +114,13 @@ def examples(request: Fields) -> Fields:
     @functools.wraps(function)
     def observed(*args: Any, **kwargs: Any) -> Any:
         given: Fields = {}
+        if request["conversions"]:
+            bound = inspect.signature(function).bind(*args, **kwargs)
+            for name, kind in request["conversions"].items():
+                if isinstance(bound.arguments.get(name), (str, list, tuple)):
+                    convert = pathlib.Path if kind == "path" else importlib.import_module("numpy").asarray
+                    bound.arguments[name] = convert(bound.arguments[name])
+            args, kwargs = bound.args, bound.kwargs
         with contextlib.suppress(codec.CodecError):
             given = codec.copy_of({"args": list(args), "kwargs": kwargs}, "arguments")
         with contextlib.redirect_stdout(log):
@@ -113,10 +130,12 @@ def examples(request: Fields) -> Fields:
         return result
 
     namespace.update(request["variables"])
-    namespace.update({name: observed for name in request["aliases"]})
+    namespace.update(dict.fromkeys(request["aliases"], observed))
     outcomes: List[Fields] = []
     # numpy 2 shows `np.True_` where every doctest has `True`.
-    sys.displayhook = lambda value: sys.__displayhook__(value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value)
+    sys.displayhook = lambda value: sys.__displayhook__(
+        value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value
+    )
     for source in request["sources"]:
         error = None
         with io.StringIO() as printed, contextlib.redirect_stdout(printed):
@@ -134,7 +153,9 @@ def _parameter(parameter: inspect.Parameter) -> Fields:
     return {
         "name": parameter.name,
         "annotation": annotation if isinstance(annotation, str) else inspect.formatannotation(annotation),
-        "default": None if parameter.default is parameter.empty else re.sub(" at 0x[0-9a-f]+", "", repr(parameter.default)),
+        "default": None
+        if parameter.default is parameter.empty
+        else re.sub(" at 0x[0-9a-f]+", "", repr(parameter.default)),
         "kind": kinds[parameter.kind],
     }
 
@@ -156,7 +177,10 @@ def describe(request: Fields) -> Fields:
             return {"missing": part, "known": [name for name in dir(value) if not name.startswith("_")]}
         value = getattr(value, part)
     if not callable(value):
-        return {"missing": "", "known": [n for n in dir(value) if not n.startswith("_") and callable(getattr(value, n))]}
+        return {
+            "missing": "",
+            "known": [n for n in dir(value) if not n.startswith("_") and callable(getattr(value, n))],
+        }
     try:
         parameters = [_parameter(parameter) for parameter in inspect.signature(value).parameters.values()]
     except (TypeError, ValueError):  # compiled functions often have no signature

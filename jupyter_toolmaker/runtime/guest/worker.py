@@ -61,7 +61,9 @@ def serve_one(requests: IO[bytes], replies: IO[bytes], report: int) -> None:
     replies.flush()
     # Importing ahead would come before whatever the tool does to prepare its imports.
     code = message[0].get("code", "")
-    undisturbed = sys.path == path and not any(name in code for name, v in os.environ.items() if variables.get(name) != v)
+    undisturbed = sys.path == path and not any(
+        name in code for name, v in os.environ.items() if variables.get(name) != v
+    )
     new = [name for name in list(sys.modules) if name not in modules and name != "__tool__"] if undisturbed else []
     with open(report, "w") as file:
         file.write(json.dumps(new) + "\n")

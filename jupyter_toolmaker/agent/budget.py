@@ -1,0 +1,43 @@
+"""One budget for a make's model calls, tokens, money and time."""
+
+import time
+
+from ..errors import BudgetError
+from ..models.protocol import Reply
+from ..record import Usage
+from ..settings import Toolmaker
+
+
+class Budget:
+    def __init__(self, settings: Toolmaker, max_cost: float | None = None) -> None:
+        self._settings, self._start = settings, time.monotonic()
+        self._max_cost = settings.max_cost if max_cost is None else max_cost
+        self._calls = self._tokens = 0
+        self._cost: float | None = None
+
+    def _exhausted(self, what: str, setting: str) -> BudgetError:
+        return BudgetError(f"The make has used up its {what}. Run it again to go on from here, or raise {setting}.")
+
+    def seconds_left(self) -> float:
+        left = self._settings.max_seconds - (time.monotonic() - self._start)
+        if left <= 0:
+            raise self._exhausted(f"{self._settings.max_seconds:g} seconds", "TOOLMAKER_MAX_SECONDS")
+        return left
+
+    def allow_a_call(self) -> None:
+        """A call's price is known only afterwards, so a limit can be passed by at most one call."""
+        self.seconds_left()
+        if self._calls >= self._settings.max_steps:
+            raise self._exhausted(f"{self._settings.max_steps} model calls", "TOOLMAKER_MAX_STEPS")
+        if self._tokens >= self._settings.max_tokens:
+            raise self._exhausted(f"{self._settings.max_tokens:,} tokens", "TOOLMAKER_MAX_TOKENS")
+        if (self._cost or 0) >= self._max_cost:
+            raise self._exhausted(f"budget of ${self._max_cost:g}", "--max-cost")
+
+    def spend(self, reply: Reply) -> None:
+        self._calls += 1
+        self._tokens += reply.tokens
+        self._cost = self._cost if reply.cost is None else (self._cost or 0) + reply.cost
+
+    def usage(self, model: str) -> Usage:
+        return Usage(round(time.monotonic() - self._start, 1), model, self._calls, self._tokens, self._cost)

@@ -1,0 +1,130 @@
+"""A conversation in which the model looks around until it decides something."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from ..errors import ContextError, ModelError
+from ..models.protocol import ActionCall, Message, Reply
+from .actions import LOOKING, Action, name_of_action, schema
+from .counsel import Counsel
+from .prompting import clipped
+
+_PATIENCE = 4  # replies in a row that get nowhere
+_CHARACTERS_A_TOKEN = 3
+_SMALLEST_WINDOW = 1500
+
+
+def _size(messages: Sequence[Message]) -> int:
+    return len(json.dumps(messages, ensure_ascii=False))
+
+
+def fitted(messages: list[Message], room: int) -> list[Message]:
+    """Within `room` characters: old answers shrink, then old turns go, and last the long texts lose their middles."""
+    messages = [dict(message) for message in messages]
+    for message in messages[2:-2]:
+        if _size(messages) > room and message["role"] == "tool":
+            message["content"] = clipped(message["content"], 400)
+    turns = [number for number, message in enumerate(messages) if message["role"] == "assistant"]
+    start = next((n for n in turns if _size(messages[:2] + messages[n:]) <= room), turns[-1] if turns else 2)
+    messages = messages[:2] + messages[start:]
+    for _ in range(30):
+        if _size(messages) > room:
+            longest = max(messages[1:], key=lambda message: len(message["content"]))
+            longest["content"] = clipped(longest["content"], len(longest["content"]) * 3 // 4)
+    return messages
+
+
+class Conversation:
+    def __init__(self, counsel: Counsel, purpose: str, system: str, task: str, actions: Sequence[type[Action]]) -> None:
+        self._counsel, self._purpose = counsel, purpose
+        self._messages: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+        self._kinds = {name_of_action(kind): kind for kind in actions}
+        self._tools = [schema(kind) for kind in actions]
+        self._waiting = ""  # the call whose answer is what came of the decision
+
+    def decide(self, look: Callable[[Action], str] | None = None) -> Action:
+        """Carry out the model's looking, until it calls one of the other actions."""
+        stuck, seen = 0, Counter[tuple[Action, str]]()
+        while stuck < _PATIENCE:
+            reply, decision, useful = self._ask(), None, False
+            if not reply.calls:
+                self._messages.append(
+                    {"role": "user", "content": f"Answer by calling one of: {', '.join(self._kinds)}."}
+                )
+            for call in reply.calls:
+                action = self._understood(call)
+                if isinstance(action, str) or decision:
+                    self._answer(
+                        call.id, action if isinstance(action, str) else "Not run: it came after your decision."
+                    )
+                elif isinstance(action, LOOKING) and look:
+                    answer = look(action)
+                    seen[action, answer] += 1
+                    repeated = seen[action, answer] > 1
+                    useful |= not repeated
+                    self._answer(
+                        call.id, answer + "\n[You did this before, with the same result. Do something else.]" * repeated
+                    )
+                else:
+                    decision, self._waiting = action, call.id
+            if decision:
+                return decision
+            stuck = 0 if useful else stuck + 1
+        raise ModelError(
+            f"{self._counsel.model.name} gave {_PATIENCE} replies in a row that were malformed or only repeated "
+            "themselves. Use a stronger model, or give a --hint.",
+            passing=False,
+        )
+
+    def tell(self, outcome: str) -> None:
+        """Say what came of the last decision."""
+        self._answer(self._waiting, outcome)
+
+    def _answer(self, call: str, text: str) -> None:
+        self._messages.append({"role": "tool", "tool_call_id": call, "content": text})
+
+    def _understood(self, call: ActionCall) -> Action | str:
+        if call.name not in self._kinds:
+            return f"There is no action `{call.name}`. Use one of: {', '.join(self._kinds)}."
+        try:
+            return msgspec.convert(
+                _without_nulls(json.loads(call.arguments or "{}")), self._kinds[call.name], strict=False
+            )
+        except (ValueError, msgspec.ValidationError) as error:
+            return f"The arguments are malformed: {error}. Call it again."
+
+    def _ask(self) -> Reply:
+        while True:
+            room = self._counsel.window * _CHARACTERS_A_TOKEN - _size(self._tools)
+            messages = fitted(self._messages, room)
+            try:
+                reply = self._counsel.ask(self._purpose, messages, self._tools)
+                break
+            except ContextError:
+                # The real window is smaller than the setting says.
+                self._counsel.window = (_size(messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
+                if self._counsel.window < _SMALLEST_WINDOW:
+                    raise
+        calls = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": _valid(c.arguments)}}
+            for c in reply.calls
+        ]
+        self._messages.append({"role": "assistant", "content": reply.text} | ({"tool_calls": calls} if calls else {}))
+        return reply
+
+
+def _without_nulls(value: object) -> object:
+    """Models often write null for a field that they mean to leave out."""
+    return {k: _without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+
+
+def _valid(arguments: str) -> str:
+    """Some servers parse the earlier calls in a request, and refuse it for one broken call."""
+    try:
+        json.loads(arguments)
+    except ValueError:
+        return "{}"
+    return arguments

@@ -1,0 +1,55 @@
+"""The one way to the model: every call is budgeted, masked and journalled, and a resumed make replays it for free."""
+
+import json
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from ..environments.site import Site
+from ..errors import ModelError
+from ..events import ModelCall, Note
+from ..models.protocol import Message, Model, Reply
+from ..sandbox.commands import masked
+from ..settings import Toolmaker
+from .budget import Budget
+
+
+def connect(settings: Toolmaker) -> Model:
+    if not settings.model:
+        raise ModelError(
+            "Writing this tool needs a model, and none is set. Set TOOLMAKER_MODEL and OPENAI_API_KEY "
+            "(and OPENAI_BASE_URL for another endpoint), or use no model: write the function's body, or use --wrap."
+        )
+    from ..models.openai_compatible import OpenAICompatible  # the SDK takes a second to import
+
+    model = OpenAICompatible(settings)
+    model.check()
+    return model
+
+
+class Counsel:
+    def __init__(self, model: Model, site: Site, budget: Budget, earlier: Iterable[ModelCall]) -> None:
+        self.model, self.site, self._budget, self._earlier = model, site, budget, deque(earlier)
+        self.window = site.settings.context_tokens
+        self._priced = True
+
+    def ask(self, purpose: str, messages: Sequence[Message], tools: Sequence[Message]) -> Reply:
+        if self._earlier and self._earlier[0].purpose == purpose:
+            recorded = self._earlier.popleft().reply
+            self.site.emit(ModelCall(purpose, recorded, replayed=True))
+            return msgspec.convert(recorded, Reply)
+        self._earlier.clear()  # This make has taken another path, so the rest no longer applies.
+        self._budget.allow_a_call()
+        secrets = {name: json.dumps(value)[1:-1] for name, value in self.site.secrets.items()}
+        reply = self.model.complete(
+            json.loads(masked(json.dumps(messages), secrets)), tools, self._budget.seconds_left()
+        )
+        self._budget.spend(reply)
+        self.site.emit(ModelCall(purpose, msgspec.to_builtins(reply), reply.tokens, reply.cost))
+        if reply.cost is None and self._priced:
+            self._priced = False
+            self.site.emit(
+                Note(f"No price is known for {self.model.name}", "Calls, tokens and time are limited; money is not.")
+            )
+        return reply

@@ -1,0 +1,56 @@
+"""From plain words to a stub, which the user sees before any code is written."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..errors import MakeError, SpecError
+from ..events import Drafted, Phase
+from ..evidence.cases import Cases, capture
+from ..install.survey import Survey
+from ..options import Options
+from ..record import Spec
+from ..runtime.plain import summary
+from ..spec.functions import function_spec
+from ..spec.names import import_line
+from .actions import Draft, GiveUp
+from .atlas import chart
+from .conversation import Conversation
+from .counsel import Counsel
+from .prompting import prompt
+
+
+def _mentioned(words: str, namespace: Mapping[str, Any]) -> dict[str, str]:
+    """The notebook's data that the words name. A plain string might be a key, so it must be named in backquotes."""
+    names = [name for name in dict.fromkeys(re.findall(r"[A-Za-z]\w*", words)) if name in namespace]
+    data = [name for name in names if not callable(namespace[name]) and not import_line(name, namespace)]
+    return {
+        name: summary(namespace[name]) for name in data if hasattr(namespace[name], "shape") or f"`{name}`" in words
+    }
+
+
+def draft(
+    counsel: Counsel, survey: Survey, words: str, namespace: Mapping[str, Any], options: Options
+) -> tuple[Spec, Cases]:
+    counsel.site.emit(Phase("Drafting the stub"))
+    variables = _mentioned(words, namespace)
+    task = prompt(
+        "draft_task", words=words, variables=variables, options=options, atlas=chart(survey, words, counsel.window // 4)
+    )
+    conversation = Conversation(counsel, "draft", prompt("draft"), task, (Draft, GiveUp))
+    while isinstance(decision := conversation.decide(), Draft):
+        try:
+            spec = function_spec(decision.stub.strip())
+            if not spec.examples:
+                raise SpecError("The stub has no example. Add one.")
+            visible = {name: namespace[name] for name in variables}
+            cases = capture(spec, {spec.name}, visible, words=words)
+        except SpecError as error:
+            conversation.tell(str(error))
+            continue
+        counsel.site.emit(Drafted(spec.text))
+        return replace(spec, form="words"), cases
+    assert isinstance(decision, GiveUp)
+    raise MakeError(f"The model found that this repository cannot do that: {decision.reason}\nTry another source.")

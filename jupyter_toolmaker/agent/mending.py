@@ -1,0 +1,47 @@
+"""Where the install rules run out, the model looks into the failure with a shell and changes the recipe."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+
+from ..environments.failure import Failure
+from ..errors import InstallError
+from ..events import Diagnosis, Phase
+from ..workshop import Workshop
+from .actions import LOOKING, ChangeRecipe, GiveUp
+from .conversation import Conversation
+from .counsel import Counsel
+from .hands import Hands
+from .prompting import prompt
+
+T = TypeVar("T")
+
+
+def _report(workshop: Workshop, failure: Failure) -> dict[str, object]:
+    installer = workshop.installer
+    recipe = msgspec.json.encode(msgspec.structs.replace(installer.recipe, wheels_only=(), metadata=())).decode()
+    return {"failure": failure, "tried": installer.sentences, "recipe": recipe}
+
+
+def mend(counsel: Counsel, workshop: Workshop, failure: Failure, again: Callable[[], T], code: str = "") -> T:
+    """Change the recipe until `again` no longer raises `Failure`. The tool's `code`, if it has any yet, stays as it is."""
+    site, installer = workshop.site, workshop.installer
+    site.emit(Phase("Mending the install with the model"))
+    system = prompt("install", docker=site.backend.has_root)
+    task = prompt(
+        "install_task", survey=workshop.survey, code=code, hint=workshop.options.hint, **_report(workshop, failure)
+    )
+    conversation = Conversation(counsel, "install", system, task, (*LOOKING, ChangeRecipe, GiveUp))
+    # This shell has the network and none of the inputs.
+    hands = Hands(site, lambda *command: installer.workbench().shell(*command), may_fetch=lambda _: True)
+    while isinstance(decision := conversation.decide(hands.perform), ChangeRecipe):
+        site.emit(Diagnosis(decision.diagnosis))
+        installer.change(decision.changes.applied_to(installer.recipe))
+        try:
+            return again()
+        except Failure as left:
+            failure = left
+        conversation.tell(prompt("install_failure", **_report(workshop, failure)))
+    assert isinstance(decision, GiveUp)
+    raise InstallError(f"{failure}\nThe model could not mend this: {decision.reason}")

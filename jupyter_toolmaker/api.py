@@ -1,0 +1,115 @@
+"""Making and finding tools from Python."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from .errors import ToolboxError
+from .making.order import existing, place_order
+from .notebooks.live import current_shell, watching
+from .options import Options, parse_options
+from .record import Record
+from .settings import Toolmaker, current_settings
+from .spec.bodies import read_request
+from .store.pins import Pins
+from .store.toolbox import Toolbox
+from .tool import Tool
+
+
+def settings_here() -> Toolmaker:
+    shell = current_shell()
+    return current_settings(shell.config if shell else None)
+
+
+def pins_here(settings: Toolmaker) -> Pins:
+    return Pins(Path.cwd(), settings.cache_path / "locks")
+
+
+def make_tool(
+    source: str | Path | None,
+    spec: str | Path,
+    options: Options,
+    namespace: Mapping[str, Any],
+    implementation: str | Path | None = None,
+    pin: bool = False,
+) -> Tool:
+    """`make`, for the front doors: with the variables that examples may name, and the choice to pin."""
+    settings = settings_here()
+    order = place_order(str(source or ""), read_request(spec, options, implementation), options, settings)
+    pins, toolbox = pins_here(settings) if pin else None, order.toolbox
+    with writable(settings):
+        record = existing(order, pins)
+        if not record:
+            from .making.make import make_new  # slow to import, and a rerun of the cell never needs it
+
+            # Another process may be making the same tool, and then this one waits and takes that.
+            with FileLock(settings.cache_path / "locks" / order.identity[:32]), watching() as listener:
+                record = existing(order, pins) or make_new(order, namespace, listener)
+        record = _adopted(toolbox, record)
+        toolbox.select(record)
+        if pins:
+            pins.pin(order.identity, record)
+    return Tool(record, settings, options.sandbox)
+
+
+@contextmanager
+def writable(settings: Toolmaker) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ToolboxError(
+            f"{error.strerror or error}: {error.filename or settings.cache_path}. Check that folder's permissions and "
+            "free space, or point TOOLMAKER_HOME and TOOLMAKER_CACHE at others."
+        ) from error
+
+
+def _adopted(toolbox: Toolbox, record: Record) -> Record:
+    """The toolbox's own copy of a tool, which may so far be only in a project's pins."""
+    if not toolbox.has(record.version):
+        toolbox.add(record)
+    return toolbox.read(record.version)
+
+
+def make(source: str | Path | None, spec: str | Path = "", **options: Any) -> Tool:
+    """Make a tool from `source`, or return the one already made for the same request.
+
+    `spec` is what the body of a `%%maketool` cell would hold, or the path of a task file. The options are the magic's,
+    with `_` for `-` and `with_` for `--with`, plus `implementation`. Examples may name the caller's variables.
+    """
+    caller = sys._getframe(1)
+    implementation = options.pop("implementation", None)
+    return make_tool(source, spec, parse_options(options), {**caller.f_globals, **caller.f_locals}, implementation)
+
+
+def find(name: str, settings: Toolmaker) -> Record:
+    """NAME or NAME@VERSION: as this folder's `toolmaker.lock` pins it, or else from the toolbox."""
+    toolbox, (bare, _, version) = Toolbox(settings.home_path), name.strip().partition("@")
+    pinned = pins_here(settings).named(bare)
+    if not pinned or not pinned.version.startswith(version):
+        return toolbox.get(name.strip())
+    if toolbox.has(pinned.version):
+        return toolbox.read(pinned.version)
+    if pinned.options.env or pinned.options.network:
+        raise ToolboxError(
+            f"toolmaker.lock pins a `{bare}` that uses the network or your variables, which only you can grant. "
+            "Run its %%maketool cell."
+        )
+    return pinned
+
+
+def load(name: str, sandbox: str | None = None) -> Tool:
+    """The stored tool NAME or NAME@VERSION. Needs no model."""
+    settings = settings_here()
+    return Tool(find(name, settings), settings, sandbox)
+
+
+def list_tools(query: str = "") -> list[Record]:
+    """The current version of each tool whose name, docs or source hold all the words of `query`."""
+    records = Toolbox(settings_here().home_path).current()
+    return [
+        r for r in records if all(w in f"{r.name} {r.spec.doc} {r.lock.source}".lower() for w in query.lower().split())
+    ]

@@ -1,0 +1,131 @@
+"""`bench`: make each task of a folder, and run the invocations that the make never saw."""
+
+import json
+import math
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from .api import make_tool, settings_here
+from .errors import SpecError, ToolmakerError
+from .notebooks.trajectory import Trajectory
+from .options import Options
+from .record import Invocation
+from .runtime.paths import task_mounts
+from .runtime.plain import jsonable
+from .spec.bodies import read_text
+from .spec.tasks import parse_task
+from .store.journal import read_journal
+from .store.toolbox import Toolbox
+from .tool import Tool
+
+_TOLERANCE = 1e-6
+
+
+@dataclass
+class Score:
+    task: str
+    invocations: int
+    passed: int = 0
+    success: bool = False
+    seconds: float = 0.0
+    model_calls: int = 0
+    tokens: int = 0
+    cost: float | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+def differences(got: Any, want: Any, rtol: float, where: str = "result") -> list[str]:
+    """Where `got` departs from `want`. It may have further keys."""
+    if isinstance(want, dict) and isinstance(got, dict):
+        missing = [f"{where} lacks {key!r}" for key in want if key not in got]
+        return missing + [
+            d for key in want if key in got for d in differences(got[key], want[key], rtol, f"{where}[{key!r}]")
+        ]
+    if isinstance(want, list) and isinstance(got, list) and len(got) == len(want):
+        return [
+            d for n, pair in enumerate(zip(got, want, strict=True)) for d in differences(*pair, rtol, f"{where}[{n}]")
+        ]
+    close = (
+        isinstance(want, float)
+        and isinstance(got, int | float)
+        and math.isclose(got, want, rel_tol=rtol, abs_tol=1e-12)
+    )
+    return [] if close or got == want else [f"{where} is {got!r:.80}, not {want!r:.80}"]
+
+
+def check_invocation(
+    tool: Tool, invocation: Invocation, data: Path, expected: dict[str, Any], rtol: float
+) -> list[str]:
+    with TemporaryDirectory() as folder:
+        try:
+            outcome = tool.with_options(output_dir=folder).call_mounted(
+                [], invocation.arguments, task_mounts(invocation, data)
+            )
+        except ToolmakerError as error:
+            return [error.args[0]]
+        files = [Path(folder, name) for name in expected.get("files", ())]
+        missing = [f"{file.name} is missing or empty" for file in files if not (file.is_file() and file.stat().st_size)]
+    return (
+        differences(jsonable(outcome.result), jsonable(expected.get("result", {})), expected.get("rtol", rtol))
+        + missing
+    )
+
+
+def run_task(folder: Path, options: Options, reference: bool, source: str | None = None) -> Score:
+    task, toolbox = parse_task(read_text(folder / "task.yaml")), Toolbox(settings_here().home_path)
+    try:
+        expected = json.loads(read_text(folder / "expected.json"))
+    except ValueError as error:
+        raise SpecError(f"{folder / 'expected.json'} is not JSON ({error}). Correct it.") from None
+    invocations = ({"example": task.spec.invocation} if task.spec.invocation else {}) | task.tests
+    score, failed_before, start = Score(folder.name, len(invocations)), set(toolbox.unfinished()), time.monotonic()
+    try:
+        tool = make_tool(source, folder / "task.yaml", options, {}, folder / "reference.py" if reference else None)
+    except ToolmakerError as error:
+        spent = Trajectory.of(
+            entry for path in set(toolbox.unfinished()) - failed_before for entry in read_journal(path)
+        )
+        score.seconds, score.model_calls, score.tokens, score.cost = (
+            time.monotonic() - start,
+            spent.calls,
+            spent.tokens,
+            spent.cost,
+        )
+        score.problems = [str(error).partition("\n")[0]]
+        return score
+    usage = tool.record.usage  # of the make itself, even if the toolbox already had the tool
+    score.seconds, score.model_calls, score.tokens, score.cost = usage.seconds, usage.calls, usage.tokens, usage.cost
+    for name, invocation in invocations.items():
+        problems = ["expected.json has no entry for it"]
+        if name in expected:
+            problems = check_invocation(
+                tool, invocation, folder / "data", expected[name], expected.get("rtol", _TOLERANCE)
+            )
+        score.passed += not problems
+        score.problems += [f"{name}: {problem}" for problem in problems[:3]]
+    tool.close()
+    score.success = score.passed == score.invocations
+    return score
+
+
+def task_folders(folder: Path) -> list[Path]:
+    found = sorted(path.parent for path in (*folder.glob("task.yaml"), *folder.glob("*/task.yaml")))
+    if not found:
+        raise SpecError(f"{folder} holds no tasks. Each is a folder with task.yaml and expected.json.")
+    return found
+
+
+def table(scores: list[Score]) -> str:
+    width = max(len(score.task) for score in scores)
+    lines = [f"{'task':{width}}  success  invocations  seconds  calls   tokens     cost"]
+    for s in scores:
+        cost = "–" if s.cost is None else f"${s.cost:.3f}"
+        done = f"{s.passed}/{s.invocations}"
+        lines.append(
+            f"{s.task:{width}}  {'yes' if s.success else 'NO':7}  {done:>11}  {s.seconds:7.1f}  {s.model_calls:5}  {s.tokens:7}  {cost:>7}"
+        )
+    lines += [f"{score.task}: {problem}" for score in scores for problem in score.problems]
+    return "\n".join([*lines, f"{sum(score.success for score in scores)} of {len(scores)} tasks succeeded"])

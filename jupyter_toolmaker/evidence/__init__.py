@@ -1,0 +1,1 @@
+"""Checks on a candidate tool, gathered with no model."""

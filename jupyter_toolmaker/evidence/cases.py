@@ -1,0 +1,140 @@
+"""A spec's examples, with the variables and files they name captured, ready to run in a sandbox."""
+
+import ast
+import io
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import SpecError
+from ..record import Example, Role, Spec
+from ..runtime.guest import codec
+from ..runtime.paths import Files, task_mounts
+from ..sandbox.protocol import Mount
+from ..spec.names import free_names, import_line
+
+_TYPES = {"pandas": r"DataFrame|Series", "numpy": r"ndarray|NDArray", "scipy": r"sparse|cs[rc]_(matrix|array)"}
+
+
+@dataclass(frozen=True)
+class Cases:
+    examples: list[Example] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # each example as it is run
+    imports: list[str] = field(default_factory=list)
+    variables: dict[str, Any] = field(default_factory=dict)
+    mounts: list[Mount] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    captured: list[str] = field(default_factory=list)  # the variables that came from the kernel
+
+    @property
+    def hold_her_data(self) -> bool:
+        return bool(self.captured or self.mounts)
+
+    def libraries(self, spec: Spec) -> list[str]:
+        """What the environment needs for the values that will cross into it."""
+        annotations = " ".join([spec.returns, *(parameter.annotation for parameter in spec.parameters)])
+        tree = str(codec.Encoder(loose=True).encode({n: _sample(v) for n, v in self.variables.items()}, ""))
+        kinds = {"pandas": "'(frame|matrix|series)': ", "numpy": "'(array|objects)': ", "scipy": "'sparse': "}
+        text = " ".join(self.imports)
+        return [
+            n for n in _TYPES if re.search(_TYPES[n], annotations) or re.search(kinds[n], tree) or f"import {n}" in text
+        ]
+
+    def to_bytes(self) -> bytes:
+        fields = vars(self) | {
+            "examples": [(example.source, example.want, example.raises) for example in self.examples],
+            "mounts": [(mount.host, mount.name) for mount in self.mounts],
+        }
+        return b"".join(codec.pack(fields))
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Cases":
+        fields = codec.unpack(*codec.receive(io.BytesIO(content)))
+        fields["examples"] = [Example(*example) for example in fields["examples"]]
+        fields["mounts"] = [Mount(host, "input", name) for host, name in fields["mounts"]]
+        return cls(**fields)
+
+
+def _sample(value: Any) -> Any:
+    return value.head(0) if type(value).__name__ in ("DataFrame", "Series") else value
+
+
+def _roles(tree: ast.AST, spec: Spec, names: set[str]) -> dict[object, Role]:
+    """For each literal or variable that is passed to the tool, the role of its parameter."""
+    roles: dict[object, Role] = {}
+    for call in (n for n in ast.walk(tree) if isinstance(n, ast.Call) and ast.unparse(n.func) in names):
+        by_name = {parameter.name: parameter for parameter in spec.parameters}
+        pairs = [
+            *zip(spec.parameters, call.args, strict=False),
+            *((by_name.get(k.arg or ""), k.value) for k in call.keywords),
+        ]
+        for parameter, argument in pairs:
+            for node in argument.elts if isinstance(argument, ast.List | ast.Tuple) else [argument]:
+                if parameter and parameter.role and isinstance(node, ast.Constant | ast.Name):
+                    roles[("text", node.value) if isinstance(node, ast.Constant) else node.id] = parameter.role
+    return roles
+
+
+class _Literals(ast.NodeTransformer):
+    """Turns each string that names a file of the user's into a variable that holds its path in the sandbox."""
+
+    def __init__(self, translate: Callable[[str], str], variables: dict[str, Any]) -> None:
+        self._translate, self._variables = translate, variables
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
+        return node
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        if not isinstance(node.value, str) or not (inside := self._translate(node.value)).startswith("/mount/"):
+            return node
+        name = f"_path_{len(self._variables)}"
+        self._variables[name] = inside
+        return ast.Name(name)
+
+
+def _task_cases(spec: Spec, data: Path) -> Cases:
+    assert spec.invocation
+    given = spec.invocation.arguments
+    shown = f"{spec.name}({', '.join(f'{name}={value!r}' for name, value in given.items())})"
+    sources = [f"_ = {spec.name}(**_arguments)"]
+    return Cases([Example(shown, "")], sources, [], {"_arguments": given}, task_mounts(spec.invocation, data))
+
+
+def capture(
+    spec: Spec, names: set[str], namespace: Mapping[str, Any], data: Path | None = None, words: str | None = None
+) -> Cases:
+    """`names` are the tool's. Examples that a model drafted get only the variables and files that `words` mention."""
+    if spec.invocation:
+        return _task_cases(spec, data or Path("data"))
+    text = "\n".join(example.source for example in spec.examples)
+    own = free_names("\n".join([spec.text if spec.form in ("function", "stub") else "", text]))
+    roles, files = _roles(ast.parse(text), spec, names), Files()
+    cases = Cases(list(spec.examples), mounts=files.mounts, folders=files.folders)
+
+    def hers(name: str) -> bool:
+        return words is None or bool(re.search(rf"(?<![\w./]){re.escape(name)}(?![\w/])", words))
+
+    for name in (name for name in free_names(text) if name in own and name not in names):
+        if line := import_line(name, namespace):
+            cases.imports.append(line)
+        elif name in namespace and hers(name):
+            try:
+                cases.variables[name] = codec.copy_of(
+                    files.translate(namespace[name], roles.get(name, "")), f"`{name}`"
+                )
+            except codec.CodecError as error:
+                raise SpecError(f"An example cannot be run: {error}") from None
+            cases.captured.append(name)
+        else:
+            raise SpecError(f"An example uses `{name}`, which is not defined. Run the cell that defines it first.")
+
+    def translate(literal: str) -> str:
+        return str(files.translate(literal, roles.get(("text", literal), ""))) if hers(literal) else literal
+
+    literals = _Literals(translate, cases.variables)
+    for example in spec.examples:
+        before, tree = len(cases.variables), literals.visit(ast.parse(example.source))
+        cases.sources.append(ast.unparse(tree) if len(cases.variables) > before else example.source)
+    return cases

@@ -1,0 +1,193 @@
+"""One run of a candidate on its examples, from a clean snapshot, and what that run shows."""
+
+import ast
+import doctest
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..environments.failure import Failure, Stage
+from ..errors import ToolCrashed, ToolTimeout
+from ..events import Output
+from ..record import Check, Example, Spec
+from ..runtime.calls import as_promised
+from ..runtime.paths import promised, transformed
+from ..runtime.plain import summary
+from ..runtime.signature import bind, conversions, fits
+from ..runtime.worker import Worker
+from .cases import Cases
+
+_FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One call that the examples made. Its paths are under /mount; `arguments` is None if they were not plain data."""
+
+    arguments: dict[str, Any] | None
+    result: Any
+
+
+@dataclass
+class Trial:
+    outputs: Path  # a copy of the files that it wrote
+    calls: list[Observed] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    printed: str = ""
+
+    @property
+    def failed(self) -> list[Check]:
+        return [check for check in self.checks if check.status == "failed"]
+
+
+def ask(worker: Worker, request: dict[str, Any], stage: Stage) -> dict[str, Any]:
+    """A request during a make: its output is shown, and whatever goes wrong becomes a `Failure`."""
+    site = worker.site
+    seconds = min(site.settings.example_seconds, site.seconds_left())
+    try:
+        reply = worker.ask(request, lambda text: site.emit(Output(text)), seconds)
+    except (ToolCrashed, ToolTimeout) as error:
+        site.seconds_left()
+        advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." if isinstance(error, ToolTimeout) else ""
+        raise Failure(stage, str(error), headline=error.args[0].partition(" The next")[0] + advice) from None
+    if "error" in reply:
+        raise _shown(worker, stage, reply)
+    return reply
+
+
+def _shown(worker: Worker, stage: Stage, reply: dict[str, Any]) -> Failure:
+    worker.site.emit(Output(str(reply["error"]["traceback"])))
+    return worker.failure(stage, reply)
+
+
+def check_imports(worker: Worker, code: str) -> None:
+    """Load the code, and run the imports that its functions begin with."""
+    statements = []
+    for function in (node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)):
+        for node in function.body[bool(ast.get_docstring(function)) :]:
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                break  # What follows may depend on this line, as after sys.path.insert.
+            statements.append(ast.unparse(node))
+    ask(worker, {"operation": "imports", "code": code, "statements": statements}, "import")
+
+
+def _mismatch(example: Example, outcome: dict[str, Any]) -> str | None:
+    error = outcome["error"]
+    got = f"{error['kind']}: {error['message']}" if error else outcome["printed"]
+    want = example.raises or example.want
+    kind, colon, message = want.partition(":")
+    want = kind.rpartition(".")[2] + colon + message if example.raises else want
+    # An example with nothing below it shows how to call the tool, and expects no particular answer.
+    if not want or doctest.OutputChecker().check_output(f"{want}\n", f"{got.rstrip()}\n", _FLAGS):
+        return None
+    return f">>> {example.source}\nexpected: {want}\ngot: {got.strip()[:2000] or 'nothing'}"
+
+
+def _examples_hold(cases: Cases, outcomes: list[dict[str, Any]]) -> Check:
+    wrong = list(filter(None, map(_mismatch, cases.examples, outcomes)))
+    stated = sum(bool(example.want) for example in cases.examples)
+    if wrong:
+        return Check("examples", "failed", "\n".join(wrong))
+    return Check("examples", "passed", f"{len(cases.examples)} ran, {stated or 'none'} of them with an expected answer")
+
+
+def _result_as_declared(spec: Spec, calls: list[Observed]) -> Check:
+    if not calls or not spec.returns or spec.form == "wrap":
+        return Check("result", "not applicable", "no return type is declared" if calls else "no example calls the tool")
+    problems = []
+    for result in (call.result for call in calls):
+        if not fits(result, spec.returns):
+            problems.append(f"the result is {type(result).__name__}, not {spec.returns}")
+            continue
+        for key in spec.fields:
+            if key.name not in result:
+                problems.append(f"the key `{key.name}` is missing")
+            elif not fits(result[key.name], key.type):
+                problems.append(f"`{key.name}` is {summary(result[key.name], 60)}, not {key.type}")
+    return Check(
+        "result",
+        "failed" if problems else "passed",
+        "; ".join(dict.fromkeys(problems)) or f"is {spec.returns} as declared",
+    )
+
+
+def _output_paths(value: Any) -> list[str]:
+    found: list[str] = []
+    transformed(value, lambda text: found.append(os.fspath(text)))
+    return [
+        os.path.normpath(text).removeprefix("/mount/output/") for text in found if text.startswith("/mount/output/")
+    ]
+
+
+def _files_exist(spec: Spec, trial: Trial) -> Check:
+    outputs = [parameter.name for parameter in spec.parameters if parameter.role == "output"]
+    named = [[call.result, *((call.arguments or {}).get(name) for name in outputs)] for call in trial.calls]
+    names = list(dict.fromkeys(_output_paths(named)))
+    if not names:
+        return Check("files", "not applicable", "none is promised")
+    written = [
+        str(path.relative_to(trial.outputs))
+        for path in trial.outputs.rglob("*")
+        if path.is_file() and path.stat().st_size
+    ]
+    missing = [os.path.basename(name) for name in names if not any(file.startswith(name) for file in written)]
+    return (
+        Check("files", "failed", f"missing or empty: {', '.join(missing)}")
+        if missing
+        else Check("files", "passed", f"{len(written)} written")
+    )
+
+
+def _observed(worker: Worker, spec: Spec, call: dict[str, Any]) -> Observed:
+    layout = worker.layout
+    call = transformed(
+        call, lambda text: (str if isinstance(text, str) else Path)(as_promised(text, layout.input, layout.output))
+    )
+    try:
+        arguments = dict(bind(replace(spec, form="wrap"), call["args"], call["kwargs"]).arguments)
+    except (KeyError, TypeError):
+        arguments = None
+    return Observed(arguments, call["result"])
+
+
+def try_out(worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path) -> Trial:
+    """Raises `Failure` if the code raised what no example expects, since a repair may then help."""
+    trial = Trial(outputs)
+    if not cases.examples:
+        check_imports(worker, code)
+        trial.checks = [Check("examples", "not applicable", "there are none, so only its imports were run")]
+        return trial
+    worker.grant(cases.mounts)
+    request = {
+        "operation": "examples", "code": code, "name": spec.name, "aliases": sorted(names), "loose": spec.form == "wrap",
+        "sources": cases.imports + cases.sources, "variables": promised(cases.variables), "folders": cases.folders,
+        "conversions": conversions(spec),
+    }  # fmt: skip
+    reply = ask(worker, request, "call")
+    for example, outcome in zip(
+        [Example("", "")] * len(cases.imports) + cases.examples, reply["outcomes"], strict=True
+    ):
+        if (error := outcome["error"]) and error["kind"] != example.raises.partition(":")[0].rpartition(".")[2]:
+            raise _shown(worker, "call", reply | outcome)
+    if reply["wrote"]:
+        worker.collect(outputs)
+    trial.printed, trial.calls = reply["log"], [_observed(worker, spec, call) for call in reply["calls"]]
+    holds = _examples_hold(cases, reply["outcomes"][len(cases.imports) :])
+    trial.checks = [holds, _result_as_declared(spec, trial.calls), _files_exist(spec, trial)]
+    return trial
+
+
+def with_learnt_outputs(spec: Spec, trial: Trial) -> Spec:
+    """A parameter that named a file which the examples then wrote is an output, whatever it is called."""
+
+    def written(value: object) -> bool:
+        name = os.fspath(value).removeprefix("/mount/output/") if isinstance(value, str | Path) else "/"
+        return not name.startswith(("/", "..")) and os.path.isfile(trial.outputs / name)
+
+    outputs = {name for call in trial.calls for name, value in (call.arguments or {}).items() if written(value)}
+    return replace(
+        spec, parameters=tuple(replace(p, role="output") if p.name in outputs else p for p in spec.parameters)
+    )

@@ -1,0 +1,94 @@
+"""`%%maketool`, `%usetool` and `%tools`. The rest of the package is imported when one of them first runs."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
+from IPython.display import display
+
+from ..errors import SpecError
+
+
+def mend_cell(lines: list[str]) -> list[str]:
+    """IPython refuses a cell magic that has a comment above it, or nothing below it."""
+    start = next((n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")), 0)
+    if not (lines and re.match(r"\s*%%maketool(\s|$)", lines[start])):
+        return lines
+    return [lines[start].strip() + "\n", *(lines[start + 1 :] or ["\n"])]
+
+
+def _words(line: str) -> list[str]:
+    try:
+        return shlex.split(re.sub(r"""\s+#\s[^"']*$""", "", line))
+    except ValueError as error:
+        raise SpecError(f"The magic's line cannot be read ({error}). Check its quotes.") from None
+
+
+@magics_class
+class ToolMagics(Magics):
+    shell: InteractiveShell
+
+    def _inject(self, tool: Any) -> None:
+        self.shell.push({tool.record.name: tool})
+        display(tool)
+
+    @line_cell_magic
+    def maketool(self, line: str, cell: str | None = None) -> None:
+        """Make a tool from a repository, and define it in this kernel.
+
+            %%maketool SOURCE [OPTIONS]
+            a stub, plain words, a task in YAML, or a function with a body
+
+            %maketool SOURCE --wrap pkg.module.function
+            %maketool task.yaml
+
+        SOURCE is a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION. `%maketool --help` lists the options.
+        """
+        from ..api import make_tool
+        from ..flags import Parser, add_make_flags, options_from
+
+        parser = Parser(prog="%maketool", allow_abbrev=False, add_help=False)
+        parser.add_argument("source", nargs="?", metavar="SOURCE")
+        parser.add_argument("-h", "--help", action="store_true", help="show this")
+        parser.add_argument("--implementation", metavar="FILE.py", help="your own code for a task or a stub")
+        add_make_flags(parser)
+        given = parser.parse_args(_words(line))
+        if given.help:
+            print(parser.format_help())
+            return
+        source, body = given.source, cell or ""
+        if source and not body.strip() and source.lower().endswith((".yaml", ".yml")):
+            source, body = None, Path(source)
+        self._inject(make_tool(source, body, options_from(given), self.shell.user_ns, given.implementation, pin=True))
+
+    @line_magic
+    def usetool(self, line: str) -> None:
+        """Define stored tools in this kernel: %usetool NAME[@VERSION] ..."""
+        from ..api import load
+
+        if not _words(line):
+            raise SpecError("Name a tool: %usetool NAME. `%tools` lists them.")
+        for name in _words(line):
+            self._inject(load(name))
+
+    @no_var_expand
+    @line_magic
+    def tools(self, line: str) -> None:
+        """List the toolbox, or the tools that match some words: %tools [QUERY]"""
+        from ..api import list_tools
+        from ..notebooks.html import table_html
+        from ..notebooks.text import table_text
+
+        records = list_tools(line.replace('"', " ").replace("'", " "))
+        text = table_text(records) if records or not line.strip() else f"No tool matches {line.strip()}."
+        display({"text/plain": text} | ({"text/html": table_html(records)} if records else {}), raw=True)
+
+
+def register(shell: InteractiveShell) -> None:
+    shell.register_magics(ToolMagics)
+    if mend_cell not in shell.input_transformers_cleanup:
+        # First, since IPython's own clean-up would strip the `>>>` from a body that holds only examples.
+        shell.input_transformers_cleanup.insert(0, mend_cell)

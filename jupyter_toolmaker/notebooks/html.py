@@ -1,0 +1,118 @@
+"""A make and a tool as HTML that needs no script and no extension. Every text is escaped."""
+
+from html import escape
+
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from ..record import Record
+from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline
+from .trajectory import Step, Trajectory, duration
+
+_COLOURS = {
+    "✓": "var(--jp-success-color1,#2e9e44)",
+    "✗": "var(--jp-error-color1,#e04040)",
+    "↻": "var(--jp-warn-color1,#e08000)",
+    "…": "var(--jp-brand-color1,#2f80d0)",
+}
+_FAINT = "opacity:.65"
+_BLOCK = "margin:3px 0 5px 1.4em;padding:5px 8px;background:rgba(128,128,128,.09);white-space:pre-wrap;font-size:12px"
+_BOX = "border:1px solid rgba(128,128,128,.35);border-radius:4px;padding:8px 12px;margin:4px 0;line-height:1.55"
+# Without this class, Jupyter would typeset whatever stands between two dollar signs.
+_TEXT = 'class="tex2jax_ignore mathjax_ignore"'
+_CELL = "text-align:left;vertical-align:top;padding:2px 14px 2px 0"
+
+
+def _mark(mark: str) -> str:
+    return f'<span style="color:{_COLOURS.get(mark, "gray")};display:inline-block;width:1.3em">{mark}</span>'
+
+
+def _block(html: str) -> str:
+    return f'<pre style="{_BLOCK}">{html}</pre>' if html.strip() else ""
+
+
+def code_html(code: str) -> str:
+    return f'<div class="highlight">{_block(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip())}</div>'
+
+
+def diff_html(diff: str) -> str:
+    colours = {"+": _COLOURS["✓"], "-": _COLOURS["✗"], "@": "gray"}
+    return _block(
+        "\n".join(
+            f'<span style="color:{colours.get(line[:1], "inherit")}">{escape(line)}</span>'
+            for line in diff.splitlines()
+        )
+    )
+
+
+def _fold(summary: str, body: str, opened: bool = False) -> str:
+    if not body:
+        return f"<div>{summary}</div>"
+    return f'<details{" open" * opened}><summary style="cursor:pointer;display:block">{summary} <span style="{_FAINT}">▸</span></summary>{body}</details>'
+
+
+def step_html(step: Step, last: bool = False) -> str:
+    if step.kind == "phase":
+        return f'<div style="font-weight:600;margin-top:8px">{escape(step.title)}</div>'
+    title = _mark("↻" if step.kind == "repair" else MARKS[step.state]) + escape(step.title)
+    title += f' <span style="{_FAINT}">{duration(step.seconds)}</span>' if step.seconds >= 0.05 else ""
+    if step.kind == "command":
+        log = (f"[{step.skipped:,} earlier lines]\n" if step.skipped else "") + step.log.rstrip()
+        return _fold(
+            title,
+            _block(escape(step.code)) + _block(escape(log)),
+            step.state == "running" or (last and step.state == "failed"),
+        )
+    text = (
+        f'<div style="margin-left:1.3em;white-space:pre-wrap;{_FAINT}">{escape(step.text)}</div>' if step.text else ""
+    )
+    changes = (
+        _fold(f"{_mark('•')}What changed", diff_html(step.diff), True)
+        if step.code and step.diff
+        else diff_html(step.diff)
+    )
+    return _fold(title, code_html(step.code) if step.code else "", not step.diff) + text + changes
+
+
+def status_html(trajectory: Trajectory, now: float | None = None) -> str:
+    name, status = escape(trajectory.name or trajectory.source), escape(trajectory.status(now))
+    return f'{_mark(MARKS[trajectory.state])}<b>{name}</b> <span style="{_FAINT}">{status}</span>'
+
+
+def trajectory_html(trajectory: Trajectory, now: float | None = None) -> str:
+    """Once a make has succeeded, its steps fold away."""
+    commands = [step for step in trajectory.steps if step.kind == "command"]
+    steps = "".join(
+        step_html(step, trajectory.state == "failed" and step is commands[-1] if commands else False)
+        for step in trajectory.steps
+    )
+    return f'<div {_TEXT} style="{_BOX}">{_fold(status_html(trajectory, now), steps, trajectory.state != "ok")}</div>'
+
+
+def _row(name: str, value: str) -> str:
+    return f'<div style="display:flex"><span style="min-width:8.5em">{name}</span><span style="white-space:pre-wrap;overflow-wrap:anywhere">{escape(value)}</span></div>'
+
+
+def card_html(record: Record) -> str:
+    rows = [_row(f'<span style="{_FAINT}">{name}</span>', value) for name, value in facts(record).items()]
+    rows += [_row(_mark(CHECK_MARKS[c.status]) + escape(c.name), c.detail or c.status) for c in record.evidence]
+    folds = _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else ""
+    folds += _fold("Code", code_html(record.code)) + (
+        _fold("Source patch", diff_html(record.patch[:50_000])) if record.patch else ""
+    )
+    return (
+        f'<div {_TEXT} style="{_BOX}"><div style="font-family:monospace;font-weight:600">{escape(headline(record))}</div>'
+        f'<div style="margin:2px 0 6px">{escape(first_sentence(record))}</div>{"".join(rows)}<div style="margin-top:6px">{folds}</div></div>'
+    )
+
+
+def table_html(records: list[Record]) -> str:
+    def row(tag: str, *cells: str) -> str:
+        return "<tr>" + "".join(f'<{tag} style="{_CELL}">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+
+    rows = (
+        row("td", record.name, first_sentence(record), str(record.lock.source or ""), record.version)
+        for record in records
+    )
+    return f"<table {_TEXT}>{row('th', 'Tool', 'What it does', 'Source', 'Version')}{''.join(rows)}</table>"

@@ -1,0 +1,134 @@
+"""Events folded into steps. Every view shows these, and none reads events itself."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .. import events
+
+State = Literal["running", "ok", "failed", "plain"]
+_LOG_LINES = 40
+_LOG_SIZE = 4000
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Without the control codes with which a stranger's output could drive a terminal."""
+    return _ESCAPES.sub("", text)
+
+
+@dataclass
+class Step:
+    number: int  # of the event that began it
+    kind: str
+    title: str
+    start: float
+    text: str = ""
+    code: str = ""
+    language: str = ""
+    diff: str = ""
+    log: str = ""  # only its end
+    skipped: int = 0  # lines before that
+    state: State = "plain"
+    seconds: float = 0.0
+
+    def write(self, text: str) -> None:
+        # A progress bar redraws its line, and only the last drawing counts.
+        lines = re.sub(r"[^\n\r]*\r(?!\n|$)", "", self.log + printable(text)).replace("\r\n", "\n").split("\n")
+        self.skipped += max(len(lines) - _LOG_LINES, 0)
+        self.log = "\n".join(lines[-_LOG_LINES:])[-_LOG_SIZE:]
+
+
+@dataclass
+class Trajectory:
+    run: str = ""
+    name: str = ""
+    source: str = ""
+    phase: str = "Starting"
+    state: State = "running"
+    steps: list[Step] = field(default_factory=list)
+    start: float = 0.0
+    seconds: float = 0.0
+    calls: int = 0
+    tokens: int = 0
+    cost: float | None = None
+
+    @classmethod
+    def of(cls, entries: Iterable[events.Entry]) -> "Trajectory":
+        trajectory = cls()
+        for entry in entries:
+            trajectory.add(entry)
+        return trajectory
+
+    def add(self, entry: events.Entry) -> Step | None:
+        """Returns the step that the event began or changed, if any."""
+        self.start = self.start or entry.time
+        self.seconds = entry.time - self.start
+        running = next((step for step in reversed(self.steps) if step.state == "running"), None)
+        match event := entry.event:
+            case events.Started():
+                self.run, self.name, self.source = event.run, event.name, event.source
+            case events.ModelCall() if not event.replayed:
+                self.calls, self.tokens = self.calls + 1, self.tokens + event.tokens
+                self.cost = self.cost if event.cost is None else (self.cost or 0) + event.cost
+            case events.Output() if running:
+                running.write(event.text)
+                return running
+            case events.Exit() if running:
+                running.state, running.seconds = "ok" if event.ok else "failed", entry.time - running.start
+                return running
+            case events.Phase():
+                self.phase = event.name
+            case events.Finished():
+                self.name, self.state, self.phase = event.name, "ok", "Made"
+            case events.Failed():
+                self.state, self.phase = "failed", "Stopped" if event.resumable else "Failed"
+                for step in (step for step in self.steps if step.state == "running"):
+                    step.state = "failed"
+        if step := _begun(entry):
+            self.steps.append(step)
+        return step
+
+    def status(self, now: float | None = None) -> str:
+        seconds = now - self.start if now and self.start and self.state == "running" else self.seconds
+        parts = [self.phase, duration(seconds)]
+        parts += [f"{self.calls} model call{'s' * (self.calls != 1)}", f"{self.tokens:,} tokens"] if self.calls else []
+        return " · ".join(parts + ([] if self.cost is None else [f"${self.cost:.{2 if self.cost >= 0.1 else 4}f}"]))
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.{seconds < 10:d}f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
+
+
+def _begun(entry: events.Entry) -> Step | None:
+    def step(
+        title: str, text: str = "", code: str = "", language: str = "", diff: str = "", state: State = "plain"
+    ) -> Step:
+        title, text, code, diff = map(printable, (title, text.strip(), code, diff))
+        return Step(
+            entry.number, type(entry.event).__name__.lower(), title, entry.time, text, code, language, diff, state=state
+        )
+
+    match event := entry.event:
+        case events.Phase():
+            return step(event.name)
+        case events.Note():
+            return step(event.title, event.text)
+        case events.Command():
+            return step(event.title, code=event.command[:_LOG_SIZE], language="bash", state="running")
+        case events.Repair():
+            return step(event.sentence, event.symptom)
+        case events.Patched():
+            return step("The source was edited", diff=event.diff[: 5 * _LOG_SIZE])
+        case events.Drafted():
+            return step("The stub that the model drafted", code=event.stub, language="python")
+        case events.Plan():
+            return step("Plan", event.text)
+        case events.Diagnosis():
+            return step("Diagnosis", event.text)
+        case events.Attempt():
+            return step(f"The code of attempt {event.number}", code=event.code, language="python", diff=event.diff)
+        case events.Verdict():
+            return step("Accepted" if event.ok else "Refused", event.text, state="ok" if event.ok else "failed")
+    return None

@@ -1,0 +1,98 @@
+"""The callable that users hold."""
+
+import copy
+import datetime
+import math
+import sys
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .environments.environment import ensure_built
+from .environments.site import Site, choose_backend, granted
+from .events import Failed, Finished, Phase, Started
+from .notebooks.live import in_kernel, watching
+from .notebooks.text import card_text, headline
+from .record import Record
+from .runtime.calls import Call, Outcome, perform, prepare
+from .runtime.pool import Pool
+from .runtime.signature import signature_of
+from .runtime.worker import Worker
+from .sandbox.commands import OnOutput, masked
+from .sandbox.protocol import Mount
+from .settings import Toolmaker
+from .store.journal import Journal
+
+
+def _start_worker(record: Record, settings: Toolmaker, sandbox: str | None) -> Worker:
+    secrets = granted(record.options.env)
+    backend, target = choose_backend(settings, sandbox, "docker" if record.lock.apt else record.sandbox)
+    site = Site(settings, backend, target, lambda _: None, secrets)
+    if not backend.has(record.lock.key):
+        with watching() as listener:
+            emit = Journal(None, [listener], partial(masked, secrets=secrets)).emit
+            emit(Started("", record.name, str(record.lock.source or ""), "", record.format))
+            emit(Phase("Building its environment from the lock"))
+            try:
+                ensure_built(replace(site, emit=emit), record.lock)
+            except BaseException as error:
+                emit(Failed(str(error)))
+                raise
+            emit(Finished(record.name, record.version))
+    return Worker(site, record.lock, record.options.network)
+
+
+class Tool:
+    """A function that runs in its own sandboxed environment."""
+
+    def __init__(self, record: Record, settings: Toolmaker, sandbox: str | None = None) -> None:
+        self.record = record
+        self.__name__ = self.__qualname__ = record.name
+        self.__doc__ = record.spec.doc
+        self.__signature__ = signature_of(record.spec)
+        self._pool = Pool(partial(_start_worker, record, settings, sandbox))
+        self._seconds = math.inf
+        self._output_dir: Path | None = None
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        outcome = self._perform(prepare(self.record.spec, args, kwargs), lambda text: print(text, end="", flush=True))
+        if in_kernel():
+            from IPython.display import Image, display
+
+            for figure in outcome.figures:
+                display(Image(figure, format="png"))
+        return outcome.result
+
+    def with_options(self, *, timeout: float | None = None, output_dir: str | Path | None = None) -> "Tool":
+        """The same tool with a time limit in seconds, or a folder for the files that no argument names."""
+        changed = copy.copy(self)
+        changed._seconds = self._seconds if timeout is None else timeout
+        changed._output_dir = Path(output_dir).expanduser().absolute() if output_dir else self._output_dir
+        return changed
+
+    def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
+        """Call as a task file does: with `mounts`, paths are under /mount. What the tool prints goes to stderr."""
+        return self._perform(
+            prepare(self.record.spec, args, kwargs, mounts), lambda text: print(text, end="", file=sys.stderr)
+        )
+
+    def _perform(self, call: Call, on_output: OnOutput) -> Outcome:
+        stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+        folder = self._output_dir or Path.cwd() / "toolmaker-output" / self.record.name / stamp
+        with self._pool.worker() as worker:
+            return perform(worker, self.record, call, folder, on_output, self._seconds)
+
+    def close(self) -> None:
+        """End the tool's sandboxes. The next call starts a new one."""
+        self._pool.close()
+
+    def __repr__(self) -> str:
+        return f"<Tool {headline(self.record)}>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from .notebooks.html import card_html
+
+        return {"text/plain": card_text(self.record), "text/html": card_html(self.record)}
