@@ -6,6 +6,7 @@ import re
 import ssl
 from pathlib import Path
 
+import certifi
 import platformdirs
 
 from pypi_simple import PYPI_SIMPLE_ENDPOINT as DEFAULT_INDEX
@@ -19,16 +20,14 @@ def without_credentials(text: str) -> str:
 
 def _pip_setting(name: str) -> str:
     config = configparser.ConfigParser(interpolation=None, strict=False)
-    files = ["/etc/pip.conf", Path.home() / ".pip/pip.conf", platformdirs.user_config_path("pip") / "pip.conf"]
+    files = [Path("/etc/pip.conf"), Path.home() / ".pip/pip.conf", platformdirs.user_config_path("pip") / "pip.conf"]
     config.read([*files, os.environ.get("PIP_CONFIG_FILE", "")])
     return config.get("global", name, fallback="")
 
 
 def certificates() -> Path:
-    import requests.certs
-
     named = [os.environ.get(variable) for variable in _CERTIFICATE_VARIABLES]
-    known = [_pip_setting("cert"), ssl.get_default_verify_paths().cafile, requests.certs.where()]
+    known = [_pip_setting("cert"), ssl.get_default_verify_paths().cafile, certifi.where()]
     return next(Path(path) for path in named + known if path and os.path.isfile(path))
 
 

@@ -54,7 +54,11 @@ def _install_dependencies(bench: Workbench, lock: Lock) -> None:
         bench.put({f"files/{path.name}": path for path in files.values()} | {"uv.toml": config.encode()})
     names = join(f"{package.name}=={package.version}" for package in wheels)
     undated = "--exclude-newer false" if lock.date else ""
-    bench.step("dependency", "Installing them", f'{_INSTALL} {undated} --no-index --find-links "$OURS/files" {names}')
+    bench.step(
+        "dependency",
+        f"Installing {len(wheels)} wheels",
+        f'{_INSTALL} {undated} --no-index --find-links "$OURS/files" {names}',
+    )
     for package in (package for package in lock.pypi if package not in wheels):
         path = files.get(package)
         what = f'"$OURS"/files/{quote(path.name)}' if path else quote(f"{package.name} @ {package.url}")
@@ -125,7 +129,7 @@ def replay(site: Site, lock: Lock) -> None:
             "Make it again with --rebuild, or use Docker with TOOLMAKER_DOCKER_PLATFORM."
         )
     sources = Sources(site.settings.cache_path, site.settings.home_path, site.emit)
-    bench = Workbench(site, lock, lock.source and sources.tree(lock.source))
+    bench = Workbench(site, lock, sources.tree(lock.source) if lock.source else None)
     try:
         bench.prepare()
         finish(bench, lock)

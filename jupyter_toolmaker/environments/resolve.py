@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from shlex import join
 from typing import Any
@@ -117,13 +117,13 @@ def resolve_packages(recipe: Recipe, bench: Workbench) -> tuple[Package, ...]:
     wanted += filter(None, map(parse_requirement, recipe.pins))
     excluded = {*recipe.dropped, name_of(itself)} - {""}
     excluded |= _from_conda(bench, wanted) if recipe.conda else set()
-    bench.put({
-        "requirements.in": _lines(wanted),
-        "constraints.txt": _lines(r for r in _wanted(recipe.constraints, recipe) if not (r.extras or r.url)),
-        "overrides.txt": _lines([*pins, *recipe.loosened]),
-        "excludes.txt": _lines(sorted(excluded - set(map(name_of, pins)))),
-    })  # fmt: skip
-    files = " ".join(f"--{kind} {kind}.txt" for kind in ("constraints", "overrides", "excludes"))
+    lists: dict[str, Sequence[object]] = {
+        "constraints": [r for r in _wanted(recipe.constraints, recipe) if not (r.extras or r.url)],
+        "overrides": [*pins, *(name for name in recipe.loosened if name not in map(name_of, pins))],
+        "excludes": sorted(excluded - set(map(name_of, pins))),
+    }
+    bench.put({"requirements.in": _lines(wanted)} | {f"{kind}.txt": _lines(items) for kind, items in lists.items()})
+    files = " ".join(f"--{kind} {kind}.txt" for kind, items in lists.items() if items)
     wheels = join(part for name in recipe.wheels_only for part in ("--only-binary", name))
     script = (
         f'cd "$OURS" && rm -f pylock.toml && uv pip compile requirements.in {files} {wheels} -o pylock.toml >/dev/null'

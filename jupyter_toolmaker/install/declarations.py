@@ -5,7 +5,7 @@ import posixpath
 import re
 import shlex
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -50,7 +50,7 @@ def _requirements(repository: Repository, name: str) -> Declared:
     return Declared(name, lines)
 
 
-def _conda_entries(name: str, entries: list[object]) -> Declared:
+def _conda_entries(name: str, entries: Sequence[object]) -> Declared:
     declared = Declared(name)
     for entry in entries:
         if isinstance(entry, dict):

@@ -115,7 +115,7 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
     locked = [line for d in survey.declarations if d.weight == "lock" and "/" not in d.file for line in d.requirements]
     repository = survey.repository
     words = {word.lower() for name in use.files[:300] for word in re.findall(r"\w+", repository.code(name))}
-    requirements, conda = [], []
+    requirements, conda = list[str](), list[str]()
     if files:
         requirements, conda = from_conda(files[0].conda, words, recipe.gpu)
         requirements += installable(files[0].requirements, recipe.gpu)

@@ -115,7 +115,7 @@ class Repository:
 
     def reach(self, imports: Iterable[str], scripts: Iterable[str], paths: list[str]) -> tuple[list[str], list[str]]:
         """Follow imports through the source. Returns its files that would run, and the outside modules they need."""
-        files, outside = dict.fromkeys(scripts), {}
+        files, outside = dict.fromkeys(scripts), dict[str, None]()
         pending = [(name, "") for name in imports] + [(n, s) for s in files for n in imports_in(self.code(s))]
         for dotted, importer in pending:
             top = dotted.partition(".")[0]

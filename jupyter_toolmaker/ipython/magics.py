@@ -59,8 +59,9 @@ class ToolMagics(Magics):
         if given.help:
             print(parser.format_help())
             return
-        source, body = given.source, cell or ""
-        if source and not body.strip() and source.lower().endswith((".yaml", ".yml")):
+        source: str | None = given.source
+        body: str | Path = cell or ""
+        if source and not str(body).strip() and source.lower().endswith((".yaml", ".yml")):
             source, body = None, Path(source)
         self._inject(make_tool(source, body, options_from(given), self.shell.user_ns, given.implementation, pin=True))
 

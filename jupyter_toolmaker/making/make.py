@@ -136,7 +136,7 @@ def _make(
     advise: Callable[[Model], Counsel],
 ) -> tuple[Record, dict[str, bytes]]:
     options, toolbox, source = order.options, order.toolbox, _fetch(order, site)
-    tree = source and Sources(order.settings.cache_path, toolbox.home, site.emit).tree(source)
+    tree = Sources(order.settings.cache_path, toolbox.home, site.emit).tree(source) if source else None
     found, counsel = survey(source, tree), ready.model and advise(ready.model)
     if source:
         site.emit(Note(str(source), found.summary()))

@@ -86,9 +86,9 @@ class Trajectory:
                 self.state, self.phase = "failed", "Stopped" if event.resumable else "Failed"
                 for step in (step for step in self.steps if step.state == "running"):
                     step.state = "failed"
-        if step := _begun(entry):
-            self.steps.append(step)
-        return step
+        if begun := _begun(entry):
+            self.steps.append(begun)
+        return begun
 
     def status(self, now: float | None = None) -> str:
         seconds = now - self.start if now and self.start and self.state == "running" else self.seconds

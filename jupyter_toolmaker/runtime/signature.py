@@ -104,9 +104,9 @@ def _converted(value: Any, name: str) -> Any:
         return Path(value)
     if name == "str" and isinstance(value, os.PathLike):
         return os.fspath(value)
-    if name in ("list", "tuple") and (isinstance(value, list | tuple | range) or getattr(value, "ndim", 0)):
+    if name in ("list", "tuple") and (isinstance(value, list | tuple | range) or hasattr(value, "ndim")):
         items = value.tolist() if hasattr(value, "tolist") else value
-        return _BUILTIN[name](items) if isinstance(items, list | tuple | range) else value
+        return (list if name == "list" else tuple)(items) if isinstance(items, list | tuple | range) else value
     if name == "ndarray" and (isinstance(value, list | tuple | range) or hasattr(value, "to_numpy")):
         return __import__("numpy").asarray(value)
     if name == "series" and isinstance(value, list | dict):

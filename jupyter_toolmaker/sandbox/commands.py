@@ -166,9 +166,7 @@ def put(sandbox: Sandbox, folder: str, entries: Mapping[str, Path | bytes]) -> N
     """Copy files, folders or bytes to their names in `folder`."""
 
     def write(stream: IO[bytes], _: IO[bytes]) -> None:
-        with tarfile.open(
-            fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT, bufsize=2**16, copybufsize=2**16
-        ) as tar:
+        with tarfile.open(fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT, bufsize=2**16) as tar:
             for name, content in entries.items():
                 if isinstance(content, Path):
                     tar.add(content.resolve(), name)
@@ -187,7 +185,7 @@ def get(sandbox: Sandbox, folder: str, destination: Path) -> None:
         return tarfile.data_filter(member, path) if member.isfile() or member.isdir() or member.islnk() else None
 
     def read(_: IO[bytes], stream: IO[bytes]) -> None:
-        with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16, copybufsize=2**16) as tar:
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16) as tar:
             tar.extractall(destination, filter=plain)
 
     _transfer(sandbox, 'chmod -R u+rX "$0"; tar -c -f - -C "$0" .', folder, read)

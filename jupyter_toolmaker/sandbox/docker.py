@@ -123,7 +123,8 @@ class DockerSandbox:
 
     def commit(self, image: str) -> None:
         with daemon_errors():
-            self._api.commit(self._container, *image.split(":"))
+            repository, tag = image.split(":")
+            self._api.commit(self._container, repository, tag)
         self.close()
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ from typing import Any, List
 def install_tools(requirements: List[str], folder: str) -> None:
     """Tools for reading the metadata go to scratch, so that the environment holds only what the lock names."""
     command = ["uv", "pip", "install", "--quiet", "--target", folder]
-    if subprocess.call(command + ["--constraints", os.path.join(os.path.dirname(folder), "pins.txt")] + requirements):
+    if subprocess.call([*command, "--constraints", os.path.join(os.path.dirname(folder), "pins.txt"), *requirements]):
         sys.exit("The build tools could not be installed.")
     sys.path.insert(0, folder)
     site.addsitedir(folder)

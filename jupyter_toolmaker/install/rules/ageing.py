@@ -1,6 +1,7 @@
 """Code that is older, or newer, than the packages it was given."""
 
 import re
+from collections.abc import Sequence
 from re import Match
 
 from msgspec.structs import replace
@@ -43,7 +44,7 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
     repository = case.survey.repository
     if match[1] and match[1] not in PYTHON2_MODULES:
         return None
-    broken = [name for name in repository.matching(re.escape(match[2].rpartition("/")[2]))] if match[2] else []
+    broken = list(repository.matching(re.escape(match[2].rpartition("/")[2]))) if match[2] else []
     in_the_tool = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] == ["<tool>"]
     if (
         in_the_tool
@@ -58,7 +59,7 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(recipe.adding(steps=[TO_PYTHON3]), sentence)
 
 
-def _other_days(case: Case) -> list[str | None]:
+def _other_days(case: Case) -> Sequence[str | None]:
     """The days worth trying, the likeliest first."""
     start, log, source = case.plan.recipe.date, case.failure.log, case.survey.source
     earlier = [timeline.shifted(start, -years * _YEAR) for years in (2, 4, 7, 10)]

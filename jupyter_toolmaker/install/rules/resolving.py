@@ -10,13 +10,14 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from ...downloads import download
+from ...environments.failure import Stage
 from ...environments.requirements import name_of, parse_requirement
 from ...recipe import Metadata
 from ...sources.index import releases
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
 from .rule import BUILDING, Case, Remedy, first, rule
 
-_RESOLVING = ("resolve", "metadata")
+_RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
 
 
 def _may_change(case: Case, name: str) -> bool:

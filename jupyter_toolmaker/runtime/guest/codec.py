@@ -125,7 +125,7 @@ class Encoder:
     def time(self, value: Any, where: str) -> Any:
         if isinstance(value, datetime.datetime):
             offset = value.utcoffset()
-            fields = list(value.timetuple()[:6]) + [value.microsecond]
+            fields = [*list(value.timetuple()[:6]), value.microsecond]
             return {"datetime": [fields, None if offset is None else offset.total_seconds(), _zone(value.tzinfo)]}
         if isinstance(value, datetime.date):
             return {"date": [value.year, value.month, value.day]}
@@ -187,11 +187,11 @@ class Encoder:
             axes = self.items([value.index, value.columns], where)
             kinds = set(value.dtypes)
             if len(kinds) == 1 and all(isinstance(k, sys.modules["numpy"].dtype) and k.kind in "biufc" for k in kinds):
-                return {"matrix": axes + [self.encode(value.values, where)]}
+                return {"matrix": [*axes, self.encode(value.values, where)]}
             places = ("{}[{!r}]".format(where, name) for name in value.columns)
-            return {"frame": axes + [[self.column(pd, value.iloc[:, i], place) for i, place in enumerate(places)]]}
+            return {"frame": [*axes, [self.column(pd, value.iloc[:, i], place) for i, place in enumerate(places)]]}
         if isinstance(value, pd.Series):
-            return {"series": [self.column(pd, value, where)] + self.items([value.index, value.name], where)}
+            return {"series": [self.column(pd, value, where), *self.items([value.index, value.name], where)]}
         if isinstance(value, pd.MultiIndex):
             return {"levels": [self.items([value.get_level_values(n) for n in range(value.nlevels)], where)]}
         if isinstance(value, pd.RangeIndex):
@@ -214,7 +214,7 @@ class Encoder:
             return {"timestamp": [self.encode(value.to_datetime64(), where), _zone(value.tzinfo)]}
         if isinstance(value, pd.Period):
             return {"period": [int(value.ordinal), value.freqstr]}
-        if isinstance(value, getattr(pd, "Interval", ())):
+        if type(value) is getattr(pd, "Interval", None):
             return {"interval": self.items([value.left, value.right, value.closed], where)}
         return NotImplemented
 
@@ -387,7 +387,7 @@ def pack(fields: Dict[str, Any], loose: bool = False) -> List[Any]:
     encoder = Encoder(loose)
     tree = {name: encoder.encode(value, name) for name, value in fields.items()}
     header = json.dumps([tree, [len(buffer) for buffer in encoder.buffers]]).encode()
-    return [struct.pack("<Q", len(header)), header] + encoder.buffers
+    return [struct.pack("<Q", len(header)), header, *encoder.buffers]
 
 
 def _exactly(stream: IO[bytes], size: int, limit: int) -> bytearray:

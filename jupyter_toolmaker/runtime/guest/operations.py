@@ -105,6 +105,11 @@ def imports(request: Fields) -> Fields:
     return {}
 
 
+def show(value: Any) -> None:
+    """numpy 2 shows `np.True_` where every doctest has `True`."""
+    sys.__displayhook__(value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value)
+
+
 def examples(request: Fields) -> Fields:
     """Run doctest examples. The function they see returns what a caller in the notebook would get."""
     namespace = dict(load(request))
@@ -132,10 +137,7 @@ def examples(request: Fields) -> Fields:
     namespace.update(request["variables"])
     namespace.update(dict.fromkeys(request["aliases"], observed))
     outcomes: List[Fields] = []
-    # numpy 2 shows `np.True_` where every doctest has `True`.
-    sys.displayhook = lambda value: sys.__displayhook__(
-        value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value
-    )
+    sys.displayhook = show
     for source in request["sources"]:
         error = None
         with io.StringIO() as printed, contextlib.redirect_stdout(printed):
