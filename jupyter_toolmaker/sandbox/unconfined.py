@@ -42,7 +42,7 @@ class UnconfinedSandbox(LocalSandbox):
         super().__init__(backend, environment, access, building)
         lasting, private = environment.folder, self._private.folder
         places = [*(lasting / area for area in AREAS), *(private / n for n in ("scratch", "input", "output", "assets"))]
-        self.layout = Layout(*map(str, places), str(backend.root / "commands"))
+        self.layout = Layout(*map(str, [*places, backend.root / "commands"]))
         for mount in access.mounts:
             link = Path(mount.inside(self.layout))
             link.parent.mkdir(parents=True, exist_ok=True)
