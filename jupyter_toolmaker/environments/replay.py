@@ -18,7 +18,7 @@ from .resolve import put_backend
 from .site import Site
 from .workbench import GUEST, Workbench, reported, uv_dates
 
-_INSTALL = "uv pip install --no-deps --compile-bytecode"
+_INSTALL = "uv pip install --no-deps"
 
 
 def fetch_packages(site: Site, packages: tuple[Package, ...]) -> dict[Package, Path]:
@@ -95,6 +95,14 @@ def _hook_up(bench: Workbench, lock: Lock) -> None:
         raise Failure("setup", result.output)
 
 
+def _compile(bench: Workbench) -> None:
+    """Calls cannot keep what they write, so each would otherwise compile all that it imports."""
+    folders = '"$CONDA_PREFIX"/lib/python3.*/site-packages/'
+    bench.shell(
+        f"python -m compileall -qq -j 0 -x '/(tests?|pip|setuptools/(_distutils|command))/' $(realpath {folders} | uniq)"
+    )
+
+
 def _forget_secrets(bench: Workbench) -> None:
     """A log-in command writes its token to a file, which must not reach the snapshot."""
     layout = bench.sandbox.layout
@@ -118,6 +126,7 @@ def finish(bench: Workbench, lock: Lock) -> None:
     install_all(bench, lock)
     _forget_secrets(bench)
     with reported(bench.site.emit, "Taking a snapshot"):
+        _compile(bench)
         bench.sandbox.snapshot(lock.key)
 
 

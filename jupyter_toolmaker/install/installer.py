@@ -45,12 +45,14 @@ class Installer:
             if len(failed) <= MAX_REPAIRS and self._mend(state[2], self.lock, code, failed, guess=False):
                 continue
             before_guessing = before_guessing or state
-            if not (guess and len(failed) <= MAX_REPAIRS and self._mend(state[2], self.lock, code, failed, guess=True)):
+            # Each guess starts afresh, without the repairs that an earlier guess called for.
+            self.recipe, self.lock, left = before_guessing
+            if not (guess and len(failed) <= MAX_REPAIRS and self._mend(left, self.lock, code, failed, guess=True)):
                 if before_guessing is not state:
+                    self.builder.close()
                     self.site.emit(
                         Note("Other versions did not help", "The recipe is back to what it was before them.")
                     )
-                self.recipe, self.lock, left = before_guessing
                 raise left
 
     def _build(self, code: str | None) -> Lock:

@@ -225,7 +225,7 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
         recipe = _for_building(recipe, survey)
     else:
         recipe = for_other_languages(recipe, survey)
-    installed = survey.roots if recipe.project != "none" else []
+    installed = [*survey.roots, ".."] if recipe.project != "none" else []
     recipe = recipe.adding(paths=[path for path in use.paths if source and path not in installed])
     own = {name_of(survey.packaging.name) if survey.packaging else "", *map(name_of, recipe.conda)}
     recipe = recipe.adding(requirements=[name for name in use.distributions if name not in own])

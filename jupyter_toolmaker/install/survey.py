@@ -39,6 +39,8 @@ class Survey:
     @property
     def packages(self) -> list[str]:
         """The source's own top-level packages and, where it has none, its modules."""
+        if self.repository.root_package and self.packaging:
+            return [self.repository.root_package]
         found = [(posixpath.dirname(n), n) for n in self.repository.matching(r"__init__\.py") if not SIDELINE.search(n)]
         packages = [posixpath.basename(f) for f, _ in found if f and posixpath.dirname(f) in self.roots]
         modules = [name for name in self.repository.matching(r"[^/]+\.py") if posixpath.dirname(name) in self.roots]
@@ -57,11 +59,13 @@ class Survey:
 
 def survey(source: Source | None, tree: Path | None) -> Survey:
     repository = Repository(tree / source.subdir if tree and source else None)
-    if source and "__init__.py" in repository and not repository.homes(source.name):
-        repository.root_package = posixpath.basename(source.subdir) or source.name
+    packaging = find_packaging(repository)
+    name = (packaging and packaging.name) or (posixpath.basename(source.subdir) or source.name if source else "")
+    if "__init__.py" in repository and name.isidentifier() and not repository.homes(name):
+        repository.root_package = name
     languages = [
         language
         for language, suffixes in _LANGUAGES.items()
         if any(not SIDELINE.search(name) for name in repository.matching(rf"[^/]+\.({suffixes})"))
     ]
-    return Survey(source, repository, find_packaging(repository), find_declarations(repository), languages)
+    return Survey(source, repository, packaging, find_declarations(repository), languages)

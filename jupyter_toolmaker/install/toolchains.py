@@ -37,7 +37,8 @@ _R_ITSELF = {"R", "base", "compiler", "datasets", "graphics", "grDevices", "grid
 def with_compilers(recipe: Recipe, fortran: bool = False) -> Recipe:
     version = next((spec.split()[1] for spec in recipe.conda if spec.startswith("gcc ")), f"{GCC}.*")
     wanted = [f"{name} {version}" for name in COMPILERS[: 3 if fortran else 2]]
-    return recipe.adding(conda=[*wanted, "binutils", "make"], variables=_VARIABLES)
+    # Python.h included crypt.h until 3.9.
+    return recipe.adding(conda=[*wanted, "binutils", "make", "libxcrypt"], variables=_VARIABLES)
 
 
 def with_old_compilers(recipe: Recipe) -> Recipe:

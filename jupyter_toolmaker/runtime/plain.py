@@ -30,7 +30,8 @@ def jsonable(value: Any) -> Any:
         return value.isoformat()
     if kind == "DataFrame":
         labelled = type(value.index).__name__ != "RangeIndex"
-        return jsonable((value.reset_index(allow_duplicates=True) if labelled else value).to_dict("records"))
+        table = value.reset_index(allow_duplicates=True) if labelled else value
+        return jsonable(table.to_dict("records" if table.columns.is_unique else "split"))
     if kind == "Series" and type(value.index).__name__ != "RangeIndex" and value.index.is_unique:
         return jsonable(value.to_dict())
     value = value.toarray() if hasattr(value, "toarray") else value

@@ -49,6 +49,6 @@ def unpack(archive: Path, folder: Path) -> Path:
         (_untar if tarfile.is_tarfile(archive) else _unzip)(archive, folder)
     except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError) as error:
         raise SourceError(f"Cannot unpack {archive.name}: {error}. Download it again, or give its folder.") from None
-    entries = list(folder.iterdir())
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith(("._", ".DS_Store", "pax_global"))]
     wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
     return entries[0] if wrapped and not (entries[0] / "__init__.py").exists() else folder

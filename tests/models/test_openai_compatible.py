@@ -11,7 +11,12 @@ def ask(seconds=60):
 
 
 def test_passing_faults_are_retried_and_the_reply_is_priced(model):
-    model.replies = [fault(429, retry_after="0"), fault(503, retry_after="0"), (200, {}, {"choices": []}), act("list", path=".")]
+    model.replies = [
+        fault(429, retry_after="0"),
+        fault(503, retry_after="0"),
+        (200, {}, {"choices": []}),
+        act("list", path="."),
+    ]
     reply = ask()
     assert (reply.calls[0].name, reply.tokens, len(model.requests)) == ("list", 1100, 4)
     assert 0 < reply.cost < 0.1
@@ -28,7 +33,10 @@ def test_retries_are_bounded_by_count_and_by_the_time_left(model):
 
 @pytest.mark.parametrize(
     ("reply", "error", "message"),
-    [(fault(404), ModelError, "has no model `gpt-4o`"), (fault(400, "maximum context length is 8192"), ContextError, "does not fit")],
+    [
+        (fault(404), ModelError, "has no model `gpt-4o`"),
+        (fault(400, "maximum context length is 8192"), ContextError, "does not fit"),
+    ],
 )
 def test_what_asking_again_cannot_mend_is_asked_once(model, reply, error, message):
     model.replies = [reply]

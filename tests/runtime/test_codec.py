@@ -25,8 +25,14 @@ def sent(value, loose=False):
 
 
 KEYS = st.none() | st.booleans() | st.integers() | st.text() | st.binary() | st.dates() | st.floats(allow_nan=False)
-LEAVES = KEYS | st.floats() | st.complex_numbers() | st.datetimes() | st.timedeltas() | st.builds(Path, st.text("ab/é "))
-VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(KEYS | st.tuples(KEYS), inner), max_leaves=12)
+LEAVES = (
+    KEYS | st.floats() | st.complex_numbers() | st.datetimes() | st.timedeltas() | st.builds(Path, st.text("ab/é "))
+)
+VALUES = st.recursive(
+    LEAVES,
+    lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(KEYS | st.tuples(KEYS), inner),
+    max_leaves=12,
+)
 
 
 @given(VALUES)
@@ -35,7 +41,13 @@ def test_plain_values_come_back_the_same(value):
     json.dumps(jsonable(value), allow_nan=False)
 
 
-@given(arrays.arrays(arrays.scalar_dtypes() | arrays.unicode_string_dtypes() | arrays.array_dtypes(), arrays.array_shapes(min_dims=0, min_side=0, max_side=3)), st.booleans())
+@given(
+    arrays.arrays(
+        arrays.scalar_dtypes() | arrays.unicode_string_dtypes() | arrays.array_dtypes(),
+        arrays.array_shapes(min_dims=0, min_side=0, max_side=3),
+    ),
+    st.booleans(),
+)
 def test_arrays_come_back_the_same(array, transposed):
     array = array.T if transposed else array
     back = sent(array)

@@ -3,12 +3,12 @@
 import os
 import subprocess
 import sys
-import time
 import uuid
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from support.processes import ends, soon
 
 from jupyter_toolmaker.environments.site import start_backend
 from jupyter_toolmaker.sandbox.commands import OUTPUT_CAP, Log, get, put, run
@@ -39,7 +39,7 @@ def key(backend):
     assert run(build, 'echo passing > "$TMPDIR/passing.txt"', variables={"GRANTED": "hunter2-token"}).ok
     build.snapshot(key)
     yield key
-    assert backend.remove(key)
+    assert soon(lambda: backend.remove(key))
     assert not backend.has(key)
 
 
@@ -47,17 +47,6 @@ def key(backend):
 def sandbox(backend, key):
     with closing(backend.open(key, Access())) as sandbox:
         yield sandbox
-
-
-def running(marker):
-    return subprocess.run(["pgrep", "-f", marker], capture_output=True).returncode == 0
-
-
-def ends(marker):
-    deadline = time.monotonic() + 30
-    while running(marker) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return not running(marker)
 
 
 @pytest.fixture
@@ -74,7 +63,9 @@ def test_a_failing_command_is_a_result_with_both_streams(sandbox):
 @every
 def test_a_snapshot_keeps_the_build_but_not_its_scratch_or_variables(sandbox):
     layout = sandbox.layout
-    result = run(sandbox, f'cat {layout.workspace}/repo/kept.txt {layout.prefix}/prefix.txt; ls "$TMPDIR"; printf "$GRANTED"')
+    result = run(
+        sandbox, f'cat {layout.workspace}/repo/kept.txt {layout.prefix}/prefix.txt; ls "$TMPDIR"; printf "$GRANTED"'
+    )
     assert result.output == "kept" + layout.prefix
 
 
@@ -82,7 +73,10 @@ def test_a_snapshot_keeps_the_build_but_not_its_scratch_or_variables(sandbox):
 def test_reset_undoes_every_write(sandbox):
     layout = sandbox.layout
     places = f'{layout.workspace}/repo {layout.prefix} "$HOME" "$TMPDIR" "$TOOLMAKER_OUTPUT"'
-    assert run(sandbox, f'for p in {places}; do echo x > "$p/new" || exit 1; done; echo edit > {layout.workspace}/repo/kept.txt').ok
+    assert run(
+        sandbox,
+        f'for p in {places}; do echo x > "$p/new" || exit 1; done; echo edit > {layout.workspace}/repo/kept.txt',
+    ).ok
     assert run(sandbox, 'cat "$TMPDIR/new" "$TOOLMAKER_OUTPUT/new"').output == "x\nx\n"
     sandbox.reset()
     assert run(sandbox, f"find {places} -name new; cat {layout.workspace}/repo/kept.txt").output == "kept"

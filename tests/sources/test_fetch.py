@@ -33,7 +33,9 @@ def serve(site, repository, login=None):
 
     def guarded(content):
         wanted = login and f"Basic {base64.b64encode(login.encode()).decode()}"
-        return lambda request: content if request.headers.get("Authorization") == wanted else (401, {"WWW-Authenticate": "Basic"}, b"")
+        return lambda request: (
+            content if request.headers.get("Authorization") == wanted else (401, {"WWW-Authenticate": "Basic"}, b"")
+        )
 
     for path in filter(Path.is_file, (repository / ".git").rglob("*")):
         site.pages[f"/lab/repo/{path.relative_to(repository / '.git')}"] = guarded(path.read_bytes())
@@ -49,7 +51,10 @@ def serve(site, repository, login=None):
         ("git@github.com:a/b.git@v1", Address("git", "git@github.com:a/b.git", "v1")),
         ("https://gitlab.com/a/g/b/-/tree/dev/src", Address("git", "https://gitlab.com/a/g/b", "dev/src", True)),
         ("https://github.com/a/b/blob/main/x/y.py", Address("git", "https://github.com/a/b", "main/x", True)),
-        ("https://zenodo.org/records/1/files/c.ZIP?download=1", Address("archive", "https://zenodo.org/records/1/files/c.ZIP?download=1")),
+        (
+            "https://zenodo.org/records/1/files/c.ZIP?download=1",
+            Address("archive", "https://zenodo.org/records/1/files/c.ZIP?download=1"),
+        ),
         ("PyPI:Some_Name == 1.0", Address("pypi", "Some_Name", "1.0")),
     ],
 )
@@ -65,7 +70,12 @@ def test_a_ref_may_be_a_branch_a_tag_or_a_short_commit(fetch, tmp_path):
     commit(repository, {"v": "new"})
     for ref in ("legacy", "v1.2", old[:7], old):
         source, tree = fetch(f"file://{repository}@{ref}")
-        assert (source.revision, source.date, source.version, (tree / "v").read_text()) == (old, "2019-05-01", "1.2", "old")
+        assert (source.revision, source.date, source.version, (tree / "v").read_text()) == (
+            old,
+            "2019-05-01",
+            "1.2",
+            "old",
+        )
         assert not (tree / ".git").exists()
 
 
@@ -110,7 +120,10 @@ def test_a_folder_is_its_content_without_secrets_links_out_or_the_notebook(fetch
     (folder / "README.md").symlink_to("/etc/passwd")
     first, tree = fetch(folder)
     assert [path.name for path in tree.iterdir()] == ["f.py"]
-    assert fetch(write(folder, {"mine.ipynb": "%%maketool . --rebuild", "toolmaker.lock": ""}))[0].revision == first.revision
+    assert (
+        fetch(write(folder, {"mine.ipynb": "%%maketool . --rebuild", "toolmaker.lock": ""}))[0].revision
+        == first.revision
+    )
     assert fetch(write(folder, {"f.py": "2"}))[0].revision != first.revision
 
 
@@ -118,7 +131,10 @@ def test_a_local_repository_runs_none_of_its_own_settings(fetch, tmp_path):
     repository = commit(tmp_path / "repo", {"f.py": "", ".gitignore": "big"}, "2018-02-03")
     git(repository, "config", "core.fsmonitor", f"touch {tmp_path}/ran")
     source, tree = fetch(write(repository, {"big": "", "new.py": ""}))
-    assert (source.date, sorted(path.name for path in tree.iterdir())) == ("2018-02-03", [".gitignore", "f.py", "new.py"])
+    assert (source.date, sorted(path.name for path in tree.iterdir())) == (
+        "2018-02-03",
+        [".gitignore", "f.py", "new.py"],
+    )
     assert not (tmp_path / "ran").exists()
 
 
@@ -149,7 +165,9 @@ def test_large_files_take_the_place_of_their_pointers(fetch, tmp_path, site):
     oid = hashlib.sha256(b"weights").hexdigest()
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize 7\n"
     url = serve(site, commit(tmp_path / "repo", {"w.bin": pointer}))
-    site.pages["/lab/repo.git/info/lfs/objects/batch"] = {"objects": [{"actions": {"download": {"href": f"{site.url}/w"}}}]}
+    site.pages["/lab/repo.git/info/lfs/objects/batch"] = {
+        "objects": [{"actions": {"download": {"href": f"{site.url}/w"}}}]
+    }
     site.pages["/w"] = b"weights"
     assert (fetch(url)[1] / "w.bin").read_bytes() == b"weights"
 

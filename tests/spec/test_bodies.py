@@ -83,14 +83,44 @@ def test_a_function_keeps_the_notebooks_imports_but_not_its_data():
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [({"env": "TOKEN=abc"}, "name alone"), ({"python": 3.10}, "as text"), ({"date": "2020-13-01"}, "not a day"), ({"privat": True}, "not an option")],
+    [
+        ({"env": "TOKEN=abc"}, "name alone"),
+        ({"python": 3.10}, "as text"),
+        ({"date": "2020-13-01"}, "not a day"),
+        ({"privat": True}, "not an option"),
+    ],
 )
 def test_a_malformed_option_says_how_to_write_it(given, message):
     with pytest.raises(SpecError, match=message):
         parse_options(given)
 
 
-@given(st.lists(st.sampled_from(["def f(", "x", "):", "\n", "    ", '"""', ">>> ", "name:", " - ", "{", "repo: ", "description: a", "\0", "é", "example:", "arguments:", "*a", "1"])).map("".join))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "def f(",
+                "x",
+                "):",
+                "\n",
+                "    ",
+                '"""',
+                ">>> ",
+                "name:",
+                " - ",
+                "{",
+                "repo: ",
+                "description: a",
+                "\0",
+                "é",
+                "example:",
+                "arguments:",
+                "*a",
+                "1",
+            ]
+        )
+    ).map("".join)
+)
 def test_any_body_gives_a_spec_or_a_message(body):
     try:
         assert parse_body(body, Options()).spec.text

@@ -87,3 +87,16 @@ def reads_from_its_own_folder(case: Case, match: Match[str]) -> Remedy | None:
         return None
     sentence = f"The code opens {first(match)} from the repository's folder, so calls run there."
     return Remedy(replace(case.recipe, run_in_repository=True), sentence)
+
+
+@rule(
+    RUNNING,
+    r"""(?:No such file|does not exist|not found|Unable to open).*/site-packages/([^\s'"]+)|/site-packages/([^\s'"]+).? (?:not found|does not exist)""",
+)
+def data_left_out(case: Case, match: Match[str]) -> Remedy | None:
+    name = posixpath.normpath(first(match))
+    roots = [root for root in case.survey.roots if posixpath.join(root, name) in case.survey.repository]
+    if not roots or case.survey.compiled:
+        return None
+    sentence = f"The packaging leaves out {name}, so the code is used where it lies, beside its data."
+    return Remedy(case.recipe.adding(paths=roots[:1]), sentence)

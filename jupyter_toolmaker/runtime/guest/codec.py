@@ -126,7 +126,14 @@ class Encoder:
         if isinstance(value, datetime.datetime):
             offset = value.utcoffset()
             fields = [*list(value.timetuple()[:6]), value.microsecond]
-            return {"datetime": [fields, None if offset is None else offset.total_seconds(), _zone(value.tzinfo)]}
+            return {
+                "datetime": [
+                    fields,
+                    None if offset is None else offset.total_seconds(),
+                    _zone(value.tzinfo),
+                    value.fold,
+                ]
+            }
         if isinstance(value, datetime.date):
             return {"date": [value.year, value.month, value.day]}
         if isinstance(value, datetime.time) and value.tzinfo is None:
@@ -225,7 +232,12 @@ class Encoder:
                 "categories": self.items([series.cat.codes.values, series.cat.categories, series.cat.ordered], where)
             }
         if getattr(series.dtype, "tz", None):
-            return {"zoned": [self.encode(series.values, where), _zone(series.dtype.tz)]}
+            return {
+                "zoned": [
+                    self.encode(series.dt.tz_convert("UTC").dt.tz_localize(None).values, where),
+                    _zone(series.dtype.tz),
+                ]
+            }
         if kind.startswith("Sparse"):
             return {"column": [self.encode(np.asarray(series), where)]}
         # Before pandas 3, text has no type of its own.
@@ -266,8 +278,8 @@ class Decoder:
         path = root + "/" + name if name else root
         return pathlib.Path(path) if as_path else path
 
-    def as_datetime(self, fields: Any, offset: Any, zone: Any) -> datetime.datetime:
-        value = datetime.datetime(*fields)
+    def as_datetime(self, fields: Any, offset: Any, zone: Any, fold: int) -> datetime.datetime:
+        value = datetime.datetime(*fields).replace(fold=fold)
         value = value if offset is None else value.replace(tzinfo=_timezone(offset))
         try:
             return value.astimezone(__import__("zoneinfo").ZoneInfo(zone)) if isinstance(zone, str) else value

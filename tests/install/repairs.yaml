@@ -1,0 +1,527 @@
+# One tiny repository for each kind of decay. Unless it says otherwise, its tool is `lab.answer()`, which must give 42.
+#
+#   rules    the repairs that must be made, in order; none means that the plan gets it right at once
+#   date     of the repository's commit; without one it is a plain folder, written today
+#   options  of the make
+#   quick    it also runs in CI; the rest are in the full suite
+#   patched  the source must end up edited, and only then
+
+ordinary pyproject:
+  quick: true
+  date: 2024-03-01
+  files:
+    pyproject.toml: |
+      [build-system]
+      requires = ["flit_core"]
+      build-backend = "flit_core.buildapi"
+      [project]
+      name = "lab"
+      version = "1"
+      description = "x"
+      dependencies = ["six==1.15.0"]
+    src/lab/__init__.py: &six_115 |
+      import six
+      def answer(): return 42 * (six.__version__ == "1.15.0")
+
+ordinary setup.py, from before there were build backends:
+  quick: true
+  date: 2015-06-01
+  python: "3.6"
+  files:
+    setup.py: |
+      from distutils.core import setup
+      setup(name="lab", version="1", packages=["lab"], license=["MIT"], install_requires=["six" + ">=1.9"])
+    lab/__init__.py: &six |
+      import six
+      def answer(): return 42
+
+requirements in a subfolder, saved by PowerShell:
+  date: 2024-03-01
+  utf16: code/requirements.txt
+  files:
+    code/requirements.txt: "six==1.15.0  # pinned\r\n\r\n"
+    code/lab.py: *six_115
+
+environment.yml with a program from conda:
+  quick: true
+  date: 2024-03-01
+  python: "3.10"
+  files:
+    environment.yml: |
+      dependencies: [python=3.10, jq, pip, {pip: [six==1.15.0]}]
+    lab.py: |
+      import subprocess, six
+      def answer(): return int(subprocess.check_output(["jq", "-n", "6*7"])) * (six.__version__ == "1.15.0")
+
+Pipfile and its lock:
+  date: 2024-03-01
+  files:
+    Pipfile: "[packages]\nsix = '*'\n"
+    Pipfile.lock: '{"default": {"six": {"version": "==1.15.0"}}}'
+    lab.py: *six_115
+
+a Dockerfile names the Python and a README the version:
+  date: 2024-03-01
+  python: "3.9"
+  files:
+    Dockerfile: "FROM python:3.9-slim"
+    README.md: "Run `pip install six==1.15.0` first."
+    lab.py: *six_115
+
+a name that numpy removed, seen in undated source:
+  files:
+    lab.py: |
+      import numpy as np
+      def answer(): return np.int(42.5)
+
+a name that numpy removed, met only in the call:
+  rules: [removed_name]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import numpy
+      def answer(): return getattr(numpy, "int")(42.5)
+
+one removed name hides the next:
+  rules: [removed_name, removed_name]
+  date: 2025-03-01
+  files:
+    lab.py: |
+      import pandas as pd
+      from scipy.integrate import trapz
+      def answer(): return int(trapz([v for _, v in pd.Series([42, 42]).iteritems()]))
+
+a module that scikit-learn removed:
+  rules: [removed_name]
+  date: 2022-03-01
+  files:
+    lab.py: |
+      from sklearn.externals import joblib
+      def answer(): return 42
+
+a name that the standard library removed:
+  quick: true
+  rules: [removed_name]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import collections
+      def answer(): return 42 * isinstance({}, collections.Mapping)
+
+a removed name that no rule knows:
+  rules: [another_time]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      from jinja2 import contextfunction
+      def answer(): return 42
+
+a function that is newer than its repository:
+  rules: [another_time]
+  date: 2019-03-01
+  files:
+    lab.py: "def answer(): return 42"
+  tool: |
+    import lab, statistics
+    return int(statistics.NormalDist(lab.answer()).mean)
+
+a package that is newer than the repository:
+  rules: [undeclared_import, newer_than_the_date]
+  date: 2020-08-01
+  files:
+    lab.py: "def answer(): return 42"
+  tool: |
+    import lab, tomli
+    return lab.answer()
+
+a release with misspelt metadata:
+  rules: [misspelt_metadata]
+  date: 2018-06-01
+  files:
+    lab.py: |
+      import pandas as pd
+      def answer(): return int(pd.Series([42]).as_matrix()[0])
+
+Python 2:
+  quick: true
+  patched: true
+  date: 2014-03-01
+  files:
+    lab.py: "import cPickle\ndef answer():\n\tprint 'working'\n        return sum(xrange(10)) - 3\n"
+
+Python 2 that looks like Python 3:
+  rules: [python2]
+  patched: true
+  date: 2016-03-01
+  files:
+    lab.py: "def answer(): return sum(xrange(10)) - 3"
+
+setup.py imports numpy and Cython undeclared:
+  date: 2021-09-01
+  files:
+    setup.py: |
+      import numpy
+      from Cython.Build import cythonize
+      from setuptools import setup
+      setup(name="lab", version="1", ext_modules=cythonize("lab.pyx"), include_dirs=[numpy.get_include()])
+    lab.pyx: "def answer(): return 42"
+
+setup.py imports something unfamiliar:
+  quick: true
+  rules: [undeclared_build_dependency]
+  date: 2024-03-01
+  files:
+    setup.py: |
+      import inflection
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"])
+    lab.py: &plain "def answer(): return 42"
+
+setup.py uses pip's internals:
+  rules: [pip_internals]
+  date: 2019-03-01
+  files:
+    setup.py: |
+      from pip.req import parse_requirements
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"], install_requires=[str(r.req) for r in parse_requirements("requirements.txt", session=1)])
+    requirements.txt: six==1.15.0
+    lab.py: *six_115
+
+setup.py uses distutils on today's Python:
+  files:
+    setup.py: |
+      from distutils.core import setup
+      setup(name="lab", version="1", py_modules=["lab"])
+    lab.py: *plain
+
+setup.py uses use_2to3:
+  rules: [old_setuptools_features]
+  date: 2022-03-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"], use_2to3=True)
+    lab.py: "def answer(): return sum(xrange(10)) - 3"
+
+setup.py uses pkg_resources:
+  rules: [pkg_resources_removed]
+  files:
+    setup.py: |
+      import pkg_resources
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"])
+    lab.py: *plain
+
+setup.py reads a file that is not there:
+  rules: [file_left_out]
+  date: 2024-03-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"], long_description=open("docs/README.rst").read())
+    lab.py: *plain
+
+the version comes from setuptools_scm:
+  date: 2024-03-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", use_scm_version=True, setup_requires=["setuptools_scm"], py_modules=["lab"])
+    lab.py: *plain
+
+the version comes from git describe:
+  rules: [missing_program, version_from_git]
+  date: 2024-03-01
+  files:
+    setup.py: |
+      import subprocess
+      from setuptools import setup
+      setup(name="lab", version=subprocess.check_output(["git", "describe"]).decode().strip(), py_modules=["lab"])
+    lab.py: *plain
+
+packaging that cannot be mended:
+  rules: [packaging_is_broken]
+  date: 2024-03-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      assert 0, "only for the author's machine"
+      setup(name="lab", install_requires=["six==1.15.0"])
+    lab.py: *six_115
+
+packaging that forgets a subpackage:
+  rules: [module_elsewhere_in_the_source]
+  date: 2021-09-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", packages=["lab"])
+    lab/__init__.py: "from lab.inner import answer"
+    lab/inner/__init__.py: *plain
+
+packaging that forgets a data file:
+  rules: [data_left_out]
+  date: 2021-09-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", packages=["lab"])
+    lab/__init__.py: |
+      import os
+      def answer(): return int(open(os.path.join(os.path.dirname(__file__), "table.dat")).read())
+    lab/table.dat: "42"
+
+stale generated C:
+  rules: [stale_generated_c]
+  date: 2024-03-01
+  files:
+    setup.py: &extension |
+      from setuptools import Extension, setup
+      setup(name="lab", version="1", ext_modules=[Extension("lab", ["lab.c"])])
+    lab.pyx: *plain
+    lab.c: |
+      /* Generated by Cython 0.25 */
+      #include "Python.h"
+      #include "longintrepr.h"
+  patched: true
+
+C that today's compiler rejects:
+  rules: [compiler_too_strict]
+  date: 2024-03-01
+  files:
+    Makefile: "answer: a.c b.c\n\tgcc -o answer a.c b.c\n"
+    a.c: "#include <stdio.h>\nint shared; int main() { printf(\"%d\", shared + 42); }"
+    b.c: "int shared;"
+  tool: &program |
+    import subprocess
+    return int(subprocess.check_output(["answer"]))
+
+a CMake project that includes a library's header:
+  quick: true
+  date: 2024-03-01
+  files:
+    CMakeLists.txt: "cmake_minimum_required(VERSION 2.8)\nproject(lab C)\nadd_executable(answer a.c)\ntarget_link_libraries(answer z)"
+    a.c: "#include <stdio.h>\n#include <zlib.h>\nint main() { printf(\"%lu\", crc32(0, 0, 0) + 42); }"
+  tool: *program
+
+a header and a library that only the build reveals:
+  rules: [missing_header, missing_library]
+  date: 2024-03-01
+  files:
+    Makefile: "answer: a.c\n\tgcc -include gmp.h -o answer a.c -lgmp -lfftw3\n"
+    a.c: "#include <stdio.h>\nint main() { printf(\"42\"); }"
+  tool: *program
+
+Fortran that the tool compiles itself:
+  rules: [no_compiler]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import subprocess
+      def answer():
+          open("a.f90", "w").write("print *, 42\nend\n")
+          return int(subprocess.check_output("gfortran a.f90 && ./a.out", shell=True))
+
+a shared library loaded at run time:
+  rules: [missing_library]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import ctypes
+      def answer(): return 42 * bool(ctypes.CDLL("libglpk.so.40"))
+
+an external program:
+  rules: [missing_program]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import subprocess
+      def answer(): return int(subprocess.check_output(["jq", "-n", "6*7"]))
+
+an R package with an undeclared dependency:
+  rules: [missing_r_package]
+  date: 2024-03-01
+  files:
+    DESCRIPTION: "Package: lab\nVersion: 1.0\nImports: stats, glue (>= 1.0)\n"
+    NAMESPACE: "export(answer)"
+    R/lab.R: "answer <- function(x, by) sum(x) * by + nchar(glue::glue('')) + 0 * length(magrittr::add(1, 1))"
+  options: {wrap: "lab::answer"}
+  call: [[[3, 4]], {by: 6}]
+  examples: ">>> answer([3, 4], by=6)\n42"
+
+undeclared and optional imports:
+  quick: true
+  rules: [undeclared_import, undeclared_import]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import yaml, inflection
+      def answer():
+          try:
+              import tabulate
+          except ImportError:
+              raise ImportError("Missing optional dependency 'tabulate'.") from None
+          return 42
+
+a renamed distribution:
+  date: 2024-03-01
+  files:
+    requirements.txt: "bs4==0.0.1\nsklearn==0.0"
+    lab.py: "import bs4, sklearn\ndef answer(): return 42"
+
+a renamed distribution behind setup.py:
+  rules: [renamed_distribution]
+  date: 2024-03-01
+  files:
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"], install_requires=["P" + "IL"])
+    lab.py: "import PIL\ndef answer(): return 42"
+
+impossible pins, and a package that never was:
+  quick: true
+  rules: [impossible_pin, not_on_the_index]
+  date: 2024-03-01
+  files:
+    requirements.txt: "six==1.99.9\nthe-labs-own-helpers @ {site}/gone.tar.gz"
+    lab.py: *six
+
+a yanked pin:
+  date: 2024-09-01
+  files:
+    requirements.txt: "requests==2.32.0"
+    lab.py: "import requests\ndef answer(): return 42"
+
+pins that contradict each other:
+  rules: [conflicting_pins]
+  date: 2024-03-01
+  files:
+    requirements.txt: "python-dateutil==2.8.2\nsix==1.4.1"
+    lab.py: *six
+
+a pin with no wheel for any usable Python:
+  rules: [impossible_pin]
+  date: 2017-09-01
+  files:
+    requirements.txt: "numpy==1.7.1"
+    lab.py: "import numpy\ndef answer(): return 42"
+
+a dependency whose setup.py imports what it does not declare:
+  rules: [undeclared_build_dependency]
+  date: 2024-03-01
+  sdist:
+    setup.py: |
+      import inflection
+      from setuptools import setup
+      setup(name="helper", version="1", py_modules=["helper"])
+    helper.py: *plain
+  files:
+    requirements.txt: "helper @ {site}/helper-1.tar.gz"
+    lab.py: "from helper import answer"
+
+a dependency that does not build:
+  rules: [dependency_does_not_build]
+  date: 2024-03-01
+  files:
+    requirements.txt: "MarkupSafe==0.9"
+    lab.py: "import markupsafe\ndef answer(): return 42"
+
+a pip freeze from a conda environment:
+  date: 2024-03-01
+  files:
+    requirements.txt: |
+      six==1.15.0
+      toolz @ file:///home/conda/feedstock_root/build_artifacts/toolz_1600973991856/work
+      pkg-resources==0.0.0
+      mkl-fft==1.2.0
+      pywin32==227
+      -e .
+    lab.py: *six_115
+
+a conda export from Windows:
+  date: 2021-03-01
+  python: "3.8"
+  files:
+    environment.yml: |
+      dependencies:
+        - python=3.8.5=h5fd99cc_1
+        - six=1.15.0=py38haa95532_0
+        - vs2015_runtime=14.16.27012=hf0eaf9b_3
+        - wincertstore=0.2=py38_0
+        - cudatoolkit=10.2.89=h74a9793_1
+        - zeromq=4.3.3=ha925a31_3
+      prefix: C:\Users\lab
+    lab.py: *six_115
+
+a conda package that conda-forge lacks in that version:
+  rules: [conda_cannot_solve, conda_cannot_solve]
+  date: 2024-03-01
+  files:
+    environment.yml: "dependencies: [jq=0.1.77]"
+    lab.py: |
+      import subprocess
+      def answer(): return int(subprocess.check_output(["jq", "-n", "6*7"]))
+
+CUDA pins on a CPU:
+  rules: [gpu_build_on_a_cpu]
+  date: 2024-03-01
+  files:
+    requirements.txt: "nvidia-cublas-cu12==12.1.3.1\nsix==1.15.0+cu121"
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"], install_requires=["cupy-cuda12x", "six"])
+    lab.py: *six_115
+
+torch on a CPU:
+  rules: [torch_for_a_cpu]
+  date: 2024-09-01
+  files:
+    requirements.txt: "torch==2.4.0+cu121"
+    lab.py: |
+      import torch
+      def answer(): return int(torch.tensor([6, 7]).prod()) * (torch.version.cuda is None)
+
+a plotting back end that wants a display:
+  rules: [wants_a_display]
+  date: 2022-03-01
+  files:
+    lab.py: |
+      import matplotlib
+      matplotlib.use("TkAgg")
+      import matplotlib.pyplot as plt
+      def answer():
+          plt.plot([1]); plt.show()
+          return 42
+
+code that writes beside itself and reads from its own folder:
+  quick: true
+  rules: [reads_from_its_own_folder]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      def answer():
+          open(__file__ + ".log", "w").write("ran")
+          return int(open("data/table.txt").read())
+    data/table.txt: "42"
+
+code that downloads on first use:
+  quick: true
+  rules: [downloads_on_first_use, downloads_on_first_use]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import requests, urllib.request
+      def answer():
+          path, _ = urllib.request.urlretrieve("{site}/six.txt")
+          return int(open(path).read()) * int(requests.get("{site}/seven.txt").text)
+
+a method that lives in a notebook:
+  date: 2024-03-01
+  files:
+    method.ipynb: |
+      {"cells": [{"cell_type": "code", "source": ["!pip install six==1.15.0\n", "import six\n", "%time slow()"]},
+                 {"cell_type": "code", "source": "def answer(): return 42 * (six.__version__ == '1.15.0')\nanswer(1 / 0)"}]}
+  tool: |
+    import toolmaker_notebooks
+    return toolmaker_notebooks.run("method.ipynb")["answer"]()

@@ -1,0 +1,16 @@
+import subprocess
+import time
+
+
+def soon(holds, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def ends(marker):
+    """Whether, before long, no process has `marker` in its command line."""
+    return soon(lambda: subprocess.run(["pgrep", "-f", marker], capture_output=True).returncode == 1)
