@@ -85,6 +85,12 @@ class Tool:
         with self._pool.worker() as worker:
             return perform(worker, self.record, call, folder, on_output, self._seconds)
 
+    def widget(self) -> Any:
+        """An ipywidgets form made from the signature. Its `result` is what the last call returned."""
+        from .notebooks.form_widget import ToolForm
+
+        return ToolForm(self.record, self)
+
     def close(self) -> None:
         """End the tool's sandboxes. The next call starts a new one."""
         self._pool.close()

@@ -3,13 +3,16 @@
 import re
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
 from IPython.display import display
 
 from ..errors import SpecError
+
+if TYPE_CHECKING:
+    from .makes import Makes
 
 
 def mend_cell(lines: list[str]) -> list[str]:
@@ -30,6 +33,7 @@ def _words(line: str) -> list[str]:
 @magics_class
 class ToolMagics(Magics):
     shell: InteractiveShell
+    _makes: "Makes | None" = None
 
     def _inject(self, tool: Any) -> None:
         self.shell.push({tool.record.name: tool})
@@ -47,13 +51,15 @@ class ToolMagics(Magics):
 
         SOURCE is a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION. `%maketool --help` lists the options.
         """
-        from ..api import make_tool
         from ..flags import Parser, add_make_flags, options_from
+        from .makes import Makes
+        from .wish import Wish
 
         parser = Parser(prog="%maketool", allow_abbrev=False, add_help=False)
         parser.add_argument("source", nargs="?", metavar="SOURCE")
         parser.add_argument("-h", "--help", action="store_true", help="show this")
         parser.add_argument("--implementation", metavar="FILE.py", help="your own code for a task or a stub")
+        parser.add_argument("--background", action="store_true", help="keep the kernel free while the tool is made")
         add_make_flags(parser)
         given = parser.parse_args(_words(line))
         if given.help:
@@ -63,7 +69,8 @@ class ToolMagics(Magics):
         body: str | Path = cell or ""
         if source and not str(body).strip() and source.lower().endswith((".yaml", ".yml")):
             source, body = None, Path(source)
-        self._inject(make_tool(source, body, options_from(given), self.shell.user_ns, given.implementation, pin=True))
+        self._makes = self._makes or Makes(self.shell)
+        self._makes.start(Wish(source, body, options_from(given), given.implementation), given.background)
 
     @line_magic
     def usetool(self, line: str) -> None:

@@ -1,5 +1,6 @@
 """A make and a tool as HTML that needs no script and no extension. Every text is escaped."""
 
+from functools import lru_cache
 from html import escape
 
 from pygments import highlight
@@ -32,6 +33,7 @@ def _block(html: str) -> str:
     return f'<pre style="{_BLOCK}">{html}</pre>' if html.strip() else ""
 
 
+@lru_cache(maxsize=64)  # a live view draws the same attempts several times a second
 def code_html(code: str) -> str:
     return f'<div class="highlight">{_block(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip())}</div>'
 
@@ -58,10 +60,9 @@ def step_html(step: Step, last: bool = False) -> str:
     title = _mark("↻" if step.kind == "repair" else MARKS[step.state]) + escape(step.title)
     title += f' <span style="{_FAINT}">{duration(step.seconds)}</span>' if step.seconds >= 0.05 else ""
     if step.kind == "command":
-        log = (f"[{step.skipped:,} earlier lines]\n" if step.skipped else "") + step.log.rstrip()
         return _fold(
             title,
-            _block(escape(step.code)) + _block(escape(log)),
+            _block(escape(step.code)) + _block(escape(step.shown_log)),
             step.state == "running" or (last and step.state == "failed"),
         )
     text = (

@@ -4,14 +4,22 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from contextvars import ContextVar, copy_context
 from typing import Any
 
-from ..events import Entry
-from .text import Printer, trajectory_text
+from ..events import Entry, Output
+from ..record import Record
+from .text import Printer, card_text, trajectory_text
 from .trajectory import Trajectory
 
-_INTERVAL = 0.2  # The server drops output that comes much faster.
+Listener = Callable[[Entry], None]
+
+# The server drops output that comes much faster than this. A log can wait longer than a new step.
+_STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2
+# A redraw closes the folds that a reader of the HTML has opened, so the clock alone seldom causes one.
+_CLOCK_INTERVAL = 3.0
+_chosen: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def current_shell() -> Any:
@@ -23,58 +31,90 @@ def in_kernel() -> bool:
     return hasattr(current_shell(), "kernel")
 
 
-class _Display:
-    """One output, redrawn. It appears with the first event, so that reusing a tool shows no trajectory."""
+class LiveDisplay:
+    """One output, redrawn. With an `anchor`, the id of a cell, it also offers the extension cells to put below that."""
 
-    def __init__(self) -> None:
-        self._trajectory, self._lock, self._done = Trajectory(), threading.Lock(), threading.Event()
+    def __init__(self, anchor: str = "") -> None:
+        self.trajectory = Trajectory()
+        self._anchor, self._changes = anchor, threading.Condition()
         self._handle: Any = None
-        self._changed = False
-        self._ticker = threading.Thread(target=self._tick, daemon=True)
+        self._record: Record | None = None
+        self._interval, self._closed = _CLOCK_INTERVAL, False
+        # ipykernel finds in the context which cell a thread's output belongs to.
+        self._ticker = threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True)
 
     def __call__(self, entry: Entry) -> None:
-        with self._lock:
-            self._trajectory.add(entry)
-            self._changed = True
-        if not self._handle:
-            from IPython.display import display
-
-            self._handle = display(self._bundle(), raw=True, display_id=True)
+        with self._changes:
+            self.trajectory.add(entry)
+            self._interval = min(self._interval, _LOG_INTERVAL if isinstance(entry.event, Output) else _STEP_INTERVAL)
+            self._changes.notify()
+        if not self._ticker.ident:
+            self.draw()
             self._ticker.start()
 
     def _bundle(self) -> dict[str, Any]:
-        from .html import trajectory_html
+        from .cells import MIME_TYPE, story
+        from .html import card_html, trajectory_html
 
-        with self._lock:
-            self._changed = False
-            return {
-                "text/plain": trajectory_text(self._trajectory),
-                "text/html": trajectory_html(self._trajectory, time.time()),
-            }
+        trajectory, record, now = self.trajectory, self._record, time.time()
+        texts = [trajectory_text(trajectory)] if trajectory.heard else []
+        pages = [trajectory_html(trajectory, now)] if trajectory.heard else []
+        if record:
+            texts.append(card_text(record))
+            pages.append(card_html(record))
+        cells = {MIME_TYPE: story(trajectory, record, now) | {"anchor": self._anchor}} if self._anchor else {}
+        return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
+
+    def draw(self) -> None:
+        """The first drawing takes the output's place, so it must happen while its cell runs."""
+        from IPython.display import display
+
+        with self._changes:
+            self._interval, bundle = _CLOCK_INTERVAL, self._bundle()
+        if self._handle:
+            self._handle.update(bundle, raw=True)
+        else:
+            self._handle = display(bundle, raw=True, display_id=True)
 
     def _tick(self) -> None:
-        drawn = time.monotonic()
-        while not self._done.wait(_INTERVAL):
-            # A redraw closes the folds that the reader has opened, so the clock alone seldom causes one.
-            if self._changed or time.monotonic() - drawn > 5:
-                self._handle.update(self._bundle(), raw=True)
-                drawn = time.monotonic()
+        while True:
+            drawn = time.monotonic()
+            with self._changes:
+                while not self._closed and (left := drawn + self._interval - time.monotonic()) > 0:
+                    self._changes.wait(left)
+                if self._closed:
+                    return
+            self.draw()
 
-    def close(self) -> None:
-        self._done.set()
+    def close(self, record: Record | None = None) -> None:
+        """Draw for the last time, with the card of the tool if there is one."""
+        with self._changes:
+            self._closed, self._record = True, record
+            self._changes.notify()
+            if self.trajectory.heard and self.trajectory.state == "running":
+                self.trajectory.cut_off()
         if self._ticker.is_alive():
             self._ticker.join()
-        if self._handle:
-            self._handle.update(self._bundle(), raw=True)
+        if self._handle or record:
+            self.draw()
 
 
 @contextmanager
-def watching() -> Iterator[Callable[[Entry], None]]:
-    if not in_kernel():
-        yield Printer(sys.stderr)
-        return
-    display = _Display()
+def reporting_to(listener: Listener) -> Iterator[None]:
+    """Makes in this block are shown by `listener` alone."""
+    token = _chosen.set(listener)
     try:
-        yield display
+        yield
     finally:
-        display.close()
+        _chosen.reset(token)
+
+
+@contextmanager
+def watching() -> Iterator[Listener]:
+    if listener := _chosen.get():
+        yield listener
+    elif in_kernel():
+        with closing(LiveDisplay()) as display:
+            yield display
+    else:
+        yield Printer(sys.stderr)

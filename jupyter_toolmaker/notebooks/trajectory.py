@@ -34,10 +34,15 @@ class Step:
     seconds: float = 0.0
 
     def write(self, text: str) -> None:
-        # A progress bar redraws its line, and only the last drawing counts.
-        lines = re.sub(r"[^\n\r]*\r(?!\n|$)", "", self.log + printable(text)).replace("\r\n", "\n").split("\n")
-        self.skipped += max(len(lines) - _LOG_LINES, 0)
-        self.log = "\n".join(lines[-_LOG_LINES:])[-_LOG_SIZE:]
+        *whole, open_line = (self.log + printable(text)).split("\n")
+        # A progress bar redraws its line, and only the last drawing counts. An open line's \r waits for what follows.
+        lines = [line.rstrip("\r").rpartition("\r")[2] for line in (*whole[-_LOG_LINES:], open_line)]
+        self.log = "\n".join(lines)[-_LOG_SIZE:] + "\r" * open_line.endswith("\r")
+        self.skipped += len(whole) - self.log.count("\n")
+
+    @property
+    def shown_log(self) -> str:
+        return (f"[{self.skipped:,} earlier lines]\n" if self.skipped else "") + self.log.rstrip()
 
 
 @dataclass
@@ -45,6 +50,10 @@ class Trajectory:
     run: str = ""
     name: str = ""
     source: str = ""
+    spec: str = ""  # the cell's body, or the stub that was drafted from it
+    version: str = ""
+    error: str = ""
+    heard: int = 0  # the number of the last event
     phase: str = "Starting"
     state: State = "running"
     steps: list[Step] = field(default_factory=list)
@@ -64,11 +73,13 @@ class Trajectory:
     def add(self, entry: events.Entry) -> Step | None:
         """Returns the step that the event began or changed, if any."""
         self.start = self.start or entry.time
-        self.seconds = entry.time - self.start
+        self.seconds, self.heard = entry.time - self.start, entry.number
         running = next((step for step in reversed(self.steps) if step.state == "running"), None)
         match event := entry.event:
             case events.Started():
-                self.run, self.name, self.source = event.run, event.name, event.source
+                self.run, self.name, self.source, self.spec = event.run, event.name, event.source, event.spec
+            case events.Drafted():
+                self.spec = event.stub
             case events.ModelCall() if not event.replayed:
                 self.calls, self.tokens = self.calls + 1, self.tokens + event.tokens
                 self.cost = self.cost if event.cost is None else (self.cost or 0) + event.cost
@@ -81,14 +92,20 @@ class Trajectory:
             case events.Phase():
                 self.phase = event.name
             case events.Finished():
-                self.name, self.state, self.phase = event.name, "ok", "Made"
+                self.name, self.version, self.state, self.phase = event.name, event.version, "ok", "Made"
             case events.Failed():
                 self.state, self.phase = "failed", "Stopped" if event.resumable else "Failed"
+                self.error = printable(event.message)
                 for step in (step for step in self.steps if step.state == "running"):
                     step.state = "failed"
         if begun := _begun(entry):
             self.steps.append(begun)
         return begun
+
+    def cut_off(self) -> None:
+        """End a make whose process died before it could say so."""
+        last_word = events.Failed("The make's process ended. Run the cell again to resume.", resumable=True)
+        self.add(events.Entry(self.heard + 1, self.start + self.seconds, last_word))
 
     def status(self, now: float | None = None) -> str:
         seconds = now - self.start if now and self.start and self.state == "running" else self.seconds

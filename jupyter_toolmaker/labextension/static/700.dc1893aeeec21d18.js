@@ -1,0 +1,609 @@
+"use strict";(self.rspackChunkjupyter_toolmaker=self.rspackChunkjupyter_toolmaker||[]).push([[700],{33(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* A section in a notebook: its cells sit close, and join into one box. */
+
+.jp-Notebook .jp-Cell[data-toolmaker] {
+  padding-top: 0;
+  padding-bottom: 0;
+  border-top-width: 0;
+  border-bottom-width: 0;
+
+  /* Where JupyterLab's input area begins. */
+  --tm-margin: calc(var(--jp-cell-collapser-width) + var(--jp-cell-prompt-width));
+  --tm-line: var(--jp-border-width) solid var(--jp-cell-editor-border-color);
+}
+
+.jp-Notebook .jp-Cell.tm-folded {
+  display: none;
+}
+
+[data-toolmaker] .jp-InputPrompt,
+[data-toolmaker] .jp-Collapser {
+  min-height: 0;
+  padding-top: 0;
+  padding-bottom: 0;
+  border-top-width: 0;
+  border-bottom-width: 0;
+  line-height: 0;
+}
+
+/* It would cover a one-line cell and its buttons. */
+.jp-Cell[data-toolmaker].jp-mod-rendered .jp-cell-toolbar {
+  display: none;
+}
+
+.jp-Cell[data-toolmaker] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  margin: 0;
+  padding: 1px 12px 1px 14px;
+  border-left: 2px solid var(--jp-border-color2);
+}
+
+.jp-Cell[data-toolmaker='status'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  padding: 6px 110px 6px 13px;
+  border: var(--tm-line);
+  border-left: 3px solid var(--jp-brand-color1);
+  background: var(--jp-cell-editor-background);
+}
+
+.jp-Cell[data-toolmaker='status'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown:has(.tm-ok),
+.jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  border-left-color: var(--jp-success-color1);
+}
+
+.jp-Cell[data-toolmaker='status'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown:has(.tm-failed) {
+  border-left-color: var(--jp-error-color1);
+}
+
+[data-toolmaker='status'] .tm-faint {
+  margin-left: 0.5em;
+}
+
+.jp-Cell[data-toolmaker='attempt'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  padding-top: 3px;
+}
+
+.jp-Cell[data-toolmaker='failure'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  padding: 6px 120px 6px 13px;
+  border-left: 3px solid var(--jp-error-color1);
+  background: var(--jp-rendermime-error-background);
+}
+
+.jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  margin-top: -1px;
+  padding: 10px 14px 36px;
+  border: var(--tm-line);
+  border-left: 3px solid var(--jp-success-color1);
+}
+
+.jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown > p {
+  margin-bottom: 8px;
+}
+
+.jp-Notebook .jp-Cell:is([data-toolmaker='card'], [data-toolmaker='failure']) {
+  padding-bottom: var(--jp-cell-padding);
+}
+
+.tm-buttons {
+  position: absolute;
+  top: 5px;
+  right: 14px;
+  z-index: 2;
+  display: flex;
+  gap: 6px;
+}
+
+.jp-Cell:not(.jp-mod-rendered) > .tm-buttons {
+  display: none;
+}
+
+[data-toolmaker='attempt'] > .tm-buttons {
+  top: 1px;
+  right: 17px;
+}
+
+[data-toolmaker='card'] > .tm-buttons {
+  inset: auto auto 14px calc(var(--tm-margin) + 22px);
+}
+
+.tm-button {
+  padding: 1px 8px;
+  border: var(--jp-border-width) solid var(--jp-border-color1);
+  border-radius: 3px;
+  background: var(--jp-layout-color1);
+  color: var(--jp-ui-font-color1);
+  font: calc(var(--jp-ui-font-size1) - 1px) / 18px var(--jp-ui-font-family);
+  cursor: pointer;
+}
+
+.tm-button:hover {
+  background: var(--jp-layout-color2);
+}
+
+[data-toolmaker='card'] .tm-button:first-child {
+  border-color: var(--jp-brand-color1);
+  background: var(--jp-brand-color1);
+  color: var(--jp-ui-inverse-font-color1);
+}
+`,""]),r.d(e,{},{A:i})},646(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=r.n(n),d=r(345),p=r(33),l=r(724),m=i()(a());m.i(d.A),m.i(p.A),m.i(l.A),m.push([o.id,`
+`,""]),r.d(e,{},{A:m})},724(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The side panel. */
+
+.tm-toolbox {
+  min-width: 280px;
+  background: var(--jp-layout-color1);
+  color: var(--jp-ui-font-color1);
+  font-size: var(--jp-ui-font-size1);
+}
+
+.tm-toolbox .jp-SidePanel-content {
+  display: flex;
+  min-height: 0;
+}
+
+.tm-pages {
+  position: relative;
+  flex: 1;
+  line-height: 1.45;
+}
+
+.tm-home,
+.tm-page {
+  position: absolute;
+  inset: 0;
+  display: flex;
+  flex-direction: column;
+  outline: none;
+}
+
+.tm-behind {
+  visibility: hidden;
+}
+
+.tm-toolbox :is(summary, button, .tm-list):focus-visible {
+  outline: 2px solid var(--jp-brand-color1);
+  outline-offset: -2px;
+}
+
+.tm-search {
+  padding: 8px 10px 0;
+}
+
+.tm-search .jp-FilterBox {
+  width: 100%;
+}
+
+.tm-heading {
+  margin: 0;
+  padding: 12px 12px 4px;
+  color: var(--jp-ui-font-color2);
+  font-size: var(--jp-ui-font-size0);
+  font-weight: 600;
+  letter-spacing: 0.07em;
+  text-transform: uppercase;
+}
+
+.tm-note {
+  margin: 0;
+  padding: 2px 12px;
+}
+
+.tm-name {
+  font-family: var(--jp-code-font-family);
+  font-weight: 600;
+}
+
+.tm-list {
+  flex: 1;
+  overflow-y: auto;
+}
+
+.tm-row {
+  position: absolute;
+  right: 0;
+  left: 0;
+  box-sizing: border-box;
+  padding: 6px 12px;
+  border-top: var(--jp-border-width) solid var(--jp-border-color3);
+  cursor: pointer;
+}
+
+.tm-row > *,
+.tm-make > :not(.tm-mark) {
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+
+.tm-home:focus-within .tm-row[aria-selected='true'] {
+  background: var(--jp-layout-color2);
+  box-shadow: inset 3px 0 var(--jp-brand-color1);
+}
+
+.tm-makes {
+  flex: none;
+  max-height: 40%;
+  overflow-y: auto;
+}
+
+.tm-make,
+.tm-version {
+  display: grid;
+  width: 100%;
+  padding: 5px 12px;
+  border: 0;
+  background: none;
+  color: inherit;
+  font: inherit;
+  text-align: left;
+  cursor: pointer;
+}
+
+.tm-version[aria-current='true'] {
+  box-shadow: inset 3px 0 var(--jp-brand-color1);
+}
+
+:is(.tm-row, .tm-make, .tm-version, .tm-fold > summary):hover {
+  background: var(--jp-layout-color2);
+}
+
+.tm-make,
+.tm-checks li {
+  display: grid;
+  grid-template-columns: 1.5em minmax(0, 1fr);
+  align-items: center;
+}
+
+:is(.tm-make, .tm-checks li) > .tm-faint {
+  grid-column: 2;
+  font-size: calc(var(--jp-ui-font-size1) - 1px);
+}
+
+.tm-checks {
+  display: grid;
+  gap: 5px;
+  margin: 0;
+  padding: 0;
+  overflow-wrap: anywhere;
+}
+
+.tm-welcome {
+  padding-bottom: 12px;
+  overflow-y: auto;
+}
+
+.tm-invitation {
+  padding: 24px 20px 12px;
+  text-align: center;
+}
+
+.tm-invitation h3 {
+  margin: 2px 0;
+  font-size: var(--jp-ui-font-size2);
+}
+
+.tm-invitation p {
+  margin: 6px 0 12px;
+  color: var(--jp-ui-font-color2);
+}
+
+.tm-page-header {
+  display: flex;
+  gap: 4px;
+  align-items: center;
+  padding: 4px 6px;
+  border-bottom: var(--jp-border-width) solid var(--jp-border-color2);
+}
+
+.tm-page-header h3 {
+  margin: 0;
+  overflow: hidden;
+  font-size: var(--jp-ui-font-size1);
+  text-overflow: ellipsis;
+}
+
+.tm-page-body {
+  flex: 1;
+  padding: 10px 12px;
+  overflow: hidden auto;
+}
+
+.tm-page-body > p {
+  margin: 6px 0;
+  overflow-wrap: anywhere;
+}
+
+.tm-actions {
+  display: flex;
+  gap: 8px;
+  align-items: center;
+}
+
+.tm-page-body > .tm-actions {
+  margin: 10px 0 12px;
+}
+
+.tm-toolbox button.jp-mod-styled.tm-action {
+  height: 26px;
+  padding: 0 12px;
+  border: var(--jp-border-width) solid var(--jp-border-color1);
+  border-radius: 3px;
+  background: var(--jp-layout-color1);
+  color: var(--jp-ui-font-color1);
+  font-family: inherit;
+  letter-spacing: 0;
+  line-height: 24px;
+  cursor: pointer;
+}
+
+.tm-toolbox button.jp-mod-styled.tm-action-accept {
+  border-color: var(--jp-brand-color1);
+  background: var(--jp-brand-color1);
+  color: var(--jp-ui-inverse-font-color1);
+  outline-offset: 1px;
+}
+
+.tm-toolbox button.jp-mod-styled.tm-action-warn:hover {
+  border-color: var(--jp-error-color1);
+  color: var(--jp-error-color1);
+}
+
+.tm-action[aria-disabled='true'] {
+  opacity: 0.6;
+}
+
+.tm-fold {
+  margin: 0 -12px;
+  border-top: var(--jp-border-width) solid var(--jp-border-color2);
+}
+
+.tm-fold > summary {
+  display: flex;
+  gap: 6px;
+  align-items: center;
+  padding: 6px 12px 6px 4px;
+  font-weight: 600;
+  cursor: pointer;
+}
+
+.tm-fold > summary .tm-faint {
+  margin-left: auto;
+  font-weight: normal;
+}
+
+.tm-fold-body {
+  padding: 2px 12px 10px;
+}
+
+.tm-facts {
+  display: grid;
+  grid-template-columns: max-content minmax(0, 1fr);
+  gap: 3px 12px;
+  margin: 0;
+}
+
+.tm-facts dt {
+  color: var(--jp-ui-font-color2);
+}
+
+.tm-facts dd {
+  margin: 0;
+  overflow-wrap: anywhere;
+}
+
+.tm-form,
+.tm-field {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr);
+  gap: 8px;
+  overflow-wrap: anywhere;
+}
+
+.tm-form:empty {
+  display: none;
+}
+
+.tm-form img {
+  max-width: 100%;
+}
+
+.tm-field {
+  gap: 3px;
+}
+
+.tm-field .tm-faint {
+  font-size: calc(var(--jp-ui-font-size1) - 1px);
+}
+
+.tm-toolbox .tm-field :is(input, textarea, .jp-HTMLSelect.jp-DefaultStyle select) {
+  box-sizing: border-box;
+  width: 100%;
+  height: 28px;
+  padding: 4px 7px;
+  border: var(--jp-border-width) solid var(--jp-border-color1);
+  border-radius: 3px;
+  outline: none;
+  background: var(--jp-layout-color1);
+  color: var(--jp-ui-font-color1);
+  font: calc(var(--jp-code-font-size) - 1px) / 1.4 var(--jp-code-font-family);
+}
+
+.tm-toolbox .tm-field .jp-HTMLSelect.jp-DefaultStyle select {
+  font-family: var(--jp-ui-font-family);
+}
+
+.tm-toolbox .tm-field textarea.jp-mod-styled:not([hidden]) {
+  height: auto !important;
+  resize: vertical;
+}
+
+.tm-toolbox .tm-field :is(input, textarea, .jp-HTMLSelect.jp-DefaultStyle select):focus {
+  border-color: var(--jp-brand-color1);
+  box-shadow: 0 0 0 1px var(--jp-brand-color1);
+}
+
+.tm-switch {
+  display: flex;
+  gap: 4px;
+  align-items: center;
+}
+
+.tm-text,
+.tm-problem {
+  max-height: 28em;
+  margin: 0;
+  padding: 6px 8px;
+  overflow: auto;
+  border-radius: 3px;
+  background: var(--jp-cell-editor-background);
+  white-space: pre-wrap;
+  overflow-wrap: anywhere;
+}
+
+.tm-toolbox .tm-text {
+  font: calc(var(--jp-code-font-size) - 1px) / 1.4 var(--jp-code-font-family);
+}
+
+.tm-result {
+  box-shadow: inset 3px 0 var(--jp-success-color1);
+}
+
+.tm-problem {
+  flex: none;
+  background: var(--jp-rendermime-error-background);
+}
+
+.tm-trajectory {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr);
+  gap: 2px;
+}
+`,""]),r.d(e,{},{A:i})},345(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The Markdown of a make, in a notebook and in the panel. */
+
+.tm-mark {
+  display: inline-block;
+  width: 1.15em;
+  color: var(--jp-ui-font-color2);
+  font-weight: 600;
+  text-align: center;
+}
+
+.tm-ok {
+  color: var(--jp-success-color1);
+}
+
+.tm-failed {
+  color: var(--jp-error-color1);
+}
+
+.tm-repair,
+.tm-unsure {
+  color: var(--jp-warn-color0);
+}
+
+.tm-mark.tm-running {
+  box-sizing: border-box;
+  width: 0.85em;
+  height: 0.85em;
+  margin: 0 0.15em -0.08em;
+  overflow: hidden;
+  border: 2px solid var(--jp-brand-color1);
+  border-right-color: transparent;
+  border-radius: 50%;
+  color: transparent;
+  animation: tm-spin 1s steps(12) infinite;
+}
+
+@keyframes tm-spin {
+  to {
+    transform: rotate(1turn);
+  }
+}
+
+@media (prefers-reduced-motion) {
+  .tm-mark.tm-running {
+    animation: none;
+  }
+}
+
+.tm-faint,
+.tm-detail,
+.tm-label,
+.tm-phase {
+  color: var(--jp-ui-font-color2);
+}
+
+.tm-detail {
+  display: block;
+  margin-left: 1.45em;
+}
+
+.tm-label {
+  display: inline-block;
+  min-width: 5em;
+}
+
+.tm-phase {
+  display: block;
+  padding-top: 6px;
+  font-size: var(--jp-ui-font-size0);
+  letter-spacing: 0.07em;
+  text-transform: uppercase;
+}
+
+.tm-signature {
+  font-family: var(--jp-code-font-family);
+  font-weight: 600;
+  overflow-wrap: anywhere;
+}
+
+:is([data-toolmaker], .tm-markdown) .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  padding: 0;
+  font-size: var(--jp-ui-font-size1);
+  line-height: 1.55;
+  overflow-wrap: anywhere;
+}
+
+:is([data-toolmaker], .tm-markdown) .jp-RenderedHTMLCommon.jp-RenderedMarkdown > * {
+  margin: 0;
+}
+
+:is([data-toolmaker], .tm-markdown) .jp-RenderedHTMLCommon.jp-RenderedMarkdown pre {
+  margin: 4px 0;
+  padding: 5px 8px;
+  overflow: auto;
+  border-radius: 3px;
+  background: var(--jp-cell-editor-background);
+  line-height: 1.35;
+}
+
+:is([data-toolmaker], .tm-markdown) .jp-RenderedHTMLCommon.jp-RenderedMarkdown details pre {
+  max-height: 34em;
+  margin-left: 1.45em;
+}
+
+:is([data-toolmaker], .tm-markdown) .jp-RenderedHTMLCommon.jp-RenderedMarkdown pre code {
+  padding: 0;
+  background: none;
+  font-size: calc(var(--jp-code-font-size) - 1px);
+  line-height: inherit;
+}
+
+:is([data-toolmaker], .tm-markdown) summary {
+  display: block;
+  cursor: pointer;
+}
+
+:is([data-toolmaker], .tm-markdown) summary::after,
+.tm-fold > summary::before,
+.tm-button[aria-expanded]::after {
+  content: '';
+  display: inline-block;
+  margin: 0 2px 1px 8px;
+  border: 3.5px solid transparent;
+  border-right: 0;
+  border-left: 5px solid var(--jp-ui-font-color2);
+}
+
+:is([data-toolmaker], .tm-markdown) details[open] > summary::after,
+.tm-fold[open] > summary::before,
+.tm-button[aria-expanded='true']::after {
+  transform: rotate(90deg);
+}
+`,""]),r.d(e,{},{A:i})},314(o){o.exports=function(o){var e=[];return e.toString=function(){return this.map(function(e){var r="",t=void 0!==e[5];return e[4]&&(r+="@supports (".concat(e[4],") {")),e[2]&&(r+="@media ".concat(e[2]," {")),t&&(r+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),r+=o(e),t&&(r+="}"),e[2]&&(r+="}"),e[4]&&(r+="}"),r}).join("")},e.i=function(o,r,t,a,n){"string"==typeof o&&(o=[[null,o,void 0]]);var i={};if(t)for(var d=0;d<this.length;d++){var p=this[d][0];null!=p&&(i[p]=!0)}for(var l=0;l<o.length;l++){var m=[].concat(o[l]);t&&i[m[0]]||(void 0!==n&&(void 0===m[5]||(m[1]="@layer".concat(m[5].length>0?" ".concat(m[5]):""," {").concat(m[1],"}")),m[5]=n),r&&(m[2]&&(m[1]="@media ".concat(m[2]," {").concat(m[1],"}")),m[2]=r),a&&(m[4]?(m[1]="@supports (".concat(m[4],") {").concat(m[1],"}"),m[4]=a):m[4]="".concat(a)),e.push(m))}},e}},601(o){o.exports=function(o){return o[1]}},72(o){var e=[];function r(o){for(var r=-1,t=0;t<e.length;t++)if(e[t].identifier===o){r=t;break}return r}function t(o,t){for(var a={},n=[],i=0;i<o.length;i++){var d=o[i],p=t.base?d[0]+t.base:d[0],l=a[p]||0,m="".concat(p," ").concat(l);a[p]=l+1;var s=r(m),c={css:d[1],media:d[2],sourceMap:d[3],supports:d[4],layer:d[5]};if(-1!==s)e[s].references++,e[s].updater(c);else{var u=function(o,e){var r=e.domAPI(e);return r.update(o),function(e){e?(e.css!==o.css||e.media!==o.media||e.sourceMap!==o.sourceMap||e.supports!==o.supports||e.layer!==o.layer)&&r.update(o=e):r.remove()}}(c,t);t.byIndex=i,e.splice(i,0,{identifier:m,updater:u,references:1})}n.push(m)}return n}o.exports=function(o,a){var n=t(o=o||[],a=a||{});return function(o){o=o||[];for(var i=0;i<n.length;i++){var d=r(n[i]);e[d].references--}for(var p=t(o,a),l=0;l<n.length;l++){var m=r(n[l]);0===e[m].references&&(e[m].updater(),e.splice(m,1))}n=p}}},659(o){var e={};o.exports=function(o,r){var t=function(o){if(void 0===e[o]){var r=document.querySelector(o);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(o){r=null}e[o]=r}return e[o]}(o);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(o){o.exports=function(o){var e=document.createElement("style");return o.setAttributes(e,o.attributes),o.insert(e,o.options),e}},56(o,e,r){o.exports=function(o){var e=r.nc;e&&o.setAttribute("nonce",e)}},825(o){o.exports=function(o){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=o.insertStyleElement(o);return{update:function(r){var t,a,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(a=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,a&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),o.styleTagTransform(t,e,o.options)},remove:function(){var o;null===(o=e).parentNode||o.parentNode.removeChild(o)}}}},113(o){o.exports=function(o,e){if(e.styleSheet)e.styleSheet.cssText=o;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(o))}}},959(o,e,r){var t=r(72),a=r.n(t),n=r(825),i=r.n(n),d=r(659),p=r.n(d),l=r(56),m=r.n(l),s=r(540),c=r.n(s),u=r(113),f=r.n(u),x=r(646),b={};b.styleTagTransform=f(),b.setAttributes=m(),b.insert=p().bind(null,"head"),b.domAPI=i(),b.insertStyleElement=c(),a()(x.A,b),x.A&&x.A.locals&&x.A.locals}}]);

@@ -1,0 +1,120 @@
+"""A make as notebook cells. They are all Markdown, so running them does nothing and any viewer shows them."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from ..record import Record
+from .examples import example_call, own_body
+from .markdown import blocks, fenced, folded, prose
+from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline
+from .trajectory import Step, Trajectory, duration
+
+MIME_TYPE = "application/vnd.jupyter-toolmaker.story+json"
+_SHORT_CODE = 30  # lines that are shown unfolded
+_SHORT_TEXT = 700  # characters
+_LIVE_LINES = 8
+
+
+class Cell(Struct, frozen=True, omit_defaults=True):
+    key: str  # the same in every drawing of one make
+    kind: Literal["status", "step", "attempt", "failure", "card"]
+    source: str
+    code: str = ""  # what the cell's button puts in a new cell: an attempt's body, or the card's call
+
+
+class Story(Struct, frozen=True):
+    """All of a make so far, so that whoever missed a message loses nothing. labextension/src/types.ts mirrors it."""
+
+    run: str  # empty where the tool was already made
+    heard: int
+    state: str
+    name: str
+    version: str
+    source: str
+    hintable: bool
+    cells: list[Cell]
+
+
+def _marked(mark: str, text: str) -> str:
+    """The class only adds colour, so nothing is lost where it is stripped."""
+    tone = {"✓": "ok", "✗": "failed", "↻": "repair", "…": "running"}.get(mark, "plain")
+    return f'<span class="tm-mark tm-{tone}">{mark}</span> {text}'
+
+
+def _faint(text: str) -> str:
+    return f'<span class="tm-faint">{prose(text)}</span>' if text.strip() else ""
+
+
+def _titled(title: str, text: str) -> str:
+    if len(text) > _SHORT_TEXT or text.count("\n") > 6:
+        return folded(f"{title} {_faint(text.strip().splitlines()[0][:100] + '…')}", fenced(text[:20_000]))
+    return title + (f'<br><span class="tm-detail">{prose(text)}</span>' if text.strip() else "")
+
+
+def _command(step: Step, title: str, fatal: bool) -> str:
+    running = step.state == "running"
+    title += " " + _faint(duration(step.seconds)) if step.seconds >= 0.05 else ""
+    log = "\n".join(step.log.rstrip().split("\n")[-_LIVE_LINES:]) if running else step.shown_log
+    return folded(title, blocks(fenced(step.code, step.language), fenced(log)), running or fatal)
+
+
+def step_markdown(step: Step, fatal: bool = False) -> str:
+    """A `fatal` step is the one that the make ended on, so its log stays open."""
+    emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict") else "{}"
+    title = _marked("↻" if step.kind == "repair" else MARKS[step.state], emphasis.format(prose(step.title)))
+    if step.kind == "command":
+        return _command(step, title, fatal)
+    code, diff = fenced(step.code, step.language), fenced(step.diff, "diff")
+    short_code, short_diff = (text.count("\n") < _SHORT_CODE for text in (step.code, step.diff))
+    if code and diff:
+        return blocks(folded(title, code), folded(_marked("•", "What changed"), diff, short_diff))
+    return folded(title, code or diff, short_code and short_diff) if code or diff else _titled(title, step.text)
+
+
+def card_markdown(record: Record) -> str:
+    checks = "<br>".join(
+        _marked(CHECK_MARKS[check.status], f"{prose(check.name)} {_faint((check.detail or check.status)[:300])}")
+        for check in record.evidence
+    )
+    rows = "<br>".join(f'<span class="tm-label">{name}</span> {prose(text)}' for name, text in facts(record).items())
+    return blocks(
+        f'<b class="tm-signature">{prose(headline(record))}</b><br>{prose(first_sentence(record))}',
+        checks,
+        rows,
+        fenced(example_call(record), "python"),
+    )
+
+
+def _step_cells(trajectory: Trajectory) -> list[Cell]:
+    commands = [step for step in trajectory.steps if step.kind == "command"]
+    fatal = commands[-1] if commands and trajectory.state == commands[-1].state == "failed" else None
+    cells = []
+    for step in trajectory.steps:
+        if step.kind == "phase":
+            cells.append(Cell(str(step.number), "step", f'<b class="tm-phase">{prose(step.title)}</b>'))
+        elif step.kind == "attempt":
+            cells.append(Cell(str(step.number), "attempt", step_markdown(step), own_body(step.code, trajectory.spec)))
+        else:
+            cells.append(Cell(str(step.number), "step", step_markdown(step, step is fatal)))
+    return cells
+
+
+def story(trajectory: Trajectory, record: Record | None = None, now: float | None = None) -> dict[str, Any]:
+    """With a `record` the story ends in its card. With no events, the card is all of it."""
+    cells = []
+    if trajectory.heard:
+        name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {_faint(trajectory.status(now))}"
+        cells += [Cell("status", "status", _marked(MARKS[trajectory.state], name)), *_step_cells(trajectory)]
+    if trajectory.error:
+        reason, _, rest = trajectory.error.partition("\n")
+        cells.append(Cell("failure", "failure", folded(_marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
+    if record:
+        cells.append(Cell("card", "card", card_markdown(record), example_call(record)))
+    # A tool that the user wrote herself has nobody to give a hint to.
+    hintable = any(step.kind == "attempt" for step in trajectory.steps) or trajectory.calls > 0
+    name, version = (record.name, record.version) if record else (trajectory.name, trajectory.version)
+    state = "ok" if record else trajectory.state
+    whole = Story(trajectory.run, trajectory.heard, state, name, version, trajectory.source, hintable, cells)
+    return dict(msgspec.to_builtins(whole))

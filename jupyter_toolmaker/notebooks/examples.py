@@ -1,0 +1,55 @@
+"""Code for the user to go on from: a call of a tool, and an attempt as a body of her own."""
+
+import ast
+import textwrap
+from contextlib import suppress
+
+from ..record import Record
+
+
+def example_call(record: Record) -> str:
+    """The first call in the tool's examples, or else one that names each required parameter."""
+    spec = record.spec
+    for example in spec.examples:
+        with suppress(SyntaxError):
+            for node in ast.walk(ast.parse(example.source)):
+                if isinstance(node, ast.Call) and ast.unparse(node.func) in (spec.name, record.name):
+                    written = ast.get_source_segment(example.source, node) or ""
+                    return record.name + written.removeprefix(ast.unparse(node.func))
+    # A task's paths lie under /mount, which means nothing in a notebook.
+    given = spec.invocation.arguments if spec.invocation else {}
+    values = {name: repr(value) for name, value in given.items() if "/mount/" not in repr(value)}
+    arguments = (
+        ("" if p.kind == "positional" else f"{p.name}=") + values.get(p.name, "...")
+        for p in spec.parameters
+        if p.default is None and p.kind not in ("args", "kwargs")
+    )
+    return f"{record.name}({', '.join(arguments)})"
+
+
+def _functions(code: str) -> list[ast.FunctionDef]:
+    try:
+        return [node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+
+
+def own_body(code: str, stub: str) -> str:
+    """An attempt as the body of a `%%maketool` cell: the tool last, under the stub's docstring and so its examples."""
+    asked = _functions(stub)[-1:]
+    functions = _functions(code)
+    written = next((f for f in reversed(functions) if asked and f.name == asked[0].name), None)
+    if not written or written.body[0].lineno == written.lineno:
+        return code
+    lines, first = code.split("\n"), written.body[0]
+    start, end = min(node.lineno for node in (written, *written.decorator_list)) - 1, written.end_lineno
+    function = lines[start:end]
+    if ast.get_docstring(asked[0]):
+        doc = textwrap.dedent(ast.get_source_segment(stub, asked[0].body[0], padded=True) or "")
+        at = first.lineno - 1 - start
+        until = (first.end_lineno or 0) - start if ast.get_docstring(written) is not None else at
+        function[at:until] = textwrap.indent(doc, lines[first.lineno - 1][: first.col_offset]).split("\n")
+    if written is functions[-1]:
+        return "\n".join([*lines[:start], *function, *lines[end:]]).strip()
+    rest = "\n".join([*lines[:start], "\n".join(lines[end:]).strip()]).strip()
+    return "\n".join([rest, "", "", *function])

@@ -1,0 +1,36 @@
+"""Text that stays text in Markdown, under JupyterLab's, GitHub's and nbconvert's parsers alike."""
+
+import re
+
+from .trajectory import printable
+
+# Entities mean the same in a paragraph and in raw HTML, where a backslash would not escape.
+# The last three would begin a link; a line's first mark or number would begin a list.
+_MARKUP = re.compile(r"[&<>`*\[\]~|#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)|:(?=//)|(?<=www)\.|@", re.I)
+
+
+def prose(text: str) -> str:
+    """One line of Markdown that shows `text` as it is."""
+    escaped = _MARKUP.sub(lambda found: f"&#{ord(found[0])};", printable(text).strip())
+    # MathJax reads the finished page, and looks for its delimiters within one element only.
+    escaped = re.sub(r"[$\\]", lambda found: f"<span>&#{ord(found[0])};</span>", escaped)
+    return "<br>".join(escaped.splitlines())
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A block whose fence is longer than any in `text`."""
+    if not text.strip():
+        return ""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return "\n".join([fence + language, *printable(text).strip("\n").splitlines(), fence])
+
+
+def blocks(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def folded(summary: str, body: str, opened: bool = False) -> str:
+    """`summary` is HTML and `body` is Markdown."""
+    if not body:
+        return summary
+    return blocks(f"<details{' open' * opened}><summary>{summary}</summary>", body, "</details>")

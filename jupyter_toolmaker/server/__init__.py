@@ -1,0 +1,1 @@
+"""The Jupyter server extension: the toolbox and its makes, for the side panel."""

@@ -1,0 +1,58 @@
+"""The disk space that one tool takes."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import SandboxError
+from ..record import Record
+from ..settings import Toolmaker
+from ..store.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    size: int | None
+    note: str = ""
+
+
+def _size(folder: Path) -> int:
+    """Links are not followed, and a file with several names counts once."""
+    sizes = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # `gc` may be at work
+                status = os.lstat(os.path.join(parent, name))
+                sizes[status.st_ino] = status.st_size
+    return sum(sizes.values())
+
+
+def _environment(settings: Toolmaker, record: Record) -> int | None:
+    key = record.lock.key
+    if folders := [path for path in settings.cache_path.glob(f"environments/*/keys/{key}") if path.is_dir()]:
+        return sum(map(_size, folders))
+    if record.sandbox != "docker":
+        return None
+    import docker
+
+    from ..sandbox.docker import Docker
+
+    with suppress(SandboxError, docker.errors.DockerException, OSError):
+        backend = Docker(settings)
+        backend.start()
+        return int(backend.api.inspect_image(backend.image(key))["Size"])
+    return None
+
+
+def disk_use(settings: Toolmaker, record: Record, sharers: int) -> list[Part]:
+    """`sharers` is the number of other tools with the same environment."""
+    built, lock = _environment(settings, record), record.lock
+    shared = f"shared with {sharers} other tool{'s' * (sharers > 1)}" if sharers else ""
+    parts = [Part("Environment", built, "built by the next call" if built is None else shared)]
+    if lock.source:
+        parts.append(Part("Source", _size(settings.cache_path / "sources" / lock.source.revision)))
+    if lock.assets:
+        parts.append(Part("Assets", sum(file.size for asset in lock.assets for file in asset.files)))
+    return [*parts, Part("Record", _size(Toolbox(settings.home_path).folder(record.version)))]

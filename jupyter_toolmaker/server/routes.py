@@ -1,0 +1,160 @@
+"""The routes under BASE_URL/toolmaker/api. The rest of the package is imported by the first request."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jupyter_server.auth.decorator import authorized
+from jupyter_server.base.handlers import APIHandler
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.utils import url_path_join
+from tornado.web import authenticated
+
+from ..errors import ArgumentError, ToolboxError, ToolmakerError
+
+if TYPE_CHECKING:
+    from ..settings import Toolmaker
+    from .catalogue import Catalogue
+    from .makes import Makes
+
+
+class Shared:
+    """What the handlers keep between requests."""
+
+    def __init__(self, server: ServerApp) -> None:
+        self._config, self.root = server.config, Path(server.root_dir)
+
+    @cached_property
+    def settings(self) -> "Toolmaker":
+        from ..settings import current_settings
+
+        return current_settings(self._config)
+
+    @cached_property
+    def catalogue(self) -> "Catalogue":
+        from .catalogue import Catalogue
+
+        return Catalogue(self.settings)
+
+    @cached_property
+    def makes(self) -> "Makes":
+        from .makes import Makes
+
+        return Makes(self.settings)
+
+
+class _Handler(APIHandler):
+    auth_resource = "toolmaker"
+
+    def initialize(self, shared: Shared) -> None:
+        self.shared = shared
+
+    async def reply(self, work: Awaitable[Any]) -> None:
+        try:
+            body = await work
+        except ToolmakerError as error:
+            self.set_status(404 if isinstance(error, ToolboxError) else 400)
+            body = {"message": str(error)}
+        except OSError as error:
+            self.set_status(500)
+            body = {"message": f"{error.strerror}: {error.filename}. Check that folder's permissions and free space."}
+        await self.finish(json.dumps(body))
+
+    async def answer(self, work: Callable[[], Any]) -> None:
+        """In a thread, since this event loop also carries every kernel's messages."""
+        await self.reply(asyncio.to_thread(work))
+
+
+class Tools(_Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(lambda: self.shared.catalogue.listing())
+
+
+class OneTool(_Handler):
+    @authenticated
+    @authorized
+    async def get(self, reference: str) -> None:
+        await self.answer(lambda: self.shared.catalogue.detail(reference))
+
+    @authenticated
+    @authorized
+    async def delete(self, reference: str) -> None:
+        await self.answer(lambda: {"removed": self.shared.catalogue.toolbox.remove(reference)})
+
+
+class Disk(_Handler):
+    @authenticated
+    @authorized
+    async def get(self, reference: str) -> None:
+        await self.answer(lambda: self.shared.catalogue.disk(reference))
+
+
+class Call(_Handler):
+    _abandoned: asyncio.Event | None = None
+
+    @authenticated
+    @authorized(action="execute")
+    async def post(self, reference: str) -> None:
+        self._abandoned = asyncio.Event()
+        await self.reply(self._call(reference, self._abandoned))
+
+    async def _call(self, reference: str, abandoned: asyncio.Event) -> dict[str, Any]:
+        from .calls import call_in_child, read_form
+
+        form = read_form(self.request.body)
+        folder = self.shared.root / form.folder
+        if Path(form.folder).is_absolute() or ".." in folder.parts or not folder.is_dir():
+            raise ArgumentError(f"`{form.folder}` is not a folder of this server. Open a notebook in one that is.")
+        record = await asyncio.to_thread(lambda: self.shared.catalogue.record(reference))
+        return await call_in_child(self.shared.settings, record.version, form.values, folder, abandoned)
+
+    def on_connection_close(self) -> None:
+        if self._abandoned:
+            self._abandoned.set()
+
+
+class Unfinished(_Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(lambda: {"makes": self.shared.makes.recent(), "stamp": self.shared.catalogue.stamp()})
+
+
+class OneMake(_Handler):
+    @authenticated
+    @authorized
+    async def get(self, run: str) -> None:
+        await self.answer(lambda: self.shared.makes.story(run))
+
+
+def _examine(shared: Shared) -> list[dict[str, Any]]:
+    from ..doctor import examine
+
+    return [vars(finding) for finding in examine(shared.settings)]
+
+
+class Doctor(_Handler):
+    @authenticated
+    @authorized(action="execute")  # it starts a sandbox
+    async def post(self) -> None:
+        await self.answer(partial(_examine, self.shared))
+
+
+def add_routes(server: ServerApp) -> None:
+    tool = r"tools/([^/]+)"
+    routes = {
+        "tools": Tools,
+        tool: OneTool,
+        f"{tool}/disk": Disk,
+        f"{tool}/call": Call,
+        "makes": Unfinished,
+        r"makes/([0-9a-f]+-[0-9a-f]+)": OneMake,
+        "doctor": Doctor,
+    }
+    base, shared = url_path_join(server.base_url, "toolmaker/api"), {"shared": Shared(server)}
+    server.web_app.add_handlers(".*$", [(f"{base}/{path}", handler, shared) for path, handler in routes.items()])

@@ -1,0 +1,84 @@
+/** What the user can do from a cell of a section. */
+
+import { InputDialog, showErrorMessage } from '@jupyterlab/apputils';
+import { ICellModel } from '@jupyterlab/cells';
+import { Notebook, NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
+
+import { insertCode } from '../insertion';
+import { takenOver, withHint } from '../magic';
+import { cellsOf, MARK, Mark, markOf, ownMark } from './marks';
+import { Sections } from './sections';
+
+/** The index after the cell at `index`, or after its whole section if it has or is part of one. */
+export function indexAfter(notebook: Notebook, index: number): number {
+  const models = notebook.widgets.map(cell => cell.model);
+  const anchor = ownMark(models[index + 1])?.anchor;
+  let end = index + 1;
+  while (anchor !== undefined && markOf(models[end])?.anchor === anchor) {
+    end++;
+  }
+  return end;
+}
+
+export class SectionActions {
+  private sections: Sections;
+
+  constructor(private panel: NotebookPanel) {
+    this.sections = new Sections(panel.context.model);
+  }
+
+  statusOf(cell: ICellModel | undefined): ICellModel | undefined {
+    const mark = markOf(cell);
+    const section = cellsOf(this.panel.context.model.cells, mark?.anchor ?? cell?.id ?? '');
+    return section.find(other => ownMark(other)?.kind === 'status');
+  }
+
+  makeOf(cell: ICellModel | undefined): Mark['make'] {
+    return markOf(cell)?.make ?? markOf(this.statusOf(cell))?.make;
+  }
+
+  fold(cell: ICellModel, folded?: boolean): void {
+    const status = this.statusOf(cell);
+    const mark = markOf(status);
+    if (status && mark) {
+      status.sharedModel.transact(() => status.setMetadata(MARK, { ...mark, folded: folded ?? !mark.folded }), false);
+    }
+  }
+
+  private insertBelow(cell: ICellModel, source: string): Promise<void> {
+    const notebook = this.panel.content;
+    const index = notebook.widgets.findIndex(widget => widget.model === cell);
+    return insertCode(notebook, indexAfter(notebook, index - 1), source);
+  }
+
+  insertCall(card: ICellModel): Promise<void> {
+    return this.insertBelow(card, markOf(card)?.code ?? '');
+  }
+
+  takeOver(attempt: ICellModel): Promise<void> {
+    const original = this.sections.anchorOf(attempt)?.sharedModel.getSource() ?? '';
+    const source = this.makeOf(attempt)?.source ?? '';
+    return this.insertBelow(attempt, takenOver(original, source, markOf(attempt)?.code ?? ''));
+  }
+
+  /** The hint goes on her own cell's line, so that Run All finds the same tool again. */
+  async hint(cell: ICellModel): Promise<void> {
+    const { value } = await InputDialog.getText({
+      title: 'Give a hint',
+      label: 'It is added to your cell, which runs again. The model goes on from its last code.',
+      okLabel: 'Continue',
+    });
+    if (!value?.trim()) {
+      return;
+    }
+    const anchor = cell.isDisposed ? undefined : markOf(cell) ? this.sections.anchorOf(cell) : cell;
+    const { content, sessionContext } = this.panel;
+    const widget = content.widgets.find(other => other.model === anchor);
+    if (!anchor || !widget) {
+      return showErrorMessage('The %%maketool cell is gone', 'Write it again, with --hint "…" on its first line.');
+    }
+    anchor.sharedModel.setSource(withHint(anchor.sharedModel.getSource(), value.trim()));
+    content.activeCellIndex = content.widgets.indexOf(widget);
+    await NotebookActions.runCells(content, [widget], sessionContext);
+  }
+}

@@ -1,0 +1,103 @@
+/** Hearing a notebook's makes: from its kernel, and from the server for whatever the kernel's messages missed. */
+
+import { NotebookPanel } from '@jupyterlab/notebook';
+import { Kernel, KernelMessage } from '@jupyterlab/services';
+import { Poll } from '@lumino/polling';
+
+import { Refusal, Server } from '../server';
+import { Story, STORY_TYPE } from '../types';
+import { Dressing } from './dressing';
+import { markOf } from './marks';
+import { Sections } from './sections';
+import { Stillness } from './stillness';
+
+/** A kernel that is making a tool speaks more often than this. */
+const SILENCE_MS = 5000;
+
+export interface Surroundings {
+  server: Server;
+  autosaves: () => boolean;
+  showTool: (reference: string) => void;
+}
+
+function storyIn(message: KernelMessage.IMessage): Story | undefined {
+  const shows = KernelMessage.isDisplayDataMsg(message) || KernelMessage.isUpdateDisplayDataMsg(message);
+  const story = shows ? (message.content.data[STORY_TYPE] as unknown as Story | undefined) : undefined;
+  return Array.isArray(story?.cells) ? story : undefined;
+}
+
+export class LiveCells {
+  private sections: Sections;
+  private dressing: Dressing;
+  private stillness: Stillness;
+  private lastHeard = new Map<string, number>();
+
+  constructor(
+    private panel: NotebookPanel,
+    private surroundings: Surroundings,
+  ) {
+    const { model, sessionContext } = panel.context;
+    this.sections = new Sections(model);
+    this.dressing = new Dressing(panel, surroundings.showTool);
+    this.stillness = new Stillness(panel.content);
+    sessionContext.iopubMessage.connect((_, message) => this.hear(storyIn(message)), panel);
+    sessionContext.kernelChanged.connect((_, change) => this.intercept(change.newValue), panel);
+    this.intercept(sessionContext.session?.kernel);
+    model.cells.changed.connect((_, change) => {
+      const added = change.type === 'add' ? change.newValues : [];
+      queueMicrotask(() => added.forEach(cell => this.sections.releaseCopy(cell)));
+    }, panel);
+    const poll = new Poll({ factory: () => this.catchUp(), frequency: { interval: 1000, max: 30_000 } });
+    panel.disposed.connect(() => poll.dispose());
+  }
+
+  /** What becomes cells is kept out of the output, or the story would show twice and be saved twice. */
+  private intercept(kernel: Kernel.IKernelConnection | null | undefined): void {
+    kernel?.anyMessage.connect((_, { msg, direction }) => {
+      if (direction === 'send' && msg.header.msg_type === 'execute_request' && msg.metadata.cellId) {
+        // The request's future, which holds the hooks, is made just after this signal.
+        queueMicrotask(() => kernel.registerMessageHook(msg.header.msg_id, reply => !this.claims(storyIn(reply))));
+      }
+    }, this.panel);
+  }
+
+  private claims(story: Story | undefined): boolean {
+    return !!story && !this.panel.isDisposed && this.sections.placeOf(story) >= 0;
+  }
+
+  private hear(story: Story | undefined): void {
+    if (story) {
+      this.lastHeard.set(story.run, performance.now());
+      this.show(story);
+    }
+  }
+
+  private show(story: Story): void {
+    if (!this.claims(story)) {
+      return;
+    }
+    const { content, context } = this.panel;
+    this.stillness.hold(this.sections.placeOf(story), index => !!markOf(content.widgets[index].model));
+    const began = this.sections.apply(story);
+    this.dressing.dress();
+    // After a reload, the saved status cell is what says that there is a make to ask the server about.
+    if (began && story.state === 'running' && this.surroundings.autosaves() && context.contentsModel?.writable) {
+      context.save().catch(() => undefined); // it has shown its own dialog
+    }
+  }
+
+  private async catchUp(): Promise<void> {
+    for (const run of this.sections.running()) {
+      if (performance.now() - (this.lastHeard.get(run) ?? -Infinity) > SILENCE_MS) {
+        try {
+          this.show(await this.surroundings.server.story(run));
+        } catch (error) {
+          if (!(error instanceof Refusal)) {
+            throw error;
+          }
+          this.lastHeard.set(run, Infinity); // made on another machine, or into another toolbox
+        }
+      }
+    }
+  }
+}

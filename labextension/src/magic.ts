@@ -1,0 +1,44 @@
+/** Writing `%%maketool` lines. IPython expands `{x}` and `$x` on them, and then they are split as a shell would. */
+
+export const LOAD = '%load_ext jupyter_toolmaker';
+
+const MAGIC = /^([ \t]*%%?maketool)(?=\s|$)(.*)$/m;
+const WORD = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/g;
+const COMMENT = /\s+#\s[^"']*$/;
+
+export function quoted(text: string): string {
+  if (/^[\w@%+=:,./~-]+$/.test(text)) {
+    return text;
+  }
+  const escaped = text.replace(/\s+/g, ' ').replace(/["\\]/g, '\\$&').replace(/[{}]/g, '$&$&');
+  // Closing and reopening the quotes keeps a `$` apart from the name after it.
+  return `"${escaped.replaceAll('$', () => '$""')}"`;
+}
+
+export function isMagic(source: string): boolean {
+  return MAGIC.test(source);
+}
+
+function wordsWithout(line: string, options: string[]): string[] {
+  const words = line.replace(COMMENT, '').match(WORD) ?? [];
+  return words.filter((word, n) => !options.includes(word.split('=')[0]) && !options.includes(words[n - 1]));
+}
+
+/** The cell with this hint in place of any earlier one. */
+export function withHint(source: string, hint: string): string {
+  return source.replace(MAGIC, (_, magic: string, line: string) => {
+    const option = `--hint${hint.startsWith('-') ? '=' : ' '}${quoted(hint)}`;
+    return [magic, ...wordsWithout(line, ['--hint']), option].join(' ') + (COMMENT.exec(line)?.[0] ?? '');
+  });
+}
+
+/** A cell that makes `body` from the same source and options as `original`, less those that only a model needs. */
+export function takenOver(original: string, source: string, body: string): string {
+  const words = wordsWithout(MAGIC.exec(original)?.[2] ?? '', ['--hint', '--paper', '--max-cost']);
+  // A task names its source in its YAML, which the new cell does not have.
+  const rest = words.filter(word => word !== '--rebuild' && !/\.ya?ml["']?$/i.test(word));
+  const named = rest.some(
+    (word, n) => word.replace(/["']/g, '') === source || (!word.startsWith('-') && !rest[n - 1]?.startsWith('-')),
+  );
+  return `${['%%maketool', ...(named || !source ? [] : [quoted(source)]), ...rest].join(' ')}\n${body}`;
+}

@@ -1,0 +1,116 @@
+/** The searchable list. Only the rows in view exist, so its length does not matter. */
+
+import { FilterBox } from '@jupyterlab/ui-components';
+import * as React from 'react';
+
+import { ToolRow } from '../types';
+import { usePanel } from './context';
+
+const ROW = 50; // pixels
+const SPARE_ROWS = 8;
+
+function useMatches(tools: ToolRow[], query: string): ToolRow[] {
+  const texts = React.useMemo(() => tools.map(t => `${t.name} ${t.doc} ${t.source}`.toLowerCase()), [tools]);
+  return React.useMemo(() => {
+    const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+    const named = (tool: ToolRow): number => words.filter(word => tool.name.toLowerCase().includes(word)).length;
+    return tools.filter((_, n) => words.every(word => texts[n].includes(word))).sort((a, b) => named(b) - named(a));
+  }, [tools, texts, query]);
+}
+
+export function ToolList({ tools, children }: { tools: ToolRow[]; children: React.ReactNode }): React.ReactElement {
+  const { go } = usePanel();
+  const [query, setQuery] = React.useState('');
+  const [wanted, setWanted] = React.useState(0);
+  const [view, setView] = React.useState({ top: 0, height: 0 });
+  const list = React.useRef<HTMLDivElement>(null);
+  const matches = useMatches(tools, query);
+  const active = Math.min(wanted, matches.length - 1);
+
+  const measure = React.useCallback(() => {
+    if (list.current?.clientHeight) {
+      setView({ top: list.current.scrollTop, height: list.current.clientHeight });
+    }
+  }, []);
+  React.useEffect(() => {
+    const observer = new ResizeObserver(measure);
+    observer.observe(list.current!);
+    return () => observer.disconnect();
+  }, [measure]);
+  const search = React.useCallback((_: unknown, text = '') => {
+    setQuery(text);
+    setWanted(0);
+    list.current?.scrollTo({ top: 0 });
+  }, []);
+
+  function onKeyDown(event: React.KeyboardEvent): void {
+    const node = list.current!;
+    const page = Math.floor(view.height / ROW);
+    const ends = event.target === node ? { Home: -Infinity, End: Infinity } : {};
+    const moves: Partial<Record<string, number>> = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      ...ends,
+    };
+    const move = moves[event.key];
+    if (move !== undefined) {
+      const index = Math.max(0, Math.min(active + move, matches.length - 1));
+      node.scrollTop = Math.min(index * ROW, Math.max(node.scrollTop, (index + 1) * ROW - view.height));
+      setWanted(index);
+      event.preventDefault();
+    } else if (event.key === 'Enter' && matches[active]) {
+      go({ page: 'tool', reference: matches[active].name });
+    }
+  }
+
+  const first = Math.max(0, Math.floor(view.top / ROW) - SPARE_ROWS);
+  const shown = matches.slice(first, first + Math.ceil(view.height / ROW) + 2 * SPARE_ROWS);
+  return (
+    <>
+      <div className="tm-search" onKeyDown={onKeyDown}>
+        <FilterBox placeholder="Search tools" updateFilter={search} />
+      </div>
+      {children}
+      <h3 className="tm-heading" aria-live="polite">
+        {query.trim() && `${matches.length.toLocaleString()} of `}
+        {tools.length.toLocaleString()} {tools.length === 1 ? 'tool' : 'tools'}
+      </h3>
+      {!matches.length && <p className="tm-note tm-faint">No name, docstring or source holds those words.</p>}
+      <div
+        className="tm-list"
+        role="listbox"
+        aria-label="Tools"
+        aria-activedescendant={active < 0 ? undefined : `tm-tool-${active}`}
+        tabIndex={0}
+        ref={list}
+        onScroll={measure}
+        onKeyDown={onKeyDown}
+      >
+        <div role="presentation" style={{ height: matches.length * ROW, position: 'relative' }}>
+          {shown.map((tool, n) => (
+            <div
+              key={tool.name}
+              id={`tm-tool-${first + n}`}
+              className="tm-row"
+              role="option"
+              aria-selected={first + n === active}
+              aria-posinset={first + n + 1}
+              aria-setsize={matches.length}
+              title={`${tool.summary}\n${tool.source}`}
+              style={{ top: (first + n) * ROW, height: ROW }}
+              onClick={() => {
+                setWanted(first + n);
+                go({ page: 'tool', reference: tool.name });
+              }}
+            >
+              <div className="tm-name">{tool.name}</div>
+              <div className="tm-faint">{tool.summary || tool.source}</div>
+            </div>
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}

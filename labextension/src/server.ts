@@ -1,0 +1,68 @@
+/** The server extension's routes. */
+
+import { URLExt } from '@jupyterlab/coreutils';
+import { ServerConnection } from '@jupyterlab/services';
+
+import { DiskPart, Finding, MakeRow, Outcome, Story, Tool, ToolRow } from './types';
+
+const ABSENT =
+  'The server extension does not answer. Run `jupyter server extension enable jupyter_toolmaker` and restart Jupyter.';
+
+/** The server has answered, and asking again would not help. */
+export class Refusal extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export class Server {
+  constructor(private settings: ServerConnection.ISettings) {}
+
+  private async ask<T>(path: string[], init: RequestInit = {}): Promise<T> {
+    const url = URLExt.join(this.settings.baseUrl, 'toolmaker/api', ...path.map(encodeURIComponent));
+    const response = await ServerConnection.makeRequest(url, init, this.settings).catch(() => {
+      throw new Error('The Jupyter server cannot be reached. Check that it is running.');
+    });
+    const body: unknown = await response.json().catch(() => null);
+    if (response.ok && body !== null) {
+      return body as T;
+    }
+    const said = (body as { message?: string } | null)?.message;
+    const message = said || (response.status === 404 ? ABSENT : `The server answered ${response.status}. See its log.`);
+    throw response.status < 500 ? new Refusal(message) : new Error(message);
+  }
+
+  tools(): Promise<ToolRow[]> {
+    return this.ask(['tools']);
+  }
+
+  tool(reference: string): Promise<Tool> {
+    return this.ask(['tools', reference]);
+  }
+
+  disk(reference: string): Promise<DiskPart[]> {
+    return this.ask(['tools', reference, 'disk']);
+  }
+
+  remove(reference: string): Promise<unknown> {
+    return this.ask(['tools', reference], { method: 'DELETE' });
+  }
+
+  /** Aborting `signal` closes the connection, and the server then ends the call. */
+  call(reference: string, values: Record<string, string>, folder: string, signal: AbortSignal): Promise<Outcome> {
+    return this.ask(['tools', reference, 'call'], { method: 'POST', body: JSON.stringify({ values, folder }), signal });
+  }
+
+  /** `stamp` changes whenever the list of tools does. */
+  makes(): Promise<{ makes: MakeRow[]; stamp: string }> {
+    return this.ask(['makes']);
+  }
+
+  story(run: string): Promise<Story> {
+    return this.ask(['makes', run]);
+  }
+
+  doctor(): Promise<Finding[]> {
+    return this.ask(['doctor'], { method: 'POST' });
+  }
+}

@@ -1,0 +1,93 @@
+/** What the kernel and the server send. jupyter_toolmaker/notebooks/cells.py and jupyter_toolmaker/server write these. */
+
+export const STORY_TYPE = 'application/vnd.jupyter-toolmaker.story+json';
+
+export type State = 'running' | 'ok' | 'failed';
+
+export interface StoryCell {
+  key: string;
+  kind: 'status' | 'step' | 'attempt' | 'failure' | 'card';
+  source: string;
+  code?: string;
+}
+
+export interface Story {
+  /** The id of the `%%maketool` cell. Only the kernel knows it. */
+  anchor?: string;
+  run: string;
+  heard: number;
+  state: State;
+  name: string;
+  version: string;
+  source: string;
+  hintable: boolean;
+  cells: StoryCell[];
+}
+
+export interface ToolRow {
+  name: string;
+  version: string;
+  summary: string;
+  source: string;
+  doc: string;
+}
+
+export interface Field {
+  name: string;
+  annotation: string;
+  required: boolean;
+  initial: string;
+  placeholder: string;
+  choices: string[];
+}
+
+export interface Check {
+  name: string;
+  status: 'passed' | 'failed' | 'inconclusive' | 'not applicable';
+  detail: string;
+}
+
+export interface Tool extends ToolRow {
+  signature: string;
+  current: boolean;
+  facts: Record<string, string>;
+  evidence: Check[];
+  versions: { version: string; created: string; current: boolean }[];
+  /** Markdown */
+  code: string;
+  /** Markdown */
+  recipe: string;
+  trajectory: StoryCell[];
+  call: string;
+  fields: Field[];
+}
+
+export interface DiskPart {
+  name: string;
+  size: number | null;
+  note: string;
+}
+
+export interface Outcome {
+  printed: string;
+  error?: string;
+  result?: string;
+  seconds?: number;
+  files?: string[];
+  figures?: string[];
+}
+
+export interface MakeRow {
+  run: string;
+  name: string;
+  state: State;
+  status: string;
+  doing: string;
+}
+
+export interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+  needed: boolean;
+}
