@@ -51,4 +51,6 @@ def unpack(archive: Path, folder: Path) -> Path:
         raise SourceError(f"Cannot unpack {archive.name}: {error}. Download it again, or give its folder.") from None
     entries = [entry for entry in folder.iterdir() if not entry.name.startswith(("._", ".DS_Store", "pax_global"))]
     wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
-    return entries[0] if wrapped and not (entries[0] / "__init__.py").exists() else folder
+    # A top folder that is itself the package must keep its name, to be imported by it.
+    package = wrapped and entries[0].name.isidentifier() and (entries[0] / "__init__.py").exists()
+    return entries[0] if wrapped and not package else folder
