@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,17 +24,17 @@ from .tool import Tool
 _TOLERANCE = 1e-6
 
 
-@dataclass
+@dataclass(frozen=True)
 class Score:
     task: str
+    success: bool
+    passed: int
     invocations: int
-    passed: int = 0
-    success: bool = False
-    seconds: float = 0.0
-    model_calls: int = 0
-    tokens: int = 0
-    cost: float | None = None
-    problems: list[str] = field(default_factory=list)
+    seconds: float
+    model_calls: int
+    tokens: int
+    cost: float | None
+    problems: list[str]
 
 
 def differences(got: Any, want: Any, rtol: float, where: str = "result") -> list[str]:
@@ -74,41 +74,45 @@ def check_invocation(
     )
 
 
-def run_task(folder: Path, options: Options, reference: bool, source: str | None = None) -> Score:
-    task, toolbox = parse_task(read_text(folder / "task.yaml")), Toolbox(settings_here().home_path)
-    try:
-        expected = json.loads(read_text(folder / "expected.json"))
-    except ValueError as error:
-        raise SpecError(f"{folder / 'expected.json'} is not JSON ({error}). Correct it.") from None
+def check_task(tool: Tool, folder: Path) -> dict[str, list[str]]:
+    """For each of the task's invocations, how the tool departs from `expected.json`."""
+    task, expected = parse_task(read_text(folder / "task.yaml")), _expected(folder)
     invocations = ({"example": task.spec.invocation} if task.spec.invocation else {}) | task.tests
-    score, failed_before, start = Score(folder.name, len(invocations)), set(toolbox.unfinished()), time.monotonic()
+    return {
+        name: check_invocation(tool, invocation, folder / "data", expected[name], expected.get("rtol", _TOLERANCE))
+        if name in expected
+        else ["expected.json has no entry for it"]
+        for name, invocation in invocations.items()
+    }
+
+
+def _expected(folder: Path) -> dict[str, Any]:
     try:
+        return dict(json.loads(read_text(folder / "expected.json")))
+    except (ValueError, TypeError) as error:
+        raise SpecError(f"{folder / 'expected.json'} is not a JSON object ({error}). Correct it.") from None
+
+
+def run_task(folder: Path, options: Options, reference: bool, source: str | None = None) -> Score:
+    toolbox, start = Toolbox(settings_here().home_path), time.monotonic()
+    failed_before = set(toolbox.unfinished())
+    try:
+        _expected(folder)  # a task that cannot be scored is not worth a make
         tool = make_tool(source, folder / "task.yaml", options, {}, folder / "reference.py" if reference else None)
     except ToolmakerError as error:
         spent = Trajectory.of(
             entry for path in set(toolbox.unfinished()) - failed_before for entry in read_journal(path)
         )
-        score.seconds, score.model_calls, score.tokens, score.cost = (
-            time.monotonic() - start,
-            spent.calls,
-            spent.tokens,
-            spent.cost,
-        )
-        score.problems = [str(error).partition("\n")[0]]
-        return score
-    usage = tool.record.usage  # of the make itself, even if the toolbox already had the tool
-    score.seconds, score.model_calls, score.tokens, score.cost = usage.seconds, usage.calls, usage.tokens, usage.cost
-    for name, invocation in invocations.items():
-        problems = ["expected.json has no entry for it"]
-        if name in expected:
-            problems = check_invocation(
-                tool, invocation, folder / "data", expected[name], expected.get("rtol", _TOLERANCE)
-            )
-        score.passed += not problems
-        score.problems += [f"{name}: {problem}" for problem in problems[:3]]
+        seconds, problem = round(time.monotonic() - start, 1), str(error).partition("\n")[0]
+        return Score(folder.name, False, 0, 0, seconds, spent.calls, spent.tokens, spent.cost, [problem])
+    found = check_task(tool, folder)
     tool.close()
-    score.success = score.passed == score.invocations
-    return score
+    usage = tool.record.usage  # of the make itself, even if the toolbox already had the tool
+    problems = [f"{name}: {problem}" for name in found for problem in found[name][:3]]
+    passed = sum(not problems for problems in found.values())
+    return Score(
+        folder.name, not problems, passed, len(found), usage.seconds, usage.calls, usage.tokens, usage.cost, problems
+    )
 
 
 def task_folders(folder: Path) -> list[Path]:

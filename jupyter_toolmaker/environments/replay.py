@@ -113,7 +113,8 @@ def _forget_secrets(bench: Workbench) -> None:
 
 def install_all(bench: Workbench, lock: Lock) -> None:
     bench.lock = lock
-    _install_dependencies(bench, lock)
+    if lock.pypi:
+        _install_dependencies(bench, lock)
     bench.run_steps("build")
     if lock.project == "build":
         _build_project(bench)

@@ -74,7 +74,10 @@ def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
         parts = (name.removeprefix("hf:"),) if address.startswith("hf:") else (folder, name)
         if whole or all(map(case.predates_data, parts)):
             sentence = f"The code downloads {address} on first use. It is fetched now, so that calls stay offline."
-            return Remedy(case.recipe.adding(assets=[address]), sentence)
+            # Of a model's formats the newest is fetched, which an older transformers reads only with this help.
+            reader = ["safetensors"] if address.startswith("hf:") and "transformers" in _installed(case) else []
+            missing = [name for name in reader if name not in _installed(case)]
+            return Remedy(case.recipe.adding(assets=[address], requirements=missing), sentence)
     return None
 
 

@@ -1,0 +1,115 @@
+"""Our success beside a plain `pip install`, and our time beside a replay of the final lock.
+
+    python benchmarks/install.py [--sandbox NAME] [--git] [--no-baseline] [TASKS_DIR ...]
+
+Each task starts from an empty toolbox with no built environment. Downloads stay in TOOLMAKER_CACHE, so a second run
+measures both sides without the network's share.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from shlex import join
+
+from msgspec.structs import replace
+
+from jupyter_toolmaker import ToolmakerError, bench, load
+from jupyter_toolmaker.environments import conda
+from jupyter_toolmaker.environments.replay import replay
+from jupyter_toolmaker.environments.site import Site, choose_backend
+from jupyter_toolmaker.install.knowledge import known_distribution
+from jupyter_toolmaker.install.repository import imports_in
+from jupyter_toolmaker.install.toolchains import with_compilers
+from jupyter_toolmaker.lock import Lock
+from jupyter_toolmaker.options import Options
+from jupyter_toolmaker.recipe import Recipe, Step
+from jupyter_toolmaker.record import Record
+from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.sources.address import parse_address
+from jupyter_toolmaker.sources.fetch import Sources
+from jupyter_toolmaker.spec.tasks import parse_task
+from jupyter_toolmaker.tool import Tool
+
+
+def as_git(release: str, folder: Path, site: Site) -> str:
+    """The release's source as a repository, committed on the day of the release."""
+    sources = Sources(site.settings.cache_path, site.settings.home_path, site.emit)
+    source = sources.resolve(parse_address(release))
+    shutil.copytree(sources.tree(source), folder)
+    when = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{source.date}T12:00:00Z")
+    git = ["git", "-C", str(folder), "-c", "user.name=benchmark", "-c", "user.email=benchmark@localhost"]
+    for step in (["init", "-q"], ["add", "-Af"], ["commit", "-qm", "Release"]):
+        subprocess.run([*git, *step], check=True, env=os.environ | when)
+    return f"file://{folder}"
+
+
+def plain_pip_passes(folder: Path, release: str, record: Record, site: Site) -> bool:
+    """Today's pip on Python 3.11, with a compiler, given the release and what the reference itself imports."""
+    imported = sorted(set(filter(None, map(known_distribution, imports_in(record.code, lazy=True)))))
+    recipe = with_compilers(Recipe("3.11"))
+    packages = conda.solve(site.settings, site.target, ["python 3.11.*", "pip", *recipe.conda])
+    step = Step(join(["python", "-m", "pip", "install", release.removeprefix("pypi:"), *imported]))
+    lock = Lock(site.target.platform, "3.11", None, packages, variables=recipe.variables, steps=(step,))
+    try:
+        replay(site, lock)
+    except ToolmakerError:
+        return False
+    tool = Tool(replace(record, lock=lock), site.settings, site.backend.name)
+    passed = not any(bench.check_task(tool, folder).values())
+    tool.close()
+    site.backend.remove(lock.key)
+    return passed
+
+
+def measure(folder: Path, scratch: Path, given: argparse.Namespace) -> dict[str, object]:
+    os.environ["TOOLMAKER_HOME"] = str(scratch / "toolbox")
+    settings, task = current_settings(), parse_task((folder / "task.yaml").read_text())
+    site = Site(settings, *choose_backend(settings, given.sandbox), lambda _: None)
+    for key in site.backend.snapshots():
+        site.backend.remove(key)
+    source = as_git(task.source, scratch / "repository", site) if given.git else None
+    score = bench.run_task(folder, Options(sandbox=given.sandbox), reference=True, source=source)
+    row: dict[str, object] = {
+        "task": folder.name,
+        "ours": score.success,
+        "make": score.seconds,
+        "problems": score.problems,
+    }
+    if score.success and not given.no_baseline:
+        record = load(task.spec.name).record
+        site.backend.remove(record.lock.key)
+        start = time.monotonic()
+        replay(site, record.lock)
+        row["replay"] = round(time.monotonic() - start, 1)
+        row["ratio"] = round(score.seconds / (time.monotonic() - start), 2)
+        row["pip"] = plain_pip_passes(folder, task.source, record, site)
+    return row
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", type=Path, default=[Path(__file__).parent / "corpus"])
+    parser.add_argument("--sandbox")
+    parser.add_argument("--git", action="store_true", help="give each source as a git repository, and not as pypi:")
+    parser.add_argument("--no-baseline", action="store_true")
+    given, rows = parser.parse_args(), []
+    for folder in (folder for tasks in given.tasks for folder in bench.task_folders(tasks)):
+        with tempfile.TemporaryDirectory() as scratch:
+            rows.append(measure(folder, Path(scratch), given))
+        print(json.dumps(rows[-1]), flush=True)
+    print(f"ours: {sum(bool(row['ours']) for row in rows)} of {len(rows)}")
+    if ratios := [float(str(row["ratio"])) for row in rows if "ratio" in row]:
+        print(f"plain pip: {sum(bool(row.get('pip')) for row in rows)} of {len(ratios)}")
+        print(f"median time of a make over a replay of its lock: {statistics.median(ratios):.2f}")
+    return int(not all(row["ours"] for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
