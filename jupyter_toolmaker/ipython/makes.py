@@ -51,6 +51,10 @@ class Makes:
         try:
             with reporting_to(live):
                 tool = self._make(wish)
+        except KeyboardInterrupt as interrupt:
+            # IPython prints this in place of our frames.
+            vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: run the cell again to resume."]
+            raise
         finally:
             live.close(tool.record if tool else None)
 

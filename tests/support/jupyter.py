@@ -17,7 +17,7 @@ _SETTINGS = {"@jupyterlab/apputils-extension:notification": {"fetchNews": "false
 
 
 class JupyterServer:
-    def __init__(self, folder, *options, model=None, installed=None):
+    def __init__(self, folder, model=None, name="gpt-4o", installed=None):
         """With `installed`, the Python of another environment, only what that has installed is used."""
         self.root, self.home, self.token = folder / "root", folder / "toolbox", secrets.token_hex(16)
         self.root.mkdir(parents=True, exist_ok=True)
@@ -33,7 +33,7 @@ class JupyterServer:
             variables |= {
                 "OPENAI_BASE_URL": f"{model.url}/v1",
                 "OPENAI_API_KEY": model.key,
-                "TOOLMAKER_MODEL": "gpt-4o",
+                "TOOLMAKER_MODEL": name,
             }
         if not installed:
             # An editable install holds a copy of the extension as it then was.
@@ -47,7 +47,7 @@ class JupyterServer:
         command = [
             installed or sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0",
             "--ServerApp.base_url=/user/a/", "--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly",
-            "--JupyterNotebookApp.expose_app_in_browser=True", *options,
+            "--JupyterNotebookApp.expose_app_in_browser=True",
         ]  # fmt: skip
         self.log = folder / "server.log"
         with self.log.open("wb") as log:
