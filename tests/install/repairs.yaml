@@ -110,7 +110,7 @@ a name that the standard library removed:
 
 a removed name that no rule knows:
   rules: [another_time]
-  date: 2024-03-01
+  date: 2023-03-01
   files:
     lab.py: |
       from jinja2 import contextfunction
@@ -179,7 +179,7 @@ setup.py imports something unfamiliar:
 
 setup.py uses pip's internals:
   rules: [pip_internals]
-  date: 2019-03-01
+  date: 2020-05-25
   files:
     setup.py: |
       from pip.req import parse_requirements
@@ -381,7 +381,7 @@ a renamed distribution behind setup.py:
 
 impossible pins, and a package that never was:
   quick: true
-  rules: [impossible_pin, not_on_the_index]
+  rules: [impossible_pin, impossible_pin, not_on_the_index]
   date: 2024-03-01
   files:
     requirements.txt: "six==1.99.9\nthe-labs-own-helpers @ {site}/gone.tar.gz"
@@ -405,6 +405,13 @@ a pin with no wheel for any usable Python:
   date: 2017-09-01
   files:
     requirements.txt: "numpy==1.7.1"
+    lab.py: "import numpy\ndef answer(): return 42"
+
+a range with no wheel for any usable Python:
+  rules: [no_wheel]
+  date: 2017-09-01
+  files:
+    requirements.txt: "numpy<1.8"
     lab.py: "import numpy\ndef answer(): return 42"
 
 a dependency whose setup.py imports what it does not declare:

@@ -75,8 +75,8 @@ def _other_days(case: Case) -> Sequence[str | None]:
         )
         own = any(f"module '{package}" in case.failure.line for package in case.survey.packages)
         return later if of_versions and not mistyped and not own else []
-    if source and not source.dated:
-        return earlier if of_versions else earlier[1:2]
+    if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.failure.line):
+        return [*earlier, *later] if of_versions else earlier[1:2]
     return [earlier[0], *later, earlier[1]] if of_versions else []
 
 

@@ -21,18 +21,10 @@ def _old_tool(case: Case, pin: str, sentence: str) -> Remedy:
     return Remedy(recipe.adding(pins=[pin]), sentence)
 
 
-@rule(
-    PROJECT,
-    r"No module named '?pip\b\.?(\w*)|module 'pip' has no attribute|'ParsedRequirement' object has no attribute",
-)
+@rule(PROJECT, r"No module named 'pip\.|module 'pip' has no attribute|'ParsedRequirement' object has no attribute")
 def pip_internals(case: Case, match: Match[str]) -> Remedy:
-    if match[0].startswith("No module") and match[1] in ("", "_internal"):
-        return Remedy(
-            case.recipe.adding(build_requirements=["pip"]), "setup.py imports pip, so pip is installed first."
-        )
     pin = "pip<20.1" if "Parsed" in match[0] else "pip<10"
-    remedy = _old_tool(case, pin, f"setup.py uses pip's insides, which have since moved, so it gets {pin}.")
-    return Remedy(remedy.recipe.adding(build_requirements=["pip"]), remedy.sentence)
+    return _old_tool(case, pin, f"setup.py uses pip's insides, which have since moved, so it gets {pin}.")
 
 
 @rule(
@@ -57,7 +49,7 @@ def pkg_resources_removed(case: Case, _: Match[str]) -> Remedy:
 def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
     module = first(match)
     top = module.partition(".")[0]
-    if top in STANDARD | PYTHON2_MODULES | {"pip", "pkg_resources"} or case.failure.stage == "setup":
+    if top in STANDARD | PYTHON2_MODULES | {"pkg_resources"} or case.failure.stage == "setup":
         return None
     name = known_distribution(module) or name_of(top)
     if case.dependency:
