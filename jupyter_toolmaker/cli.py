@@ -14,14 +14,16 @@ import msgspec
 
 from . import api
 from .errors import ArgumentError, SpecError, ToolmakerError
+from .events import ModelCall
 from .flags import Parser, add_make_flags, options_from
-from .notebooks.text import card_text, headline, table_text, trajectory_text
+from .notebooks.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
 from .notebooks.trajectory import Trajectory, printable
 from .record import Record
 from .runtime.plain import jsonable
 from .sandbox.protocol import Mount
 from .store.journal import read_journal
 from .store.toolbox import Toolbox
+from .tool import shown, site_for
 
 
 def _print_json(value: object) -> None:
@@ -104,6 +106,32 @@ def _show(given: argparse.Namespace) -> int:
     return 0
 
 
+def _verify(given: argparse.Namespace) -> int:
+    from .verification import verify
+
+    settings = api.settings_here()
+    record = api.find(given.name, settings)
+    with shown(site_for(record, settings, given.sandbox), record, "Verifying") as site:
+        checks = verify(record, site)
+    for check in checks:
+        print(printable(f"{CHECK_MARKS[check.status]} {check.name} ({check.status}): {check.detail}"))
+    return int(any(check.status == "failed" for check in checks))
+
+
+def _sent(given: argparse.Namespace) -> int:
+    settings = api.settings_here()
+    journal = Path(given.name)
+    if not journal.is_file():
+        journal = Toolbox(settings.home_path).folder(api.find(given.name, settings).version) / "journal.jsonl"
+    calls = [entry.event for entry in read_journal(journal) if isinstance(entry.event, ModelCall)]
+    for number, call in enumerate(calls, 1):
+        for message in call.sent:
+            actions = "".join(f"\n{json.dumps(made['function'])}" for made in message.get("tool_calls", ()))
+            print(printable(f"--- call {number} ({call.purpose}), {message['role']}\n{message['content']}{actions}"))
+    print(f"--- {len(calls)} model call(s). Each also repeats the earlier messages of its conversation.")
+    return 0
+
+
 def _rm(given: argparse.Namespace) -> int:
     removed = Toolbox(api.settings_here().home_path).remove(given.name)
     print(
@@ -168,6 +196,10 @@ def _parser() -> Parser:
     sub = command(_show, "show a tool", named=True)
     sub.add_argument("--json", action="store_true", help="its whole record")
     sub.add_argument("--trajectory", action="store_true", help="how it was made")
+    sub = command(_verify, "build a tool again from its lock and repeat all its checks", named=True)
+    sub.add_argument("--sandbox", metavar="NAME")
+    sub = command(_sent, "print all that was sent to the model while making a tool")
+    sub.add_argument("name", metavar="NAME[@VERSION] or JOURNAL")
     command(_rm, "remove a tool, or one version of it", named=True)
     command(_gc, "free the environments and downloads that no tool needs")
     command(_doctor, "check the sandboxes, the network and the model")

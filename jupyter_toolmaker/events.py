@@ -83,6 +83,7 @@ class ModelCall(_Event, frozen=True):
     tokens: int = 0
     cost: float | None = None
     replayed: bool = False
+    sent: tuple[dict[str, Any], ...] = ()  # the request's messages, but for those that an earlier one already held
 
 
 class Finished(_Event, frozen=True):

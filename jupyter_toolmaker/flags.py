@@ -21,6 +21,8 @@ def add_make_flags(parser: argparse.ArgumentParser) -> None:
     add("--rebuild", action="store_true", help="resolve the source again and make a new version")
     add("--gpu", action="store_true", help="install for a GPU, and pass it to calls")
     add("--network", action="store_true", help="let calls and examples use the network")
+    add("--private", action="store_true", help="keep the values in your examples' data from the model")
+    add("--stand-in", action="append", metavar="NAME=OTHER", help="with --private: your own made-up variable or file")
     add("--env", action="append", metavar="NAME", help="grant one of your environment variables")
     add("--max-cost", type=float, metavar="USD", help="the most that the model may cost")
     add("--yes", action="store_true", help="consent in advance; a make never stops to ask")

@@ -20,6 +20,7 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     name: str | None = None
     hint: str | None = None
     gpu: bool = False
+    private: bool = False
     network: bool = False
     env: tuple[Variable, ...] = ()
     python: Annotated[str, Meta(pattern=r"^3\.\d+(\.\d+)?$")] | None = None
@@ -31,6 +32,7 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     run: tuple[str, ...] = ()
     asset: tuple[str, ...] = ()
     paper: str | None = None
+    stand_in: tuple[str, ...] = ()
     rebuild: bool = False
     max_cost: Annotated[float, Meta(ge=0)] | None = None
     yes: bool = False
@@ -38,7 +40,7 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     def defining(self) -> "Options":
         """The options that say which tool is wanted, without those that only steer one run."""
-        return replace(self, paper=None, rebuild=False, max_cost=None, yes=False, sandbox=None)
+        return replace(self, paper=None, stand_in=(), rebuild=False, max_cost=None, yes=False, sandbox=None)
 
 
 _FORMS = {

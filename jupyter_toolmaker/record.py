@@ -56,10 +56,11 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     invocation: Invocation | None = None
 
 
-class Check(Struct, frozen=True):
+class Check(Struct, frozen=True, omit_defaults=True):
     name: str
     status: Literal["passed", "failed", "inconclusive", "not applicable"]
     detail: str
+    items: tuple[str, ...] = ()  # the whole list, where `detail` has only its start
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,7 @@ from typing import Any
 
 import platformdirs
 from jupyter_core.paths import jupyter_config_path
-from traitlets import Float, Int, TraitError, Unicode
+from traitlets import Bool, Float, Int, TraitError, Unicode
 from traitlets.config import Config, Configurable
 from traitlets.config.loader import ConfigFileNotFound, JSONFileConfigLoader, PyFileConfigLoader
 
@@ -33,6 +33,11 @@ class Toolmaker(Configurable):
     max_cost = Float(5.0, min=0, help="US dollars in one make.").tag(config=True)
     max_seconds = Float(7200.0, min=0, help="Seconds in one make.").tag(config=True)
     example_seconds = Float(900.0, min=0, help="Seconds for one run of the examples.").tag(config=True)
+    evidence_seconds = Float(120.0, min=0, help="Seconds for the further runs that check a tool.").tag(config=True)
+    tool_calling = Bool(True, help="Off for a server that ignores tools; one that refuses them is noticed.").tag(
+        config=True
+    )
+    vision = Bool(True, help="Whether the review is shown the figures that a tool draws.").tag(config=True)
     allowed_hosts = Unicode("", help="Private hosts that pages and assets may come from.").tag(config=True)
 
     @property
@@ -69,5 +74,7 @@ def current_settings(config: Config | None = None) -> Toolmaker:
             try:
                 setattr(settings, name, trait.from_string(text))
             except (ValueError, TraitError):
-                raise SpecError(f"{variable} is {text!r}, which is not a valid number. Correct or unset it.") from None
+                raise SpecError(
+                    f"{variable} is {text!r}, which is not a value that it can have. Correct or unset it."
+                ) from None
     return settings

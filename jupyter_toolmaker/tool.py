@@ -5,7 +5,8 @@ import datetime
 import math
 import sys
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,21 +28,33 @@ from .settings import Toolmaker
 from .store.journal import Journal
 
 
-def _start_worker(record: Record, settings: Toolmaker, sandbox: str | None) -> Worker:
+def site_for(record: Record, settings: Toolmaker, sandbox: str | None) -> Site:
+    """Where a stored tool runs: by default in the sandbox that it was made in."""
     secrets = granted(record.options.env)
     backend, target = choose_backend(settings, sandbox, "docker" if record.lock.apt else record.sandbox)
-    site = Site(settings, backend, target, lambda _: None, secrets)
-    if not backend.has(record.lock.key):
-        with watching() as listener:
-            emit = Journal(None, [listener], partial(masked, secrets=secrets)).emit
-            emit(Started("", record.name, str(record.lock.source or ""), "", record.format))
-            emit(Phase("Building its environment from the lock"))
-            try:
-                ensure_built(replace(site, emit=emit), record.lock)
-            except BaseException as error:
-                emit(Failed(str(error)))
-                raise
-            emit(Finished(record.name, record.version))
+    return Site(settings, backend, target, lambda _: None, secrets)
+
+
+@contextmanager
+def shown(site: Site, record: Record, phase: str) -> Iterator[Site]:
+    """The site, with what is done there shown as a make's steps are."""
+    with watching() as listener:
+        emit = Journal(None, [listener], partial(masked, secrets=site.secrets)).emit
+        emit(Started("", record.name, str(record.lock.source or ""), "", record.format))
+        emit(Phase(phase))
+        try:
+            yield replace(site, emit=emit)
+        except BaseException as error:
+            emit(Failed(str(error)))
+            raise
+        emit(Finished(record.name, record.version))
+
+
+def _start_worker(record: Record, settings: Toolmaker, sandbox: str | None) -> Worker:
+    site = site_for(record, settings, sandbox)
+    if not site.backend.has(record.lock.key):
+        with shown(site, record, "Building its environment from the lock") as watched:
+            ensure_built(watched, record.lock)
     return Worker(site, record.lock, record.options.network)
 
 

@@ -1,16 +1,19 @@
 """One make's installer, examples and sandboxes, as the agent and the make with no model both use them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from shlex import quote
 
 from .environments.requirements import name_of
 from .environments.site import Site
 from .environments.workbench import reported
+from .events import Output
 from .evidence.cases import Cases
-from .evidence.trial import Trial, check_imports, try_out
+from .evidence.gathering import Subject, gather
+from .evidence.trial import Trial, check_imports, run_examples, try_out
 from .files import remove_tree
 from .install.installer import Installer
 from .install.plan import Plan
@@ -18,9 +21,10 @@ from .install.survey import Survey
 from .install.wrap import wrap, wrapped_use
 from .lock import Lock
 from .options import Options
-from .record import Spec
+from .record import Check, Spec
 from .runtime.worker import Worker
 from .sandbox.commands import Log
+from .spec.functions import parse_python
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Workshop:
     spec: Spec
     cases: Cases
     scratch: Path
+    hers: Cases | None = None  # with --private, her real examples; `cases` then holds stand-ins
     installer: Installer = field(init=False)
 
     def __post_init__(self) -> None:
@@ -76,24 +81,55 @@ class Workshop:
 
         return self.installer.settle(check, None)
 
+    def _names(self, spec: Spec) -> set[str]:
+        return {spec.name, self.options.name or spec.name}
+
+    def _run(self, write: Callable[[Worker], tuple[Spec, str]], lock: Lock, cases: Cases) -> Candidate:
+        outputs = self.scratch / "outputs"
+        remove_tree(outputs)
+        outputs.mkdir()
+        shown = "\n".join(example.source for example in cases.examples)[:2000]
+        title = "Running the examples" + " on made-up data" * cases.made_up if shown else "Importing the tool"
+        with self.worker(lock) as worker, reported(self.site.emit, title, shown):
+            spec, code = write(worker)
+            return Candidate(spec, code, lock, try_out(worker, spec, code, cases, self._names(spec), outputs))
+
+    def _with_evidence(self, candidate: Candidate, cases: Cases) -> Candidate:
+        spec, trial = candidate.spec, candidate.trial
+        if trial.checks[0].status != "failed":
+            repository = self.survey.repository if self.survey.source else None
+            worker = partial(self.worker, candidate.lock)
+            trial.checks += gather(
+                Subject(self.site, spec, candidate.code, cases, self._names(spec), repository, worker), trial
+            )
+            trial.checks.append(Check("rebuilt", "passed", "all this ran in an environment built from the lock alone"))
+        return candidate
+
     def _settle(self, write: Callable[[Worker], tuple[Spec, str]], use: str, guess: bool) -> Candidate:
-        candidates = []
+        candidates: list[Candidate] = []
+        self.installer.settle(lambda lock: candidates.append(self._run(write, lock, self.cases)), use, guess)
+        return self._with_evidence(candidates[-1], self.cases)
 
-        def check(lock: Lock) -> None:
-            outputs = self.scratch / "outputs"
-            remove_tree(outputs)
-            outputs.mkdir()
-            shown = "\n".join(example.source for example in self.cases.examples)[:2000]
-            with (
-                self.worker(lock) as worker,
-                reported(self.site.emit, "Running the examples" if shown else "Importing the tool", shown),
-            ):
-                spec, code = write(worker)
-                names = {spec.name, self.options.name or spec.name}
-                candidates.append(Candidate(spec, code, lock, try_out(worker, spec, code, self.cases, names, outputs)))
+    def on_her_data(self, candidate: Candidate) -> Candidate:
+        """With --private, the run that counts. No rule sees its failure, since a repair could carry a value on."""
+        assert self.hers
+        return self._with_evidence(
+            self._run(lambda _: (candidate.spec, candidate.code), candidate.lock, self.hers), self.hers
+        )
 
-        self.installer.settle(check, use, guess)
-        return candidates[-1]
+    def try_further(self, candidate: Candidate, sources: Sequence[str]) -> list[str]:
+        """Run a reviewer's snippets, which see the examples' inputs and nothing more, and say what each printed."""
+        for source in sources:
+            parse_python(source, "a case")
+        cases = replace(self.cases, sources=[f"exec(compile({source!r}, '<case>', 'exec'))" for source in sources])
+        with self.worker(candidate.lock) as worker, reported(self.site.emit, "The review tries further cases"):
+            reply = run_examples(worker, candidate.spec, candidate.code, cases, self._names(candidate.spec), quiet=True)
+            outcomes = [
+                f"{source.strip()}\n--> {(outcome['printed'] + (outcome['error'] or {}).get('traceback', '')).strip()[-2500:]}"
+                for source, outcome in zip(sources, reply["outcomes"][len(cases.imports) :], strict=True)
+            ]
+            self.site.emit(Output("\n\n".join(outcomes)))
+        return outcomes
 
     def attempt(self, code: str, guess: bool = True) -> Candidate:
         """Run `code`, repairing the environment by rule on the way. Raises the `Failure` that no rule mends."""

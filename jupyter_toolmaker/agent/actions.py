@@ -107,12 +107,26 @@ class Submit(Action, frozen=True):
     reasoning: Annotated[str, Meta(description="The first time, your plan. Later, your diagnosis of the failure.")]
     code: Annotated[str, Meta(description="The whole module: imports, helpers and the function.")]
     changes: Changes = Changes()
+    choices: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="For its docs, a short sentence for each choice that the stub left open and that changes the answer."
+        ),
+    ] = ()
 
 
 class Draft(Action, frozen=True):
     """Propose the function's stub."""
 
     stub: Annotated[str, Meta(description="One def with annotations and a docstring with >>> examples; no body.")]
+
+
+class TryCases(Action, frozen=True):
+    """Run Python snippets in the tool's environment, where the function and the example's variables are defined."""
+
+    cases: Annotated[
+        tuple[str, ...], Meta(description="Each calls the function and prints what it got and what you expect.")
+    ]
 
 
 class Judge(Action, frozen=True):

@@ -38,8 +38,16 @@ def fitted(messages: list[Message], room: int) -> list[Message]:
 
 
 class Conversation:
-    def __init__(self, counsel: Counsel, purpose: str, system: str, task: str, actions: Sequence[type[Action]]) -> None:
-        self._counsel, self._purpose = counsel, purpose
+    def __init__(
+        self,
+        counsel: Counsel,
+        purpose: str,
+        system: str,
+        task: str,
+        actions: Sequence[type[Action]],
+        figures: Sequence[bytes] = (),
+    ) -> None:
+        self._counsel, self._purpose, self._figures = counsel, purpose, figures
         self._messages: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": task}]
         self._kinds = {name_of_action(kind): kind for kind in actions}
         self._tools = [schema(kind) for kind in actions]
@@ -99,9 +107,12 @@ class Conversation:
     def _ask(self) -> Reply:
         while True:
             room = self._counsel.window * _CHARACTERS_A_TOKEN - _size(self._tools)
-            messages = fitted(self._messages, room)
+            # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
+            if _size(self._messages) > room:
+                self._messages = fitted(self._messages, room * 4 // 5)
+            messages = self._messages
             try:
-                reply = self._counsel.ask(self._purpose, messages, self._tools)
+                reply = self._counsel.ask(self._purpose, messages, self._tools, self._figures)
                 break
             except ContextError:
                 # The real window is smaller than the setting says.

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from ..environments.site import Site
 from ..errors import ModelError
@@ -33,20 +34,29 @@ class Counsel:
         self.model, self.site, self._budget, self._earlier = model, site, budget, deque(earlier)
         self.window = site.settings.context_tokens
         self._priced = True
+        self._sent: set[str] = set()
 
-    def ask(self, purpose: str, messages: Sequence[Message], tools: Sequence[Message]) -> Reply:
+    def ask(
+        self, purpose: str, messages: Sequence[Message], tools: Sequence[Message], figures: Sequence[bytes]
+    ) -> Reply:
         if self._earlier and self._earlier[0].purpose == purpose:
-            recorded = self._earlier.popleft().reply
-            self.site.emit(ModelCall(purpose, recorded, replayed=True))
-            return msgspec.convert(recorded, Reply)
+            earlier = self._earlier.popleft()
+            self.site.emit(replace(earlier, replayed=True))
+            return msgspec.convert(earlier.reply, Reply)
         self._earlier.clear()  # This make has taken another path, so the rest no longer applies.
         self._budget.allow_a_call()
         secrets = {name: json.dumps(value)[1:-1] for name, value in self.site.secrets.items()}
-        reply = self.model.complete(
-            json.loads(masked(json.dumps(messages), secrets)), tools, self._budget.seconds_left()
-        )
+        messages = json.loads(masked(json.dumps(messages), secrets))
+        reply = self.model.complete(messages, tools, self._budget.seconds_left(), figures)
         self._budget.spend(reply)
-        self.site.emit(ModelCall(purpose, msgspec.to_builtins(reply), reply.tokens, reply.cost))
+        shown = [
+            {"role": "user", "content": f"[a PNG of {len(figure):,} bytes that the tool drew]"} for figure in figures
+        ]
+        new = {json.dumps(message): message for message in (*messages, *shown) if json.dumps(message) not in self._sent}
+        self._sent.update(new)
+        self.site.emit(
+            ModelCall(purpose, msgspec.to_builtins(reply), reply.tokens, reply.cost, sent=tuple(new.values()))
+        )
         if reply.cost is None and self._priced:
             self._priced = False
             self.site.emit(

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..errors import MakeError, SpecError
 from ..events import Drafted, Phase
 from ..evidence.cases import Cases, capture
+from ..evidence.stand_ins import stand_in
 from ..install.survey import Survey
 from ..options import Options
 from ..record import Spec
@@ -22,20 +23,29 @@ from .counsel import Counsel
 from .prompting import prompt
 
 
-def _mentioned(words: str, namespace: Mapping[str, Any]) -> dict[str, str]:
+def _mentioned(words: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The notebook's data that the words name. A plain string might be a key, so it must be named in backquotes."""
     names = [name for name in dict.fromkeys(re.findall(r"[A-Za-z]\w*", words)) if name in namespace]
     data = [name for name in names if not callable(namespace[name]) and not import_line(name, namespace)]
-    return {
-        name: summary(namespace[name]) for name in data if hasattr(namespace[name], "shape") or f"`{name}`" in words
-    }
+    return {name: namespace[name] for name in data if hasattr(namespace[name], "shape") or f"`{name}`" in words}
 
 
 def draft(
-    counsel: Counsel, survey: Survey, words: str, namespace: Mapping[str, Any], options: Options
+    counsel: Counsel,
+    survey: Survey,
+    words: str,
+    namespace: Mapping[str, Any],
+    options: Options,
+    stand_ins: Mapping[str, Any],
 ) -> tuple[Spec, Cases]:
     counsel.site.emit(Phase("Drafting the stub"))
-    variables = _mentioned(words, namespace)
+    visible = _mentioned(words, namespace)
+    shown = (
+        {n: stand_ins[n] if n in stand_ins else stand_in(v, f"`{n}`") for n, v in visible.items()}
+        if options.private
+        else visible
+    )
+    variables = {name: summary(value) for name, value in shown.items()}
     task = prompt(
         "draft_task", words=words, variables=variables, options=options, atlas=chart(survey, words, counsel.window // 4)
     )
@@ -45,7 +55,6 @@ def draft(
             spec = function_spec(decision.stub.strip())
             if not spec.examples:
                 raise SpecError("The stub has no example. Add one.")
-            visible = {name: namespace[name] for name in variables}
             cases = capture(spec, {spec.name}, visible, words=words)
         except SpecError as error:
             conversation.tell(str(error))

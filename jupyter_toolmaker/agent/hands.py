@@ -1,8 +1,8 @@
 """Carrying out the actions with which the model looks around."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from shlex import quote
 
@@ -10,7 +10,9 @@ from ..environments.guest.notebooks import cells_of
 from ..environments.site import Site
 from ..errors import DownloadError
 from ..events import Command, Exit, Output
+from ..lock import Lock
 from ..sandbox.commands import Log, Result
+from ..workshop import Workshop
 from .actions import Action, Fetch, List, Read, Search, Shell, Write
 from .pages import page_text
 from .prompting import clipped
@@ -100,3 +102,11 @@ class Hands:
         except DownloadError as error:
             return False, str(error)
         return True, self.pages[-1]
+
+
+@contextmanager
+def hands_in(workshop: Workshop, lock: Lock) -> Iterator[Hands]:
+    """Hands in a sandbox that has the examples' inputs. It starts only if it is used."""
+    with workshop.worker(lock) as worker:
+        worker.grant(workshop.cases.mounts)
+        yield Hands(workshop.site, worker.shell, lambda url: workshop.predates_data(lock, url))

@@ -1,27 +1,27 @@
 """Writing a tool: explore, plan and implement; then reset, run, assess and diagnose until it holds."""
 
+import dataclasses
 import difflib
-from contextlib import ExitStack
-from functools import cache
+
+from msgspec.structs import replace
 
 from ..environments.failure import Failure
 from ..errors import MakeError, SpecError
-from ..events import Attempt, Diagnosis, Phase, Plan, Verdict
+from ..events import Attempt, Diagnosis, Note, Phase, Plan, Verdict
 from ..lock import Lock
-from ..record import Check, Spec
-from ..runtime.plain import summary
-from ..runtime.worker import Worker
+from ..record import Spec
 from ..spec.functions import function_spec
 from ..workshop import Candidate, Workshop
-from .actions import LOOKING, Action, GiveUp, Judge, Submit
+from .actions import LOOKING, GiveUp, Submit
 from .atlas import chart
 from .conversation import Conversation
 from .counsel import Counsel
-from .hands import Hands
-from .mending import mend
-from .previews import files_under, inputs_of
+from .hands import hands_in
+from .mending import exception_name, mend
+from .previews import inputs_of
 from .prompting import prompt
 from .ranking import best, split
+from .review import review
 
 MAX_ATTEMPTS = 12
 
@@ -44,7 +44,8 @@ def write_tool(counsel: Counsel, workshop: Workshop, paper: str, previous: str) 
     conversation = Conversation(counsel, "write", prompt("write"), task, (*LOOKING, Submit, GiveUp))
     history: list[tuple[Submit, str]] = []
     for number in range(1, MAX_ATTEMPTS + 1):
-        decision, working = _explore(conversation, workshop, lock), installer.recipe
+        with hands_in(workshop, lock) as hands:
+            decision, working = conversation.decide(hands.perform), installer.recipe
         if isinstance(decision, GiveUp):
             raise MakeError(
                 f"The model found that this cannot be done: {decision.reason}\nTry another source, or a --hint."
@@ -54,10 +55,9 @@ def write_tool(counsel: Counsel, workshop: Workshop, paper: str, previous: str) 
         emit(Phase(f"Attempt {number}"))
         emit(Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
         try:
-            if any((earlier.code, earlier.changes) == (decision.code, decision.changes) for earlier, _ in history):
+            if any(replace(earlier, reasoning=decision.reasoning) == decision for earlier, _ in history):
                 raise Rejected("This is the same as an earlier attempt, so it was not run again.")
-            candidate = _run(workshop, decision)
-            verdict = _assess(counsel, workshop, candidate)
+            candidate = _reviewed(counsel, workshop, _run(workshop, decision), decision.choices)
         except Rejected as rejection:
             emit(Verdict(False, rejection.reason))
             history.append((decision, rejection.reason))
@@ -67,8 +67,7 @@ def write_tool(counsel: Counsel, workshop: Workshop, paper: str, previous: str) 
             lock = installer.lock or lock
             conversation.tell(prompt("rejected", rejection=rejection, history=history, undone=undone, lock=lock))
         else:
-            emit(Verdict(True, verdict))
-            candidate.trial.checks.append(Check("review", "passed", f"by {counsel.model.name}: {verdict}"))
+            emit(Verdict(True, candidate.trial.checks[-1].detail))
             return candidate
     raise MakeError(
         f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger model."
@@ -82,21 +81,6 @@ def _task(counsel: Counsel, workshop: Workshop, lock: Lock, paper: str, previous
         options=workshop.options, atlas=chart(workshop.survey, f"{spec.text} {workshop.options.hint or ''}", room),
         paper=best(spec.text, split(paper), room // 4),
     )  # fmt: skip
-
-
-def _explore(conversation: Conversation, workshop: Workshop, lock: Lock) -> Action:
-    with ExitStack() as stack:
-
-        @cache
-        def worker() -> Worker:
-            opened = stack.enter_context(workshop.worker(lock))
-            opened.grant(workshop.cases.mounts)
-            return opened
-
-        hands = Hands(
-            workshop.site, lambda *command: worker().shell(*command), lambda url: workshop.predates_data(lock, url)
-        )
-        return conversation.decide(hands.perform)
 
 
 def _diff(before: str, after: str) -> str:
@@ -130,18 +114,25 @@ def _run(workshop: Workshop, submitted: Submit) -> Candidate:
     return candidate
 
 
-def _assess(counsel: Counsel, workshop: Workshop, candidate: Candidate) -> str:
-    """A second opinion, from a context that has not seen the author's reasoning."""
-    trial = candidate.trial
-    task = prompt(
-        "assess_task", spec=candidate.spec, code=candidate.code, cases=workshop.cases, inputs=inputs_of(workshop.cases),
-        results=[summary(call.result, 3000) for call in trial.calls[:5]], printed=trial.printed,
-        outputs=files_under(trial.outputs, "$TOOLMAKER_OUTPUT"),
-    )  # fmt: skip
-    verdict = Conversation(counsel, "assess", prompt("assess"), task, (Judge,)).decide()
-    assert isinstance(verdict, Judge)
+def _reviewed(counsel: Counsel, workshop: Workshop, candidate: Candidate, choices: tuple[str, ...]) -> Candidate:
+    verdict = review(counsel, workshop, candidate, choices)
     if not verdict.acceptable:
-        raise Rejected(
-            f"The review refused it: {verdict.reasons}", "\n".join(summary(call.result) for call in trial.calls[:5])
-        )
-    return verdict.reasons
+        raise Rejected(f"The review refused it: {verdict.reasons}", "\n\n".join(verdict.cases))
+    if workshop.hers:
+        candidate = _on_her_data(workshop, candidate)
+    candidate.trial.checks.append(verdict.check(counsel.model.name))
+    stated = "".join(f"\n    - {' '.join(choice.split())}" for choice in choices)
+    doc = candidate.spec.doc + (f"\n\nChoices that the request left open:{stated}" if stated else "")
+    return dataclasses.replace(candidate, spec=replace(candidate.spec, doc=doc))
+
+
+def _on_her_data(workshop: Workshop, candidate: Candidate) -> Candidate:
+    """Of a run on private data the model learns that it passed, that it failed, or a built-in exception's name."""
+    try:
+        real = workshop.on_her_data(candidate)
+    except Failure as failure:
+        raise Rejected(f"On the user's private data it raises {exception_name(failure)}.") from None
+    if failed := real.trial.failed:
+        workshop.site.emit(Note("Kept from the model", "\n".join(f"{check.name}: {check.detail}" for check in failed)))
+        raise Rejected("On the user's private data it runs, but fails its checks.")
+    return real

@@ -1,5 +1,6 @@
 """Where the install rules run out, the model looks into the failure with a shell and changes the recipe."""
 
+import builtins
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -18,8 +19,16 @@ from .prompting import prompt
 T = TypeVar("T")
 
 
+def exception_name(failure: Failure) -> str:
+    """Only a built-in name, since code could name an exception after a value."""
+    name = failure.headline.partition(":")[0]
+    return name if isinstance(getattr(builtins, name, None), type) else "an exception"
+
+
 def _report(workshop: Workshop, failure: Failure) -> dict[str, object]:
     installer = workshop.installer
+    if workshop.options.private and failure.stage == "call":
+        failure = Failure("call", "", headline=f"On the user's private data it raises {exception_name(failure)}.")
     recipe = msgspec.json.encode(msgspec.structs.replace(installer.recipe, wheels_only=(), metadata=())).decode()
     return {"failure": failure, "tried": installer.sentences, "recipe": recipe}
 

@@ -7,6 +7,7 @@ from ..runtime.plain import summary
 
 _MOST_FILES = 12
 _BYTES = 700
+_LARGEST_FIGURE = 2**20
 
 
 def _file(path: Path, shown: str) -> str:
@@ -35,3 +36,7 @@ def inputs_of(cases: Cases) -> list[str]:
         for preview in files_under(mount.host, f"$TOOLMAKER_INPUT/{mount.name}")
     ]
     return [*files, *(f"{name} = {summary(cases.variables[name])}" for name in cases.captured)]
+
+
+def figures_under(folder: Path) -> list[bytes]:
+    return [path.read_bytes() for path in sorted(folder.rglob("*.png")) if path.stat().st_size <= _LARGEST_FIGURE][:2]

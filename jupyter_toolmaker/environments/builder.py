@@ -82,6 +82,8 @@ class Builder:
         key = replace(recipe, assets=(), paths=(), steps=before, run_in_repository=False)
         if key not in self._pypi:
             pypi = resolve_packages(recipe, self._bench_for(lock))
+            # If reading metadata has run anyone's code here, the lock is built elsewhere, so that it alone is what counts.
+            self._fresh = recipe.project != "build" and all(package.url.endswith(".whl") for package in pypi)
             # Some mirrors give no hashes, and a lock must have them.
             hashed = fetch_packages(self.site, tuple(package for package in pypi if not package.sha256))
             self._pypi[key] = tuple(replace(p, sha256=hashed[p].parent.name) if p in hashed else p for p in pypi)

@@ -79,6 +79,14 @@ def _build_project(bench: Workbench) -> None:
     bench.step("build", f"Building {bench.lock.workspace}", script)
 
 
+def _list_project_files(bench: Workbench, name: str) -> None:
+    """Keep the project's RECORD as it is now, by which the evidence tells its files from any other copy's."""
+    script = f"""site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+        {{ echo "$site"; cat "$(find "$site" -maxdepth 1 -iname "$(echo {name} | tr ._- '???')-[0-9]*.dist-info")/RECORD"; }} > "$CONDA_PREFIX/.toolmaker-record"
+    """
+    bench.shell(script)
+
+
 def _hook_up(bench: Workbench, lock: Lock) -> None:
     # Last on the path, the source still offers the scripts that its packaging leaves out.
     hook = f"{repository(lock, bench.sandbox.layout)}\nimport _toolmaker_startup; _toolmaker_startup.start()\n"
@@ -118,6 +126,9 @@ def install_all(bench: Workbench, lock: Lock) -> None:
     bench.run_steps("build")
     if lock.project == "build":
         _build_project(bench)
+        _list_project_files(bench, '"$(basename "$OURS"/built/*.whl | cut -d- -f1)"')
+    elif lock.project == "published":
+        _list_project_files(bench, quote(lock.workspace))
     _hook_up(bench, lock)
     bench.run_steps("after")
 

@@ -18,6 +18,14 @@ from ..spec.names import free_names, import_line
 _TYPES = {"pandas": r"DataFrame|Series", "numpy": r"ndarray|NDArray", "scipy": r"sparse|cs[rc]_(matrix|array)"}
 
 
+def packed(fields: dict[str, Any]) -> bytes:
+    return b"".join(codec.pack(fields))
+
+
+def unpacked(content: bytes) -> dict[str, Any]:
+    return codec.unpack(*codec.receive(io.BytesIO(content)))
+
+
 @dataclass(frozen=True)
 class Cases:
     examples: list[Example] = field(default_factory=list)
@@ -27,10 +35,11 @@ class Cases:
     mounts: list[Mount] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     captured: list[str] = field(default_factory=list)  # the variables that came from the kernel
+    made_up: bool = False  # they hold stand-ins, on which an example's own expression may well fail
 
     @property
     def hold_her_data(self) -> bool:
-        return bool(self.captured or self.mounts)
+        return bool(self.captured or self.mounts) and not self.made_up
 
     def libraries(self, spec: Spec) -> list[str]:
         """What the environment needs for the values that will cross into it."""
@@ -47,11 +56,11 @@ class Cases:
             "examples": [(example.source, example.want, example.raises) for example in self.examples],
             "mounts": [(mount.host, mount.name) for mount in self.mounts],
         }
-        return b"".join(codec.pack(fields))
+        return packed(fields)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Cases":
-        fields = codec.unpack(*codec.receive(io.BytesIO(content)))
+        fields = unpacked(content)
         fields["examples"] = [Example(*example) for example in fields["examples"]]
         fields["mounts"] = [Mount(host, "input", name) for host, name in fields["mounts"]]
         return cls(**fields)

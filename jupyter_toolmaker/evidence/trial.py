@@ -3,12 +3,14 @@
 import ast
 import doctest
 import os
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from ..environments.activation import repository
 from ..environments.failure import Failure, Stage
 from ..errors import ToolCrashed, ToolTimeout
 from ..events import Output
@@ -19,6 +21,7 @@ from ..runtime.plain import summary
 from ..runtime.signature import bind, conversions, fits
 from ..runtime.worker import Worker
 from .cases import Cases
+from .formats import opens
 
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -37,18 +40,20 @@ class Trial:
     calls: list[Observed] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     printed: str = ""
+    seconds: float = 0.0
+    ran: list[tuple[str, str, int, str]] = field(default_factory=list)  # of the repository: kind, file, line, name
 
     @property
     def failed(self) -> list[Check]:
         return [check for check in self.checks if check.status == "failed"]
 
 
-def ask(worker: Worker, request: dict[str, Any], stage: Stage) -> dict[str, Any]:
+def ask(worker: Worker, request: dict[str, Any], stage: Stage, quiet: bool = False) -> dict[str, Any]:
     """A request during a make: its output is shown, and whatever goes wrong becomes a `Failure`."""
     site = worker.site
     seconds = min(site.settings.example_seconds, site.seconds_left())
     try:
-        reply = worker.ask(request, lambda text: site.emit(Output(text)), seconds)
+        reply = worker.ask(request, None if quiet else lambda text: site.emit(Output(text)), seconds)
     except (ToolCrashed, ToolTimeout) as error:
         site.seconds_left()
         advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." if isinstance(error, ToolTimeout) else ""
@@ -78,6 +83,7 @@ def _mismatch(example: Example, outcome: dict[str, Any]) -> str | None:
     error = outcome["error"]
     got = f"{error['kind']}: {error['message']}" if error else outcome["printed"]
     want = example.raises or example.want
+    got = error["kind"] if error and ":" not in want else got
     kind, colon, message = want.partition(":")
     want = kind.rpartition(".")[2] + colon + message if example.raises else want
     # An example with nothing below it shows how to call the tool, and expects no particular answer.
@@ -122,7 +128,7 @@ def _output_paths(value: Any) -> list[str]:
     ]
 
 
-def _files_exist(spec: Spec, trial: Trial) -> Check:
+def _files_open(spec: Spec, trial: Trial) -> Check:
     outputs = [parameter.name for parameter in spec.parameters if parameter.role == "output"]
     named = [[call.result, *((call.arguments or {}).get(name) for name in outputs)] for call in trial.calls]
     names = list(dict.fromkeys(_output_paths(named)))
@@ -134,10 +140,13 @@ def _files_exist(spec: Spec, trial: Trial) -> Check:
         if path.is_file() and path.stat().st_size
     ]
     missing = [os.path.basename(name) for name in names if not any(file.startswith(name) for file in written)]
-    return (
-        Check("files", "failed", f"missing or empty: {', '.join(missing)}")
-        if missing
-        else Check("files", "passed", f"{len(written)} written")
+    broken = [os.path.basename(name) for name in written if not opens(trial.outputs / name)]
+    problems = [
+        *(f"{name} is missing or empty" for name in missing),
+        *(f"{name} is not what its name says" for name in broken),
+    ]
+    return Check(
+        "files", "failed" if problems else "passed", "; ".join(problems) or f"{len(written)} written and whole"
     )
 
 
@@ -153,30 +162,40 @@ def _observed(worker: Worker, spec: Spec, call: dict[str, Any]) -> Observed:
     return Observed(arguments, call["result"])
 
 
-def try_out(worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path) -> Trial:
-    """Raises `Failure` if the code raised what no example expects, since a repair may then help."""
-    trial = Trial(outputs)
-    if not cases.examples:
-        check_imports(worker, code)
-        trial.checks = [Check("examples", "not applicable", "there are none, so only its imports were run")]
-        return trial
+def run_examples(worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool) -> dict[str, Any]:
+    """The worker's reply, with an outcome for each of the cases' imports and then each source."""
     worker.grant(cases.mounts)
     request = {
         "operation": "examples", "code": code, "name": spec.name, "aliases": sorted(names), "loose": spec.form == "wrap",
         "sources": cases.imports + cases.sources, "variables": promised(cases.variables), "folders": cases.folders,
-        "conversions": conversions(spec),
+        "conversions": conversions(spec), "root": "" if quiet else repository(worker.lock, worker.layout),
     }  # fmt: skip
-    reply = ask(worker, request, "call")
+    return ask(worker, request, "call", quiet)
+
+
+def try_out(
+    worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path, quiet: bool = False
+) -> Trial:
+    """Raises `Failure` if the code raised what no example expects. A `quiet` run is neither shown nor traced."""
+    trial, start = Trial(outputs), time.monotonic()
+    if not cases.examples:
+        check_imports(worker, code)
+        trial.checks = [Check("examples", "not applicable", "there are none, so only its imports were run")]
+        return trial
+    reply = run_examples(worker, spec, code, cases, names, quiet)
     for example, outcome in zip(
         [Example("", "")] * len(cases.imports) + cases.examples, reply["outcomes"], strict=True
     ):
-        if (error := outcome["error"]) and error["kind"] != example.raises.partition(":")[0].rpartition(".")[2]:
+        error = outcome["error"]
+        excused = error and cases.made_up and reply["calls"] and '"<tool>"' not in error["traceback"]
+        if error and not excused and error["kind"] != example.raises.partition(":")[0].rpartition(".")[2]:
             raise _shown(worker, "call", reply | outcome)
+    trial.seconds, trial.printed, trial.ran = time.monotonic() - start, reply["log"], list(map(tuple, reply["ran"]))
     if reply["wrote"]:
         worker.collect(outputs)
-    trial.printed, trial.calls = reply["log"], [_observed(worker, spec, call) for call in reply["calls"]]
+    trial.calls = [_observed(worker, spec, call) for call in reply["calls"]]
     holds = _examples_hold(cases, reply["outcomes"][len(cases.imports) :])
-    trial.checks = [holds, _result_as_declared(spec, trial.calls), _files_exist(spec, trial)]
+    trial.checks = [holds, _result_as_declared(spec, trial.calls), _files_open(spec, trial)]
     return trial
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..environments.requirements import name_of
 from ..recipe import Recipe, Step
 from .knowledge import system_package
-from .repository import SIDELINE
+from .repository import SIDELINE, Repository
 from .survey import Survey
 
 # GCC 14 made errors of much that old C does.
@@ -66,6 +66,16 @@ def r_package(name: str) -> str:
     return f"r-{name.lower()}"
 
 
+def _compile_line(repository: Repository) -> str:
+    """The README's own command for compiling, if the files that it names are there."""
+    text = "".join(repository.text(name) for name in repository.matching(r"README[\w.]*")[:1])
+    for line in re.findall(r"(?m)^[\s$>`]*((?:gcc|g\+\+|cc|gfortran) [\w ./=+*,-]+?)[\s`]*$", text):
+        sources = re.findall(r"\S+\.(?:c|cc|cpp|cxx|f|f90)\b", line)
+        if sources and all("*" in name or name.removeprefix("./") in repository for name in sources):
+            return str(line)
+    return ""
+
+
 def for_other_languages(recipe: Recipe, survey: Survey) -> Recipe:
     repository = survey.repository
     description = message_from_string(repository.text("DESCRIPTION"))
@@ -90,6 +100,6 @@ def for_other_languages(recipe: Recipe, survey: Survey) -> Recipe:
         command = "make -C src" if "/" in makefile else "make"
     elif "configure" in repository:
         command = "sh ./configure && make"
-    else:
+    elif not (command := _compile_line(repository)):
         return recipe
     return for_compiling(recipe, survey).adding(steps=[Step(command)], variables=[_PROGRAMS])

@@ -13,11 +13,15 @@ from ..errors import SpecError
 
 
 def mend_cell(lines: list[str]) -> list[str]:
-    """IPython refuses a cell magic that has a comment above it, or nothing below it."""
+    """Hand the cell over as it was typed.
+
+    IPython would refuse a comment above the magic or nothing below it, and strip the `>>>` from a body of examples.
+    """
     start = next((n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")), 0)
-    if not (lines and re.match(r"\s*%%maketool(\s|$)", lines[start])):
+    if not (magic := lines and re.match(r"\s*%%maketool(\s.*|$)", lines[start])):
         return lines
-    return [lines[start].strip() + "\n", *(lines[start + 1 :] or ["\n"])]
+    body = "".join(lines[start + 1 :]) or "\n"
+    return [f"get_ipython().run_cell_magic('maketool', {magic[1].strip()!r}, {body!r})\n"]
 
 
 def _words(line: str) -> list[str]:
@@ -62,7 +66,7 @@ class ToolMagics(Magics):
         source: str | None = given.source
         body: str | Path = cell or ""
         if source and not str(body).strip() and source.lower().endswith((".yaml", ".yml")):
-            source, body = None, Path(source)
+            body, source = Path(source), None
         self._inject(make_tool(source, body, options_from(given), self.shell.user_ns, given.implementation, pin=True))
 
     @line_magic
@@ -91,5 +95,4 @@ class ToolMagics(Magics):
 def register(shell: InteractiveShell) -> None:
     shell.register_magics(ToolMagics)
     if mend_cell not in shell.input_transformers_cleanup:
-        # First, since IPython's own clean-up would strip the `>>>` from a body that holds only examples.
         shell.input_transformers_cleanup.insert(0, mend_cell)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,7 +23,8 @@ from ..environments.site import Site, choose_backend, granted
 from ..environments.workbench import reported
 from ..errors import BudgetError, InstallError, MakeError, ModelError, ToolmakerError
 from ..events import Attempt, Failed, Finished, ModelCall, Note, Phase, Started, Verdict
-from ..evidence.cases import Cases, capture
+from ..evidence.cases import Cases, capture, packed
+from ..evidence.stand_ins import her_stand_ins, stand_in_cases
 from ..evidence.trial import with_learnt_outputs
 from ..files import staging
 from ..install.plan import plan
@@ -54,6 +57,7 @@ class _Ready:
     cases: Cases
     model: Model | None
     paper: str
+    stand_ins: Mapping[str, Any]
 
 
 def _get_ready(order: Order, namespace: Mapping[str, Any]) -> _Ready:
@@ -62,8 +66,14 @@ def _get_ready(order: Order, namespace: Mapping[str, Any]) -> _Ready:
         spec = replace(spec, name=wrapped_name(options.wrap))
     cases = capture(spec, {spec.name, options.name or spec.name}, namespace, order.request.data)
     if code or options.wrap:
-        return _Ready(spec, code and self_contained(code, namespace), cases, None, "")
-    return _Ready(spec, None, cases, connect(order.settings), paper_text(options.paper) if options.paper else "")
+        return _Ready(spec, code and self_contained(code, namespace), cases, None, "", {})
+    stand_ins = her_stand_ins(options.stand_in, namespace)
+    if options.private:
+        with TemporaryDirectory() as folder:  # so that a missing stand-in is asked for now
+            stand_in_cases(cases, stand_ins, Path(folder))
+    return _Ready(
+        spec, None, cases, connect(order.settings), paper_text(options.paper) if options.paper else "", stand_ins
+    )
 
 
 def _earlier_replies(order: Order) -> list[ModelCall]:
@@ -142,7 +152,7 @@ def _make(
         site.emit(Note(str(source), found.summary()))
     spec, cases = ready.spec, ready.cases
     if counsel and spec.form == "words":
-        spec, cases = draft(counsel, found, spec.text, namespace, options)
+        spec, cases = draft(counsel, found, spec.text, namespace, options, ready.stand_ins)
     site.emit(Phase("Installing"))
     first = plan(
         found,
@@ -153,16 +163,10 @@ def _make(
     site.emit(Note(first.reasons[0].rstrip("."), "\n".join(first.reasons[1:])))
     made: Candidate | None = None
     with ExitStack() as stack:
-        workshop = Workshop(
-            site,
-            options,
-            found,
-            tree,
-            first,
-            spec,
-            cases,
-            stack.enter_context(staging(order.settings.cache_path / "outputs")),
-        )
+        scratch = stack.enter_context(staging(order.settings.cache_path / "outputs"))
+        hidden = counsel and options.private and cases.hold_her_data
+        seen = stand_in_cases(cases, ready.stand_ins, scratch) if hidden else cases
+        workshop = Workshop(site, options, found, tree, first, spec, seen, scratch, cases if hidden else None)
         installer = workshop.installer
         stack.callback(installer.close, lambda key: bool(made and made.lock.key == key))
         if task := order.request.task:
@@ -189,10 +193,20 @@ def _make(
         recipe=installer.recipe,
         lock=made.lock,
         usage=usage if counsel or usage.calls else replace(usage, model=""),
-        evidence=tuple(replace(check, detail=masked(check.detail, site.secrets)) for check in made.trial.checks),
+        evidence=tuple(
+            replace(
+                check,
+                detail=masked(check.detail, site.secrets),
+                items=tuple(masked(i, site.secrets) for i in check.items),
+            )
+            for check in made.trial.checks
+        ),
         patch=installer.builder.patches.get(made.lock.key, ""),
     )
-    return record, {"cases": cases.to_bytes()}
+    return record, {
+        "cases": cases.to_bytes(),
+        "results": packed({"results": [call.result for call in made.trial.calls]}),
+    }
 
 
 def _from_the_user(workshop: Workshop, code: str | None, advise: Callable[[Model], Counsel]) -> Candidate:
@@ -213,7 +227,7 @@ def _from_the_user(workshop: Workshop, code: str | None, advise: Callable[[Model
         if check.name == "examples":
             site.emit(Verdict(False, check.detail))
             raise MakeError(f"An example does not hold:\n{check.detail}\nCorrect the function or the example.")
-        site.emit(Note(f"Warning: the check of its {check.name} failed", check.detail))
+        site.emit(Note(f"Warning: the check `{check.name}` failed", check.detail))
     return candidate
 
 

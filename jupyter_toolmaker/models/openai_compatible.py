@@ -1,5 +1,6 @@
 """Any Chat Completions endpoint: OpenAI, Azure, vLLM, Ollama, llama.cpp."""
 
+import base64
 import json
 import os
 import re
@@ -7,17 +8,20 @@ import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 import genai_prices
 import openai
+from msgspec.structs import replace
 
 from ..errors import ContextError, ModelError
 from ..network import without_credentials
 from ..settings import Toolmaker
 from .protocol import ActionCall, Message, Reply
+from .text_actions import actions_in, as_text
 
 _TRIES = 6
+_NO_TOOLS = re.compile(r"(not|un).?support\w* .{0,20}tool|tools?\b.{0,40}(requires|(not|un).?support)", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context.(length|window|size)|too many tokens|(prompt|input) is too long", re.IGNORECASE)
 
 
@@ -29,6 +33,7 @@ class OpenAICompatible:
             raise ModelError(f"{self._variable} is not set. Set it, or set OPENAI_BASE_URL to your own model server.")
         # Local servers want no key, but the SDK insists on one. Retries are ours, so that they keep to the budget.
         self._client = openai.OpenAI(api_key=self._key or "none", base_url=settings.base_url or None, max_retries=0)
+        self._calls_tools, self._sees = settings.tool_calling, True
         self._url = without_credentials(str(self._client.base_url))
 
     def check(self) -> None:
@@ -41,18 +46,45 @@ class OpenAICompatible:
             if error.status_code == 401 and "scope" not in error.message:
                 raise self._explained(error) from None
 
-    def complete(self, messages: Sequence[Message], tools: Sequence[Message], seconds: float) -> Reply:
+    def _request(
+        self, messages: Sequence[Message], tools: Sequence[Message], figures: Sequence[bytes]
+    ) -> dict[str, Any]:
+        messages = list(messages) if self._calls_tools else as_text(messages, tools)
+        if figures and self._sees:
+            urls = (f"data:image/png;base64,{base64.b64encode(figure).decode()}" for figure in figures)
+            parts = [
+                {"type": "text", "text": messages[1]["content"]},
+                *({"type": "image_url", "image_url": {"url": url}} for url in urls),
+            ]
+            messages[1] = {"role": "user", "content": parts}
+        return {"model": self.name, "messages": messages} | ({"tools": tools} if tools and self._calls_tools else {})
+
+    def _did_without(self, error: Exception, figures: Sequence[bytes]) -> bool:
+        """Give up pictures or tool calling if the server has refused them, and say whether that changed anything."""
+        refused = getattr(error, "status_code", None) in (400, 415, 422, 500) and not _TOO_LONG.search(str(error))
+        if refused and figures and self._sees:
+            self._sees = False
+        elif refused and self._calls_tools and _NO_TOOLS.search(str(error)):
+            self._calls_tools = False
+        else:
+            return False
+        return True
+
+    def complete(
+        self, messages: Sequence[Message], tools: Sequence[Message], seconds: float, figures: Sequence[bytes] = ()
+    ) -> Reply:
         deadline, tries = time.monotonic() + seconds, 0
         while True:
             try:
+                timeout = openai.Timeout(max(deadline - time.monotonic(), 1), connect=15)
                 answer = self._client.chat.completions.create(
-                    model=self.name,
-                    messages=cast(Any, messages),
-                    tools=cast(Any, tools) or openai.omit,
-                    timeout=openai.Timeout(max(deadline - time.monotonic(), 1), connect=15),
+                    **self._request(messages, tools, figures), timeout=timeout
                 )
-                return self._reply(answer, messages)
+                reply = self._reply(answer, messages)
+                return reply if reply.calls else replace(reply, calls=actions_in(reply.text, tools))
             except (openai.APIError, ValueError) as error:
+                if self._did_without(error, figures):
+                    continue
                 tries += 1
                 pause = _pause(error, tries)
                 if pause is None or tries == _TRIES or time.monotonic() + pause > deadline:

@@ -27,4 +27,7 @@ class Model(Protocol):
     def check(self) -> None:
         """Raise `ModelError` now if the endpoint is unreachable or refuses the key. Costs nothing."""
 
-    def complete(self, messages: Sequence[Message], tools: Sequence[Message], seconds: float) -> Reply: ...
+    def complete(
+        self, messages: Sequence[Message], tools: Sequence[Message], seconds: float, figures: Sequence[bytes] = ()
+    ) -> Reply:
+        """`figures` are PNGs that go with the first user message, if the model can see."""

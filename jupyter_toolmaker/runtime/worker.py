@@ -26,7 +26,7 @@ from .guest import codec
 from .guest.worker import END_OF_OUTPUT
 
 MAX_GRANTS = 400
-_GUEST = ("codec", "operations", "worker")
+_GUEST = ("codec", "tracing", "operations", "worker")
 # The worker's source arrives on its input, so an environment built long ago runs today's worker.
 _BOOT = """import json, os, sys, types
 del sys.path[0]
@@ -35,7 +35,7 @@ while len(text) < size: text += os.read(0, size - len(text)) or sys.exit()
 sys.modules["_toolmaker"] = package = types.ModuleType("_toolmaker"); package.__path__ = []
 for name, source in json.loads(text.decode()):
     module = sys.modules["_toolmaker." + name] = types.ModuleType("_toolmaker." + name)
-    module.__package__ = "_toolmaker"; setattr(package, name, module)
+    module.__package__, module.__source__ = "_toolmaker", source; setattr(package, name, module)
     exec(compile(source, "<toolmaker %s>" % name, "exec"), module.__dict__)
 package.worker.main()"""
 

@@ -58,7 +58,7 @@ class Pins:
         if (pinned := self.made_for(request)) and pinned.version == record.version:
             return
         # The evidence may quote results from her data, and this file is meant to be shared.
-        checks = tuple(msgspec.structs.replace(check, detail="") for check in record.evidence)
+        checks = tuple(msgspec.structs.replace(check, detail="", items=()) for check in record.evidence)
         tool = msgspec.json.decode(msgspec.json.encode(msgspec.structs.replace(record, evidence=checks)))
         with FileLock(self._guard):
             entries = self._entries() | {record.name: {"request": request, "tool": tool}}

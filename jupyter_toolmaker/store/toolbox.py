@@ -98,6 +98,10 @@ class Toolbox:
 
     def add(self, record: Record, journal: Path | None = None, data: Mapping[str, bytes] | None = None) -> None:
         """Store a version. It appears whole or not at all."""
+        try:
+            self.read(record.version)
+        except ToolboxError:  # a damaged copy gives way
+            remove_tree(self.folder(record.version))
         with staging(self.home / "versions") as folder:
             write_atomically(folder / "tool.json", msgspec.json.format(msgspec.json.encode(record), indent=1))
             if journal:

@@ -305,6 +305,13 @@ a CMake project that includes a library's header:
     a.c: "#include <stdio.h>\n#include <zlib.h>\nint main() { printf(\"%lu\", crc32(0, 0, 0) + 42); }"
   tool: *program
 
+a program whose only build instructions are in the README:
+  date: 2024-03-01
+  files:
+    README.md: "Compile it:\n\n    $ g++ a.cpp -o answer -O2\n"
+    a.cpp: "#include <iostream>\nint main() { std::cout << 42; }"
+  tool: *program
+
 a header and a library that only the build reveals:
   rules: [missing_header, missing_library]
   date: 2024-03-01

@@ -32,6 +32,7 @@ def run(path: str, cells: Optional[Iterable[int]] = None, variables: Optional[Di
         found = cells_of(json.load(file))
     namespace = {} if variables is None else variables
     namespace.setdefault("__name__", "__notebook__")
+    namespace["__definitions_only__"] = cells is None  # loading them is not yet running the repository's code
     for number in range(len(found)) if cells is None else cells:
         kind, source = found[number]
         if kind == "code":

@@ -15,7 +15,7 @@ import traceback
 import types
 from typing import Any, Dict, List
 
-from . import codec
+from . import codec, tracing
 
 Fields = Dict[str, Any]
 _HUB_NAMES = ("repo_id", "path_or_repo_id", "model_name_or_path", "pretrained_model_name_or_path")
@@ -115,6 +115,7 @@ def examples(request: Fields) -> Fields:
     namespace = dict(load(request))
     function, log = namespace[request["name"]], sys.stdout
     calls: List[Fields] = []
+    tracer = tracing.prepare(vars(tracing)["__source__"], request["root"]) if request["root"] else None
 
     @functools.wraps(function)
     def observed(*args: Any, **kwargs: Any) -> Any:
@@ -128,7 +129,7 @@ def examples(request: Fields) -> Fields:
             args, kwargs = bound.args, bound.kwargs
         with contextlib.suppress(codec.CodecError):
             given = codec.copy_of({"args": list(args), "kwargs": kwargs}, "arguments")
-        with contextlib.redirect_stdout(log):
+        with contextlib.redirect_stdout(log), tracer.tracing() if tracer else contextlib.ExitStack():
             result = function(*args, **kwargs)
         result = codec.copy_of(result, "result", request["loose"])
         calls.append(dict(given, result=codec.copy_of(result, "result")))
@@ -146,7 +147,8 @@ def examples(request: Fields) -> Fields:
             except (Exception, SystemExit) as raised:
                 error = described(raised)
             outcomes.append({"printed": printed.getvalue()[:100000], "error": error})
-    return {"outcomes": outcomes, "calls": calls}
+    ran = tracer.findings(set(re.findall(r"\w+", request["code"]))) if tracer else []
+    return {"outcomes": outcomes, "calls": calls, "ran": ran}
 
 
 def _parameter(parameter: inspect.Parameter) -> Fields:

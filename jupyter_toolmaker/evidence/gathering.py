@@ -1,0 +1,113 @@
+"""All the checks on a candidate whose examples have run, within one budget of time."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..environments.failure import Failure
+from ..environments.site import Site
+from ..environments.workbench import reported
+from ..files import staging
+from ..install.repository import Repository
+from ..record import Check, Spec
+from ..runtime.worker import Worker
+from .cases import Cases
+from .comparing import TOLERANCE, distance
+from .provenance import repository_ran
+from .response import Probe, faults_in_the_text, file_hashes, responds
+from .trial import Trial, try_out
+
+_NO_EXAMPLE = "no example calls the tool"
+
+
+@dataclass(frozen=True)
+class Subject:
+    site: Site
+    spec: Spec
+    code: str
+    cases: Cases
+    names: set[str]
+    repository: Repository | None
+    worker: Callable[[], AbstractContextManager[Worker]]
+
+
+def spread(first: list[object], second: list[object]) -> float:
+    return max(map(distance, first, second), default=0.0) if len(first) == len(second) else math.inf
+
+
+def in_words(difference: float) -> str:
+    return "in more than their numbers" if math.isinf(difference) else f"by up to {difference:.2%}"
+
+
+def _repeatable(subject: Subject, trial: Trial, again: Trial) -> Check:
+    difference = spread([call.result for call in trial.calls], [call.result for call in again.calls])
+    if difference <= TOLERANCE:
+        return Check("repeatable", "passed", "two runs, in separate sandboxes, agree")
+    seeds = [
+        name
+        for call in trial.calls
+        for name, value in (call.arguments or {}).items()
+        if "seed" in name and value is not None
+    ]
+    if seeds:
+        return Check("repeatable", "failed", f"two runs with the same `{seeds[0]}` differ {in_words(difference)}")
+    return Check("repeatable", "inconclusive", f"the tool is stochastic: two runs differ {in_words(difference)}")
+
+
+def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check]:
+    budget = min(subject.site.settings.evidence_seconds, subject.site.seconds_left())
+    if not trial.calls or trial.seconds > budget:
+        why = (
+            f"not tried: one run takes {trial.seconds:.0f} s, more than TOOLMAKER_EVIDENCE_SECONDS"
+            if trial.calls
+            else _NO_EXAMPLE
+        )
+        return Check("responds", "inconclusive", why), Check("repeatable", "inconclusive", why)
+    deadline = time.monotonic() + budget
+    with subject.worker() as worker:
+        try:
+            again = try_out(
+                worker, subject.spec, subject.code, subject.cases, subject.names, scratch / "again", quiet=True
+            )
+        except Failure as failure:
+            return Check("responds", "inconclusive", "not tried"), Check(
+                "repeatable", "failed", f"a second run fails: {failure}"
+            )
+        repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
+        if repeatable.status != "passed" or call.arguments is None:
+            why = "its arguments are not plain data" if call.arguments is None else "its result changes by itself"
+            return Check("responds", "inconclusive", f"only the code was read, since {why}"), repeatable
+        # Files with a time in them differ from run to run, and several calls leave each other's.
+        stable = (
+            dict(file_hashes(trial.outputs).items() & file_hashes(again.outputs).items())
+            if len(trial.calls) == 1
+            else {}
+        )
+        baseline = call.result, stable
+        return responds(
+            Probe(
+                worker,
+                subject.spec,
+                subject.code,
+                subject.cases,
+                call.arguments,
+                baseline,
+                again.seconds,
+                deadline,
+                scratch,
+            )
+        ), repeatable
+
+
+def gather(subject: Subject, trial: Trial) -> list[Check]:
+    """Whether the repository ran, whether the result responds, and whether it repeats."""
+    site = subject.site
+    with staging(site.settings.cache_path / "outputs") as scratch, reported(site.emit, "Gathering evidence"):
+        response, repeatable = _by_running(subject, trial, scratch)
+    results, stochastic = [call.result for call in trial.calls], bool(trial.calls) and repeatable.status != "passed"
+    if faults := faults_in_the_text(subject.spec, subject.code, results, stochastic):
+        response = Check("responds", "failed", "; ".join(faults))
+    return [repository_ran(trial, subject.code, subject.repository), response, repeatable]

@@ -1,0 +1,85 @@
+"""`verify`: gathering a stored tool's evidence again, in an environment built anew from its lock."""
+
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from .environments.environment import ensure_built
+from .environments.failure import Failure
+from .environments.site import Site
+from .environments.workbench import reported
+from .errors import ArgumentError, SpecError, ToolmakerError
+from .evidence.cases import Cases, capture, unpacked
+from .evidence.comparing import TOLERANCE
+from .evidence.gathering import Subject, gather, in_words, spread
+from .evidence.trial import Trial, try_out
+from .files import staging
+from .install.survey import survey
+from .record import Check, Record
+from .runtime.worker import Worker
+from .sources.fetch import Sources
+from .store.toolbox import Toolbox
+
+
+def _cases(record: Record, data: Path) -> Cases | None:
+    """None if the examples' data is not on this machine."""
+    try:
+        stored = data / "cases"
+        cases = (
+            Cases.from_bytes(stored.read_bytes())
+            if stored.exists()
+            else capture(record.spec, {record.name, record.spec.name}, {})
+        )
+    except (SpecError, ArgumentError):
+        return None
+    return cases if all(mount.host.exists() for mount in cases.mounts) else None
+
+
+def _same_as_when_made(trial: Trial, checks: list[Check], data: Path) -> Check:
+    if not trial.calls or not (data / "results").exists():
+        return Check("rebuilt", "inconclusive", "it builds from its lock, but no result is stored to compare with")
+    difference = spread(unpacked((data / "results").read_bytes())["results"], [call.result for call in trial.calls])
+    if difference <= TOLERANCE:
+        return Check(
+            "rebuilt", "passed", "built again from its lock, it gives the result that it gave when it was made"
+        )
+    steady = any(check.name == "repeatable" and check.status == "passed" for check in checks)
+    return Check(
+        "rebuilt",
+        "failed" if steady else "inconclusive",
+        f"its result differs {in_words(difference)} from when it was made",
+    )
+
+
+def verify(record: Record, site: Site) -> list[Check]:
+    home, names = site.settings.home_path, {record.name, record.spec.name}
+    data, source = Toolbox(home).folder(record.version) / "data", record.lock.source
+    # A lock that differs in one idle variable is built afresh, and leaves the environment that is in use alone.
+    lock = replace(record.lock, variables=(*record.lock.variables, ("TOOLMAKER_VERIFYING", uuid.uuid4().hex)))
+    cases = _cases(record, data)
+
+    def worker() -> closing[Worker]:
+        return closing(Worker(site, lock, record.options.network))
+
+    try:
+        ensure_built(site, lock)
+    except ToolmakerError as error:
+        return [Check("rebuilt", "failed", str(error))]
+    try:
+        with staging(site.settings.cache_path / "outputs") as outputs:
+            with worker() as first, reported(site.emit, "Running the examples"):
+                trial = try_out(first, record.spec, record.code, cases or Cases(), names, outputs)
+            tree = Sources(site.settings.cache_path, home, site.emit).tree(source) if source else None
+            repository = survey(source, tree).repository if source else None
+            checks = trial.checks + gather(
+                Subject(site, record.spec, record.code, cases or Cases(), names, repository, worker), trial
+            )
+    except Failure as failure:
+        return [Check("examples", "failed", str(failure))]
+    finally:
+        site.backend.remove(lock.key)
+    if not cases:
+        checks[0] = Check("examples", "inconclusive", "their data is not on this machine, so only the imports were run")
+    return [*checks, _same_as_when_made(trial, checks, data)]
