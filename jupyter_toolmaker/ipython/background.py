@@ -37,7 +37,8 @@ class BackgroundMake:
         self, wish: Wish, order: Order, namespace: Mapping[str, Any], live: LiveDisplay, define: Callable[[Tool], Tool]
     ) -> None:
         self._order, self._live, self._define = order, live, define
-        variables = Variables.mentioned(f"{order.request.spec.text}\n{order.request.code or ''}", namespace)
+        texts = (order.request.spec.text, order.request.code or "", *wish.options.stand_in)
+        variables = Variables.mentioned("\n".join(texts), namespace)
         self._message = pickle.dumps((wish, variables, sys.path))
         self._sent, self._stopping = threading.Event(), False
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (closed by the thread that follows the child)

@@ -34,7 +34,7 @@ export function withHint(source: string, hint: string): string {
 
 /** A cell that makes `body` from the same source and options as `original`, less those that only a model needs. */
 export function takenOver(original: string, source: string, body: string): string {
-  const words = wordsWithout(MAGIC.exec(original)?.[2] ?? '', ['--hint', '--paper', '--max-cost']);
+  const words = wordsWithout(MAGIC.exec(original)?.[2] ?? '', ['--hint', '--paper', '--max-cost', '--stand-in']);
   // A task names its source in its YAML, which the new cell does not have.
   const rest = words.filter(word => word !== '--rebuild' && !/\.ya?ml["']?$/i.test(word));
   const named = rest.some(

@@ -45,6 +45,8 @@ export interface Check {
   name: string;
   status: 'passed' | 'failed' | 'inconclusive' | 'not applicable';
   detail: string;
+  /** The whole list, where `detail` has only its start. */
+  items?: string[];
 }
 
 export interface Tool extends ToolRow {

@@ -15,7 +15,7 @@ from support.stories import HOSTILE, Gate
 
 # No survey sees this import, so only a repair can put lib/ on the path.
 NEEDS_REPAIR = SPREAD | {
-    "spread.py": '        __import__("rounding")\n' + SPREAD["spread.py"],
+    "spread.py": '        __import__("round" + "ing")\n' + SPREAD["spread.py"],
     "lib/rounding.py": "DIGITS = 3\n",
 }
 

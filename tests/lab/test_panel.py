@@ -30,7 +30,7 @@ FLEXIBLE = '''def deviation(values: list, sample: bool = True, wait: float = 0) 
 
 @pytest.fixture
 def record(lab, spread):
-    return make(spread, FLEXIBLE).record
+    return make(spread.as_uri(), FLEXIBLE).record
 
 
 def press(lab, name):

@@ -32,10 +32,13 @@ class Lab:
         self.page.on("dialog", lambda dialog: dialog.accept())  # "Leave this page?"
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         self.panel = self.page.get_by_role("region", name="Toolbox")
-        self.notebook = self.page.locator(".jp-NotebookPanel:not(.lm-mod-hidden)")
         self.dialog = self.page.locator(".jp-Dialog")
         self.page.goto(f"{server.url}{path}?token={server.token}")
         self.ready()
+
+    @property
+    def notebook(self):
+        return self.page.locator("id=" + self.page.evaluate(f"{_CURRENT}.id"))
 
     def ready(self):
         self.page.wait_for_function("window.jupyterapp")
