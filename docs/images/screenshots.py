@@ -31,6 +31,13 @@ def find_motif(motif: str, sequence: str) -> dict:
     found = edlib.align(motif, sequence, {}task="locations")
     return {{"edits": found["editDistance"], "start": found["locations"][0][0]}}
 """
+# Debian's fonts-inter and fonts-jetbrains-mono, since a bare server has nothing like a desktop's fonts.
+FONTS = """body {
+    --jp-ui-font-family: Inter, sans-serif;
+    --jp-content-font-family: Inter, sans-serif;
+    --jp-code-font-family: "JetBrains Mono NL", monospace;
+    font-family: var(--jp-ui-font-family);
+}"""
 OTHERS = {
     "pypi:humanize": "humanize.naturalsize",
     "pypi:jellyfish": "jellyfish.soundex",
@@ -65,7 +72,8 @@ def tell(lab: Lab, model: ScriptedModel) -> None:
     call = 'find_motif("TATAAT", "GGCTTGACAGCTAGCTCAGTCCTAGGTATTATGCTAGC")'
     lab.open(f"%%maketool pypi:edlib==1.3.8.post2\n{STUB}", call, name="motifs.ipynb")
     lab.command("toolmaker:show")
-    lab.page.evaluate("window.jupyterapp.shell.widgets('main').next().value.close()")  # the launcher
+    lab.page.evaluate("[...window.jupyterapp.shell.widgets('main')].find(tab => !tab.context)?.dispose()")
+    lab.page.add_style_tag(content=FONTS)
     widen_panel(lab)
     lab.run_all()
     while not review.reached:

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from ..errors import ToolmakerError
 from ..making.order import Order
 from ..notebooks.live import LiveDisplay
 from ..settings import Toolmaker
@@ -53,12 +54,8 @@ class BackgroundMake:
         self._progress = Progress(self.stop)
         self.show_progress()
         live.draw()
-        self._follower = threading.Thread(target=copy_context().run, args=(self._follow,), daemon=True)
-        self._follower.start()
-
-    @property
-    def running(self) -> bool:
-        return self._follower.is_alive()
+        self.running = True
+        threading.Thread(target=copy_context().run, args=(self._follow,), daemon=True).start()
 
     def show_progress(self) -> None:
         self._progress.show()
@@ -97,7 +94,12 @@ class BackgroundMake:
         order, tool = self._order, None
         with self._complaints, self._child:
             report = self._last_report()
-            if report.version:
-                tool = self._define(Tool(order.toolbox.read(report.version), order.settings, order.options.sandbox))
+            self.running, outcome = False, report.error
+            try:
+                if report.version:
+                    tool = self._define(Tool(order.toolbox.read(report.version), order.settings, order.options.sandbox))
+                    outcome = f"{tool.record.name} is ready."
+            except ToolmakerError as error:
+                outcome = str(error)
             self._live.close(tool.record if tool else None)
-            self._progress.end(f"{tool.record.name} is ready." if tool else report.error)
+            self._progress.end(outcome)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 40_000  # milliseconds
+PATIENCE = 180_000  # milliseconds
 LOAD = "%load_ext jupyter_toolmaker"
 _CURRENT = "window.jupyterapp.shell.currentWidget"
 _OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]

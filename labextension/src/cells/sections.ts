@@ -37,12 +37,9 @@ export class Sections {
     const cells = this.cells;
     const anchor = markOf(cell)?.anchor;
     // Before nbformat 4.5 ids are not saved, and then only the place tells.
-    return (
-      cells.find(other => other.id === anchor) ??
-      [cells[cells.findIndex(other => markOf(other)?.anchor === anchor) - 1]].find(
-        above => above?.type === 'code' && isMagic(above.sharedModel.getSource()),
-      )
-    );
+    const above = cells[cells.findIndex(other => markOf(other)?.anchor === anchor) - 1] as ICellModel | undefined;
+    const found = cells.find(other => other.id === anchor) ?? above;
+    return found?.type === 'code' && isMagic(found.sharedModel.getSource()) ? found : undefined;
   }
 
   /** A pasted copy of one of our cells is the user's. */
@@ -65,7 +62,7 @@ export class Sections {
   apply(story: Story): boolean {
     let index = this.placeOf(story);
     const progress = this.progress.get(story.run) ?? { heard: 0, complete: false, placed: new Set<string>() };
-    if (index < 0 || this.replaced.has(story.run) || progress.complete || story.heard < progress.heard) {
+    if (index < 0 || (story.run && this.replaced.has(story.run)) || progress.complete || story.heard < progress.heard) {
       return false;
     }
     const first = markOf(this.cells[index]);
@@ -98,7 +95,7 @@ export class Sections {
     for (const cell of cells.reverse()) {
       const mark = ownMark(cell);
       if (mark) {
-        this.replaced.add(mark.run || 'none');
+        this.replaced.add(mark.run);
         this.quietly(() => this.model.sharedModel.deleteCell(this.cells.indexOf(cell)));
       }
     }

@@ -49,7 +49,7 @@ export function Welcome({ children }: { children: React.ReactNode }): React.Reac
           New tool
         </Action>
       </div>
-      <h3 className="tm-heading">Or run these cells; no model is needed</h3>
+      <h3 className="tm-heading">Or try this, with no model</h3>
       <div className="tm-note">
         <Markdown source={FIRST_STEP} />
       </div>

@@ -42,7 +42,12 @@ function Evidence({ checks }: { checks: Check[] }): React.ReactElement {
           <Mark tone={TONES[check.status]} label={check.status} />
           <span>{check.name}</span>
           <span className="tm-faint">{check.detail || check.status}</span>
-{!!check.items?.length && (<details className="tm-faint"><summary>All {check.items.length}</summary><pre className="tm-text">{check.items.join('\n')}</pre></details>)}
+          {!!check.items?.length && (
+            <details className="tm-faint">
+              <summary>All {check.items.length}</summary>
+              <pre className="tm-text">{check.items.join('\n')}</pre>
+            </details>
+          )}
         </li>
       ))}
     </ul>
