@@ -2,7 +2,7 @@
 
     python benchmarks/install.py [--sandbox NAME] [--git] [--no-baseline] [TASKS_DIR ...]
 
-Each task starts from an empty toolbox with no built environment. Downloads stay in TOOLMAKER_CACHE, so a second run
+Each task starts from an empty toolbox with no built environment. Downloads stay in TOOLMAKER_CACHE/benchmark, so a second run
 measures both sides without the network's share.
 """
 
@@ -100,6 +100,7 @@ def main() -> int:
     parser.add_argument("--git", action="store_true", help="give each source as a git repository, and not as pypi:")
     parser.add_argument("--no-baseline", action="store_true")
     given, rows = parser.parse_args(), []
+    os.environ["TOOLMAKER_CACHE"] = str(current_settings().cache_path / "benchmark")
     for folder in (folder for tasks in given.tasks for folder in bench.task_folders(tasks)):
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(measure(folder, Path(scratch), given))

@@ -371,6 +371,17 @@ undeclared and optional imports:
               raise ImportError("Missing optional dependency 'tabulate'.") from None
           return 42
 
+an optional import whose absence shows only later:
+  rules: [optional_import_is_needed]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      try:
+          from yaml import safe_load
+      except ImportError:
+          print("YAML will not work")
+      def answer(): return safe_load("42")
+
 a renamed distribution:
   date: 2024-03-01
   files:

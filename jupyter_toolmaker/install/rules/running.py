@@ -1,5 +1,6 @@
 """What shows only when the code is imported or called."""
 
+import ast
 import posixpath
 import re
 from re import Match
@@ -7,7 +8,9 @@ from re import Match
 from msgspec.structs import replace
 
 from ...environments.requirements import name_of
+from ...spec.names import imported_modules
 from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
+from ..repository import parsed
 from .rule import MISSING_MODULE, RUNNING, Case, Remedy, first, rule
 
 _ADVISED = (
@@ -103,3 +106,15 @@ def data_left_out(case: Case, match: Match[str]) -> Remedy | None:
         return None
     sentence = f"The packaging leaves out {name}, so the code is used where it lies, beside its data."
     return Remedy(case.recipe.adding(paths=roots[:1]), sentence)
+
+
+@rule(RUNNING, r"^NameError: name '(\w+)' is not defined")
+def optional_import_is_needed(case: Case, match: Match[str]) -> Remedy | None:
+    for name in case.use.files:
+        for node in ast.walk(parsed(case.survey.repository.code(name)) or ast.Module([], [])):
+            if isinstance(node, ast.Import | ast.ImportFrom) and match[1] in (a.asname or a.name for a in node.names):
+                wanted = known_distribution(imported_modules([node])[0])
+                if wanted and wanted not in _installed(case):
+                    sentence = f"The code treats {wanted} as optional, but this call needs it."
+                    return Remedy(case.recipe.adding(requirements=[wanted]), sentence)
+    return None
