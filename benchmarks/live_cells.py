@@ -1,6 +1,6 @@
 """How fast the extension is in Chromium, beside what plain JupyterLab does with the same work.
 
-    python benchmarks/live_cells.py
+python benchmarks/live_cells.py
 """
 
 import os

@@ -20,7 +20,7 @@ from support.stories import Gate  # noqa: E402
 from jupyter_toolmaker import make  # noqa: E402
 
 STUB = '''def find_motif(motif: str, sequence: str) -> dict:
-    """Where `motif` best matches within `sequence`, and with how many edits.
+    """Where a motif best matches within a sequence, and with how many edits.
 
     >>> find_motif("GATTACA", "CCGATTTCAGG")
     {'edits': 1, 'start': 2}
@@ -35,9 +35,10 @@ def find_motif(motif: str, sequence: str) -> dict:
 FONTS = """body {
     --jp-ui-font-family: Inter, sans-serif;
     --jp-content-font-family: Inter, sans-serif;
-    --jp-code-font-family: "JetBrains Mono NL", monospace;
+    --jp-code-font-family: "JetBrains Mono", monospace;
     font-family: var(--jp-ui-font-family);
-}"""
+}
+* { font-variant-ligatures: none !important; }"""
 OTHERS = {
     "pypi:humanize": "humanize.naturalsize",
     "pypi:jellyfish": "jellyfish.soundex",
@@ -78,9 +79,12 @@ def tell(lab: Lab, model: ScriptedModel) -> None:
     lab.run_all()
     while not review.reached:
         lab.page.wait_for_timeout(200)
-    lab.ours("step").last.evaluate("cell => cell.scrollIntoView({ block: 'end' })")
+    lab.page.set_viewport_size({"width": 1280, "height": 1240})
+    lab.page.wait_for_timeout(1000)
+    lab.ours("status").evaluate("cell => cell.scrollIntoView()")
     take(lab, "making", "Dark", "Light")
     review.open()
+    lab.page.set_viewport_size({"width": 1280, "height": 800})
     lab.notebook.get_by_role("button", name="Open in toolbox").click()
     lab.panel.get_by_role("button", name="Run").click()
     expect(lab.panel.get_by_label("Result")).to_be_visible()
@@ -90,7 +94,10 @@ def tell(lab: Lab, model: ScriptedModel) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
-        with JupyterServer(Path(folder), model=model, name="scripted-model") as server, chromium(1280, 860, 1.5) as browser:
+        with (
+            JupyterServer(Path(folder), model=model, name="scripted-model") as server,
+            chromium(1280, 860, 1.5) as browser,
+        ):
             os.environ["TOOLMAKER_HOME"] = str(server.home)
             for source, function in OTHERS.items():
                 make(source, wrap=function)

@@ -47,6 +47,10 @@ def _faint(text: str) -> str:
     return f'<span class="tm-faint">{prose(text)}</span>' if text.strip() else ""
 
 
+def _label(name: str, kind: str = "") -> str:
+    return f'<span class="tm-label {kind}">{prose(name)}:</span>'
+
+
 def _titled(title: str, text: str) -> str:
     if len(text) > _SHORT_TEXT or text.count("\n") > 6:
         return folded(f"{title} {_faint(text.strip().splitlines()[0][:100] + '…')}", fenced(text[:20_000]))
@@ -75,11 +79,13 @@ def step_markdown(step: Step, fatal: bool = False) -> str:
 
 def card_markdown(record: Record) -> str:
     checks = "<br>".join(
-        _marked(CHECK_MARKS[check.status], f"{prose(check.name)} {_faint((check.detail or check.status)[:300])}")
+        _marked(CHECK_MARKS[check.status], f"{_label(check.name)} {_faint((check.detail or check.status)[:300])}")
         for check in record.evidence
+        if check.status != "not applicable"
     )
-    rows = "<br>".join(f'<span class="tm-label">{name}</span> {prose(text)}' for name, text in facts(record).items())
+    rows = "<br>".join(f"{_label(name, 'tm-fact')} {_faint(text)}" for name, text in facts(record).items())
     return blocks(
+        "---",  # where no extension draws the card's box
         f'<b class="tm-signature">{prose(headline(record))}</b><br>{prose(first_sentence(record))}',
         checks,
         rows,

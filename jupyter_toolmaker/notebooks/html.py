@@ -8,6 +8,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from ..record import Record
+from .examples import example_call
 from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline
 from .trajectory import Step, Trajectory, duration
 
@@ -18,7 +19,7 @@ _COLOURS = {
     "…": "var(--jp-brand-color1,#2f80d0)",
 }
 _FAINT = "opacity:.65"
-_BLOCK = "margin:3px 0 5px 1.4em;padding:5px 8px;background:rgba(128,128,128,.09);white-space:pre-wrap;font-size:12px"
+_BLOCK = "margin:3px 0 5px 1.4em;padding:5px 8px;background:rgba(128,128,128,.09);white-space:pre-wrap;font:12px/1.4 var(--jp-code-font-family,monospace)"
 _BOX = "border:1px solid rgba(128,128,128,.35);border-radius:4px;padding:8px 12px;margin:4px 0;line-height:1.55"
 # Without this class, Jupyter would typeset whatever stands between two dollar signs.
 _TEXT = 'class="tex2jax_ignore mathjax_ignore"'
@@ -35,7 +36,7 @@ def _block(html: str) -> str:
 
 @lru_cache(maxsize=64)  # a live view draws the same attempts several times a second
 def code_html(code: str) -> str:
-    return f'<div class="highlight">{_block(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip())}</div>'
+    return f'<div class="highlight" style="background:none">{_block(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip())}</div>'
 
 
 def diff_html(diff: str) -> str:
@@ -98,7 +99,8 @@ def _row(name: str, value: str) -> str:
 def card_html(record: Record) -> str:
     rows = [_row(f'<span style="{_FAINT}">{name}</span>', value) for name, value in facts(record).items()]
     rows += [_row(_mark(CHECK_MARKS[c.status]) + escape(c.name), c.detail or c.status) for c in record.evidence]
-    folds = _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else ""
+    folds = _fold("A call", code_html(example_call(record)), True)
+    folds += _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else ""
     folds += _fold("Code", code_html(record.code)) + (
         _fold("Source patch", diff_html(record.patch[:50_000])) if record.patch else ""
     )

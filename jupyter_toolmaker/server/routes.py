@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.utils import url_path_join
+from tornado.iostream import StreamClosedError
 from tornado.web import authenticated
 
 from ..errors import ArgumentError, ToolboxError, ToolmakerError
@@ -61,7 +63,8 @@ class _Handler(APIHandler):
         except OSError as error:
             self.set_status(500)
             body = {"message": f"{error.strerror}: {error.filename}. Check that folder's permissions and free space."}
-        await self.finish(json.dumps(body))
+        with suppress(StreamClosedError):  # she pressed Stop, or closed the page
+            await self.finish(json.dumps(body))
 
     async def answer(self, work: Callable[[], Any]) -> None:
         """In a thread, since this event loop also carries every kernel's messages."""

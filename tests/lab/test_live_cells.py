@@ -13,10 +13,10 @@ from support.processes import ends
 from support.repositories import RIGHT, SPREAD, STUB, WRONG, commit
 from support.stories import HOSTILE, Gate
 
-# No survey sees this import, so only a repair can put lib/ on the path.
+# No survey sees this import, so only a repair can put helpers/ on the path.
 NEEDS_REPAIR = SPREAD | {
     "spread.py": '        __import__("round" + "ing")\n' + SPREAD["spread.py"],
-    "lib/rounding.py": "DIGITS = 3\n",
+    "helpers/rounding.py": "DIGITS = 3\n",
 }
 
 

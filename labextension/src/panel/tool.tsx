@@ -42,7 +42,7 @@ function Evidence({ checks }: { checks: Check[] }): React.ReactElement {
           <Mark tone={TONES[check.status]} label={check.status} />
           <span>{check.name}</span>
           <span className="tm-faint">{check.detail || check.status}</span>
-          {!!check.items?.length && (
+          {check.items?.some(item => !check.detail.includes(item)) && (
             <details className="tm-faint">
               <summary>All {check.items.length}</summary>
               <pre className="tm-text">{check.items.join('\n')}</pre>
@@ -102,7 +102,11 @@ function Details({ tool }: { tool: Tool }): React.ReactElement {
   const passed = judged.filter(check => check.status === 'passed');
   return (
     <>
-      <div className="tm-signature">{tool.signature}</div>
+      <div className="tm-signature">
+        {tool.signature.split(/(?= -> )/).map((part, n) => (
+          <span key={n}>{part}</span>
+        ))}
+      </div>
       <p>{tool.summary}</p>
       {!tool.current && <p className="tm-faint">This is {tool.version}, not the current version.</p>}
       <div className="tm-actions">

@@ -32,8 +32,9 @@
 
 .jp-Cell[data-toolmaker] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
   margin: 0;
-  padding: 1px 12px 1px 14px;
-  border-left: 2px solid var(--jp-border-color2);
+  padding: 1px 12px 1px 16px;
+  border: 0;
+  box-shadow: inset 3px 0 var(--jp-border-color2);
 }
 
 .jp-Cell[data-toolmaker='status'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
@@ -41,6 +42,7 @@
   border: var(--tm-line);
   border-left: 3px solid var(--jp-brand-color1);
   background: var(--jp-cell-editor-background);
+  box-shadow: none;
 }
 
 .jp-Cell[data-toolmaker='status'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown:has(.tm-ok),
@@ -64,17 +66,23 @@
   padding: 6px 120px 6px 13px;
   border-left: 3px solid var(--jp-error-color1);
   background: var(--jp-rendermime-error-background);
+  box-shadow: none;
 }
 
 .jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
   margin-top: -1px;
-  padding: 10px 14px 36px;
+  padding: 10px 13px 36px;
+  box-shadow: none;
   border: var(--tm-line);
   border-left: 3px solid var(--jp-success-color1);
 }
 
 .jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown > p {
   margin-bottom: 8px;
+}
+
+[data-toolmaker='card'] hr {
+  display: none;
 }
 
 .jp-Notebook .jp-Cell:is([data-toolmaker='card'], [data-toolmaker='failure']) {
@@ -304,6 +312,12 @@
   overflow: hidden auto;
 }
 
+/* The return type moves to the next line whole. */
+.tm-page-body > .tm-signature > span + span {
+  display: inline-block;
+  white-space: pre-wrap;
+}
+
 .tm-page-body > p {
   margin: 6px 0;
   overflow-wrap: anywhere;
@@ -524,7 +538,6 @@
 
 .tm-faint,
 .tm-detail,
-.tm-label,
 .tm-phase {
   color: var(--jp-ui-font-color2);
 }
@@ -536,7 +549,11 @@
 
 .tm-label {
   display: inline-block;
-  min-width: 5em;
+  min-width: 6.2em;
+}
+
+.tm-fact {
+  margin-left: 1.43em;
 }
 
 .tm-phase {
