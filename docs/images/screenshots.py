@@ -93,15 +93,16 @@ def tell(lab: Lab, model: ScriptedModel) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
-        with (
-            JupyterServer(Path(folder), model=model, name="scripted-model") as server,
-            chromium(1280, 860, 1.5) as browser,
-        ):
-            os.environ["TOOLMAKER_HOME"] = str(server.home)
-            for source, function in OTHERS.items():
-                make(source, wrap=function)
-            tell(Lab(browser, server), model)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ScriptedModel() as model,
+        JupyterServer(Path(folder), model=model, name="scripted-model") as server,
+        chromium(1280, 860, 1.5) as browser,
+    ):
+        os.environ["TOOLMAKER_HOME"] = str(server.home)
+        for source, function in OTHERS.items():
+            make(source, wrap=function)
+        tell(Lab(browser, server), model)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Running what a `%%maketool` cell asks for, now or in the background, and defining the tool in the kernel."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
@@ -11,8 +11,10 @@ from ..making.order import existing, place_order
 from ..notebooks.live import LiveDisplay, in_kernel, reporting_to
 from ..spec.bodies import read_request
 from ..tool import Tool
-from .background import BackgroundMake
 from .wish import Wish
+
+if TYPE_CHECKING:
+    from .background import BackgroundMake
 
 
 class Makes:
@@ -69,6 +71,8 @@ class Makes:
         with writable(settings):
             if existing(order, pins_here(settings)):
                 return False
+        from .background import BackgroundMake  # ipywidgets is slow to import, and Run All never needs it
+
         try:
             self._running[order.identity] = BackgroundMake(
                 wish, order, self._shell.user_ns, self._display(), self._define

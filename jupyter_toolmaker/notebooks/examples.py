@@ -42,7 +42,7 @@ def own_body(code: str, stub: str) -> str:
     if not written or written.body[0].lineno == written.lineno:
         return code
     lines, first = code.split("\n"), written.body[0]
-    start, end = min(node.lineno for node in (written, *written.decorator_list)) - 1, written.end_lineno
+    start, end = (written.decorator_list[0] if written.decorator_list else written).lineno - 1, written.end_lineno
     function = lines[start:end]
     if ast.get_docstring(asked[0]):
         doc = textwrap.dedent(ast.get_source_segment(stub, asked[0].body[0], padded=True) or "")

@@ -35,6 +35,9 @@ class LiveDisplay:
     """One output, redrawn. With an `anchor`, the id of a cell, it also offers the extension cells to put below that."""
 
     def __init__(self, anchor: str = "") -> None:
+        from .html import code_html
+
+        code_html("pass")  # The highlighter is slow the first time, which would hold up the first attempt.
         self.trajectory = Trajectory()
         self._anchor, self._changes = anchor, threading.Condition()
         self._handle: Any = None

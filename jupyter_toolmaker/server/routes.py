@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.utils import url_path_join
 from tornado.iostream import StreamClosedError
-from tornado.web import authenticated
+from tornado.web import Application, authenticated
 
 from ..errors import ArgumentError, ToolboxError, ToolmakerError
 
@@ -21,6 +21,14 @@ if TYPE_CHECKING:
     from ..settings import Toolmaker
     from .catalogue import Catalogue
     from .makes import Makes
+
+
+_Method = TypeVar("_Method")
+
+
+def _executing(method: _Method) -> _Method:
+    """Starting a sandbox is running code, which a user who may only write is not allowed."""
+    return cast(_Method, cast(Any, authorized)(action="execute")(method))
 
 
 class Shared:
@@ -101,7 +109,7 @@ class Call(_Handler):
     _abandoned: asyncio.Event | None = None
 
     @authenticated
-    @authorized(action="execute")
+    @_executing
     async def post(self, reference: str) -> None:
         self._abandoned = asyncio.Event()
         await self.reply(self._call(reference, self._abandoned))
@@ -143,7 +151,7 @@ def _examine(shared: Shared) -> list[dict[str, Any]]:
 
 class Doctor(_Handler):
     @authenticated
-    @authorized(action="execute")  # it starts a sandbox
+    @_executing
     async def post(self) -> None:
         await self.answer(partial(_examine, self.shared))
 
@@ -160,4 +168,5 @@ def add_routes(server: ServerApp) -> None:
         "doctor": Doctor,
     }
     base, shared = url_path_join(server.base_url, "toolmaker/api"), {"shared": Shared(server)}
-    server.web_app.add_handlers(".*$", [(f"{base}/{path}", handler, shared) for path, handler in routes.items()])
+    application: Application = server.web_app
+    application.add_handlers(".*$", [(f"{base}/{path}", handler, shared) for path, handler in routes.items()])

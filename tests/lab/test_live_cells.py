@@ -151,6 +151,27 @@ def test_new_cells_take_neither_focus_nor_scroll_from_someone_typing(lab, model,
     assert sorted(abs(seen - top) for seen in tops)[len(tops) // 2] < 3
 
 
+def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_is_replaced(lab, spread):
+    keyboard = lab.page.keyboard
+    lab.open(f"%%maketool {spread}\n{RIGHT}", "6 * 7")
+    lab.run(0, 1)
+    lab.ours("card").get_by_text("The sample standard deviation").click()
+    keyboard.press("ArrowUp")
+    expect(lab.ours("status")).to_be_focused()
+    keyboard.press("Shift+Enter")
+    expect(lab.ours("card")).to_be_focused()
+    lab.notebook.get_by_role("button", name="Show steps").press("Enter")
+    expect(lab.ours("step").first).to_be_visible()
+
+    lab.edit(1, f"%%maketool {spread} --name sd\n{RIGHT}")
+    lab.notebook.locator(".jp-CodeCell .cm-content").nth(1).click()
+    keyboard.press("Shift+Enter")
+    expect(lab.ours("card").filter(has_text="sd(values")).to_have_count(1)
+    expect(lab.ours("status")).to_have_count(1)
+    keyboard.press("Shift+Enter")
+    expect(lab.notebook.locator(".jp-OutputArea-output")).to_have_text("42")
+
+
 def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, spread):
     bare = "import spread\n\n\ndef deviation(values):\n    return spread.variance(values)\n"
     hint = """take the "root" of {x}, it's $HOME \\ # 1"""

@@ -9,6 +9,7 @@ import { SectionActions } from './actions';
 import { Mark, markOf, ownMark } from './marks';
 
 const FOLDED = 'tm-folded';
+const HURRIED_FRAMES = 30;
 
 interface Offer {
   label: string;
@@ -41,6 +42,7 @@ export class Dressing {
   private bars = new WeakMap<Cell, { bar: Widget; labels: string }>();
   private active: Cell | null = null;
   private due = false;
+  private hurrying = 0;
 
   constructor(
     private panel: NotebookPanel,
@@ -101,6 +103,17 @@ export class Dressing {
         delete cell.node.dataset.toolmaker;
       }
       this.offer(cell, mark ? this.offers(cell.model, mark, status) : []);
+    }
+  }
+
+  /** The notebook draws a few new cells at each update, and leaves the rest for when the browser is idle. */
+  hurry(frames = HURRIED_FRAMES): void {
+    const notebook = this.panel.content;
+    const waiting = (cell: Cell): boolean => cell.isPlaceholder() && !!cell.node.dataset.toolmaker;
+    cancelAnimationFrame(this.hurrying);
+    if (frames && !notebook.isDisposed && notebook.isVisible && notebook.widgets.some(waiting)) {
+      MessageLoop.sendMessage(notebook, Widget.Msg.UpdateRequest);
+      this.hurrying = requestAnimationFrame(() => this.hurry(frames - 1));
     }
   }
 

@@ -1,13 +1,13 @@
 /** Hearing a notebook's makes: from its kernel, and from the server for whatever the kernel's messages missed. */
 
-import { NotebookPanel } from '@jupyterlab/notebook';
+import { NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 import { Kernel, KernelMessage } from '@jupyterlab/services';
 import { Poll } from '@lumino/polling';
 
 import { Refusal, Server } from '../server';
 import { Story, STORY_TYPE } from '../types';
 import { Dressing } from './dressing';
-import { markOf } from './marks';
+import { markOf, ownMark } from './marks';
 import { Sections } from './sections';
 import { Stillness } from './stillness';
 
@@ -78,8 +78,19 @@ export class LiveCells {
     }
     const { content, context } = this.panel;
     this.stillness.hold(this.sections.placeOf(story), index => !!markOf(content.widgets[index].model));
+    const active = content.activeCell;
+    const hers = content.widgets.slice(content.activeCellIndex).find(cell => !ownMark(cell.model));
+    const focused = content.node.contains(document.activeElement);
     const began = this.sections.apply(story);
+    // Shift+Enter on the make's cell lands in the old section. With that gone, she goes on where she meant to.
+    if (active?.isDisposed && hers) {
+      content.activeCellIndex = content.widgets.indexOf(hers);
+    }
     this.dressing.dress();
+    this.dressing.hurry();
+    if (focused && active !== content.activeCell) {
+      void NotebookActions.focusActiveCell(content, { preventScroll: true });
+    }
     // After a reload, the saved status cell is what says that there is a make to ask the server about.
     if (began && story.state === 'running' && this.surroundings.autosaves() && context.contentsModel?.writable) {
       context.save().catch(() => undefined); // it has shown its own dialog
