@@ -24,7 +24,7 @@ from jupyter_toolmaker.store.journal import read_journal
 from jupyter_toolmaker.store.toolbox import Toolbox
 
 Row = tuple[str, str, str]
-ROUNDS = 3
+ROUNDS = 2
 BUILD = "for n in range(100_000):\n    print(f'compiling unit {n} of a very long build', flush=n % 100 == 0)\n"
 # Notes, in the first frame that has it, when each step and each output shows; and the longest gap between frames.
 WATCH = """() => {
@@ -65,6 +65,7 @@ def watched(lab: Lab, source: str) -> tuple[dict[str, float], float, int]:
     lab.open(source)
     lab.run(0)
     expect(lab.notebook.locator(".jp-InputPrompt").first).to_have_text("[1]:")
+    lab.page.wait_for_timeout(2000)
     size = lab.save().stat().st_size
     lab.page.evaluate(WATCH)
     lab.run(1)

@@ -30,6 +30,7 @@ export class LiveCells {
   private sections: Sections;
   private dressing: Dressing;
   private stillness: Stillness;
+  private warm = false;
   private lastHeard = new Map<string, number>();
 
   constructor(
@@ -55,10 +56,21 @@ export class LiveCells {
   private intercept(kernel: Kernel.IKernelConnection | null | undefined): void {
     kernel?.anyMessage.connect((_, { msg, direction }) => {
       if (direction === 'send' && msg.header.msg_type === 'execute_request' && msg.metadata.cellId) {
+        this.warmUp((msg as KernelMessage.IExecuteRequestMsg).content.code);
         // The request's future, which holds the hooks, is made just after this signal.
         queueMicrotask(() => kernel.registerMessageHook(msg.header.msg_id, reply => !this.claims(storyIn(reply))));
       }
     }, this.panel);
+  }
+
+  /** JupyterLab fetches its Markdown parser, highlighters and MathJax on first use, which would hold up the first step. */
+  private warmUp(code: string): void {
+    if (!this.warm && /toolmaker|maketool/.test(code)) {
+      this.warm = true;
+      const { markdownParser, latexTypesetter } = this.panel.content.rendermime;
+      void markdownParser?.render(['python', 'bash', 'diff'].map(name => `~~~${name}\nx\n~~~\n`).join(''));
+      void latexTypesetter?.typeset(document.createElement('div'));
+    }
   }
 
   private claims(story: Story | undefined): boolean {
