@@ -104,11 +104,8 @@ def _hook_up(bench: Workbench, lock: Lock) -> None:
 
 
 def _compile(bench: Workbench) -> None:
-    """Calls cannot keep what they write, so each would otherwise compile all that it imports."""
-    folders = '"$CONDA_PREFIX"/lib/python3.*/site-packages/'
-    bench.shell(
-        f"python -m compileall -qq -j 0 -x '/(tests?|pip|setuptools/(_distutils|command))/' $(realpath {folders} | uniq)"
-    )
+    bench.put({"bytecode.py": GUEST / "bytecode.py"})
+    bench.shell('python -I "$OURS/bytecode.py"', seconds=120)
 
 
 def _forget_secrets(bench: Workbench) -> None:

@@ -8,6 +8,7 @@ import contextlib
 import csv
 import hashlib
 import importlib.machinery
+import inspect
 import json
 import os
 import re
@@ -69,6 +70,8 @@ class Tracer:
             or (code.co_name.startswith("<") and not script)
             or ("python", file, code.co_firstlineno, code.co_name) in self.seen
         ):
+            return
+        if not script and not code.co_flags & inspect.CO_OPTIMIZED:  # the body of a class
             return
         # Being imported is not being used, and neither is having a notebook's definitions loaded.
         if script and frame.f_globals.get("__definitions_only__"):
