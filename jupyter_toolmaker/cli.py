@@ -75,6 +75,8 @@ def _call(given: argparse.Namespace) -> int:
     tool = api.load(given.name, given.sandbox).with_options(timeout=given.timeout, output_dir=given.output)
     if given.input and not given.input.is_dir():
         raise ArgumentError(f"--input {given.input} is not a folder. Give the one that holds the input files.")
+    if given.output:
+        given.output.mkdir(parents=True, exist_ok=True)
     mounts = [Mount(given.input.resolve(), "input")] if given.input else []
     outcome = tool.call_mounted(
         *_arguments(given.args, tool.record), mounts if given.input or "/mount/" in given.args else None

@@ -4,9 +4,10 @@ import copy
 import datetime
 import math
 import sys
+import threading
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from .notebooks.live import in_kernel, watching
 from .notebooks.text import card_text, headline
 from .record import Record
 from .runtime.calls import Call, Outcome, perform, prepare
+from .runtime.mapping import Results, map_calls
 from .runtime.pool import Pool
 from .runtime.signature import signature_of
 from .runtime.worker import Worker
@@ -79,6 +81,23 @@ class Tool:
                 display(Image(figure, format="png"))
         return outcome.result
 
+    def map(self, inputs: Iterable[Any], *, workers: int | None = None, progress: bool = True) -> Results:
+        """Call the tool on each input, on all cores, and return the results in order. An error takes its result's place.
+
+        An input is a dict of keyword arguments, a tuple of positional ones, or else the one argument. A DataFrame's
+        rows count as dicts.
+        """
+        from tqdm.auto import tqdm
+
+        def call(prepared: Call, mounts: list[Mount], stop: threading.Event) -> Any:
+            return self._perform(prepared, None, mounts, stop).result
+
+        with closing(map_calls(self.record.spec, inputs, call, workers)) as results:
+            total = len(inputs) if isinstance(inputs, Sized) else None
+            return Results(
+                tqdm(results, self.record.name, total, disable=None if progress and not in_kernel() else not progress)
+            )
+
     def with_options(self, *, timeout: float | None = None, output_dir: str | Path | None = None) -> "Tool":
         """The same tool with a time limit in seconds, or a folder for the files that no argument names."""
         changed = copy.copy(self)
@@ -92,10 +111,14 @@ class Tool:
             prepare(self.record.spec, args, kwargs, mounts), lambda text: print(text, end="", file=sys.stderr)
         )
 
-    def _perform(self, call: Call, on_output: OnOutput) -> Outcome:
-        stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+    def _perform(
+        self, call: Call, on_output: OnOutput | None, ahead: Sequence[Mount] = (), stop: threading.Event | None = None
+    ) -> Outcome:
+        stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
         folder = self._output_dir or Path.cwd() / "toolmaker-output" / self.record.name / stamp
-        with self._pool.worker() as worker:
+        with self._pool.worker(stop) as worker:
+            if ahead and not worker.holds(call.files.mounts):
+                worker.grant(ahead)
             return perform(worker, self.record, call, folder, on_output, self._seconds)
 
     def close(self) -> None:

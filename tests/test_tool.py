@@ -134,3 +134,21 @@ def test_frames_cross_to_the_pandas_of_2018_and_back():
         pd.testing.assert_frame_equal(frame, FRAMES[name], obj=name)
     assert version.startswith("0.23")
     np.testing.assert_array_equal(echo([[1.5, np.nan]])[0], np.array([[1.5, np.nan]]), strict=True)
+
+
+def test_map_keeps_order_and_errors_and_grants_its_files_up_front(run):
+    for number in range(6):
+        Path(f"{number}.txt").write_text(str(number))
+    code = "{'inverse': 1 / int(open(table_path).read()), 'granted': len(os.listdir(os.path.dirname(table_path)))}"
+    results = run.map([*((code, f"{number}.txt") for number in range(6)), {"cod": ""}], workers=2)
+    assert {number: type(error) for number, error in results.errors.items()} == {0: ToolError, 6: ArgumentError}
+    assert results[1:6] == [{"inverse": 1 / number, "granted": 6} for number in range(1, 6)]
+    assert list(results.table().columns) == ["error", "inverse", "granted"]
+    assert run.map(pd.DataFrame({"code": ["times"] * 2, "times": [3, 4]})) == [3, 4]
+
+
+def test_an_interrupt_ends_every_call_of_a_map(run):
+    threading.Timer(2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        run.map(["os.system('sleep 600.4343')"] * 9, workers=2)
+    assert ends(r"^sleep 600\.4343")

@@ -1,6 +1,7 @@
 """A spec's examples, with the variables and files they name captured, ready to run in a sandbox."""
 
 import ast
+import builtins
 import io
 import re
 from collections.abc import Callable, Mapping
@@ -103,6 +104,21 @@ class _Literals(ast.NodeTransformer):
         return ast.Name(name)
 
 
+def _from_the_kernel(spec: Spec, examples: str, namespace: Mapping[str, Any]) -> set[str]:
+    """The names that the examples read and that neither they nor the cell define first."""
+    cell = spec.text if spec.form in ("function", "stub") else ""
+    found = set(free_names(examples)) & set(free_names(f"{cell}\n{examples}"))
+    bound: set[str] = set()
+    for statement in ast.parse(examples).body:
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        targets = set(map(ast.unparse, statement.targets)) if isinstance(statement, ast.Assign) else set()
+        # `trial = trial.dropna()` reads her variable, and so does `input` if she has given it a value.
+        found |= (read & (targets | set(dir(builtins))) & namespace.keys()) - bound
+        bound |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    return found
+
+
 def _task_cases(spec: Spec, data: Path) -> Cases:
     assert spec.invocation
     given = spec.invocation.arguments
@@ -118,14 +134,13 @@ def capture(
     if spec.invocation:
         return _task_cases(spec, data or Path("data"))
     text = "\n".join(example.source for example in spec.examples)
-    own = free_names("\n".join([spec.text if spec.form in ("function", "stub") else "", text]))
     roles, files = _roles(ast.parse(text), spec, names), Files()
     cases = Cases(list(spec.examples), mounts=files.mounts, folders=files.folders)
 
     def hers(name: str) -> bool:
         return words is None or bool(re.search(rf"(?<![\w./]){re.escape(name)}(?![\w/])", words))
 
-    for name in (name for name in free_names(text) if name in own and name not in names):
+    for name in sorted(_from_the_kernel(spec, text, namespace) - names):
         if line := import_line(name, namespace):
             cases.imports.append(line)
         elif name in namespace and hers(name):

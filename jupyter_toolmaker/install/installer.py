@@ -13,9 +13,11 @@ from ..lock import Lock
 from ..recipe import Recipe
 from .plan import Plan, use_of
 from .rules import RULES, Case
+from .rules.rule import RUNNING
 from .survey import Survey
 
 MAX_REPAIRS = 30
+_State = tuple[Recipe, Lock | None, Failure]
 
 
 class Installer:
@@ -32,7 +34,8 @@ class Installer:
     def settle(self, check: Callable[[Lock], None], code: str | None, guess: bool = True) -> Lock:
         """Repair until `check` raises no `Failure`; else raise the one that is left. `code` is the tool's, if known."""
         failed: set[Recipe] = set()
-        before_guessing: tuple[Recipe, Lock | None, Failure] | None = None
+        before_guessing: _State | None = None
+        ran: _State | None = None
         while True:
             try:
                 self.lock = None
@@ -42,17 +45,17 @@ class Installer:
             except Failure as failure:
                 failed.add(self.recipe)
                 state = self.recipe, self.lock, failure
+                ran = state if failure.stage in RUNNING else ran
             if len(failed) <= MAX_REPAIRS and self._mend(state[2], self.lock, code, failed, guess=False):
                 continue
-            before_guessing = before_guessing or state
+            # If the package that a repair asked for cannot be had, the fault to work on is still the one before.
+            before_guessing = before_guessing or (ran if ran and state[2].stage in ("conda", "resolve") else state)
             # Each guess starts afresh, without the repairs that an earlier guess called for.
             self.recipe, self.lock, left = before_guessing
             if not (guess and len(failed) <= MAX_REPAIRS and self._mend(left, self.lock, code, failed, guess=True)):
                 if before_guessing is not state:
                     self.builder.close()
-                    self.site.emit(
-                        Note("Other versions did not help", "The recipe is back to what it was before them.")
-                    )
+                    self.site.emit(Note("That did not help", "The recipe is back to what it was before."))
                 raise left
 
     def _build(self, code: str | None) -> Lock:

@@ -104,8 +104,10 @@ def _timestamp(seconds: float | None = None) -> str:
 def make_new(order: Order, namespace: Mapping[str, Any], listener: Listener) -> Record:
     settings, options, secrets = order.settings, order.options, granted(order.options.env)
     ready, budget = _get_ready(order, namespace), Budget(settings, options.max_cost)
-    backend, target = choose_backend(settings, options.sandbox)
     earlier = _earlier_replies(order)
+    if ready.model and not earlier:
+        budget.allow_a_call()
+    backend, target = choose_backend(settings, options.sandbox)
     path = order.toolbox.new_journal(order.identity)
     journal = Journal(path, [listener], lambda text: without_credentials(masked(text, secrets)))
     site = Site(settings, backend, target, journal.emit, secrets, budget.seconds_left)

@@ -20,9 +20,10 @@ class Pool:
         weakref.finalize(self, _close_all, self._idle)
 
     @contextmanager
-    def worker(self) -> Iterator[Worker]:
+    def worker(self, stop: threading.Event | None = None) -> Iterator[Worker]:
         with self._lock:
             worker = self._idle.pop() if self._idle else self._start()
+        worker.stop = stop
         try:
             yield worker
         finally:

@@ -7,6 +7,7 @@ import os
 import selectors
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -49,7 +50,8 @@ def _identity(mount: Mount) -> tuple[int, ...]:
 class _Reply(io.RawIOBase):
     """The worker's reply as a stream. Waiting on it also passes on what the tool prints, and keeps the time limit."""
 
-    def __init__(self, process: Process, log: Log, seconds: float) -> None:
+    def __init__(self, process: Process, log: Log, seconds: float, stop: threading.Event | None) -> None:
+        self._stop = stop
         self._process, self._log, self._deadline = process, log, time.monotonic() + seconds
         self._selector, self._held, self._printing = selectors.PollSelector(), b"", True
         for stream in (process.stdout, process.stderr):
@@ -59,6 +61,8 @@ class _Reply(io.RawIOBase):
         """Whether a part of the reply is ready."""
         if time.monotonic() > self._deadline:
             raise TimeoutError
+        if self._stop and self._stop.is_set():
+            raise KeyboardInterrupt
         ready = [key.fileobj for key, _ in self._selector.select(0.1)]
         if self._process.stderr in ready:
             chunk = os.read(self._process.stderr.fileno(), 2**16)
@@ -90,6 +94,7 @@ class Worker:
         self._process: Process | None = None
         self._grants: dict[Mount, tuple[int, ...]] = {}
         self._variables: dict[str, str] = {}
+        self.stop: threading.Event | None = None  # how another thread interrupts the request that is running
 
     @property
     def sandbox(self) -> Sandbox:
@@ -101,6 +106,9 @@ class Worker:
     @property
     def layout(self) -> Layout:
         return self.sandbox.layout
+
+    def holds(self, mounts: Iterable[Mount]) -> bool:
+        return all(mount in self._grants for mount in mounts)
 
     def grant(self, mounts: Iterable[Mount]) -> None:
         """A running sandbox cannot gain a mount, so it restarts if one is new or its file has changed."""
@@ -155,7 +163,7 @@ class Worker:
             process.stdin.writelines(pieces)
             process.stdin.flush()
         assert self._process
-        reply = _Reply(self._process, log, seconds)
+        reply = _Reply(self._process, log, seconds, self.stop)
         try:
             return codec.receive(cast(IO[bytes], reply))
         except (ValueError, TypeError) as error:

@@ -71,6 +71,9 @@ class Claim:
 def _claim_new(parent: Path) -> Claim:
     folder = parent / uuid.uuid4().hex[:12]
     folder.mkdir(parents=True, mode=0o700)
+    # A shared disk hands its own group down, and an overlay cannot copy up a file of a group that it has not mapped.
+    os.chown(folder, -1, os.getgid())
+    folder.chmod(0o700)
     return Claim(folder)
 
 

@@ -1,9 +1,10 @@
 """Which of the five forms a body has, and where its text comes from."""
 
 import keyword
+import os
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import SpecError
@@ -59,6 +60,9 @@ def _wrap_request(text: str, first: str) -> Request:
 
 def _task_request(text: str, folder: Path) -> Request:
     task = parse_task(text)
+    beside = os.path.normpath(folder / task.source)
+    if task.source and folder != Path.cwd() and os.path.exists(beside.rpartition("@")[0] or beside):
+        task = replace(task, source=beside)  # a relative source is first looked for beside the task, as its data is
     return Request(task.spec, task=task, data=folder / "data")
 
 

@@ -143,3 +143,14 @@ def test_a_damaged_or_newer_tool_says_so_and_hides_no_other(repository, home, co
             load("mean")
     assert command("list").stdout.startswith("deviation")
     assert make(repository, wrap="spread.mean", rebuild=True)([1, 2]) == 1.5
+
+
+def test_a_command_that_exists_nowhere_is_reported_as_missing(repository):
+    with pytest.raises(MakeError, match="spreadd: command not found"):
+        make(repository, wrap="spreadd")
+
+
+def test_an_example_may_rebind_her_variable_or_use_one_named_like_a_builtin(repository):
+    values, input = [1, 3], [5]  # noqa: F841 - the example names them
+    code = RIGHT.replace(">>> deviation([1, 3, 5])", ">>> values = values + input\n    >>> deviation(values)")
+    assert make(repository, code).record.evidence[0].status == "passed"

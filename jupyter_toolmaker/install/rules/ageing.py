@@ -64,6 +64,8 @@ def _other_days(case: Case) -> Sequence[str | None]:
     start, log, source = case.plan.recipe.date, case.failure.log, case.survey.source
     earlier = [timeline.shifted(start, -years * _YEAR) for years in (2, 4, 7, 10)]
     later = [timeline.shifted(start, 2 * _YEAR), None]
+    if re.search(r"(?m)command not found$|_execute_child", log):
+        return []
     if case.failure.stage not in RUNNING:
         return [*later, *earlier[:3]]
     frames = re.findall(r'File "([^"]+)"', log)
