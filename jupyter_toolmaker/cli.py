@@ -1,6 +1,7 @@
 """The `jupyter-toolmaker` command. Progress goes to stderr and results to stdout."""
 
 import argparse
+import io
 import json
 import signal
 import sys
@@ -215,6 +216,8 @@ def _parser() -> Parser:
 def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's SIGTERM gets the same tidy end as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a cluster's locale is often plain ASCII
     try:
         given = _parser().parse_args(argv)
         with api.writable(api.settings_here()):

@@ -39,6 +39,7 @@ def normalised(text: str) -> str:
     if len(text) > MAX_BODY:
         raise SpecError(f"The body is longer than {MAX_BODY // 2**20} MB. Put data in a file and pass its path.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # as copied from a web page or a chat
     return re.sub(r"\A\s*\n", "", textwrap.dedent(text) if text.lstrip("\n")[:1] in " \t" else text).rstrip()
 
 

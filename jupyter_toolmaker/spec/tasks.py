@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+import msgspec
 import yaml
 from msgspec.structs import replace
 
@@ -109,9 +110,12 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
     if odd := sorted(arguments.keys() ^ types.keys()):
         raise _bad(f"{where} {'gives the undeclared' if odd[0] in arguments else 'lacks the'} argument `{odd[0]}`")
     for name, given in arguments.items():
-        # YAML 1.1 reads 1e-5 as text.
-        if types[name] == "float" and isinstance(given, str) and re.fullmatch(r"[-+]?[\d.]+e[-+]?\d+", given, re.I):
-            arguments[name] = float(given)
+        # A number may be quoted, and YAML 1.1 reads 1e-5 as text too.
+        if isinstance(given, str) and (kind := {"int": int, "float": float, "bool": bool}.get(types[name])):
+            try:
+                arguments[name] = msgspec.convert(given, kind, strict=False)
+            except msgspec.ValidationError:
+                raise _bad(f"in {where}, `{name}` is {given!r}, which is no {types[name]}") from None
     mounts = call.get("mount")
     if isinstance(mounts, list):
         entries = [_mapping(mount, "each `mount`") for mount in mounts]

@@ -17,6 +17,7 @@ from jupyter_toolmaker.spec.names import self_contained
         ("def f(x): ...", "stub"),
         ("# why\nimport os\n\ndef helper(): return 1\n\ndef f(x):\n    pass", "stub"),
         (RIGHT, "function"),
+        (f"```python\n{RIGHT}```", "function"),
         ("SCALE = 2\ndef f(x): return x * SCALE", "function"),
         ("import the alignment and draw a logo", "words"),
         ("from a FASTA file, count the motifs", "words"),

@@ -71,6 +71,7 @@ def test_the_spec_holds_neither_the_hidden_invocations_nor_the_note():
         ("type: float", "type: tensor", "use str, int"),
         ("{name: alpha, value: 1e-3}", "{name: beta, value: 1}", "lacks the argument `alpha`"),
         ("source: small.csv", "source: ../../.ssh/id_rsa", "leaves its folder"),
+        ("value: 1e-3", "value: small", "'small', which is no float"),
         ("requires: cuda", "requires: tpu", "cpu or cuda"),
         ("requires: cuda", "requires: cpu\nrequires: cuda", "given twice"),
         ("something_new: 1", "something: [", "line"),
