@@ -10,9 +10,9 @@ from .knowledge import CPU_BUILDS, CUDA_ONLY, FAMILIAR, RENAMED, STANDARD
 
 # What an export lists because conda, one operating system or the author's editor needed it.
 _PLUMBING = re.compile(
-    r"_.*|-.*|lib.*|m2w?.*|msys2.*|vs20.*|vc|ucrt|win.*|pywin.*|pypiwin32|appnope|mkl.*|intel.*|blas|llvm-openmp|ld-impl.*"
+    r"_.*|-.*|lib.*|m2w?.*|msys2.*|vs20.*|vc|ucrt|win(certstore|pty|-.*)|pywin.*|pypiwin32|appnope|mkl.*|intel.*|blas|llvm-openmp|ld-impl.*"
     r"|ca-certificates|openssl|readline|ncurses|sqlite|tk|xz|zlib|zstd|bzip2|tzdata|icu|qt.*|pyqt.*|xorg-.*|pip|wheel"
-    r"|setuptools|python(-abi|-app)?|anaconda.*|conda.*|navigator.*|spyder.*|jupyter.*|notebook|nb.*|ipykernel|numpy-base"
+    r"|setuptools|python(-abi|-app)?|anaconda.*|conda.*|navigator.*|spyder.*|jupyter.*|notebook|nb(convert|format|client|classic)|ipykernel|numpy-base"
     r"|pkg-resources|enum34|futures|functools32"
 )
 _STILL_WANTED = {"librosa", "libsvm", "libsbml", "libpysal"}

@@ -1,5 +1,6 @@
 """The first recipe: as much as the evidence can decide before anything is tried."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Sequence
@@ -14,10 +15,11 @@ from ..errors import DownloadError, SpecError
 from ..options import Options
 from ..recipe import Recipe, Step
 from ..sources.index import releases
+from ..spec.names import imported_modules
 from . import timeline
 from .knowledge import GIANTS, REMOVALS, STANDARD, WHEELS_ONLY, known_distribution
 from .needs import from_conda, installable
-from .repository import SIDELINE, imports_in, parsed
+from .repository import SIDELINE, parsed
 from .survey import Survey
 from .timeline import PYTHONS, minor, narrowed
 from .toolchains import for_compiling, for_other_languages
@@ -58,7 +60,7 @@ def use_of(survey: Survey, code: str | None) -> Use:
     repository, paths = survey.repository, survey.roots
     everything = [name for name in repository.matching(r"[^/]+\.(py|ipynb)") if not name.endswith("setup.py")]
     if code is not None:
-        imports = imports_in(code, lazy=True)
+        imports = imported_modules(ast.parse(code).body, optional=True)  # the examples may not reach every branch
         named = set(re.findall(r"([\w.-]+\.(?:py|ipynb))\b", code))
         scripts = [name for name in everything if posixpath.basename(name) in named]
     elif survey.packaging:
@@ -143,6 +145,9 @@ def _for_building(recipe: Recipe, survey: Survey) -> Recipe:
     outside = survey.repository.reach(packaging.setup_imports, [], [packaging.folder])[1]
     tools += [d for d in map(known_distribution, outside) if d and d != "setuptools"]
     tools += ["cython"] if "Cython" in survey.languages and "cython" in packaging.text.lower() else []
+    # These back ends ask for their programs only once they run.
+    tools += ["ninja", "patchelf"] if "mesonpy" in packaging.text else []
+    tools += ["ninja", "cmake<4"] if re.search(r"scikit.build|skbuild", packaging.text) else []
     recipe = replace(recipe, project="build", folder=packaging.folder).adding(build_requirements=tools)
     if re.search(r"_scm|-scm|hatch-vcs|\bpbr\b", packaging.text):
         version = packaging.version or source.version or "0.0.1"
@@ -156,6 +161,9 @@ def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
     if not source:
         return None
     date = timeline.shifted(source.date, _DAYS_AFTER)
+    # Those days must not bring a release that breaks things, which the author cannot have tested against.
+    near = [r.until for r in REMOVALS if r.pin and timeline.shifted(source.date, -45) <= r.until < date]
+    date = max(source.date, min([date, *near]))
     reasons.append(
         f"The source is from {source.date}." if source.dated else f"Its files were last written on {source.date}."
     )

@@ -23,7 +23,7 @@ _VARIABLES = (
     ("LDCXXSHARED", "g++ -shared"),
     ("CPATH", "$CONDA_PREFIX/include:$CONDA_PREFIX/include/eigen3"),
     ("LIBRARY_PATH", "$CONDA_PREFIX/lib"),
-    ("LDFLAGS", "-Wl,-rpath,$CONDA_PREFIX/lib"),
+    ("LD_RUN_PATH", "$CONDA_PREFIX/lib"),  # not LDFLAGS, which numpy.distutils would put in place of its own
     ("CMAKE_PREFIX_PATH", "$CONDA_PREFIX"),
 )
 _PROGRAMS = (

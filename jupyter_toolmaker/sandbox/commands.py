@@ -17,6 +17,9 @@ from ..errors import SandboxError
 from .protocol import Layout, Sandbox
 
 OUTPUT_CAP = 400_000
+# A scheduler sets these to share a node, and an administrator because old OpenBLAS is wrong on some new processors.
+_ABOUT_THE_MACHINE = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENBLAS_CORETYPE",
+                      "OPENBLAS_L2_SIZE", "CUDA_VISIBLE_DEVICES")  # fmt: skip
 OnOutput = Callable[[str], None]
 
 
@@ -78,6 +81,7 @@ class Result:
 
 def base_variables(layout: Layout) -> dict[str, str]:
     return {
+        **{name: os.environ[name] for name in _ABOUT_THE_MACHINE if name in os.environ},
         "PATH": f"{layout.prefix}/bin:{layout.commands}",
         "HOME": layout.home,
         "TMPDIR": layout.scratch,

@@ -330,6 +330,27 @@ Fortran that the tool compiles itself:
           open("a.f90", "w").write("print *, 42\nend\n")
           return int(subprocess.check_output("gfortran a.f90 && ./a.out", shell=True))
 
+Fortran through numpy.distutils:
+  date: 2018-06-01
+  files:
+    setup.py: |
+      from numpy.distutils.core import Extension, setup
+      setup(name="lab", version="1", ext_modules=[Extension("lab", ["lab.f90"])])
+    lab.f90: "integer function answer()\n  print *, 'working'\n  answer = 42\nend\n"
+
+a project built with meson:
+  date: 2024-03-01
+  files:
+    pyproject.toml: |
+      [build-system]
+      requires = ["meson-python", "cython"]
+      build-backend = "mesonpy"
+      [project]
+      name = "lab"
+      version = "1"
+    meson.build: "project('lab', 'c', 'cython')\nimport('python').find_installation(pure: false).extension_module('lab', 'lab.pyx', install: true)"
+    lab.pyx: *plain
+
 a shared library loaded at run time:
   rules: [missing_library]
   date: 2024-03-01

@@ -66,10 +66,13 @@ def _other_days(case: Case) -> Sequence[str | None]:
     later = [timeline.shifted(start, 2 * _YEAR), None]
     if re.search(r"(?m)command not found$|_execute_child", log):
         return []
-    if case.failure.stage not in RUNNING:
+    if case.failure.stage not in RUNNING or "killed by signal" in case.failure.line:
         return [*later, *earlier[:3]]
     frames = re.findall(r'File "([^"]+)"', log)
-    of_versions = re.search(_OF_VERSIONS, case.failure.line)
+    # A failed command has its own error in the log, below the tool's.
+    of_versions = re.search(_OF_VERSIONS, case.failure.line) or re.search(
+        f"(?m){_OF_VERSIONS}", log.partition("CalledProcessError")[2]
+    )
     if not frames or frames[-1].startswith("<"):
         # The tool's own line failed. It was written today, so it may want something newer, but never older.
         mistyped = re.search(
@@ -79,7 +82,7 @@ def _other_days(case: Case) -> Sequence[str | None]:
         return later if of_versions and not mistyped and not own else []
     if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.failure.line):
         return [*earlier, *later] if of_versions else earlier[1:2]
-    return [earlier[0], *later, earlier[1]] if of_versions else []
+    return [earlier[0], *later, earlier[1]] if of_versions else later[1:]
 
 
 @rule(("conda", *ANYWHERE), kind="guess")
