@@ -562,6 +562,16 @@ code that downloads on first use:
           path, _ = urllib.request.urlretrieve("{site}/six.txt")
           return int(open(path).read()) * int(requests.get("{site}/seven.txt").text)
 
+weights in a format that is newer than the code:
+  rules: [weights_need_a_reader]
+  date: 2023-02-01
+  options: {asset: "hf:distilbert/distilgpt2:config.json"}
+  files:
+    lab.py: |
+      import transformers
+      def answer():
+          return 7 * transformers.AutoConfig.from_pretrained("distilbert/distilgpt2").n_layer * transformers.utils.is_safetensors_available()
+
 a method that lives in a notebook:
   date: 2024-03-01
   files:

@@ -68,6 +68,14 @@ def wants_a_display(case: Case, _: Match[str]) -> Remedy:
     return Remedy(recipe, "The code asks for a window, and there is no display, so its plots are drawn off screen.")
 
 
+@rule(["review"], r"^transformers==")
+def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
+    if "safetensors" in _installed(case) or not any(asset.startswith("hf:") for asset in case.recipe.assets):
+        return None
+    sentence = "Weights are fetched as safetensors, which this transformers reads only with that package."
+    return Remedy(case.recipe.adding(requirements=["safetensors"]), sentence)
+
+
 @rule(RUNNING)
 def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
     for address in (address for address in case.failure.downloads if address not in case.recipe.assets):
@@ -77,10 +85,7 @@ def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
         parts = (name.removeprefix("hf:"),) if address.startswith("hf:") else (folder, name)
         if whole or all(map(case.predates_data, parts)):
             sentence = f"The code downloads {address} on first use. It is fetched now, so that calls stay offline."
-            # Of a model's formats the newest is fetched, which an older transformers reads only with this help.
-            reader = ["safetensors"] if address.startswith("hf:") and "transformers" in _installed(case) else []
-            missing = [name for name in reader if name not in _installed(case)]
-            return Remedy(case.recipe.adding(assets=[address], requirements=missing), sentence)
+            return Remedy(case.recipe.adding(assets=[address]), sentence)
     return None
 
 
