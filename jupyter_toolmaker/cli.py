@@ -1,6 +1,7 @@
 """The `jupyter-toolmaker` command. Progress goes to stderr and results to stdout."""
 
 import argparse
+import io
 import json
 import signal
 import sys
@@ -75,6 +76,8 @@ def _call(given: argparse.Namespace) -> int:
     tool = api.load(given.name, given.sandbox).with_options(timeout=given.timeout, output_dir=given.output)
     if given.input and not given.input.is_dir():
         raise ArgumentError(f"--input {given.input} is not a folder. Give the one that holds the input files.")
+    if given.output:
+        given.output.mkdir(parents=True, exist_ok=True)
     mounts = [Mount(given.input.resolve(), "input")] if given.input else []
     outcome = tool.call_mounted(
         *_arguments(given.args, tool.record), mounts if given.input or "/mount/" in given.args else None
@@ -213,6 +216,8 @@ def _parser() -> Parser:
 def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's SIGTERM gets the same tidy end as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a cluster's locale is often plain ASCII
     try:
         given = _parser().parse_args(argv)
         with api.writable(api.settings_here()):

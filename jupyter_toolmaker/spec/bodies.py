@@ -1,9 +1,10 @@
 """Which of the five forms a body has, and where its text comes from."""
 
 import keyword
+import os
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import SpecError
@@ -38,6 +39,7 @@ def normalised(text: str) -> str:
     if len(text) > MAX_BODY:
         raise SpecError(f"The body is longer than {MAX_BODY // 2**20} MB. Put data in a file and pass its path.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # as copied from a web page or a chat
     return re.sub(r"\A\s*\n", "", textwrap.dedent(text) if text.lstrip("\n")[:1] in " \t" else text).rstrip()
 
 
@@ -59,6 +61,9 @@ def _wrap_request(text: str, first: str) -> Request:
 
 def _task_request(text: str, folder: Path) -> Request:
     task = parse_task(text)
+    beside = os.path.normpath(folder / task.source)
+    if task.source and folder != Path.cwd() and os.path.exists(beside.rpartition("@")[0] or beside):
+        task = replace(task, source=beside)  # a relative source is first looked for beside the task, as its data is
     return Request(task.spec, task=task, data=folder / "data")
 
 

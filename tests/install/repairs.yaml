@@ -330,6 +330,27 @@ Fortran that the tool compiles itself:
           open("a.f90", "w").write("print *, 42\nend\n")
           return int(subprocess.check_output("gfortran a.f90 && ./a.out", shell=True))
 
+Fortran through numpy.distutils:
+  date: 2018-06-01
+  files:
+    setup.py: |
+      from numpy.distutils.core import Extension, setup
+      setup(name="lab", version="1", ext_modules=[Extension("lab", ["lab.f90"])])
+    lab.f90: "integer function answer()\n  print *, 'working'\n  answer = 42\nend\n"
+
+a project built with meson:
+  date: 2024-03-01
+  files:
+    pyproject.toml: |
+      [build-system]
+      requires = ["meson-python", "cython"]
+      build-backend = "mesonpy"
+      [project]
+      name = "lab"
+      version = "1"
+    meson.build: "project('lab', 'c', 'cython')\nimport('python').find_installation(pure: false).extension_module('lab', 'lab.pyx', install: true)"
+    lab.pyx: *plain
+
 a shared library loaded at run time:
   rules: [missing_library]
   date: 2024-03-01
@@ -540,6 +561,16 @@ code that downloads on first use:
       def answer():
           path, _ = urllib.request.urlretrieve("{site}/six.txt")
           return int(open(path).read()) * int(requests.get("{site}/seven.txt").text)
+
+weights in a format that is newer than the code:
+  rules: [weights_need_a_reader]
+  date: 2023-02-01
+  options: {asset: "hf:distilbert/distilgpt2:config.json"}
+  files:
+    lab.py: |
+      import transformers
+      def answer():
+          return 7 * transformers.AutoConfig.from_pretrained("distilbert/distilgpt2").n_layer * transformers.utils.is_safetensors_available()
 
 a method that lives in a notebook:
   date: 2024-03-01
