@@ -79,7 +79,7 @@ def tell(lab: Lab, model: ScriptedModel) -> None:
     lab.run_all()
     while not review.reached:
         lab.page.wait_for_timeout(200)
-    lab.page.set_viewport_size({"width": 1280, "height": 1240})
+    lab.page.set_viewport_size({"width": 1280, "height": 1130})
     lab.page.wait_for_timeout(1000)
     lab.ours("status").evaluate("cell => cell.scrollIntoView()")
     take(lab, "making", "Dark", "Light")

@@ -5,6 +5,7 @@ import { NotebookPanel } from '@jupyterlab/notebook';
 import { MessageLoop } from '@lumino/messaging';
 import { PanelLayout, Widget } from '@lumino/widgets';
 
+import { colourDiffs } from '../diffs';
 import { SectionActions } from './actions';
 import { Mark, markOf, ownMark } from './marks';
 
@@ -97,6 +98,10 @@ export class Dressing {
         notebook.activeCellIndex = marked.findIndex(other => other.mark === status);
       }
       if (mark) {
+        if (!cell.node.dataset.toolmaker && cell.model.sharedModel.getSource().includes('```diff')) {
+          new MutationObserver(() => colourDiffs(cell.node)).observe(cell.node, { childList: true, subtree: true });
+          colourDiffs(cell.node);
+        }
         cell.node.dataset.toolmaker = mark.kind;
         this.redraw(cell, mark);
       } else {

@@ -4,6 +4,7 @@ import { MimeModel } from '@jupyterlab/rendermime';
 import { Button, caretLeftIcon, ToolbarButtonComponent } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
+import { colourDiffs } from '../diffs';
 import { StoryCell } from '../types';
 import { Answer, usePanel } from './context';
 
@@ -93,7 +94,9 @@ export function Markdown({ source }: { source: string }): React.ReactElement {
     };
   }, [renderer]);
   React.useEffect(() => {
-    void renderer.renderModel(new MimeModel({ data: { 'text/markdown': source }, trusted: false }));
+    void renderer
+      .renderModel(new MimeModel({ data: { 'text/markdown': source }, trusted: false }))
+      .then(() => colourDiffs(renderer.node));
   }, [renderer, source]);
   return <div className="tm-markdown" ref={host} />;
 }
