@@ -151,7 +151,7 @@ def main() -> None:
             lab = Lab(browser, server)
             print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
             print("| | Extension | Plain JupyterLab |\n|---|---|---|")
-            for rows in (steps(lab, model, folder), flood(lab, folder), interrupt(lab, folder), panel(lab)):
+            for rows in (flood(lab, folder), interrupt(lab, folder), steps(lab, model, folder), panel(lab)):
                 for row in rows:
                     print(f"| {' | '.join(row)} |", flush=True)
 
