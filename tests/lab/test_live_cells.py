@@ -155,7 +155,7 @@ def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_i
     keyboard = lab.page.keyboard
     lab.open(f"%%maketool {spread}\n{RIGHT}", "6 * 7")
     lab.run(0, 1)
-    lab.ours("card").get_by_text("The sample standard deviation").click()
+    lab.ours("card").locator(".tm-signature").click()
     keyboard.press("ArrowUp")
     expect(lab.ours("status")).to_be_focused()
     keyboard.press("Shift+Enter")
