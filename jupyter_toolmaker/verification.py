@@ -14,7 +14,7 @@ from .errors import ArgumentError, SpecError, ToolmakerError
 from .evidence.cases import Cases, capture, unpacked
 from .evidence.comparing import TOLERANCE
 from .evidence.gathering import Subject, gather, in_words, spread
-from .evidence.trial import Trial, try_out
+from .evidence.trial import Trial, try_out, without_secrets
 from .files import staging
 from .install.survey import survey
 from .record import Check, Record
@@ -37,10 +37,13 @@ def _cases(record: Record, data: Path) -> Cases | None:
     return cases if all(mount.host.exists() for mount in cases.mounts) else None
 
 
-def _same_as_when_made(trial: Trial, checks: list[Check], data: Path) -> Check:
+def _same_as_when_made(trial: Trial, checks: list[Check], data: Path, site: Site) -> Check:
     if not trial.calls or not (data / "results").exists():
         return Check("rebuilt", "inconclusive", "it builds from its lock, but no result is stored to compare with")
-    difference = spread(unpacked((data / "results").read_bytes())["results"], [call.result for call in trial.calls])
+    difference = spread(
+        unpacked((data / "results").read_bytes())["results"],
+        without_secrets([call.result for call in trial.calls], site),
+    )
     if difference <= TOLERANCE:
         return Check(
             "rebuilt", "passed", "built again from its lock, it gives the result that it gave when it was made"
@@ -82,4 +85,4 @@ def verify(record: Record, site: Site) -> list[Check]:
         site.backend.remove(lock.key)
     if not cases:
         checks[0] = Check("examples", "inconclusive", "their data is not on this machine, so only the imports were run")
-    return [*checks, _same_as_when_made(trial, checks, data)]
+    return [*checks, _same_as_when_made(trial, checks, data, site)]

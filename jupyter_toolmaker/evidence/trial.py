@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ..environments.activation import repository
 from ..environments.failure import Failure, Stage
+from ..environments.site import Site
 from ..errors import ToolCrashed, ToolTimeout
 from ..events import Output
 from ..record import Check, Example, Spec
@@ -20,6 +21,7 @@ from ..runtime.paths import promised, transformed
 from ..runtime.plain import summary
 from ..runtime.signature import bind, conversions, fits
 from ..runtime.worker import Worker
+from ..sandbox.commands import masked
 from .cases import Cases
 from .formats import opens
 
@@ -197,6 +199,11 @@ def try_out(
     holds = _examples_hold(cases, reply["outcomes"][len(cases.imports) :])
     trial.checks = [holds, _result_as_declared(spec, trial.calls), _files_open(spec, trial)]
     return trial
+
+
+def without_secrets(value: Any, site: Site) -> Any:
+    """A result or a check as it may be stored: a tool can return a variable that it was granted."""
+    return transformed(value, lambda text: masked(text, site.secrets) if isinstance(text, str) else text)
 
 
 def with_learnt_outputs(spec: Spec, trial: Trial) -> Spec:

@@ -1,7 +1,5 @@
 """Making a tool that does not exist yet."""
 
-import datetime
-import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,22 +8,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from ..agent.budget import Budget
 from ..agent.counsel import Counsel, connect
 from ..agent.drafting import draft
 from ..agent.loop import write_tool
-from ..agent.mending import mend
 from ..agent.pages import paper_text
-from ..environments.failure import Failure
 from ..environments.site import Site, choose_backend, granted
 from ..environments.workbench import reported
-from ..errors import BudgetError, InstallError, MakeError, ModelError, ToolmakerError
-from ..events import Attempt, Failed, Finished, ModelCall, Note, Phase, Started, Verdict
+from ..errors import BudgetError, ModelError, ToolmakerError
+from ..events import Failed, Finished, Note, Phase, Started
 from ..evidence.cases import Cases, capture, packed
 from ..evidence.stand_ins import her_stand_ins, stand_in_cases
-from ..evidence.trial import with_learnt_outputs
+from ..evidence.trial import with_learnt_outputs, without_secrets
 from ..files import staging
 from ..install.plan import plan
 from ..install.survey import survey
@@ -33,19 +30,16 @@ from ..install.wrap import wrapped_name, wrapped_use
 from ..lock import Source, digest
 from ..models.protocol import Model
 from ..network import without_credentials
-from ..record import FORMAT, Record, Spec
+from ..record import FORMAT, Check, Record, Spec
 from ..sandbox.commands import masked
 from ..sources.fetch import Sources
 from ..spec.names import self_contained
 from ..spec.tasks import GRANT
-from ..store.journal import Journal, Listener, read_journal
+from ..store.journal import Journal, Listener
 from ..workshop import Candidate, Workshop
+from .history import earlier_replies, previous_code, timestamp
 from .order import Order
-
-_WHAT_YOU_CAN_DO = (
-    "If the fault is not in your function, add to the recipe: --with REQUIREMENT, --conda PACKAGE, --run COMMAND, "
-    "--prepare COMMAND, --asset URL, --python VERSION or --date DAY. With TOOLMAKER_MODEL set, a model looks into it."
-)
+from .own_code import from_the_user
 
 
 @dataclass(frozen=True)
@@ -76,35 +70,10 @@ def _get_ready(order: Order, namespace: Mapping[str, Any]) -> _Ready:
     )
 
 
-def _earlier_replies(order: Order) -> list[ModelCall]:
-    """What the model said in the last make of this order, if that one was cut short and not refused."""
-    journals = [] if order.options.rebuild else order.toolbox.unfinished(order.identity)
-    events = [entry.event for entry in read_journal(journals[-1])] if journals else []
-    if events and isinstance(events[-1], Failed) and not events[-1].resumable:
-        return []
-    return [event for event in events if isinstance(event, ModelCall)]
-
-
-def _previous_code(order: Order, spec: Spec) -> str:
-    """With a hint, the model goes on from the last code written for this function."""
-    if not order.options.hint:
-        return ""
-    written = [(record.created, record.code) for record in order.toolbox.versions() if record.spec.text == spec.text]
-    for entries in map(read_journal, order.toolbox.unfinished()[-20:]):
-        if entries and isinstance(started := entries[0].event, Started) and started.spec == order.request.spec.text:
-            written += [(_timestamp(e.time), e.event.code) for e in entries if isinstance(e.event, Attempt)]
-    return max(written, default=("", ""))[1]
-
-
-def _timestamp(seconds: float | None = None) -> str:
-    moment = datetime.datetime.fromtimestamp(seconds or time.time(), datetime.UTC)
-    return moment.isoformat(timespec="milliseconds")
-
-
 def make_new(order: Order, namespace: Mapping[str, Any], listener: Listener) -> Record:
     settings, options, secrets = order.settings, order.options, granted(order.options.env)
     ready, budget = _get_ready(order, namespace), Budget(settings, options.max_cost)
-    earlier = _earlier_replies(order)
+    earlier = earlier_replies(order)
     if ready.model and not earlier:
         budget.allow_a_call()
     backend, target = choose_backend(settings, options.sandbox)
@@ -176,9 +145,9 @@ def _make(
                 variables=[(n, GRANT.sub(r"${\1}", v)) for n, v in task.variables]
             )
         if counsel:
-            made = write_tool(counsel, workshop, ready.paper, _previous_code(order, spec))
+            made = write_tool(counsel, workshop, ready.paper, previous_code(order, spec))
         else:
-            made = _from_the_user(workshop, ready.code, advise)
+            made = from_the_user(workshop, ready.code, advise)
         spec = with_learnt_outputs(made.spec, made.trial)
     key, usage = order.key(source), budget.usage(order.settings.model)
     record = Record(
@@ -186,7 +155,7 @@ def _make(
         name=options.name or spec.name,
         version=digest(key, spec, made.code, made.lock)[:12],
         key=key,
-        created=_timestamp(),
+        created=timestamp(),
         author="model" if counsel else "wrap" if options.wrap else "user",
         sandbox=site.backend.name,
         options=options.defining(),
@@ -195,56 +164,8 @@ def _make(
         recipe=installer.recipe,
         lock=made.lock,
         usage=usage if counsel or usage.calls else replace(usage, model=""),
-        evidence=tuple(
-            replace(
-                check,
-                detail=masked(check.detail, site.secrets),
-                items=tuple(masked(i, site.secrets) for i in check.items),
-            )
-            for check in made.trial.checks
-        ),
+        evidence=msgspec.convert(without_secrets(msgspec.to_builtins(made.trial.checks), site), tuple[Check, ...]),
         patch=installer.builder.patches.get(made.lock.key, ""),
     )
-    return record, {
-        "cases": cases.to_bytes(),
-        "results": packed({"results": [call.result for call in made.trial.calls]}),
-    }
-
-
-def _from_the_user(workshop: Workshop, code: str | None, advise: Callable[[Model], Counsel]) -> Candidate:
-    """Her own function or her `--wrap`: rules repair the environment, and a model only if they run out."""
-    site = workshop.site
-    attempt = partial(workshop.attempt, code) if code else partial(workshop.wrap, workshop.options.wrap or "")
-    try:
-        candidate = attempt()
-    except Failure as failure:
-        error = _unmended(workshop, failure)
-        if not site.settings.model:
-            raise error from None
-        try:
-            candidate = mend(advise(connect(site.settings)), workshop, failure, attempt, code or "")
-        except ModelError as trouble:
-            raise ModelError(f"{failure}\nThe model was asked to mend this, but: {trouble}", trouble.passing) from None
-    for check in candidate.trial.failed:
-        if check.name == "examples":
-            site.emit(Verdict(False, check.detail))
-            raise MakeError(f"An example does not hold:\n{check.detail}\nCorrect the function or the example.")
-        site.emit(Note(f"Warning: the check `{check.name}` failed", check.detail))
-    return candidate
-
-
-def _unmended(workshop: Workshop, failure: Failure) -> ToolmakerError:
-    running = failure.stage in ("import", "call")
-    lines = [f"The {'tool fails' if running else 'install failed'}: {failure}"]
-    lines += ["", *failure.log.rstrip().splitlines()[-12:], ""] if running else []
-    lines += (
-        ["Tried:", *(f"- {sentence}" for sentence in workshop.installer.sentences)]
-        if workshop.installer.sentences
-        else []
-    )
-    lines += (
-        [f"It tried to download {failure.downloads[0]}. Calls are offline; --asset fetches it first."]
-        if failure.downloads
-        else []
-    )
-    return (MakeError if running else InstallError)("\n".join([*lines, _WHAT_YOU_CAN_DO]))
+    results = without_secrets([call.result for call in made.trial.calls], site)
+    return record, {"cases": cases.to_bytes(), "results": packed({"results": results})}

@@ -52,9 +52,9 @@ def test_a_misspelt_wrap_names_what_is_there(repository):
 def test_only_a_granted_variable_enters_and_its_value_is_kept_nowhere(repository, home, cache, monkeypatch, capsys):
     monkeypatch.setenv("LAB_TOKEN", "tok-0123456789")
     monkeypatch.setenv("OTHER_KEY", "other")
-    body = "import os; print(os.environ['LAB_TOKEN']); return len(os.environ['LAB_TOKEN']), 'OTHER_KEY' in os.environ"
+    body = "import os; print(os.environ['LAB_TOKEN']); return os.environ['LAB_TOKEN'], 'OTHER_KEY' in os.environ"
     tool = make(repository, with_example("f()", "f()", body), env="LAB_TOKEN", run='echo "$LAB_TOKEN" | tee ~/.login')
-    assert tool() == (14, False)
+    assert tool() == ("tok-0123456789", False)
     printed = capsys.readouterr()
     assert printed.out == "[LAB_TOKEN]\n" and "tok-0" not in printed.err
     built = Path(cache, "environments/bubblewrap/keys", tool.record.lock.key)
