@@ -9,7 +9,6 @@ from pathlib import Path
 import certifi
 import platformdirs
 
-from pypi_simple import PYPI_SIMPLE_ENDPOINT as DEFAULT_INDEX
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO")
 
@@ -32,8 +31,10 @@ def certificates() -> Path:
 
 
 def index_url() -> str:
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # slow to import, and a call never needs it
+
     named = (os.environ.get(variable) for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"))
-    return (next(filter(None, named), None) or _pip_setting("index-url") or DEFAULT_INDEX).rstrip("/")
+    return (next(filter(None, named), None) or _pip_setting("index-url") or PYPI_SIMPLE_ENDPOINT).rstrip("/")
 
 
 def network_variables(bundle: str, granted: dict[str, str]) -> dict[str, str]:

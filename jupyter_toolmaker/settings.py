@@ -27,7 +27,7 @@ class Toolmaker(Configurable):
     model = Unicode("", help="The model's name at the endpoint.").tag(config=True)
     base_url = Unicode("", help="An OpenAI-compatible endpoint.").tag(config=True, variable="OPENAI_BASE_URL")
     api_key_variable = Unicode("OPENAI_API_KEY", help="The variable that holds the key.").tag(config=True)
-    context_tokens = Int(64_000, min=1000, help="The most tokens that one prompt may hold.").tag(config=True)
+    context_tokens = Int(64_000, min=4000, help="The most tokens that one prompt may hold.").tag(config=True)
     max_steps = Int(60, min=0, help="Model calls in one make.").tag(config=True)
     max_tokens = Int(2_000_000, min=0, help="Tokens in one make.").tag(config=True)
     max_cost = Float(5.0, min=0, help="US dollars in one make.").tag(config=True)

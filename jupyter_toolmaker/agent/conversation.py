@@ -14,7 +14,7 @@ from .prompting import clipped
 
 _PATIENCE = 4  # replies in a row that get nowhere
 _CHARACTERS_A_TOKEN = 3
-_SMALLEST_WINDOW = 1500
+_SMALLEST_WINDOW = 3500  # below this, the instructions and the actions leave no room for the task
 
 
 def _size(messages: Sequence[Message]) -> int:
@@ -22,7 +22,7 @@ def _size(messages: Sequence[Message]) -> int:
 
 
 def fitted(messages: list[Message], room: int) -> list[Message]:
-    """Within `room` characters: old answers shrink, then old turns go, and last the long texts lose their middles."""
+    """Within `room` characters: old answers shrink, then old turns go, and last the long texts are cut."""
     messages = [dict(message) for message in messages]
     for message in messages[2:-2]:
         if _size(messages) > room and message["role"] == "tool":
@@ -30,10 +30,14 @@ def fitted(messages: list[Message], room: int) -> list[Message]:
     turns = [number for number, message in enumerate(messages) if message["role"] == "assistant"]
     start = next((n for n in turns if _size(messages[:2] + messages[n:]) <= room), turns[-1] if turns else 2)
     messages = messages[:2] + messages[start:]
-    for _ in range(30):
+    for _ in range(60):
         if _size(messages) > room:
             longest = max(messages[1:], key=lambda message: len(message["content"]))
-            longest["content"] = clipped(longest["content"], len(longest["content"]) * 3 // 4)
+            text = longest["content"]
+            # The task begins with the stub and ends with the map, which is the part that can be done without.
+            longest["content"] = (
+                text[: len(text) * 9 // 10] if longest is messages[1] else clipped(text, len(text) * 3 // 4)
+            )
     return messages
 
 

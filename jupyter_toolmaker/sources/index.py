@@ -3,15 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from urllib.parse import urldefrag, urljoin
 
-from packaging.utils import canonicalize_name, parse_wheel_filename
-from packaging.version import Version
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
 from ..downloads import opened
 from ..errors import DownloadError, SourceError
 from ..network import index_url, without_credentials
-from .address import ARCHIVES
 
 
 @dataclass(frozen=True)
@@ -30,32 +28,18 @@ class Release:
         return self.filename.endswith(".whl")
 
 
-def _version(name: str, filename: str) -> Version:
-    if filename.endswith(".whl"):
-        return parse_wheel_filename(filename)[1]
-    stem = next(filename.removesuffix(suffix) for suffix in (*ARCHIVES, "") if filename.endswith(suffix))
-    return Version(stem[len(name) + 1 :])
-
-
 @lru_cache(maxsize=64)
 def _listing(page: str, name: str) -> tuple[Release, ...]:
-    with opened(page, {"Accept": "application/vnd.pypi.simple.v1+json, text/html;q=0.1"}) as response:
-        if "json" in response.headers.get("content-type", ""):
-            files = response.json()["files"]
-        else:
-            from bs4 import BeautifulSoup
+    import pypi_simple  # slow to import, and only a make needs it
 
-            links = BeautifulSoup(response.content, "html.parser").find_all("a", href=True)
-            files = [{"filename": link.get_text().strip(), "url": str(link["href"])} for link in links]
+    with opened(page, {"Accept": pypi_simple.ACCEPT_JSON_PREFERRED}) as response:
+        files = pypi_simple.ProjectPage.from_response(response, name).packages
     found = []
-    for file in files:
-        url, fragment = urldefrag(urljoin(response.url, file["url"]))
-        sha256 = file.get("hashes", {}).get("sha256") or fragment.partition("sha256=")[2]
-        date = (file.get("upload-time") or "")[:10]
-        with suppress(ValueError):  # eggs, installers and versions from before PEP 440
-            version = _version(name, file["filename"])
-            yanked = bool(file.get("yanked"))
-            found.append(Release(version, file["filename"], without_credentials(url), sha256, date, yanked))
+    for file in (file for file in files if file.package_type in ("sdist", "wheel")):
+        url, date = without_credentials(file.url), file.upload_time.date().isoformat() if file.upload_time else ""
+        with suppress(InvalidVersion):  # from before PEP 440
+            version = Version(file.version or "")
+            found.append(Release(version, file.filename, url, file.digests.get("sha256", ""), date, file.is_yanked))
     return tuple(found)
 
 
