@@ -95,9 +95,14 @@ def flood(lab: Lab, folder: Path) -> Iterator[Row]:
     source = commit(folder / "noisy", SPREAD | {"build.py": BUILD})
     _, gap, size = watched(lab, f"%%maketool {source} --run 'python build.py'\n{RIGHT}")
     assert any("unit 99999" in cell.source for cell in lab.cells())
-    _, plain_gap, plain_size = watched(lab, f"!python {source}/build.py")
-    yield "100,000 lines of log: longest freeze", f"{gap:.0f} ms", f"{plain_gap:.0f} ms"
-    yield "100,000 lines of log: added to the notebook", f"{size / 1000:,.0f} kB", f"{plain_size / 1000:,.0f} kB"
+    # Plain JupyterLab can take minutes over the whole log.
+    _, plain_gap, plain_size = watched(lab, f"!python {source}/build.py 2>/dev/null | head -n 5000")
+    yield "100,000 lines of log: longest freeze", f"{gap:.0f} ms", f"{plain_gap:.0f} ms for 5,000 lines"
+    yield (
+        "100,000 lines of log: added to the notebook",
+        f"{size / 1000:,.0f} kB",
+        f"{plain_size / 1000:,.0f} kB for 5,000 lines",
+    )
 
 
 def interrupt(lab: Lab, folder: Path) -> Iterator[Row]:
