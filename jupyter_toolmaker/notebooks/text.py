@@ -88,6 +88,9 @@ def facts(record: Record) -> dict[str, str]:
             :500
         ],
     }
+    rows["Not checked"] = ", ".join(
+        [*(c.name for c in record.evidence if c.status == "not applicable"), "scientific validity"]
+    )
     return {name: printable(value) for name, value in rows.items() if value}
 
 

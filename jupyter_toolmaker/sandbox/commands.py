@@ -24,7 +24,7 @@ OnOutput = Callable[[str], None]
 
 
 class Log:
-    """Output as text. Of a flood it keeps, and passes on, only the beginning and the end."""
+    """Output as text. Of a flood it keeps only the beginning and the end, and passes on glimpses between."""
 
     def __init__(
         self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
@@ -32,7 +32,7 @@ class Log:
         self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = self._held = ""
-        self._skipped = 0
+        self._skipped, self._glimpsed = 0, time.monotonic()
 
     def feed(self, chunk: bytes) -> None:
         text = masked(self._held + self._decoder.decode(chunk), self._secrets)
@@ -49,6 +49,11 @@ class Log:
         tail = self._tail + text[room:]
         self._tail = tail[-self._half :]
         self._skipped += len(tail) - len(self._tail)
+        if not tail:
+            self._glimpsed = time.monotonic()
+        elif time.monotonic() - self._glimpsed > 2:  # or a long build would look frozen
+            self._glimpsed, line = time.monotonic(), tail[-300:].rstrip().rpartition("\n")[2]
+            self._pass_on(f"\n… {line}")
 
     def _pass_on(self, text: str) -> None:
         if text and self._on_output:

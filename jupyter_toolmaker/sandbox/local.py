@@ -6,6 +6,8 @@ import platform
 import signal
 import subprocess
 import sys
+import threading
+import time
 import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -151,7 +153,10 @@ class LocalSandbox:
             self._closed = True
             self.stop()
             self._private.release(remove=True)
-            self._environment.release(remove=self._building)
+            if self._building:  # Removing a whole environment takes seconds, which an interrupt must not wait for.
+                threading.Thread(target=self._environment.release, args=(True,)).start()
+            else:
+                self._environment.release()
 
 
 class LocalBackend:
@@ -213,3 +218,5 @@ class LocalBackend:
                 claim = Claim(folder)
                 unused = claim.alone() and folder.resolve() not in {k.resolve() for k in self.root.glob("keys/*")}
                 claim.release(remove=unused)
+            elif time.time() - folder.stat().st_mtime > 3600:  # its removal was cut short
+                remove_tree(folder)

@@ -13,6 +13,8 @@ from support.processes import ends
 from support.repositories import RIGHT, SPREAD, STUB, WRONG, commit
 from support.stories import HOSTILE, Gate
 
+pytestmark = pytest.mark.browser
+
 # No survey sees this import, so only a repair can put helpers/ on the path.
 NEEDS_REPAIR = SPREAD | {
     "spread.py": '        __import__("round" + "ing")\n' + SPREAD["spread.py"],

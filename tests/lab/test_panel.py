@@ -11,6 +11,8 @@ from support.stories import Gate, copy_of
 from jupyter_toolmaker import make
 from jupyter_toolmaker.store.toolbox import Toolbox
 
+pytestmark = pytest.mark.browser
+
 FLEXIBLE = '''def deviation(values: list, sample: bool = True, wait: float = 0) -> float:
     """The standard deviation.
 

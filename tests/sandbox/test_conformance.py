@@ -102,7 +102,7 @@ def test_a_flood_keeps_its_start_and_end(sandbox):
     output = run(sandbox, "echo first; seq 1000000; echo last", log=Log(heard.append)).output
     assert output.startswith("first\n") and output.endswith("last\n") and "left out" in output
     assert len(output) < OUTPUT_CAP + 100
-    assert "".join(heard) == output
+    assert heard[0].startswith("first") and heard[-1].endswith("last\n") and len("".join(heard)) < 2 * OUTPUT_CAP
 
 
 @every
