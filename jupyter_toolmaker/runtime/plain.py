@@ -31,7 +31,9 @@ def jsonable(value: Any) -> Any:
     if kind == "DataFrame":
         labelled = type(value.index).__name__ != "RangeIndex"
         table = value.reset_index(allow_duplicates=True) if labelled else value
-        return jsonable(table.to_dict("records" if table.columns.is_unique else "split"))
+        if table.columns.is_unique:
+            return jsonable(table.to_dict("records"))
+        return jsonable({"columns": list(table.columns), "data": list(table.itertuples(False, None))})
     if kind == "Series" and type(value.index).__name__ != "RangeIndex" and value.index.is_unique:
         return jsonable(value.to_dict())
     value = value.toarray() if hasattr(value, "toarray") else value
