@@ -120,7 +120,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
     expect(lab.panel).to_contain_text("An older wording.")
     press(lab, "Delete…")
     lab.dialog.get_by_role("button", name="Delete this version").click()
-    lab.panel.get_by_role("option").click()
+    lab.panel.get_by_role("listbox").get_by_role("option").click()
     assert toolbox.versions() == [record]
     press(lab, "Delete…")
     lab.dialog.get_by_role("button", name="Delete").click()
