@@ -16,8 +16,7 @@ from .rule import BUILDING, MISSING_MODULE, PROJECT, Case, Remedy, first, rule
 def _old_tool(case: Case, pin: str, sentence: str) -> Remedy:
     """A build tool from before some removal, and with it a Python that it still runs on."""
     pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[: 2 if pin.startswith("pip") else 6])
-    old_enough = timeline.minor(case.recipe.python) <= timeline.minor(pythons[-1])
-    recipe = case.recipe if old_enough else timeline.at(case.recipe, timeline.ERAS.get(pythons[-1]), pythons)
+    recipe = timeline.at(case.recipe, case.recipe.date, pythons)
     return Remedy(recipe.adding(pins=[pin]), sentence)
 
 
