@@ -5,6 +5,7 @@ import os
 import secrets
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import requests
@@ -67,7 +68,10 @@ class JupyterServer:
 
     def __exit__(self, *_):
         self._process.terminate()
-        self._process.wait(60)
+        with suppress(subprocess.TimeoutExpired):  # Jupyter now and then hangs while it shuts its kernels down
+            self._process.wait(20)
+        self._process.kill()
+        self._process.wait()
 
 
 def _link(path, target):
