@@ -19,7 +19,10 @@ _IMAGE = "debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b3
 class Toolmaker(Configurable):
     home = Unicode(platformdirs.user_data_dir(_APP), help="The toolbox.").tag(config=True)
     cache = Unicode(platformdirs.user_cache_dir(_APP), help="Downloads and built environments.").tag(config=True)
-    sandbox = Unicode("", help="bubblewrap, docker or none; by default, the first that starts.").tag(config=True)
+    shared = Unicode("", help="Read-only toolboxes to look in too, separated as in PATH.").tag(config=True)
+    sandbox = Unicode("", help="bubblewrap, docker, landlock or none; by default, the first that starts.").tag(
+        config=True
+    )
     docker_image = Unicode(_IMAGE, help="The base image; it needs glibc and bash.").tag(config=True)
     docker_network = Unicode("", help="The network for installs; by default bridge, or else host.").tag(config=True)
     docker_platform = Unicode("", help="Such as linux/amd64; by default the daemon's own.").tag(config=True)
@@ -47,6 +50,10 @@ class Toolmaker(Configurable):
     @property
     def cache_path(self) -> Path:
         return Path(self.cache).expanduser().resolve()
+
+    @property
+    def shared_paths(self) -> list[Path]:
+        return [Path(part).expanduser().resolve() for part in self.shared.split(os.pathsep) if part.strip()]
 
     @property
     def allowed(self) -> list[str]:

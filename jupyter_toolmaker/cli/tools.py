@@ -1,34 +1,26 @@
-"""The `jupyter-toolmaker` command. Progress goes to stderr and results to stdout."""
+"""The commands that make, call and look at tools."""
 
 import argparse
-import io
 import json
-import signal
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from . import api
-from .errors import ArgumentError, SpecError, ToolmakerError
-from .events import ModelCall
-from .flags import Parser, add_make_flags, options_from
-from .notebooks.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
-from .notebooks.trajectory import Trajectory, printable
-from .record import Record
-from .runtime.plain import jsonable
-from .sandbox.protocol import Mount
-from .store.journal import read_journal
-from .store.toolbox import Toolbox
-from .tool import shown, site_for
-
-
-def _print_json(value: object) -> None:
-    print(json.dumps(value, indent=1))
+from .. import api
+from ..errors import ArgumentError, SpecError
+from ..events import ModelCall
+from ..flags import add_make_flags, options_from
+from ..notebooks.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
+from ..notebooks.trajectory import Trajectory, printable
+from ..record import Record
+from ..runtime.plain import jsonable
+from ..sandbox.protocol import Mount
+from ..store.journal import read_journal
+from ..store.toolbox import Toolbox
+from ..tool import shown, site_for
+from .commands import Commands, print_json
 
 
 def _summary(record: Record) -> dict[str, Any]:
@@ -84,13 +76,13 @@ def _call(given: argparse.Namespace) -> int:
     )
     for path in () if given.output else outcome.files:
         print(f"wrote {path}", file=sys.stderr)
-    _print_json(jsonable(outcome.result))
+    print_json(jsonable(outcome.result))
     return 0
 
 
 def _list(given: argparse.Namespace) -> int:
     records = api.list_tools(" ".join(given.query))
-    _print_json([_summary(record) for record in records]) if given.json else print(table_text(records))
+    print_json([_summary(record) for record in records]) if given.json else print(table_text(records))
     return 0
 
 
@@ -98,7 +90,7 @@ def _show(given: argparse.Namespace) -> int:
     settings = api.settings_here()
     toolbox, record = Toolbox(settings.home_path), api.find(given.name, settings)
     if given.json:
-        _print_json(_summary(record) | msgspec.to_builtins(record))
+        print_json(_summary(record) | msgspec.to_builtins(record))
     elif given.trajectory:
         print(trajectory_text(Trajectory.of(read_journal(toolbox.folder(record.version) / "journal.jsonl"))))
     else:
@@ -110,7 +102,7 @@ def _show(given: argparse.Namespace) -> int:
 
 
 def _verify(given: argparse.Namespace) -> int:
-    from .verification import verify
+    from ..verification import verify
 
     settings = api.settings_here()
     record = api.find(given.name, settings)
@@ -135,96 +127,25 @@ def _sent(given: argparse.Namespace) -> int:
     return 0
 
 
-def _rm(given: argparse.Namespace) -> int:
-    removed = Toolbox(api.settings_here().home_path).remove(given.name)
-    print(
-        f"Removed {len(removed)} version(s) of {given.name.partition('@')[0]}. `jupyter-toolmaker gc` frees the space."
-    )
-    return 0
-
-
-def _gc(_: argparse.Namespace) -> int:
-    from .cleanup import collect_garbage
-
-    print("Freed " + ", ".join(f"{count} {kind}" for kind, count in collect_garbage(api.settings_here()).items()) + ".")
-    return 0
-
-
-def _doctor(_: argparse.Namespace) -> int:
-    from .doctor import examine
-
-    findings = examine(api.settings_here())
-    for finding in findings:
-        print(f"{'✓' if finding.ok else '✗' if finding.needed else '–'} {finding.name}: {finding.detail}")
-    return int(any(finding.needed and not finding.ok for finding in findings))
-
-
-def _bench(given: argparse.Namespace) -> int:
-    from . import bench
-
-    scores = [
-        bench.run_task(folder, options_from(given), given.reference) for folder in bench.task_folders(given.tasks)
-    ]
-    print(f"\n{bench.table(scores)}", file=sys.stderr)
-    _print_json([asdict(score) for score in scores])
-    return int(not all(score.success for score in scores))
-
-
-def _parser() -> Parser:
-    parser = Parser(prog="jupyter-toolmaker", description="Turn a repository into a checked, sandboxed function.")
-    parser.add_argument("--version", action="version", version=version("jupyter-toolmaker"))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(run: Any, text: str, named: bool = False) -> argparse.ArgumentParser:
-        sub = commands.add_parser(run.__name__[1:], help=text, description=text, allow_abbrev=False)
-        sub.set_defaults(command=run)
-        if named:
-            sub.add_argument("name", metavar="NAME[@VERSION]")
-        return sub
-
-    sub = command(_make, "make a tool")
+def add_commands(commands: Commands) -> None:
+    sub = commands.add(_make, "make a tool")
     sub.add_argument("task", nargs="?", metavar="TASK", help="a .yaml task, or a .py file that holds a cell's body")
     sub.add_argument("--repo", metavar="SOURCE", help="a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION")
     sub.add_argument("--implementation", metavar="FILE.py", help="your own code for the task; no model is needed")
     add_make_flags(sub)
-    sub = command(_call, "call a tool and print its result as JSON", named=True)
+    sub = commands.add(_call, "call a tool and print its result as JSON", named=True)
     sub.add_argument("--args", default="{}", metavar="JSON", help="an object of arguments by name, or an array")
     sub.add_argument("--input", type=Path, metavar="DIR", help="appears, read-only, as /mount/input")
     sub.add_argument("--output", type=Path, metavar="DIR", help="receives what is written to /mount/output")
     sub.add_argument("--timeout", type=float, metavar="SECONDS")
     sub.add_argument("--sandbox", metavar="NAME", help="by default, the one that it was made in")
-    sub = command(_list, "list the tools")
+    sub = commands.add(_list, "list the tools")
     sub.add_argument("query", nargs="*", metavar="WORD")
     sub.add_argument("--json", action="store_true")
-    sub = command(_show, "show a tool", named=True)
+    sub = commands.add(_show, "show a tool", named=True)
     sub.add_argument("--json", action="store_true", help="its whole record")
     sub.add_argument("--trajectory", action="store_true", help="how it was made")
-    sub = command(_verify, "build a tool again from its lock and repeat all its checks", named=True)
+    sub = commands.add(_verify, "build a tool again from its lock and repeat all its checks", named=True)
     sub.add_argument("--sandbox", metavar="NAME")
-    sub = command(_sent, "print all that was sent to the model while making a tool")
+    sub = commands.add(_sent, "print all that was sent to the model while making a tool")
     sub.add_argument("name", metavar="NAME[@VERSION] or JOURNAL")
-    command(_rm, "remove a tool, or one version of it", named=True)
-    command(_gc, "free the environments and downloads that no tool needs")
-    command(_doctor, "check the sandboxes, the network and the model")
-    sub = command(_bench, "make each task in a folder and run its hidden invocations")
-    sub.add_argument("tasks", type=Path, metavar="TASKS_DIR")
-    sub.add_argument("--reference", action="store_true", help="use each task's reference.py, and no model")
-    add_make_flags(sub)
-    return parser
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    # A scheduler's SIGTERM gets the same tidy end as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a cluster's locale is often plain ASCII
-    try:
-        given = _parser().parse_args(argv)
-        with api.writable(api.settings_here()):
-            return int(given.command(given))
-    except ToolmakerError as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted. Run the same command again to resume.", file=sys.stderr)
-        return 130

@@ -1,0 +1,22 @@
+"""How a module of this package adds its commands."""
+
+import argparse
+import json
+from collections.abc import Callable
+
+
+class Commands:
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(self, run: Callable[[argparse.Namespace], int], text: str, named: bool = False) -> argparse.ArgumentParser:
+        """The command `x` runs the function `_x`, which returns the exit status."""
+        sub = self._parsers.add_parser(run.__name__[1:], help=text, description=text, allow_abbrev=False)
+        sub.set_defaults(command=run)
+        if named:
+            sub.add_argument("name", metavar="NAME[@VERSION]")
+        return sub
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=1))

@@ -1,0 +1,7 @@
+"""The command that serves the toolbox over MCP."""
+
+from .commands import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    pass

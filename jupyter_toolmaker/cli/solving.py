@@ -1,0 +1,7 @@
+"""The command that answers a question."""
+
+from .commands import Commands
+
+
+def add_commands(commands: Commands) -> None:
+    pass
