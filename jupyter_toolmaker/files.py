@@ -1,18 +1,25 @@
 """Writes that a killed process cannot leave half done."""
 
+import errno
 import hashlib
 import os
 import shutil
 import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+
+
+def _partial(parent: Path) -> Path:
+    return parent / f".{uuid.uuid4().hex}.partial"
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = _partial(path.parent)
     try:
         with partial.open("wb") as file:
             file.write(content)
@@ -26,7 +33,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 @contextmanager
 def staging(parent: Path) -> Iterator[Path]:
     """A folder to fill and then `publish` in `parent`. Whatever is left of it is removed."""
-    folder = parent / f".{uuid.uuid4().hex}.partial"
+    folder = _partial(parent)
     folder.mkdir(parents=True)
     try:
         yield folder
@@ -41,6 +48,20 @@ def publish(folder: Path, destination: Path) -> None:
     except OSError:
         if not destination.is_dir():
             raise
+
+
+def discard(path: Path) -> None:
+    """Remove a file or a published folder. The name goes first, so that half a folder is never taken for a whole one."""
+    with suppress(FileNotFoundError):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+            return
+        try:
+            path = path.rename(_partial(path.parent))
+        except OSError as error:
+            if error.errno not in NO_SPACE:  # a full disk may refuse even a new name, and this is how it is emptied
+                raise
+        remove_tree(path)
 
 
 def remove_tree(path: Path) -> None:

@@ -19,10 +19,11 @@ def _rm(given: argparse.Namespace) -> int:
     return 0
 
 
-def _gc(_: argparse.Namespace) -> int:
+def _gc(given: argparse.Namespace) -> int:
     from ..cleanup import collect_garbage
 
-    print("Freed " + ", ".join(f"{count} {kind}" for kind, count in collect_garbage(api.settings_here()).items()) + ".")
+    freed = collect_garbage(api.settings_here(), given.all, lambda text: print(text, file=sys.stderr))
+    print("Freed " + ", ".join(f"{count} {kind}" for kind, count in freed.items()) + ".")
     return 0
 
 
@@ -48,7 +49,8 @@ def _bench(given: argparse.Namespace) -> int:
 
 def add_commands(commands: Commands) -> None:
     commands.add(_rm, "remove a tool, or one version of it", named=True)
-    commands.add(_gc, "free the environments and downloads that no tool needs")
+    sub = commands.add(_gc, "free the environments and downloads that no tool needs")
+    sub.add_argument("--all", action="store_true", help="also the tools' own environments; a call builds one again")
     commands.add(_doctor, "check the sandboxes, the network and the model")
     sub = commands.add(_bench, "make each task in a folder and run its hidden invocations")
     sub.add_argument("tasks", type=Path, metavar="TASKS_DIR")

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..environments.builder import Builder
 from ..environments.failure import Failure
 from ..environments.site import Site
+from ..environments.turns import building
 from ..environments.workbench import Workbench
 from ..events import Note, Repair
 from ..lock import Lock
@@ -63,7 +64,8 @@ class Installer:
             lock = self.builder.resolve(self.recipe)
             chosen = Failure("review", "\n".join(f"{p.name}=={p.version}" for p in lock.pypi), headline=" ")
             if not self._mend(chosen, lock, code, {self.recipe}, guess=False):
-                self.builder.build(lock)
+                with building(self.site, lock):
+                    self.builder.build(lock)
                 return lock
 
     def _mend(self, failure: Failure, lock: Lock | None, code: str | None, failed: set[Recipe], guess: bool) -> bool:

@@ -9,17 +9,17 @@ makes/RUN.jsonl     journals of makes that are running or have failed
 
 import difflib
 import json
+import re
 import shutil
 import time
-import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from ..errors import ToolboxError
-from ..files import publish, remove_tree, staging, write_atomically
+from ..files import discard, publish, staging, write_atomically
 from ..lock import Source, digest
 from ..record import FORMAT, Record
 
@@ -32,6 +32,18 @@ def decode_record(fields: object, where: object) -> Record:
         return msgspec.convert(fields, Record)
     except msgspec.ValidationError as error:
         raise ToolboxError(f"{where} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+def _version_at(pointer: Path) -> str:
+    try:
+        version = pointer.read_text("ascii", "replace").strip()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return ""
+    return version if re.fullmatch("[0-9a-f]+", version) else ""
 
 
 class Toolbox:
@@ -49,7 +61,7 @@ class Toolbox:
             raise ToolboxError(f"{path} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
 
     def _follow(self, pointer: Path) -> Record | None:
-        version = pointer.read_text().strip() if pointer.is_file() else ""
+        version = _version_at(pointer)
         return self.read(version) if version and self.has(version) else None
 
     def has(self, version: str) -> bool:
@@ -58,13 +70,22 @@ class Toolbox:
     def names(self) -> list[str]:
         return sorted(path.name for path in self.home.glob("names/[!.]*"))
 
+    def stored(self) -> list[str]:
+        """Every version, even one that cannot be read."""
+        return [folder.name for folder in self.home.glob("versions/[!.]*/")]
+
+    def records(self, name: str | None = None) -> Iterator[Record]:
+        """One at a time, in no order. A damaged version must not hide the others, so it is left out."""
+        for version in self.stored():
+            with suppress(ToolboxError, OSError, msgspec.DecodeError):
+                # Most versions are another tool's, and the name alone is much quicker to decode.
+                path = self.folder(version) / "tool.json"
+                if name is None or msgspec.json.decode(path.read_bytes(), type=_Named).name == name:
+                    yield self.read(version)
+
     def versions(self, name: str | None = None) -> list[Record]:
-        """Oldest first. A damaged version must not hide the others, so it is left out."""
-        records = []
-        for folder in self.home.glob("versions/[!.]*"):
-            with suppress(ToolboxError):
-                records.append(self.read(folder.name))
-        return sorted((r for r in records if name in (None, r.name)), key=lambda record: record.created)
+        """Oldest first."""
+        return sorted(self.records(name), key=lambda record: record.created)
 
     def current(self) -> list[Record]:
         """The version that each name stands for."""
@@ -98,10 +119,11 @@ class Toolbox:
 
     def add(self, record: Record, journal: Path | None = None, data: Mapping[str, bytes] | None = None) -> None:
         """Store a version. It appears whole or not at all."""
-        try:
-            self.read(record.version)
-        except ToolboxError:  # a damaged copy gives way
-            remove_tree(self.folder(record.version))
+        if self.has(record.version):
+            try:
+                self.read(record.version)
+            except ToolboxError:  # a damaged copy gives way
+                discard(self.folder(record.version))
         with staging(self.home / "versions") as folder:
             write_atomically(folder / "tool.json", msgspec.json.format(msgspec.json.encode(record), indent=1))
             if journal:
@@ -114,28 +136,41 @@ class Toolbox:
     def select(self, record: Record) -> None:
         """Let the tool's name, and its request, stand for this version."""
         for pointer in (self.home / "keys" / record.key, self.home / "names" / record.name):
-            if not pointer.is_file() or pointer.read_text() != record.version:
+            if _version_at(pointer) != record.version:
                 write_atomically(pointer, record.version.encode())
 
     def remove(self, reference: str) -> list[str]:
         """Remove one version, or with a bare name all of them. Returns the versions removed."""
         name, _, version = reference.partition("@")
-        pointer = self.home / "names" / name
-        current = pointer.read_text() if name in self.names() else ""
-        if version or not current:
-            doomed = {self.get(reference).version}
+        pointer, known = self.home / "names" / name, self.versions(name)
+        current = _version_at(pointer) if name.isidentifier() else ""
+        if version or not (current or known):
+            doomed = [self.get(reference).version]
         else:
-            doomed = {current, *(record.version for record in self.versions(name))}
-        if current in doomed:
-            rest = [record for record in self.versions(name) if record.version not in doomed]
-            self.select(rest[-1]) if rest else pointer.unlink()
-        for found in filter(self.has, doomed):
-            remove_tree(self.folder(found).rename(self.folder(f".{uuid.uuid4().hex}.partial")))
+            # The current one goes last, so that the name works for as long as any version is left.
+            doomed = [*(record.version for record in known if record.version != current), *filter(None, [current])]
+        rest = [record for record in known if record.version not in doomed]
+        if current in doomed and rest:
+            self.select(rest[-1])
+        for found in doomed:
+            discard(self.folder(found))
+        if current in doomed and not rest:
+            pointer.unlink(missing_ok=True)
         return sorted(doomed)
 
+    def leftovers(self) -> Iterator[Path]:
+        """What killed processes left half written or half removed, and the pointers to versions that are gone."""
+        for kind in ("versions", "names", "keys", "sources"):
+            yield from self.home.glob(f"{kind}/.*.partial")
+        for pointer in (*self.home.glob("names/[!.]*"), *self.home.glob("keys/[!.]*")):
+            if (version := _version_at(pointer)) and not self.has(version):
+                yield pointer
+
     def resolved(self, address: str) -> Source | None:
-        path = self.home / "sources" / digest(address)
-        return msgspec.json.decode(path.read_bytes(), type=Source) if path.exists() else None
+        try:
+            return msgspec.json.decode((self.home / "sources" / digest(address)).read_bytes(), type=Source)
+        except (FileNotFoundError, msgspec.DecodeError):  # it is then resolved anew
+            return None
 
     def remember(self, address: str, source: Source) -> None:
         write_atomically(self.home / "sources" / digest(address), msgspec.json.encode(source))

@@ -1,0 +1,44 @@
+"""How processes that share a cache take turns. The locks are the kernel's, so they end with their process."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from filelock import FileLock
+
+from ..lock import Lock
+from ..settings import Toolmaker
+from .site import Site
+
+
+def _doorway(settings: Toolmaker) -> IO[str]:
+    (settings.cache_path / "locks").mkdir(parents=True, exist_ok=True)
+    return (settings.cache_path / "locks/cache").open("a+")
+
+
+@contextmanager
+def using_cache(settings: Toolmaker) -> Iterator[None]:
+    """Hold this while fetching or building what no stored tool may name yet, and `gc` leaves it alone."""
+    with _doorway(settings) as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
+
+
+@contextmanager
+def alone_in_cache(settings: Toolmaker) -> Iterator[bool]:
+    """Whether nobody is using the cache. If so, whoever comes waits until the end."""
+    with _doorway(settings) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            alone = True
+        except BlockingIOError:
+            alone = False
+        yield alone
+
+
+@contextmanager
+def building(site: Site, lock: Lock) -> Iterator[None]:
+    """One process builds a lock's environment, and the others wait and then find it."""
+    with using_cache(site.settings), FileLock(site.settings.cache_path / "locks" / f"{site.backend.name}-{lock.key}"):
+        yield
