@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _STEM = 6
 
@@ -14,19 +14,34 @@ def words(text: str) -> list[str]:
     return [part.lower().removesuffix("s")[:_STEM] for part in parts if len(part) > 1]
 
 
+class Index:
+    """Passages that are counted once, for many queries."""
+
+    def __init__(self, passages: Iterable[str] = ()) -> None:
+        self._sizes: list[int] = []
+        self._counts: dict[str, dict[int, int]] = {}  # for each word, how often each passage has it
+        for passage in passages:
+            self.add(passage)
+
+    def add(self, passage: str) -> None:
+        count = Counter(words(passage))
+        for word, times in count.items():
+            self._counts.setdefault(word, {})[len(self._sizes)] = times
+        self._sizes.append(count.total())
+
+    def scores(self, query: str) -> list[float]:
+        total = len(self._sizes)
+        found, mean = [0.0] * total, sum(self._sizes) / max(total, 1) or 1
+        for word, wanted in Counter(words(query)).items():
+            holding = self._counts.get(word, {})
+            weight = math.log(1 + (total - len(holding) + 0.5) / (len(holding) + 0.5)) * math.sqrt(wanted)
+            for number, times in holding.items():
+                found[number] += weight * times / (times + 1.2 * (0.25 + 0.75 * self._sizes[number] / mean))
+        return found
+
+
 def scores(query: str, passages: Sequence[str]) -> list[float]:
-    counts = [Counter(words(passage)) for passage in passages]
-    wanted, mean = Counter(words(query)), sum(c.total() for c in counts) / max(len(counts), 1) or 1
-    holding = Counter(word for count in counts for word in count.keys() & wanted.keys())
-    rarity = {word: math.log(1 + (len(counts) - n + 0.5) / (n + 0.5)) for word, n in holding.items()}
-
-    def score(count: Counter[str]) -> float:
-        damping = 1.2 * (0.25 + 0.75 * count.total() / mean)
-        return sum(
-            rarity[w] * math.sqrt(wanted[w]) * count[w] / (count[w] + damping) for w in count.keys() & wanted.keys()
-        )
-
-    return [score(count) for count in counts]
+    return Index(passages).scores(query)
 
 
 def best(query: str, passages: Sequence[str], room: int) -> list[str]:
