@@ -16,6 +16,7 @@ class Started(_Event, frozen=True):
     source: str
     spec: str
     format: int
+    rebuild: bool = False
 
 
 class Phase(_Event, frozen=True):

@@ -2,27 +2,57 @@
 
 import datetime
 import time
+from pathlib import Path
 
-from ..events import Attempt, Failed, ModelCall, Started
-from ..record import Spec
+from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError
+from ..events import Attempt, Event, Failed, ModelCall, Started
+from ..record import Record, Spec
 from ..store.journal import read_journal
 from .order import Order
 
 
+def cut_short(error: BaseException) -> bool:
+    """Whether a make was stopped from outside, and not by anything that it or the model did."""
+    if isinstance(error, ModelError):
+        return error.passing
+    return isinstance(error, KeyboardInterrupt | BudgetError | OSError | SandboxError | DownloadError | SourceError)
+
+
+def _refused(events: list[Event]) -> bool:
+    return any(isinstance(event, Failed) and not event.resumable for event in events[-1:])
+
+
+def _events(journal: Path) -> list[Event]:
+    return [entry.event for entry in read_journal(journal)]
+
+
 def earlier_replies(order: Order) -> list[ModelCall]:
-    """What the model said in the last make of this order, if that one was cut short and not refused."""
-    journals = [] if order.options.rebuild else order.toolbox.unfinished(order.identity)
-    events = [entry.event for entry in read_journal(journals[-1])] if journals else []
-    if events and isinstance(events[-1], Failed) and not events[-1].resumable:
-        return []
-    return [event for event in events if isinstance(event, ModelCall)]
+    """What the model said in the makes of this order that were cut short. `--rebuild` resumes only a rebuild."""
+    for events in map(_events, reversed(order.toolbox.unfinished(order.identity))):
+        ordinary = any(isinstance(event, Started) and not event.rebuild for event in events[:1])
+        if _refused(events) or (order.options.rebuild and ordinary):
+            break
+        calls = [event for event in events if isinstance(event, ModelCall)]
+        # A make that stopped while it was still replaying holds less than the one before it.
+        if not all(call.replayed for call in calls):
+            return calls
+    return []
+
+
+def conclude(order: Order, record: Record) -> None:
+    """Let the order stand for its stored tool. The journals to resume from go last, so that a kill here costs nothing."""
+    order.remember(record.lock.source)
+    order.toolbox.select(record)
+    for journal in order.toolbox.unfinished(order.identity):
+        if not _refused(_events(journal)):
+            journal.unlink(missing_ok=True)
 
 
 def previous_code(order: Order, spec: Spec) -> str:
     """With a hint, the model goes on from the last code written for this function."""
     if not order.options.hint:
         return ""
-    written = [(record.created, record.code) for record in order.toolbox.versions() if record.spec.text == spec.text]
+    written = [(record.created, record.code) for record in order.toolbox.records() if record.spec.text == spec.text]
     for entries in map(read_journal, order.toolbox.unfinished()[-20:]):
         if entries and isinstance(started := entries[0].event, Started) and started.spec == order.request.spec.text:
             written += [(timestamp(e.time), e.event.code) for e in entries if isinstance(e.event, Attempt)]

@@ -18,7 +18,7 @@ from ..agent.loop import write_tool
 from ..agent.pages import paper_text
 from ..environments.site import Site, choose_backend, granted
 from ..environments.workbench import reported
-from ..errors import BudgetError, ModelError, ToolmakerError
+from ..errors import ToolmakerError
 from ..events import Failed, Finished, Note, Phase, Started
 from ..evidence.cases import Cases, capture, packed
 from ..evidence.stand_ins import her_stand_ins, stand_in_cases
@@ -37,7 +37,7 @@ from ..spec.names import self_contained
 from ..spec.tasks import GRANT
 from ..store.journal import Journal, Listener
 from ..workshop import Candidate, Workshop
-from .history import earlier_replies, previous_code, timestamp
+from .history import conclude, cut_short, earlier_replies, previous_code, timestamp
 from .order import Order
 from .own_code import from_the_user
 
@@ -81,22 +81,19 @@ def make_new(order: Order, namespace: Mapping[str, Any], listener: Listener) -> 
     journal = Journal(path, [listener], lambda text: without_credentials(masked(text, secrets)))
     site = Site(settings, backend, target, journal.emit, secrets, budget.seconds_left)
     try:
-        site.emit(Started(path.stem, options.name or ready.spec.name, order.source, order.request.spec.text, FORMAT))
+        name = options.name or ready.spec.name
+        site.emit(Started(path.stem, name, order.source, order.request.spec.text, FORMAT, options.rebuild))
         record, data = _make(
             order, ready, namespace, site, budget, partial(Counsel, site=site, budget=budget, earlier=earlier)
         )
         site.emit(Finished(record.name, record.version))
         order.toolbox.add(record, path, data)
     except BaseException as error:
-        cut_short = isinstance(error, KeyboardInterrupt | BudgetError) or (
-            isinstance(error, ModelError) and error.passing
-        )
-        site.emit(Failed("Interrupted." if isinstance(error, KeyboardInterrupt) else str(error), cut_short))
+        site.emit(Failed("Interrupted." if isinstance(error, KeyboardInterrupt) else str(error), cut_short(error)))
         if isinstance(error, ToolmakerError):
             error.args = (masked(f"{error.args[0]}\nThe trajectory is kept in {path}.", secrets),)
         raise
-    order.remember(record.lock.source)
-    path.unlink()
+    conclude(order, record)
     return record
 
 
