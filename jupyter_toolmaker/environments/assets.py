@@ -19,7 +19,7 @@ _FORMATS = ((".safetensors",), (".bin", ".pt", ".pth", ".ckpt"), (".onnx",), (".
 _OTHER_RUNTIMES = re.compile(r"^(openvino|coreml|onnx)/|\.(ot|tflite|mlmodel)$")
 
 
-def _hub() -> str:
+def hub_url() -> str:
     return os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
 
 
@@ -40,7 +40,7 @@ def _described(name: str, path: Path, sha256: str = "") -> AssetFile:
 def _hub_file(settings: Toolmaker, asset: Asset, name: str, sha256: str, secrets: Mapping[str, str]) -> Path:
     from ..downloads import download
 
-    url = f"{_hub()}/{asset.location}/resolve/{asset.revision}/{quote(name)}"
+    url = f"{hub_url()}/{asset.location}/resolve/{asset.revision}/{quote(name)}"
     return download(settings.cache_path, url, sha256, headers=_token(secrets))
 
 
@@ -53,7 +53,7 @@ def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> 
         )
     model, ref, only = found[1], found[2] or "main", found[3]
     try:
-        with opened(f"{_hub()}/api/models/{model}/revision/{ref}", _token(secrets)) as response:
+        with opened(f"{hub_url()}/api/models/{model}/revision/{ref}", _token(secrets)) as response:
             listing = response.json()
         asset = Asset("hub", model, (), listing["sha"], ref)
         names = only.split(",") if only else _one_format([file["rfilename"] for file in listing["siblings"]])

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from filelock import FileLock
-
 from ..lock import Lock
 from ..sandbox.protocol import Access, Mount, Sandbox
 from .assets import asset_mount
 from .site import Site
+from .turns import building
 
 
 def ensure_built(site: Site, lock: Lock) -> None:
     if not site.backend.has(lock.key):
         from .replay import replay  # slow to import, and seldom needed
 
-        with FileLock(site.settings.cache_path / "locks" / f"{site.backend.name}-{lock.key}"):
+        with building(site, lock):
             if not site.backend.has(lock.key):
                 replay(site, lock)
 
