@@ -1,10 +1,7 @@
 """HTTP on the host, and the store of files that every tool shares and no sandbox can write to."""
 
 import hashlib
-import ipaddress
-import socket
-import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
@@ -14,6 +11,7 @@ from requests.adapters import HTTPAdapter, Retry
 
 from .errors import DownloadError
 from .files import publish, staging
+from .guards import guarded
 from .network import certificates, index_url, without_credentials
 
 MAX_DOWNLOAD = 100 * 2**30
@@ -30,39 +28,40 @@ def session() -> requests.Session:
     return client
 
 
-def _refuse_private(url: str, allowed: Collection[str]) -> None:
-    host = urlsplit(url).hostname or ""
-    if host in allowed:
-        return
-    try:
-        addresses = [ipaddress.ip_address(found[4][0]) for found in socket.getaddrinfo(host, None)]
-    except (OSError, UnicodeError):
-        return  # Only a proxy can resolve it, or nobody: the request itself will tell.
-    if not all(address.is_global for address in addresses):
-        raise DownloadError(f"{host} is a private address. If you trust it, add it to TOOLMAKER_ALLOWED_HOSTS.")
+class Refusal(DownloadError):
+    """The server answered with an error status. Its headers may say when to ask again."""
+
+    def __init__(self, message: str, status: int, headers: Mapping[str, str]) -> None:
+        super().__init__(message)
+        self.status, self.headers = status, headers
 
 
 @contextmanager
 def opened(
-    url: str, headers: dict[str, str] | None = None, allowed: Collection[str] | None = None
+    url: str,
+    headers: dict[str, str] | None = None,
+    allowed: Collection[str] | None = None,
+    seconds: float | None = None,
 ) -> Iterator[requests.Response]:
-    """A streamed GET. With `allowed`, the URL is a stranger's: other private hosts are refused, at each redirect."""
+    """A streamed GET. With `allowed`, the URL is a stranger's: other private hosts are refused, at each redirect.
+
+    `seconds` bounds all of it, from connecting to the body's last byte, and then nothing is tried twice.
+    """
     shown, index = without_credentials(url), urlsplit(index_url())
     try:
-        with session() as client:
+        with session() as client, guarded(client, shown, allowed, seconds):
             for _ in range(_REDIRECTS):
-                if allowed is not None:
-                    _refuse_private(url, allowed)
                 # A lock holds no password, so files on a private index take theirs from the index's setting.
                 at_index = index.username and urlsplit(url).netloc == index.netloc.rpartition("@")[2]
                 login = (unquote(index.username or ""), unquote(index.password or "")) if at_index else None
+                timeout = (min(15, seconds or 15), 180)
                 with client.get(
-                    url, headers=headers, auth=login, stream=True, timeout=(15, 180), allow_redirects=False
+                    url, headers=headers, auth=login, stream=True, timeout=timeout, allow_redirects=False
                 ) as response:
                     if not response.is_redirect:
                         if not response.ok:
-                            status = f"{response.status_code} {response.reason}"
-                            raise DownloadError(f"{shown} answered {status}. Check the address.")
+                            message = f"{shown} answered {response.status_code} {response.reason}. Check the address."
+                            raise Refusal(message, response.status_code, response.headers)
                         yield response
                         return
                     previous, url = url, urljoin(url, response.headers["location"])
@@ -75,15 +74,13 @@ def opened(
     raise DownloadError(f"{shown} redirects more than {_REDIRECTS} times. Give the final address.")
 
 
-def chunks(response: requests.Response, limit: int, seconds: float = float("inf")) -> Iterator[bytes]:
-    shown, deadline, size = without_credentials(response.url), time.monotonic() + seconds, 0
+def chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
+    shown, size = without_credentials(response.url), 0
     declared = int(response.headers.get("content-length", 0))
     for chunk in response.iter_content(2**16):
         size += len(chunk)
         if max(size, declared) > limit:
             raise DownloadError(f"{shown} is larger than the limit of {limit // 2**20:,} MB. Use a smaller file.")
-        if time.monotonic() > deadline:
-            raise DownloadError(f"{shown} took more than {seconds:.0f} s to arrive. Try again, or save it by hand.")
         yield chunk
 
 

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urljoin
 
 from ..downloads import chunks, opened
 from ..errors import DownloadError, SpecError
 
 MAX_PAGE = 5 * 2**20
 MAX_PAPER = 100 * 2**20
-_SECONDS = 60
+PAGE_SECONDS = 60
 _MOST_PDF_PAGES = 200
 
 
-def _as_text(content: bytes, html: bool) -> str:
+def _as_text(content: bytes, html: bool, links_from: str = "") -> str:
     if content.startswith(b"%PDF"):
         import pypdfium2
 
@@ -32,12 +34,19 @@ def _as_text(content: bytes, html: bool) -> str:
     page = BeautifulSoup(content, "html.parser")
     for clutter in page(["script", "style", "nav", "footer"]):
         clutter.decompose()
+    for link in page("a", href=True) if links_from else ():
+        with suppress(ValueError):
+            target = urljoin(links_from, str(link["href"]))
+            if re.match("https?://", target) and "#" not in target and target != link.get_text().strip():
+                link.append(f" <{target}>")
     return re.sub(r"\n\s*\n\s*", "\n\n", page.get_text()).strip()
 
 
-def page_text(url: str, allowed: Collection[str] | None, limit: int = MAX_PAGE) -> str:
-    with opened(url, allowed=allowed) as response:
-        return _as_text(b"".join(chunks(response, limit, _SECONDS)), "html" in response.headers.get("content-type", ""))
+def page_text(url: str, allowed: Collection[str] | None, limit: int = MAX_PAGE, links: bool = False) -> str:
+    """With `links`, each link's address follows its text."""
+    with opened(url, allowed=allowed, seconds=PAGE_SECONDS) as response:
+        content = b"".join(chunks(response, limit))
+    return _as_text(content, "html" in response.headers.get("content-type", ""), response.url * links)
 
 
 def paper_text(where: str) -> str:
