@@ -11,7 +11,7 @@ from ..events import Emit
 from ..sandbox.protocol import Backend, Target
 from ..settings import Toolmaker
 
-AUTOMATIC = ("bubblewrap", "docker")
+AUTOMATIC = ("bubblewrap", "docker", "landlock")
 BACKENDS = (*AUTOMATIC, "none")
 
 
@@ -21,6 +21,10 @@ def _backend(name: str, settings: Toolmaker) -> Backend:
         from ..sandbox.docker import Docker
 
         return Docker(settings)
+    if name == "landlock":
+        from ..sandbox.landlock.backend import Landlock
+
+        return Landlock(settings.cache_path)
     if name == "none":
         from ..sandbox.unconfined import Unconfined
 
@@ -56,6 +60,8 @@ def choose_backend(settings: Toolmaker, chosen: str | None = None, preferred: st
     """The chosen back end, or else the first that starts. `none` is only ever chosen."""
     if name := (chosen or settings.sandbox).strip().lower():
         return start_backend(name, settings)
+    if preferred == "landlock" and not any(settings.cache_path.glob("environments/landlock/keys/*")):
+        preferred = ""  # someone else's tool must not choose the weakest sandbox for this machine
     reasons = []
     for name in sorted(AUTOMATIC, key=lambda name: name != preferred):
         try:

@@ -1,13 +1,13 @@
-"""`none`: no protection at all. It cannot mount, so paths are the host's own and a reset copies files back."""
+"""`none`: no protection at all. Calls run in the built environment itself, and a reset copies files back."""
 
 import os
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..files import remove_tree
-from .local import AREAS, Claim, LocalBackend, LocalSandbox, host_target
-from .protocol import Access, Layout, Sandbox, Target
+from .local import AREAS, Claim, LocalBackend, host_target
+from .mountless import MountlessBackend, MountlessSandbox
+from .protocol import Access, Sandbox, Target
 
 
 def _same(entry: os.DirEntry[str], kept: os.DirEntry[str]) -> bool:
@@ -37,22 +37,11 @@ def _restore(folder: Path, pristine: Path) -> None:
             shutil.copy2(entry, folder / name, follow_symlinks=False)
 
 
-class UnconfinedSandbox(LocalSandbox):
+class UnconfinedSandbox(MountlessSandbox):
     def __init__(self, backend: LocalBackend, environment: Claim, access: Access, building: bool) -> None:
         super().__init__(backend, environment, access, building)
-        lasting, private = environment.folder, self._private.folder
-        places = [*(lasting / area for area in AREAS), *(private / n for n in ("scratch", "input", "output", "assets"))]
-        self.layout = Layout(*map(str, [*places, backend.root / "commands"]))
-        for mount in access.mounts:
-            link = Path(mount.inside(self.layout))
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(mount.host)
-        Path(self.layout.input).mkdir(exist_ok=True)
         if not building:
             self.reset()
-
-    def _command(self, command: Sequence[str]) -> Sequence[str]:
-        return command
 
     def reset(self) -> None:
         super().reset()
@@ -69,7 +58,7 @@ class UnconfinedSandbox(LocalSandbox):
         super().snapshot(key)
 
 
-class Unconfined(LocalBackend):
+class Unconfined(MountlessBackend):
     name = "none"
 
     def start(self) -> Target:
