@@ -73,3 +73,11 @@ class ToolTimeout(ToolError, TimeoutError):
 
 class ToolCrashed(ToolError):
     """The tool's process ended without a result."""
+
+
+class ToolOverLimit(ToolCrashed):
+    """The tool was stopped for using too much disk space or memory, or too many processes."""
+
+
+class ToolOutOfMemory(ToolOverLimit):
+    """The tool was stopped for using too much memory."""

@@ -1,6 +1,7 @@
 """Settings, from `TOOLMAKER_*` variables or from traitlets config (`c.Toolmaker.*`). A variable wins."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,20 @@ _APP = "jupyter-toolmaker"
 _IMAGE = "debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd"
 
 
+def byte_count(size: str | float, what: str) -> int:
+    """A size such as "8GB", "500 MiB" or a number of bytes. Nothing counts as zero."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(size or 0).strip().upper())
+    count = found and int(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
+    if count is None or 0 < count < 10**7:
+        raise SpecError(f"{what} is {size!r}, which is not a size of 10 MB or more. Write it as 500MB or 8GB.")
+    return count
+
+
 class Toolmaker(Configurable):
     home = Unicode(platformdirs.user_data_dir(_APP), help="The toolbox.").tag(config=True)
     cache = Unicode(platformdirs.user_cache_dir(_APP), help="Downloads and built environments.").tag(config=True)
     shared = Unicode("", help="Read-only toolboxes to look in too, separated as in PATH.").tag(config=True)
+    search_by_meaning = Bool(True, help="Off to search by words alone, though the extra is there.").tag(config=True)
     sandbox = Unicode("", help="bubblewrap, docker, landlock or none; by default, the first that starts.").tag(
         config=True
     )
@@ -37,10 +48,19 @@ class Toolmaker(Configurable):
     max_seconds = Float(7200.0, min=0, help="Seconds in one make.").tag(config=True)
     example_seconds = Float(900.0, min=0, help="Seconds for one run of the examples.").tag(config=True)
     evidence_seconds = Float(120.0, min=0, help="Seconds for the further runs that check a tool.").tag(config=True)
+    max_memory = Unicode("", help="Of one sandbox, such as 8GB; by default 90% of the machine's.").tag(config=True)
+    max_disk = Unicode("", help="What one sandbox may write; by default 90% of the free space.").tag(config=True)
+    max_processes = Int(4096, min=32, help="Processes in one sandbox.").tag(config=True)
+    idle_seconds = Float(600.0, min=0, help="Seconds after which an unused worker ends.").tag(config=True)
     tool_calling = Bool(True, help="Off for a server that ignores tools; one that refuses them is noticed.").tag(
         config=True
     )
     vision = Bool(True, help="Whether the review is shown the figures that a tool draws.").tag(config=True)
+    github_api = Unicode("https://api.github.com", help="Where repositories are searched for.").tag(config=True)
+    github_token_variable = Unicode("GITHUB_TOKEN", help="The variable that holds a token for it.").tag(config=True)
+    pypi_api = Unicode("", help="Where NAME/json describes a package; by default PyPI's own.").tag(config=True)
+    doi_resolver = Unicode("https://doi.org", help="Where a DOI leads to its paper's page.").tag(config=True)
+    arxiv_url = Unicode("https://arxiv.org", help="Where abs/ID is a preprint's page.").tag(config=True)
     allowed_hosts = Unicode("", help="Private hosts that pages and assets may come from.").tag(config=True)
 
     @property

@@ -5,11 +5,16 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import SandboxError
-from .local import AREAS, Claim, LocalBackend, LocalSandbox, host_target
-from .protocol import Access, Layout, Sandbox, Target
+from ..files import write_atomically
+from .claims import Claim
+from .links import link_inputs
+from .local import AREAS, LocalBackend, LocalSandbox, host_target
+from .protocol import Access, Layout, Mount, Sandbox, Target
+from .usage import used_space
 
 _LAYOUT = Layout(commands="/opt/commands")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -51,6 +56,8 @@ class BubblewrapSandbox(LocalSandbox):
             layout.output,
         ]
         arguments += ["--ro-bind", str(self._backend.root / "commands"), layout.commands, "--dir", layout.input]
+        (private / "linked").mkdir(exist_ok=True)
+        arguments += ["--ro-bind", str(private / "linked"), layout.linked]
         for name in ("passwd", "group"):
             arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}"), f"/etc/{name}"]
         for mount in access.mounts:
@@ -60,7 +67,20 @@ class BubblewrapSandbox(LocalSandbox):
         arguments += ["--ro-bind-try", *["/sys" if access.gpu else "/sys/devices/system/cpu"] * 2]
         for device in Path("/dev").glob("nvidia*") if access.gpu else ():
             arguments += ["--dev-bind", str(device), str(device)]
-        return [*arguments, "--chdir", layout.scratch, "--", *command]
+        # Forks can outrun the watch. This count is the namespace's own, includes threads, and does not bind root.
+        capped = ["bash", "-c", f'ulimit -u {4 * self._limits.processes + 1024} 2>/dev/null; exec "$@"', "bash"]
+        return [*arguments, "--chdir", layout.scratch, "--", *capped, *command]
+
+    def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
+        return link_inputs(self._private.folder / "linked", mounts, self.layout)
+
+    def _files_in_memory(self, members: Sequence[int]) -> int:
+        """What is written over the environment lies on the root's tmpfs, and /dev/shm on another."""
+        for pid in members:
+            with suppress(OSError):
+                if os.path.samefile(f"/proc/{pid}/root{self.layout.scratch}", self._private.folder / "scratch"):
+                    return used_space(f"/proc/{pid}/root") + used_space(f"/proc/{pid}/root/dev")
+        return 0
 
 
 class Bubblewrap(LocalBackend):
@@ -90,7 +110,7 @@ class Bubblewrap(LocalBackend):
         user, group = os.getuid(), os.getgid()
         for name, line in (("passwd", f"{user}:{group}::{_LAYOUT.home}:/bin/bash"), ("group", f"{group}:")):
             if not (self.root / f"{name}.{user}").exists():
-                (self.root / f"{name}.{user}").write_text(f"toolmaker:x:{line}\n")
+                write_atomically(self.root / f"{name}.{user}", f"toolmaker:x:{line}\n".encode())
         return target
 
     def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:

@@ -6,14 +6,17 @@ import socket
 import struct
 import threading
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
 import docker
 import requests
 
 from ..errors import SandboxError
+from .local import widen
 
 
 @contextmanager
@@ -78,6 +81,13 @@ class DockerProcess:
                 pipe.write(frames.read(size))
                 pipe.flush()
 
+    def bypass(self, pipes: "NamedPipes") -> None:
+        """Use the pipes in place of the daemon's streams, once the process says that it has opened them."""
+        os.read(self.stderr.fileno(), 1)
+        self.stdin.close()
+        self.stdout.close()
+        self.stdin, self.stdout = pipes.ends()
+
     def wait(self) -> int:
         self.stdout.close()
         self.stderr.close()
@@ -94,3 +104,26 @@ class DockerProcess:
             self._stream.close()
             self._connection.close()
         return int(state["ExitCode"] or 0)
+
+
+class NamedPipes:
+    """Input and output that do not pass through the daemon, which is slow. They need a kernel shared with it."""
+
+    def __init__(self, folder: Path, inside: str) -> None:
+        name = uuid.uuid4().hex
+        self._input, self._output = folder / f"{name}.in", folder / f"{name}.out"
+        for path in (self._input, self._output):
+            os.mkfifo(path, 0o600)
+        # With the far ends already open, neither side waits for the other.
+        self._holder = open(self._input, "r+b", 0)  # noqa: SIM115
+        self._reader = open(os.open(self._output, os.O_RDONLY | os.O_NONBLOCK), "rb")  # noqa: SIM115
+        self.prefix = ["bash", "-c", 'exec <"$0.in" >"$0.out"; printf . >&2; exec "$@"', f"{inside}/{name}"]
+
+    def ends(self) -> tuple[IO[bytes], IO[bytes]]:
+        writer = self._input.open("wb")
+        self._holder.close()
+        self._input.unlink()
+        self._output.unlink()
+        os.set_blocking(self._reader.fileno(), True)
+        widen(writer, self._reader)
+        return writer, self._reader

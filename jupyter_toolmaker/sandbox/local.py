@@ -3,21 +3,27 @@
 import fcntl
 import os
 import platform
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-import uuid
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
 from ..errors import SandboxError
 from ..files import remove_tree
-from .protocol import Access, Fill, Layout, Sandbox, Target
+from . import usage
+from .claims import Claim, claim_new, sweep_unclaimed
+from .limits import Limits, Overrun, Watcher
+from .protocol import Access, Fill, Layout, Mount, Sandbox, Target
+
+__all__ = ["AREAS", "Claim", "LocalBackend", "LocalProcess", "LocalSandbox", "conda_platform", "host_target", "widen"]
 
 AREAS = ("env", "home", "workspace")
 # What a slim Debian offers. The host's other programs stay off the PATH, or a recipe would work only on this machine.
@@ -27,8 +33,21 @@ md5sum mkdir mkfifo mktemp mv nice nl nohup nproc od paste printenv printf pwd r
 sha1sum sha256sum shuf sleep sort split stat stdbuf sync tac tail tar tee test timeout touch tr true truncate tty uname
 uniq wc which whoami xargs yes zcat"""
 _SUBDIRS = {"x86_64": "64", "aarch64": "aarch64", "arm64": "arm64", "ppc64le": "ppc64le"}
-# Linux ends a `--die-with-parent` child with the thread that started it, so one thread that lasts starts them all.
-_LAUNCHER = ThreadPoolExecutor(1, "toolmaker-launcher")
+_PROCESSES = Watcher(0.1, usage.families)
+_DISKS = Watcher(0.2, time.monotonic)
+
+
+@cache
+def _launcher(process: int) -> ThreadPoolExecutor:
+    """Linux ends a `--die-with-parent` child with the thread that started it, so one thread that lasts starts them all."""
+    return ThreadPoolExecutor(1, "toolmaker-launcher")
+
+
+def widen(*pipes: IO[bytes]) -> None:
+    """A large array crosses a wide pipe in half the time."""
+    for pipe in pipes:
+        with suppress(OSError, AttributeError):  # only Linux can, and only up to a quota
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**18)
 
 
 def conda_platform(system: str, machine: str) -> str:
@@ -43,54 +62,24 @@ def host_target() -> Target:
     return Target(conda_platform("linux", platform.machine()), platform.libc_ver()[1])
 
 
-class Claim:
-    """A folder in use. The lock is the kernel's, so it ends with the process however that ends."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._file = (folder / "claim").open("a+")
-        self.share()
-
-    def share(self) -> None:
-        fcntl.flock(self._file, fcntl.LOCK_SH)
-
-    def alone(self) -> bool:
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.share()  # a refused conversion drops the shared lock
-            return False
-        return True
-
-    def release(self, remove: bool = False) -> bool:
-        removed = remove and self.alone()
-        if removed:
-            remove_tree(self.folder)
-        self._file.close()
-        return removed
-
-
-def _claim_new(parent: Path) -> Claim:
-    folder = parent / uuid.uuid4().hex[:12]
-    folder.mkdir(parents=True, mode=0o700)
-    # A shared disk hands its own group down, and an overlay cannot copy up a file of a group that it has not mapped.
-    os.chown(folder, -1, os.getgid())
-    folder.chmod(0o700)
-    return Claim(folder)
-
-
 class LocalProcess:
     def __init__(self, command: Sequence[str], variables: Mapping[str, str], folder: Path) -> None:
         pipe = subprocess.PIPE
-        self._child = _LAUNCHER.submit(
-            lambda: subprocess.Popen(
-                command, env=variables, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        self._child = (
+            _launcher(os.getpid())
+            .submit(
+                lambda: subprocess.Popen(
+                    command, env=variables, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                )
             )
-        ).result()
+            .result()
+        )
         assert self._child.stdin and self._child.stdout and self._child.stderr
         self.stdin: IO[bytes] = self._child.stdin
         self.stdout: IO[bytes] = self._child.stdout
         self.stderr: IO[bytes] = self._child.stderr
+        self.pid = self._child.pid
+        widen(self.stdin, self.stdout)
 
     @property
     def running(self) -> bool:
@@ -115,10 +104,14 @@ class LocalSandbox:
 
     def __init__(self, backend: "LocalBackend", environment: Claim, access: Access, building: bool) -> None:
         self._backend, self._environment, self._access, self._building = backend, environment, access, building
-        self._private = _claim_new(backend.root / "running")
+        self._private = claim_new(backend.root / "running")
         self._processes: list[LocalProcess] = []
         self._closed = False
         self._clear()
+        self._limits = backend.limits.within(usage.machine_memory(), shutil.disk_usage(backend.root).free)
+        self._overrun: Overrun | None = None
+        self._members: list[int] = []
+        self._walked = (time.monotonic(), usage.used_space(backend.root))
 
     def _clear(self) -> None:
         for name in ("scratch", "output"):
@@ -131,7 +124,46 @@ class LocalSandbox:
     def spawn(self, command: Sequence[str], variables: Mapping[str, str], root: bool = False) -> LocalProcess:
         process = LocalProcess(self._command(command), variables, self._private.folder / "scratch")
         self._processes = [*(p for p in self._processes if p.running), process]
+        self._overrun = None
+        _PROCESSES.add(self._check_processes)
+        _DISKS.add(self._check_disk)
         return process
+
+    def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
+        return None
+
+    def overrun(self) -> Overrun | None:
+        return self._overrun
+
+    def _files_in_memory(self, members: Sequence[int]) -> int:
+        return 0
+
+    def _check_processes(self, seen: usage.Families) -> None:
+        found, limits = usage.members((p.pid for p in self._processes if p.running), seen), self._limits
+        known, self._members = set(self._members), [process.pid for process in found]
+        if len(found) > limits.processes:
+            return self._stop_for(Overrun("processes", limits.processes))
+        for pid in set(self._members) - known:
+            with suppress(OSError):  # If the machine runs out first, Linux is to end the tool and not the notebook.
+                Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
+        room = limits.memory - self._files_in_memory(self._members)
+        if sum(process.resident for process in found) > room and sum(map(usage.own_memory, found)) > room:
+            self._stop_for(Overrun("memory", limits.memory))
+        return None
+
+    def _check_disk(self, now: float) -> None:
+        """Walking the folders is slow, so it waits until the disk has filled by enough to matter, or a long time."""
+        (then, empty), used = self._walked, usage.used_space(self._backend.root)
+        if used - empty > self._limits.disk or now - then > 30:
+            own = [path for path in self._private.folder.iterdir() if path.name != "linked"]
+            size = usage.written([*own, *([self._environment.folder] if self._building else ())], self._members)
+            self._walked = (now, used - size)
+            if size > self._limits.disk:
+                self._stop_for(Overrun("disk", self._limits.disk))
+
+    def _stop_for(self, overrun: Overrun) -> None:
+        self._overrun = overrun
+        self.stop()
 
     def stop(self) -> None:
         for process in self._processes:
@@ -151,6 +183,8 @@ class LocalSandbox:
     def close(self) -> None:
         if not self._closed:
             self._closed = True
+            _PROCESSES.discard(self._check_processes)
+            _DISKS.discard(self._check_disk)
             self.stop()
             self._private.release(remove=True)
             if self._building:  # Removing a whole environment takes seconds, which an interrupt must not wait for.
@@ -164,6 +198,7 @@ class LocalBackend:
 
     name: str
     has_root = False
+    limits = Limits()
 
     def __init__(self, cache: Path) -> None:
         self.root = cache / "environments" / self.name
@@ -181,7 +216,7 @@ class LocalBackend:
                     (self.root / "commands" / command).symlink_to(found)
 
     def build(self, base: str, fill: Fill, access: Access) -> Sandbox:
-        environment = _claim_new(self.root / "built")
+        environment = claim_new(self.root / "built")
         sandbox = self._sandbox(environment, access, building=True)
         try:
             for area in AREAS:
@@ -213,10 +248,7 @@ class LocalBackend:
         return claim.release(remove=alone)
 
     def sweep(self) -> None:
-        for folder in (*self.root.glob("running/*"), *self.root.glob("built/*")):
-            if (folder / "claim").exists():
-                claim = Claim(folder)
-                unused = claim.alone() and folder.resolve() not in {k.resolve() for k in self.root.glob("keys/*")}
-                claim.release(remove=unused)
-            elif time.time() - folder.stat().st_mtime > 3600:  # its removal was cut short
-                remove_tree(folder)
+        sweep_unclaimed(
+            (*self.root.glob("running/*"), *self.root.glob("built/*")),
+            lambda folder: folder.resolve() in {key.resolve() for key in self.root.glob("keys/*")},
+        )

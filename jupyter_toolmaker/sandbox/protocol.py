@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, Protocol
 
+from .limits import Limits, Overrun
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -18,6 +20,11 @@ class Layout:
     output: str = "/mount/output"
     assets: str = "/opt/assets"
     commands: str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+
+    @property
+    def linked(self) -> str:
+        """Where inputs that a running sandbox admits really are."""
+        return f"{self.input}.linked"
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,15 @@ class Sandbox(Protocol):
 
     def spawn(self, command: Sequence[str], variables: Mapping[str, str], root: bool = False) -> Process: ...
 
+    def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
+        """Show these inputs too, in place of those admitted before, without a restart. None if it cannot.
+
+        Returns the symbolic links that a process inside still has to make, each with its target.
+        """
+
+    def overrun(self) -> Overrun | None:
+        """After a process was killed: the limit that it was killed for, if any."""
+
     def stop(self) -> None:
         """End every process inside."""
 
@@ -88,6 +104,7 @@ Fill = Callable[[Path, str], None]
 class Backend(Protocol):
     name: str
     has_root: bool
+    limits: Limits  # of each sandbox that it opens
 
     def start(self) -> Target:
         """Check that a sandbox really starts, or raise `SandboxError` with the remedy."""

@@ -1,0 +1,82 @@
+"""What processes on this machine use. Without root there are no control groups, so it is measured from outside."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+class Running(NamedTuple):
+    pid: int
+    resident: int
+
+
+Families = Mapping[int, list[Running]]
+
+
+def families() -> Families:
+    """The processes under each id: its children, and, since an orphan has a new parent, the session that it leads."""
+    found = defaultdict[int, list[Running]](list)
+    for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
+        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb", 0) as file:
+            fields = file.read(1024).rpartition(b")")[2].split()
+            for head in {int(fields[1]), int(fields[3])}:
+                found[head].append(Running(int(name), int(fields[21]) * _PAGE))
+    return dict(found)
+
+
+def members(leaders: Iterable[int], seen: Families) -> list[Running]:
+    found: dict[int, Running] = {}
+    heads = list(leaders)
+    while heads:
+        for process in seen.get(heads.pop(), ()):
+            if process.pid not in found:
+                found[process.pid] = process
+                heads.append(process.pid)
+    return list(found.values())
+
+
+def own_memory(process: Running) -> int:
+    """Its share of the pages that it uses, without those that it only reads from files. This is slow to measure."""
+    try:
+        lines = Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:]
+    except PermissionError:
+        return process.resident
+    except OSError:
+        return 0
+    sizes = {line.split()[0]: int(line.split()[1]) * 1024 for line in lines}
+    return sizes.get("Pss:", 0) - sizes.get("Pss_File:", 0)
+
+
+def machine_memory() -> int:
+    return _PAGE * os.sysconf("SC_PHYS_PAGES")
+
+
+def used_space(path: str | Path) -> int:
+    """Of the whole file system."""
+    status = os.statvfs(path)
+    return (status.f_blocks - status.f_bfree) * status.f_frsize
+
+
+def written(folders: Iterable[Path], pids: Iterable[int]) -> int:
+    """The space that the folders take, and the deleted files that the processes still hold open."""
+    sizes = {}
+    for folder in folders:
+        for parent, inner, names in os.walk(folder):
+            for name in (*inner, *names):
+                with suppress(OSError):
+                    status = os.lstat(os.path.join(parent, name))
+                    sizes[status.st_dev, status.st_ino] = max(status.st_blocks * 512, 512)
+    for pid in pids:
+        with suppress(OSError):
+            for descriptor in os.listdir(f"/proc/{pid}/fd"):
+                with suppress(OSError):
+                    status = os.stat(f"/proc/{pid}/fd/{descriptor}")
+                    if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                        sizes[status.st_dev, status.st_ino] = status.st_blocks * 512
+    return sum(sizes.values())
