@@ -1,18 +1,24 @@
 """Making and finding tools from Python."""
 
+import copy
+import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from .environments.turns import using_cache
 from .errors import ToolboxError
-from .making.order import existing, place_order
+from .making.order import Order, existing, place_order
 from .notebooks.live import current_shell, watching
 from .options import Options, parse_options
 from .record import Record
+from .search.finder import finder_for
+from .search.shelves import Shelves, records_of
 from .settings import Toolmaker, current_settings
 from .spec.bodies import read_request
 from .store.pins import Pins
@@ -41,8 +47,8 @@ def make_tool(
     settings = settings_here()
     order = place_order(str(source or ""), read_request(spec, options, implementation), options, settings)
     pins, toolbox = pins_here(settings) if pin else None, order.toolbox
-    with writable(settings):
-        record = existing(order, pins)
+    with writable(settings), using_cache(settings):
+        record = existing(order, pins) or _shared_copy(order)
         if not record:
             from .making.make import make_new  # slow to import, and a rerun of the cell never needs it
 
@@ -54,6 +60,23 @@ def make_tool(
         if pins:
             pins.pin(order.identity, record)
     return Tool(record, settings, options.sandbox)
+
+
+def _shared_copy(order: Order) -> Record | None:
+    """A shared toolbox's tool for the same order, which becomes hers too."""
+    for shared in Shelves(order.settings).shared:
+        settings = copy.copy(order.settings)
+        settings.home = str(shared.home)
+        record = None
+        with suppress(ToolboxError, OSError):  # then she makes her own
+            record = existing(replace(order, settings=settings), None)
+        # Someone else wrote it, and it must not grant what her order does not.
+        if record and record.options == order.options.defining():
+            journal = shared.folder(record.version) / "journal.jsonl"
+            order.toolbox.add(record, journal if os.access(journal, os.R_OK) else None)
+            order.remember(record.lock.source)
+            return record
+    return None
 
 
 @contextmanager
@@ -85,15 +108,19 @@ def make(source: str | Path | None, spec: str | Path = "", **options: Any) -> To
     return make_tool(source, spec, parse_options(options), {**caller.f_globals, **caller.f_locals}, implementation)
 
 
-def find(name: str, settings: Toolmaker) -> Record:
-    """NAME or NAME@VERSION: as this folder's `toolmaker.lock` pins it, or else from the toolbox."""
+def find(name: str, settings: Toolmaker, calling: bool = True) -> Record:
+    """NAME or NAME@VERSION: as this folder's `toolmaker.lock` pins it, or else from the toolbox or a shared one.
+
+    Unless it is only to be looked at, a tool with grants that are not hers is refused.
+    """
     toolbox, (bare, _, version) = Toolbox(settings.home_path), name.strip().partition("@")
     pinned = pins_here(settings).named(bare)
     if not pinned or not pinned.version.startswith(version):
-        return toolbox.get(name.strip())
+        shelves = Shelves(settings)
+        return shelves.callable(name.strip()) if calling else shelves.get(name.strip())[1]
     if toolbox.has(pinned.version):
         return toolbox.read(pinned.version)
-    if pinned.options.env or pinned.options.network:
+    if calling and (pinned.options.env or pinned.options.network):
         raise ToolboxError(
             f"toolmaker.lock pins a `{bare}` that uses the network or your variables, which only you can grant. "
             "Run its %%maketool cell."
@@ -109,7 +136,12 @@ def load(name: str, sandbox: str | None = None) -> Tool:
 
 def list_tools(query: str = "") -> list[Record]:
     """The current version of each tool whose name, docs or source hold all the words of `query`."""
-    records = Toolbox(settings_here().home_path).current()
+    records = records_of(finder_for(settings_here()).shelves.current().values())
     return [
         r for r in records if all(w in f"{r.name} {r.spec.doc} {r.lock.source}".lower() for w in query.lower().split())
     ]
+
+
+def search_tools(query: str = "", limit: int | None = None, settings: Toolmaker | None = None) -> list[Record]:
+    """The tools that hold the words of `query` or are near to it in meaning, best first. With no query, all by name."""
+    return records_of(finder_for(settings or settings_here()).search(query)[:limit])

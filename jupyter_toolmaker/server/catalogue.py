@@ -1,95 +1,70 @@
 """The toolbox as the panel shows it."""
 
-import os
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import yaml
 
-from ..errors import ToolboxError
 from ..notebooks.cells import story
 from ..notebooks.examples import example_call
 from ..notebooks.forms import fields
 from ..notebooks.markdown import fenced
-from ..notebooks.text import facts, first_sentence, headline
+from ..notebooks.text import facts, headline
 from ..notebooks.trajectory import Trajectory, printable
 from ..record import Record
+from ..search.finder import Finder
+from ..search.shelves import Label
 from ..settings import Toolmaker
 from ..store.journal import read_journal
-from ..store.toolbox import Toolbox
 from .disk import disk_use
 
 
-@dataclass(frozen=True)
-class _Known:
-    row: dict[str, str]
-    environment: str
-
-
-def _row(record: Record) -> dict[str, str]:
+def _row(label: Label) -> dict[str, Any]:
     return {
-        "name": record.name,
-        "version": record.version,
-        "created": record.created,
-        "summary": first_sentence(record),
-        "source": str(record.lock.source or ""),
-        "doc": printable(record.spec.doc[:2000]),
+        "name": label.name,
+        "version": label.version,
+        "created": label.created,
+        "summary": label.summary,
+        "source": label.source,
+        "doc": printable(label.doc[:2000]),
+        "shared": str(label.toolbox.home) if label.shared else "",
     }
 
 
 class Catalogue:
     def __init__(self, settings: Toolmaker) -> None:
-        self._settings, self.toolbox = settings, Toolbox(settings.home_path)
-        self._known: dict[str, _Known] = {}
-
-    def _versions(self) -> dict[str, _Known]:
-        """A version never changes, so each is read once. A damaged one must not hide the others."""
-        folder, known = self.toolbox.home / "versions", {}
-        for version in (name for name in (os.listdir(folder) if folder.is_dir() else ()) if name[0] != "."):
-            if version in self._known:
-                known[version] = self._known[version]
-                continue
-            with suppress(ToolboxError):
-                record = self.toolbox.read(version)
-                known[version] = _Known(_row(record), record.lock.key)
-        self._known = known
-        return known
-
-    def _current(self, name: str) -> str:
-        try:
-            return Path(self.toolbox.home, "names", name).read_text().strip()
-        except FileNotFoundError:  # removed meanwhile, or only ever pinned
-            return ""
+        self._settings, self._finder = settings, Finder(settings)
+        self._shelves = self._finder.shelves
+        self.toolbox = self._shelves.own
 
     def stamp(self) -> str:
         """Changes whenever the listing would, and costs the same however many tools there are."""
-        folders = (self.toolbox.home / name for name in ("names", "versions"))
-        return "-".join(str(folder.stat().st_mtime_ns) for folder in folders if folder.is_dir())
+        return self._shelves.stamp()
 
-    def listing(self) -> list[dict[str, str]]:
-        known = self._versions()
-        return [known[version].row for version in map(self._current, self.toolbox.names()) if version in known]
+    def listing(self) -> list[dict[str, Any]]:
+        return [_row(label) for label in self._shelves.current().values()]
+
+    def search(self, query: str) -> list[str]:
+        """The names, best first. Someone is typing, so little time goes on tools that are new to the search."""
+        return [label.name for label in self._finder.search(query, seconds=0.5)]
 
     def record(self, reference: str) -> Record:
-        name, _, version = reference.partition("@")
-        known = self._versions().get(version) if version else None
-        # Toolbox.get would read every record to find one version.
-        return self.toolbox.read(version) if known and known.row["name"] == name else self.toolbox.get(reference)
+        """The tool, for a call."""
+        return self._shelves.callable(reference)
 
     def detail(self, reference: str) -> dict[str, Any]:
-        record = self.record(reference)
-        current, source = self._current(record.name), record.lock.source
-        versions = [known.row for known in self._versions().values() if known.row["name"] == record.name]
-        journal = read_journal(self.toolbox.folder(record.version) / "journal.jsonl")
+        toolbox, record = self._shelves.get(reference)
+        label, named = self._shelves.label(toolbox, record.version), self._shelves.current().get(record.name)
+        current, source = named.version if named else "", record.lock.source
+        versions = [_row(other) for other in self._shelves.versions(toolbox) if other.name == record.name]
+        journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
         packages = "\n".join(f"{package.name}=={package.version}" for package in record.lock.pypi)
         origin = {"Source": source.location, "Commit" if source.kind == "git" else "SHA-256": source.revision} if source else {}  # fmt: skip
         origin |= {"Source": str(source)} if source and source.kind == "pypi" else {}
         origin |= {"Folder": source.subdir} if source and source.subdir else {}
-        return _row(record) | {
+        origin |= {"Shared from": str(toolbox.home)} if label.shared else {}
+        return _row(label) | {
             "doc": printable(record.spec.doc),
             "signature": headline(record),
             "current": record.version == current,
@@ -107,6 +82,7 @@ class Catalogue:
         }
 
     def disk(self, reference: str) -> list[dict[str, Any]]:
-        record = self.record(reference)
-        users = {known.row["name"] for known in self._versions().values() if known.environment == record.lock.key}
+        toolbox, record = self._shelves.get(reference)
+        key = record.lock.key
+        users = {label.name for label in self._shelves.versions(toolbox) if label.environment == key}
         return [vars(part) for part in disk_use(self._settings, record, len(users - {record.name}))]
