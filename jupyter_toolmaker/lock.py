@@ -79,6 +79,8 @@ class Lock(Struct, frozen=True, omit_defaults=True):
     assets: tuple[Asset, ...] = ()
     run_in_repository: bool = False
     gpu: bool = False
+    # On this machine only: the hash of what a bundle brought that the lock cannot vouch for. See environments/carried.py.
+    carried: Hex = ""
 
     @property
     def key(self) -> str:

@@ -12,6 +12,7 @@ from ..files import file_hash, publish, staging
 from ..lock import Asset, AssetFile
 from ..sandbox.protocol import Mount
 from ..settings import Toolmaker
+from .carried import downloaded
 
 _HUB_ID = re.compile(r"hf:(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w.-]*))?(?::(.+))?")
 # A model is often published in several formats at once, and only one is wanted: the first of these that it has.
@@ -37,11 +38,14 @@ def _described(name: str, path: Path, sha256: str = "") -> AssetFile:
     return AssetFile(name, sha256 or file_hash(path), path.stat().st_size)
 
 
+def hub_file_url(asset: Asset, name: str) -> str:
+    return f"{hub_url()}/{asset.location}/resolve/{asset.revision}/{quote(name)}"
+
+
 def _hub_file(settings: Toolmaker, asset: Asset, name: str, sha256: str, secrets: Mapping[str, str]) -> Path:
     from ..downloads import download
 
-    url = f"{hub_url()}/{asset.location}/resolve/{asset.revision}/{quote(name)}"
-    return download(settings.cache_path, url, sha256, headers=_token(secrets))
+    return download(settings.cache_path, hub_file_url(asset, name), sha256, headers=_token(secrets))
 
 
 def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> Asset:
@@ -83,11 +87,14 @@ def resolve_asset(settings: Toolmaker, text: str, secrets: Mapping[str, str]) ->
 def _place(settings: Toolmaker, asset: Asset, file: AssetFile, path: Path, secrets: Mapping[str, str]) -> None:
     from ..downloads import download
 
-    if asset.kind == "path":
+    if stored := downloaded(settings, file.sha256):
+        path.hardlink_to(stored)
+    elif asset.kind == "path":
         original = Path(asset.location).parent / file.path
         if not original.is_file() or file_hash(Path(shutil.copyfile(original, path))) != file.sha256:
             raise DownloadError(
-                f"The asset {original} is gone or changed. Restore it, or make the tool with --rebuild."
+                f"The asset {original} is gone or changed. Restore it, import a bundle that was exported with "
+                "--offline, or make the tool with --rebuild."
             )
     elif asset.kind == "hub":
         path.hardlink_to(_hub_file(settings, asset, file.path, file.sha256, secrets))
@@ -95,12 +102,16 @@ def _place(settings: Toolmaker, asset: Asset, file: AssetFile, path: Path, secre
         path.hardlink_to(download(settings.cache_path, asset.location, file.sha256, settings.allowed))
 
 
+def _base(asset: Asset, folder: Path) -> Path:
+    # A hub model is laid out as the hub's own client caches it, so that the code finds it offline.
+    return folder / "snapshots" / asset.revision if asset.kind == "hub" else folder
+
+
 def _stored(settings: Toolmaker, asset: Asset, secrets: Mapping[str, str]) -> Path:
     home = settings.cache_path / "assets" / asset.key
     if not home.is_dir():
         with staging(home.parent) as folder:
-            # A hub model is laid out as the hub's own client caches it, so that the code finds it offline.
-            base = folder / "snapshots" / asset.revision if asset.kind == "hub" else folder
+            base = _base(asset, folder)
             for name in (asset.ref, *(file.path for file in asset.files)):
                 if name.startswith("/") or ".." in PurePosixPath(name).parts:
                     raise DownloadError(
@@ -114,6 +125,11 @@ def _stored(settings: Toolmaker, asset: Asset, secrets: Mapping[str, str]) -> Pa
                 (folder / "refs" / asset.ref).write_text(asset.revision)
             publish(folder, home)
     return home
+
+
+def asset_files(settings: Toolmaker, asset: Asset, secrets: Mapping[str, str]) -> dict[AssetFile, Path]:
+    base = _base(asset, _stored(settings, asset, secrets))
+    return {file: base / file.path for file in asset.files}
 
 
 def asset_name(asset: Asset) -> str:

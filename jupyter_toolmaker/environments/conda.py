@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import re
+import tomllib
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -18,7 +19,9 @@ from ..lock import Package
 from ..network import without_credentials
 from ..sandbox.protocol import Target
 from ..settings import Toolmaker
+from .carried import downloaded
 from .failure import Failure
+from .requirements import name_of
 
 T = TypeVar("T")
 _CUDA = "12.9"
@@ -76,7 +79,7 @@ def solve(
     return tuple(sorted(packages, key=lambda package: package.name))
 
 
-def _record(package: Package) -> rattler.RepoDataRecord:
+def _record(settings: Toolmaker, package: Package) -> rattler.RepoDataRecord:
     channel, subdir, _ = package.url.rsplit("/", 2)
     filename = file_name(package.url)
     build = re.sub(r"\.(conda|tar\.bz2)$", "", filename).rpartition("-")[2]
@@ -84,7 +87,9 @@ def _record(package: Package) -> rattler.RepoDataRecord:
         package.name, package.version, rattler.BuildString(build), 0, subdir,
         noarch=package.noarch, sha256=bytes.fromhex(package.sha256) or None,
     )  # fmt: skip
-    return rattler.RepoDataRecord(record, filename, package.url, channel)
+    stored = downloaded(settings, package.sha256)  # as after importing an offline bundle
+    url = stored.as_uri() if stored and stored.name == filename else package.url
+    return rattler.RepoDataRecord(record, filename, url, channel)
 
 
 def install(settings: Toolmaker, target: Target, packages: Sequence[Package], folder: Path, prefix: str) -> None:
@@ -94,7 +99,7 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
     try:
         _wait(
             rattler.install(
-                [_record(package) for package in packages], folder, settings.cache_path / "conda/packages",
+                [_record(settings, package) for package in packages], folder, settings.cache_path / "conda/packages",
                 platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
                 alternative_target_prefix=prefix, config=config,
             )
@@ -104,11 +109,28 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
         raise DownloadError(f"Cannot install from conda ({reason}). {_UNREACHABLE}") from None
 
 
-def install_program(settings: Toolmaker, target: Target, spec: str, home: Path) -> None:
+def known_program(settings: Toolmaker, platform: str, spec: str) -> tuple[Package, ...]:
+    """The packages of a program of our own as programs.toml lists them; none if it does not."""
+    listed = tomllib.loads(Path(__file__).with_name("programs.toml").read_text())
+    channel = rattler.Channel(settings.conda_channels.replace(",", " ").split()[0]).base_url
+    packages = []
+    for file, sha256 in listed.get(name_of(spec), {}).get(platform, {}).items():
+        name, version, _ = file.rsplit("-", 2)
+        packages.append(Package(name, version, f"{channel}{platform}/{file}", sha256))
+    return tuple(packages)
+
+
+def solve_program(settings: Toolmaker, target: Target, spec: str) -> tuple[Package, ...]:
     try:
-        packages = solve(settings, target, [spec])
+        return solve(settings, target, [spec])
     except Failure as failure:
         raise DownloadError(f"The conda channels lack {spec} ({failure}). {_UNREACHABLE}") from None
+
+
+def install_program(settings: Toolmaker, target: Target, spec: str, home: Path) -> None:
+    packages = known_program(settings, target.platform, spec)
+    if not (packages and all(downloaded(settings, package.sha256) for package in packages)):
+        packages = solve_program(settings, target, spec)
     with staging(home.parent) as folder:
         install(settings, target, packages, folder, str(home))
         publish(folder, home)

@@ -5,15 +5,17 @@ import re
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from shlex import join, quote
 
 from ..downloads import download
-from ..errors import InstallError
+from ..errors import DownloadError, InstallError
 from ..lock import Lock, Package
-from ..sources.fetch import Sources
 from .activation import repository
+from .carried import carried_wheels, source_tree
 from .failure import Failure
+from .platforms import require_platform
 from .resolve import put_backend
 from .site import Site
 from .workbench import GUEST, Workbench, reported, uv_dates
@@ -41,6 +43,11 @@ def _declares_its_build(sdist: Path) -> bool:
     return any(re.fullmatch(r"[^/]+/pyproject\.toml", name) for name in names)
 
 
+def builds_online(package: Package, path: Path | None) -> bool:
+    """Whether building it fetches more than the lock names: its git repository, or throwaway build tools."""
+    return not path or (path.suffix != ".whl" and _declares_its_build(path))
+
+
 def _without_metadata(names: list[str]) -> str:
     # The lock has settled the dependencies, and uv would reject the old spellings in some wheels' own lists.
     return "".join(f"[[dependency-metadata]]\nname = {json.dumps(name)}\n" for name in names)
@@ -50,8 +57,10 @@ def _install_dependencies(bench: Workbench, lock: Lock) -> None:
     with reported(bench.site.emit, f"Fetching {len(lock.pypi)} Python packages"):
         files = fetch_packages(bench.site, lock.pypi)
         wheels = [package for package, path in files.items() if path.suffix == ".whl"]
-        config = uv_dates(lock.date) + _without_metadata([package.name for package in wheels])
-        bench.put({f"files/{path.name}": path for path in files.values()} | {"uv.toml": config.encode()})
+        built = carried_wheels(bench.site.settings, lock)
+        config = uv_dates(lock.date) + _without_metadata([package.name for package in (*wheels, *built)])
+        bench.put_packages(files | built)
+        bench.put({"uv.toml": config.encode()})
     names = join(f"{package.name}=={package.version}" for package in wheels)
     undated = "--exclude-newer false" if lock.date else ""
     bench.step(
@@ -61,6 +70,10 @@ def _install_dependencies(bench: Workbench, lock: Lock) -> None:
     )
     for package in (package for package in lock.pypi if package not in wheels):
         path = files.get(package)
+        if package in built:
+            script = f'{_INSTALL} {undated} --no-index --find-links "$OURS/files" {quote(package.name)}'
+            bench.step("dependency", f"Installing {package.name}, as the bundle built it", script)
+            continue
         what = f'"$OURS"/files/{quote(path.name)}' if path else quote(f"{package.name} @ {package.url}")
         # An old setup.py expects numpy and the like to be there already, undeclared.
         isolation = "" if path and _declares_its_build(path) else "--no-build-isolation"
@@ -111,9 +124,9 @@ def _compile(bench: Workbench) -> None:
 def _forget_secrets(bench: Workbench) -> None:
     """A log-in command writes its token to a file, which must not reach the snapshot."""
     layout = bench.sandbox.layout
-    for name in (name for name, value in bench.site.secrets.items() if len(value) >= 8):
+    for name in bench.site.secrets:
         found = f'find {join([layout.home, layout.workspace, layout.prefix])} -type f -newer "$OURS/begun" -print0'
-        bench.shell(f'{found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
+        bench.shell(f'[ "${{#{name}}}" -lt 8 ] || {found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
 
 
 def install_all(bench: Workbench, lock: Lock) -> None:
@@ -130,30 +143,32 @@ def install_all(bench: Workbench, lock: Lock) -> None:
     bench.run_steps("after")
 
 
+def tidy(bench: Workbench) -> None:
+    _forget_secrets(bench)
+    _compile(bench)
+
+
 def finish(bench: Workbench, lock: Lock) -> None:
     """Complete a prepared workbench, and keep it as the lock's snapshot."""
     install_all(bench, lock)
-    _forget_secrets(bench)
     with reported(bench.site.emit, "Taking a snapshot"):
-        _compile(bench)
+        tidy(bench)
         bench.sandbox.snapshot(lock.key)
 
 
 def replay(site: Site, lock: Lock) -> None:
     """Build the environment of a stored lock."""
-    if lock.platform != site.target.platform:
-        raise InstallError(
-            f"This tool is locked for {lock.platform}, and the sandbox here is {site.target.platform}. "
-            "Make it again with --rebuild, or use Docker with TOOLMAKER_DOCKER_PLATFORM."
-        )
-    sources = Sources(site.settings.cache_path, site.settings.home_path, site.emit)
-    bench = Workbench(site, lock, sources.tree(lock.source) if lock.source else None)
+    require_platform(lock, site.target, "run `jupyter-toolmaker relock NAME`")
     try:
-        bench.prepare()
-        finish(bench, lock)
+        with closing(Workbench(site, lock, source_tree(site.settings, lock, site.emit))) as bench:
+            bench.prepare()
+            finish(bench, lock)
     except Failure as failure:
         raise InstallError(
             f"The locked environment no longer builds: {failure}\nMake the tool with --rebuild."
         ) from None
-    finally:
-        bench.close()
+    except DownloadError as error:
+        raise DownloadError(
+            f"A file that the lock names cannot be had. {error}\nIf it is gone for good, import a bundle that was "
+            "exported with --offline, or look for it again with `jupyter-toolmaker relock NAME`."
+        ) from None

@@ -11,7 +11,7 @@ from shlex import join, quote
 
 from ..errors import InstallError
 from ..events import Command, Emit, Exit, Output, Patched
-from ..lock import Lock, digest
+from ..lock import Lock, Package, digest
 from ..sandbox.commands import Log, Result, put, run
 from ..sandbox.protocol import Access
 from . import conda
@@ -50,7 +50,7 @@ def uv_dates(date: str | None, undated: tuple[str, ...] = ()) -> str:
 
 
 class Workbench:
-    def __init__(self, site: Site, lock: Lock, tree: Path | None) -> None:
+    def __init__(self, site: Site, lock: Lock, tree: Path | None, network: bool = True) -> None:
         """Of the lock, only what comes before the Python packages needs to be final."""
         if lock.apt and not site.backend.has_root:
             raise InstallError(f"The recipe needs Docker, for apt's {', '.join(lock.apt)}. Use --sandbox docker.")
@@ -61,7 +61,7 @@ class Workbench:
             self.sandbox = site.backend.build(
                 digest(lock.conda),
                 lambda folder, prefix: conda.install(site.settings, site.target, lock.conda, folder, prefix),
-                Access(mounts, network=True),
+                Access(mounts, network=network),
             )
             layout = self.sandbox.layout
             self.ours = f"{layout.scratch}/{OURS}"
@@ -92,6 +92,9 @@ class Workbench:
 
     def put(self, files: Mapping[str, Path | bytes]) -> None:
         put(self.sandbox, self.ours, files)
+
+    def put_packages(self, files: Mapping[Package, Path]) -> None:
+        self.put({f"files/{path.name}": path for path in files.values()})
 
     def shell(self, script: str, log: Log | None = None, seconds: float = math.inf, root: bool = False) -> Result:
         """Run in the project's folder, inside the environment."""

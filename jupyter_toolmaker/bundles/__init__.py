@@ -1,0 +1,1 @@
+"""A tool as one file, which moves it between toolboxes."""

@@ -1,0 +1,102 @@
+"""What of a stored tool may leave this machine. Every export begins here."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from .. import events
+from ..environments.carried import carried_wheels, source_tree
+from ..events import Emit, Entry, Event
+from ..lock import Source
+from ..record import Record
+from ..settings import Toolmaker
+from ..store.journal import read_journal
+from ..store.pins import for_sharing, version_of
+from ..store.toolbox import Toolbox
+from .archive import BundleError, files_under
+from .recorded import Recorded, read_recorded, recorded_parts, without_her_data
+
+# These hold nothing that a run on her data has printed, or that a model wrote after seeing it. All else is dropped.
+_HARMLESS = (events.Started, events.Phase, events.Exit, events.Patched, events.Finished)
+
+
+@dataclass(frozen=True)
+class Contents:
+    record: Record
+    journal: list[Entry]
+    recorded: Recorded
+
+    def parts(self) -> dict[str, Path | bytes]:
+        return recorded_parts(self.recorded) | {
+            "tool.json": msgspec.json.format(msgspec.json.encode(self.record), indent=1),
+            "journal.jsonl": msgspec.json.Encoder().encode_lines(self.journal),
+        }
+
+
+def _outline(event: Event, record: Record, exposed: bool) -> Event | None:
+    """`exposed`: her data may have been read by now."""
+    match event:
+        case events.ModelCall():  # whole prompts are large, and no reader of a trajectory is shown them
+            return events.ModelCall(event.purpose, {}, event.tokens, event.cost, event.replayed)
+        case _ if not exposed or isinstance(event, _HARMLESS):
+            return event
+        case events.Command():
+            # A model may name a step after a value that it has seen.
+            return events.Command(" ".join(event.title.split()[:1]) + " …" if record.usage.calls else event.title)
+        case events.Repair():
+            return events.Repair(event.rule, f"Repaired by the rule {event.rule}")
+        case events.Attempt():
+            return events.Attempt(event.number, event.code if event.code == record.code else "")
+        case events.Verdict():
+            return events.Verdict(event.ok, "")
+    return None
+
+
+def _journal(entries: Iterable[Entry], record: Record, private: bool) -> list[Entry]:
+    kept, exposed = [], False
+    for entry in entries:
+        # Setting up has no inputs, so all is safe until a model speaks or the tool's own code first runs.
+        running = isinstance(entry.event, events.Command) and "example" in entry.event.title
+        exposed |= private and (running or isinstance(entry.event, events.ModelCall))
+        if event := _outline(entry.event, record, exposed):
+            kept.append(replace(entry, event=event))
+    return kept
+
+
+def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Contents:
+    homes = map(Toolbox, [settings.home_path, *settings.shared_paths])
+    folder = next((home.folder(record.version) for home in homes if home.has(record.version)), None)
+    recorded = read_recorded(folder / "data") if folder else None
+    private = not with_data and (not recorded or recorded.cases.hold_her_data)
+    recorded = without_her_data(record, recorded) if recorded and private else recorded
+    journal = _journal(read_journal(folder / "journal.jsonl"), record, private) if folder else []
+    shared = for_sharing(record, details=not private)
+    # A pin whose addresses were pointed at a mirror is, strictly, another version.
+    found = Contents(replace(shared, version=version_of(shared)), journal, recorded or Recorded())
+    _refuse_secrets(found)
+    return found
+
+
+def _refuse_secrets(found: Contents) -> None:
+    """Output is masked as it is stored, but she may have typed a granted value, or kept it in an example's file."""
+    for name in (name for name in found.record.options.env if len(os.environ.get(name, "")) >= 8):
+        for where, part in found.parts().items():
+            if os.fsencode(os.environ[name]) in (part.read_bytes() if isinstance(part, Path) else part):
+                step = "Leave out --with-data" if where.startswith("data/") else "Make the tool without writing it down"
+                raise BundleError(f"The value of {name} stands in the tool's {where}, and would be exported. {step}.")
+
+
+def lies_here(source: Source) -> bool:
+    return source.location.startswith(("/", "file:"))
+
+
+def source_parts(record: Record, settings: Toolmaker, emit: Emit, always: bool = False) -> dict[str, Path | bytes]:
+    """The source's files, where nobody else could fetch them. `record` is the stored one."""
+    lock = record.lock
+    tree = source_tree(settings, lock, emit) if lock.source and (always or lies_here(lock.source)) else None
+    wheels = carried_wheels(settings, lock).values() if always else ()
+    return {**(files_under(tree, "source/") if tree else {}), **{f"wheels/{wheel.name}": wheel for wheel in wheels}}

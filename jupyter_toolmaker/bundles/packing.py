@@ -1,0 +1,15 @@
+"""A stored tool as a bundle."""
+
+import io
+
+from ..record import Record
+from ..settings import Toolmaker
+from .archive import write_parts
+from .contents import contents, source_parts
+
+
+def pack(record: Record, settings: Toolmaker, with_data: bool = False) -> bytes:
+    """The small bundle: the record, the trajectory, the examples, and the source if it lies only on this machine."""
+    file = io.BytesIO()
+    write_parts(contents(record, settings, with_data).parts() | source_parts(record, settings, lambda _: None), file)
+    return file.getvalue()
