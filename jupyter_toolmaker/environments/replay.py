@@ -101,8 +101,7 @@ def _list_project_files(bench: Workbench, name: str) -> None:
 
 
 def _hook_up(bench: Workbench, lock: Lock) -> None:
-    # Last on the path, the source still offers the scripts that its packaging leaves out.
-    hook = f"{repository(lock, bench.sandbox.layout)}\nimport _toolmaker_startup; _toolmaker_startup.start()\n"
+    hook = f"import _toolmaker_startup; _toolmaker_startup.start({repository(lock, bench.sandbox.layout)!a})\n"
     helpers = {
         "site/_toolmaker_startup.py": GUEST / "startup.py",
         "site/toolmaker_notebooks.py": GUEST / "notebooks.py",

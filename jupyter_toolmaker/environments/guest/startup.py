@@ -81,7 +81,9 @@ class AfterImport:
         return spec
 
 
-def start() -> None:
+def start(built_in: str) -> None:
+    # Last on the path, the source still offers the scripts that its packaging leaves out. A call may have its own copy.
+    sys.path.append(os.environ.get("TOOLMAKER_REPO", built_in))
     # The source's own folders come before installed packages, as for a script, but never before the standard library.
     here = os.path.dirname(__file__)
     place = sys.path.index(here) if here in sys.path else len(sys.path)
