@@ -89,3 +89,4 @@ class Record(Struct, frozen=True, omit_defaults=True):
     usage: Usage
     evidence: tuple[Check, ...] = ()
     patch: str = ""
+    papers: tuple[str, ...] = ()  # addresses, file names or a task's keys

@@ -1,63 +1,46 @@
 """The callable that users hold."""
 
 import copy
-import datetime
-import math
 import sys
 import threading
-import uuid
-from collections.abc import Iterable, Iterator, Sequence, Sized
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Sequence, Sized
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .environments.environment import ensure_built
-from .environments.site import Site, choose_backend, granted
-from .events import Failed, Finished, Phase, Started
-from .notebooks.live import in_kernel, watching
+from .errors import ArgumentError
+from .notebooks.live import in_kernel
 from .notebooks.text import card_text, headline
 from .record import Record
-from .runtime.calls import Call, Outcome, perform, prepare
-from .runtime.mapping import Results, map_calls
-from .runtime.pool import Pool
+from .runner import Choices, Runner, shown, site_for
+from .runtime.calls import Call, Outcome, prepare
+from .runtime.mapping import Executor, Results, Threads, cores, map_calls
 from .runtime.signature import signature_of
-from .runtime.worker import Worker
-from .sandbox.commands import OnOutput, masked
+from .sandbox.commands import OnOutput
 from .sandbox.protocol import Mount
-from .settings import Toolmaker
-from .store.journal import Journal
+from .settings import Toolmaker, byte_count
+
+__all__ = ["Tool", "shown", "site_for"]
 
 
-def site_for(record: Record, settings: Toolmaker, sandbox: str | None) -> Site:
-    """Where a stored tool runs: by default in the sandbox that it was made in."""
-    secrets = granted(record.options.env)
-    backend, target = choose_backend(settings, sandbox, "docker" if record.lock.apt else record.sandbox)
-    return Site(settings, backend, target, lambda _: None, secrets)
+def _print(text: str) -> None:
+    # A kernel sends its output five times a second by itself, and the server would drop more.
+    print(text, end="", flush=not in_kernel())
 
 
-@contextmanager
-def shown(site: Site, record: Record, phase: str) -> Iterator[Site]:
-    """The site, with what is done there shown as a make's steps are."""
-    with watching() as listener:
-        emit = Journal(None, [listener], partial(masked, secrets=site.secrets)).emit
-        emit(Started("", record.name, str(record.lock.source or ""), "", record.format))
-        emit(Phase(phase))
-        try:
-            yield replace(site, emit=emit)
-        except BaseException as error:
-            emit(Failed(str(error)))
-            raise
-        emit(Finished(record.name, record.version))
+def _displayed(outcome: Outcome) -> Any:
+    if outcome.figures and in_kernel():
+        from IPython.display import Image, display
+
+        for figure in outcome.figures:
+            display(Image(figure, format="png"))
+    return outcome.result
 
 
-def _start_worker(record: Record, settings: Toolmaker, sandbox: str | None) -> Worker:
-    site = site_for(record, settings, sandbox)
-    if not site.backend.has(record.lock.key):
-        with shown(site, record, "Building its environment from the lock") as watched:
-            ensure_built(watched, record.lock)
-    return Worker(site, record.lock, record.options.network)
+def _absolute(path: str | Path) -> Path:
+    return Path(path).expanduser().absolute()
 
 
 class Tool:
@@ -68,58 +51,99 @@ class Tool:
         self.__name__ = self.__qualname__ = record.name
         self.__doc__ = record.spec.doc
         self.__signature__ = signature_of(record.spec)
-        self._pool = Pool(partial(_start_worker, record, settings, sandbox))
-        self._seconds = math.inf
-        self._output_dir: Path | None = None
+        self._runner, self._choices = Runner(record, settings, sandbox), Choices()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        outcome = self._perform(prepare(self.record.spec, args, kwargs), lambda text: print(text, end="", flush=True))
-        if in_kernel():
-            from IPython.display import Image, display
+        return _displayed(self.run(args, kwargs, on_output=_print))
 
-            for figure in outcome.figures:
-                display(Image(figure, format="png"))
-        return outcome.result
+    async def acall(self, /, *args: Any, **kwargs: Any) -> Any:
+        """The call as a coroutine. Cancelling it stops the tool."""
+        import asyncio
 
-    def map(self, inputs: Iterable[Any], *, workers: int | None = None, progress: bool = True) -> Results:
+        stop, loop = threading.Event(), asyncio.get_running_loop()
+
+        def on_output(text: str) -> None:
+            if not stop.is_set():
+                loop.call_soon_threadsafe(_print, text)
+
+        try:
+            return _displayed(await asyncio.to_thread(self.run, args, kwargs, on_output=on_output, stop=stop))
+        finally:
+            stop.set()
+
+    def run(
+        self, args: Sequence[Any], kwargs: dict[str, Any], *, on_output: OnOutput | None = None,
+        stop: threading.Event | None = None, mounts: Sequence[Mount] | None = None,
+    ) -> Outcome:  # fmt: skip
+        """A call that shows nothing, and returns the files and figures with the result.
+
+        Setting `stop` ends it with KeyboardInterrupt. With `mounts`, paths are under /mount and never the caller's own.
+        """
+        return self._runner.run(self._choices, Path.cwd(), self._prepare(args, kwargs, mounts), (), stop, on_output)
+
+    def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
+        """`run` for a terminal: what the tool prints goes to stderr."""
+        return self.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
+
+    def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None = None) -> Call:
+        return prepare(self.record.spec, args, kwargs, mounts, self._choices.folders)
+
+    def map(
+        self, inputs: Iterable[Any], *, workers: int | None = None, progress: bool = True, client: Any = None,
+        cache: bool | str | Path | None = None,
+    ) -> Results:  # fmt: skip
         """Call the tool on each input, on all cores, and return the results in order. An error takes its result's place.
 
         An input is a dict of keyword arguments, a tuple of positional ones, or else the one argument. A DataFrame's
-        rows count as dicts.
+        rows count as dicts. With a Dask `client` the calls run on its cluster. `cache` is as in `with_options`.
         """
         from tqdm.auto import tqdm
 
-        def call(prepared: Call, mounts: list[Mount], stop: threading.Event) -> Any:
-            return self._perform(prepared, None, mounts, stop).result
-
-        with closing(map_calls(self.record.spec, inputs, call, workers)) as results:
+        if isinstance(inputs, str | bytes | dict) or not isinstance(inputs, Iterable):
+            raise ArgumentError(f"map() takes a list of inputs, not one {type(inputs).__name__}. Put it in brackets.")
+        executor = self.with_options(cache=cache)._executor(workers, client)
+        with closing(map_calls(self._prepare, inputs, executor)) as results:
             total = len(inputs) if isinstance(inputs, Sized) else None
-            return Results(
-                tqdm(results, self.record.name, total, disable=None if progress and not in_kernel() else not progress)
-            )
+            hidden = None if progress and not in_kernel() else not progress
+            return Results(tqdm(results, self.record.name, total, disable=hidden, mininterval=0.2))
 
-    def with_options(self, *, timeout: float | None = None, output_dir: str | Path | None = None) -> "Tool":
-        """The same tool with a time limit in seconds, or a folder for the files that no argument names."""
+    def _executor(self, workers: int | None, client: Any) -> Executor:
+        if client is not None:
+            from .runtime.cluster import Cluster
+
+            return Cluster(partial(self._runner.run, self._choices, Path.cwd()), self.record.name, client)
+        count = max(workers or cores(), 1)
+        choices = replace(self._choices, threads=max(cores() // count, 1) if count > 1 else None)
+        return Threads(partial(self._runner.run, choices, Path.cwd()), count)
+
+    def with_options(
+        self, *, timeout: float | None = None, output_dir: str | Path | None = None, memory: str | int | None = None,
+        keep_state: bool | None = None, cache: bool | str | Path | None = None,
+        folders: Iterable[str | Path] | str | Path | None = None,
+    ) -> "Tool":  # fmt: skip
+        """The same tool, called differently.
+
+        timeout      seconds after which a call is stopped
+        output_dir   the folder for the files that no argument names
+        memory       the most that a call may use, such as "8GB"
+        keep_state   keep its globals between calls, so that a model is loaded once
+        cache        answer a repeated call from disk: True, or the folder to keep results in
+        folders      folders that it may read whole, so that no file in them needs a new sandbox
+        """
+        folders = [folders] if isinstance(folders, str | Path) else folders
+        given: dict[str, Any] = {
+            "timeout": timeout,
+            "output_dir": _absolute(output_dir) if output_dir else None,
+            "memory": None if memory is None else byte_count(memory, "`memory`"),
+            "keep_state": keep_state,
+            "cache": _absolute(cache) if isinstance(cache, str | Path) else cache,
+            "folders": None if folders is None else tuple(_absolute(folder).resolve() for folder in folders),
+        }
+        if missing := [folder for folder in given["folders"] or () if not folder.is_dir()]:
+            raise ArgumentError(f"{missing[0]} is not a folder. Give `folders` ones that exist.")
         changed = copy.copy(self)
-        changed._seconds = self._seconds if timeout is None else timeout
-        changed._output_dir = Path(output_dir).expanduser().absolute() if output_dir else self._output_dir
+        changed._choices = replace(self._choices, **{name: v for name, v in given.items() if v is not None})
         return changed
-
-    def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
-        """Call as a task file does: with `mounts`, paths are under /mount. What the tool prints goes to stderr."""
-        return self._perform(
-            prepare(self.record.spec, args, kwargs, mounts), lambda text: print(text, end="", file=sys.stderr)
-        )
-
-    def _perform(
-        self, call: Call, on_output: OnOutput | None, ahead: Sequence[Mount] = (), stop: threading.Event | None = None
-    ) -> Outcome:
-        stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
-        folder = self._output_dir or Path.cwd() / "toolmaker-output" / self.record.name / stamp
-        with self._pool.worker(stop) as worker:
-            if ahead and not worker.holds(call.files.mounts):
-                worker.grant(ahead)
-            return perform(worker, self.record, call, folder, on_output, self._seconds)
 
     def widget(self) -> Any:
         """An ipywidgets form made from the signature. Its `result` is what the last call returned."""
@@ -129,7 +153,7 @@ class Tool:
 
     def close(self) -> None:
         """End the tool's sandboxes. The next call starts a new one."""
-        self._pool.close()
+        self._runner.close()
 
     def __repr__(self) -> str:
         return f"<Tool {headline(self.record)}>"

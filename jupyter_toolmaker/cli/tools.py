@@ -16,9 +16,10 @@ from ..notebooks.text import CHECK_MARKS, card_text, headline, table_text, traje
 from ..notebooks.trajectory import Trajectory, printable
 from ..record import Record
 from ..runtime.plain import jsonable
+from ..runtime.signature import by_name
 from ..sandbox.protocol import Mount
+from ..search.shelves import Shelves
 from ..store.journal import read_journal
-from ..store.toolbox import Toolbox
 from ..tool import shown, site_for
 from .commands import Commands, print_json
 
@@ -51,17 +52,7 @@ def _arguments(text: str, record: Record) -> tuple[list[Any], dict[str, Any]]:
         raise ArgumentError(f"""--args is not JSON ({error}). Write it as '{{"name": value}}'.""") from None
     if not isinstance(given, list | dict):
         raise ArgumentError("--args must be a JSON object of arguments by name, or an array of them in order.")
-    if isinstance(given, list):
-        return given, {}
-    # JSON has only names, so what Python takes by position is taken out by name.
-    args: list[Any] = []
-    kinds = {parameter.kind for parameter in record.spec.parameters}
-    for parameter in record.spec.parameters:
-        if parameter.name not in given or parameter.kind in ("keyword", "kwargs") or not kinds & {"positional", "args"}:
-            break
-        value = given.pop(parameter.name)
-        args += value if parameter.kind == "args" and isinstance(value, list) else [value]
-    return args, given
+    return (given, {}) if isinstance(given, list) else by_name(record.spec, given)
 
 
 def _call(given: argparse.Namespace) -> int:
@@ -81,14 +72,19 @@ def _call(given: argparse.Namespace) -> int:
 
 
 def _list(given: argparse.Namespace) -> int:
-    records = api.list_tools(" ".join(given.query))
-    print_json([_summary(record) for record in records]) if given.json else print(table_text(records))
+    query = " ".join(given.query)
+    records = api.search_tools(query)
+    if given.json:
+        print_json([_summary(record) for record in records])
+    else:
+        print(table_text(records) if records or not query.strip() else printable(f"No tool matches {query}."))
     return 0
 
 
 def _show(given: argparse.Namespace) -> int:
     settings = api.settings_here()
-    toolbox, record = Toolbox(settings.home_path), api.find(given.name, settings)
+    record = api.find(given.name, settings, calling=False)
+    toolbox = Shelves(settings).holder(record.version)
     if given.json:
         print_json(_summary(record) | msgspec.to_builtins(record))
     elif given.trajectory:
@@ -117,7 +113,8 @@ def _sent(given: argparse.Namespace) -> int:
     settings = api.settings_here()
     journal = Path(given.name)
     if not journal.is_file():
-        journal = Toolbox(settings.home_path).folder(api.find(given.name, settings).version) / "journal.jsonl"
+        version = api.find(given.name, settings, calling=False).version
+        journal = Shelves(settings).holder(version).folder(version) / "journal.jsonl"
     calls = [entry.event for entry in read_journal(journal) if isinstance(entry.event, ModelCall)]
     for number, call in enumerate(calls, 1):
         for message in call.sent:
@@ -139,7 +136,7 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("--output", type=Path, metavar="DIR", help="receives what is written to /mount/output")
     sub.add_argument("--timeout", type=float, metavar="SECONDS")
     sub.add_argument("--sandbox", metavar="NAME", help="by default, the one that it was made in")
-    sub = commands.add(_list, "list the tools")
+    sub = commands.add(_list, "list the tools, or search them by words and meaning")
     sub.add_argument("query", nargs="*", metavar="WORD")
     sub.add_argument("--json", action="store_true")
     sub = commands.add(_show, "show a tool", named=True)

@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import ToolError
 from ..files import file_hash, remove_tree
 from ..record import Check, Spec
-from ..runtime.calls import as_promised
+from ..runtime.calls import as_promised, call_request
 from ..runtime.paths import promised, transformed
 from ..runtime.signature import signature_of
 from ..runtime.worker import Worker
@@ -57,10 +57,7 @@ class Probe:
     def _answer(self, arguments: dict[str, Any], mounts: list[Mount]) -> Answer | None:
         bound = inspect.BoundArguments(signature_of(self.spec), promised(arguments))
         self.worker.grant(mounts)
-        request = {
-            "operation": "call", "code": self.code, "name": self.spec.name, "loose": self.spec.form == "wrap",
-            "args": list(bound.args), "kwargs": bound.kwargs, "folders": self.cases.folders,
-        }  # fmt: skip
+        request = call_request(self.spec, self.code, bound.args, bound.kwargs, self.cases.folders)
         try:
             reply = self.worker.ask(request, seconds=3 * self.seconds + 10)
         except ToolError:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,9 +43,18 @@ class Outcome:
     figures: list[bytes] = field(default_factory=list)
 
 
-def prepare(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None) -> Call:
-    """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files."""
-    files, bound = Files(), bind(spec, args, kwargs)
+def prepare(
+    spec: Spec,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    mounts: Sequence[Mount] | None = None,
+    whole: Sequence[Path] = (),
+) -> Call:
+    """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files.
+
+    A file in one of the folders `whole` brings that whole folder.
+    """
+    files, bound = Files(whole), bind(spec, args, kwargs)
     given = bound.signature.bind(*args, **kwargs).arguments
     files.mounts += mounts or ()
     for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
@@ -66,19 +76,37 @@ def _unsendable(spec: Spec, call: Call) -> ArgumentError:
     raise AssertionError("the arguments could be encoded after all")
 
 
-def perform(
-    worker: Worker, record: Record, call: Call, folder: Path, on_output: OnOutput | None, seconds: float = math.inf
-) -> Outcome:
-    """Run the call. Files that no argument named go to `folder`."""
-    worker.grant(call.files.mounts)
-    request = {
-        "operation": "call", "code": record.code, "name": record.spec.name, "loose": record.spec.form == "wrap",
-        "args": call.args, "kwargs": call.kwargs, "folders": call.files.folders,
+def call_request(
+    spec: Spec, code: str, args: Sequence[Any], kwargs: dict[str, Any], folders: list[str]
+) -> dict[str, Any]:
+    return {
+        "operation": "call", "code": code, "name": spec.name, "loose": spec.form == "wrap",
+        "args": list(args), "kwargs": kwargs, "folders": folders,
     }  # fmt: skip
+
+
+def perform(
+    worker: Worker, record: Record, call: Call, folder: Path, on_output: OnOutput | None,
+    seconds: float = math.inf, keep_state: bool = False,
+) -> Outcome:  # fmt: skip
+    """Run the call. Files that no argument named go to `folder`."""
     try:
-        reply = worker.ask(request, on_output, seconds)
+        worker.grant(call.files.mounts, keep_running=True)
+    except FileNotFoundError as error:
+        raise ArgumentError(f"{error.filename} is not on {platform.node()}. Put it on a disk that it sees.") from None
+    request = call_request(record.spec, record.code, call.args, call.kwargs, call.files.folders)
+    try:
+        reply = worker.ask(request | {"keep_state": keep_state}, on_output, seconds)
     except CodecError:
         raise _unsendable(record.spec, call) from None
+    try:
+        return _outcome(worker, record, call, folder, reply)
+    finally:
+        if not reply.get("tidy"):  # it left processes that the worker could not end
+            worker.close()
+
+
+def _outcome(worker: Worker, record: Record, call: Call, folder: Path, reply: dict[str, Any]) -> Outcome:
     layout = worker.layout
     if "error" in reply:
         error = worker.error(reply["error"])

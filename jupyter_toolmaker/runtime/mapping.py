@@ -5,17 +5,19 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import Any, Protocol
 
 from ..errors import ArgumentError, ToolError
-from ..record import Spec
 from ..sandbox.protocol import Mount
-from .calls import Call, prepare
+from .calls import Call, Outcome
 from .worker import MAX_GRANTS
 
 # The inputs of this many calls are granted at once, so that a worker restarts once a batch and not once a file.
 _BATCH = MAX_GRANTS // 4
+Prepare = Callable[[tuple[Any, ...], dict[str, Any]], Call]
 
 
 class Results(list[Any]):
@@ -38,48 +40,69 @@ class Results(list[Any]):
         return pd.DataFrame([row(entry) for entry in self])
 
 
-def _prepared(spec: Spec, item: Any) -> Call | ArgumentError:
+class Executor(Protocol):
+    """Where the calls of a map run. `ahead` are the inputs that calls near this one will need."""
+
+    window: int  # how many calls may wait there
+
+    def submit(self, call: Call, ahead: list[Mount]) -> Callable[[], Any]:
+        """Begin the call, and return what waits for its result."""
+
+    def close(self) -> None: ...
+
+
+def result_or_error(perform: Callable[[], Outcome]) -> Any:
+    try:
+        return perform().result
+    except (ToolError, ArgumentError) as error:
+        return error.with_traceback(None)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Threads:
+    def __init__(self, perform: Callable[[Call, list[Mount], threading.Event], Outcome], count: int) -> None:
+        self._perform, self._threads, self._stop = perform, ThreadPoolExecutor(count), threading.Event()
+        self.window = 8 * count
+
+    def submit(self, call: Call, ahead: list[Mount]) -> Callable[[], Any]:
+        return self._threads.submit(result_or_error, partial(self._perform, call, ahead, self._stop)).result
+
+    def close(self) -> None:
+        self._stop.set()
+        self._threads.shutdown(cancel_futures=True)
+
+
+def _prepared(prepare: Prepare, item: Any) -> Call | ArgumentError:
     try:
         return (
-            prepare(spec, (), item)
-            if isinstance(item, dict)
-            else prepare(spec, item if isinstance(item, tuple) else (item,), {})
+            prepare((), item) if isinstance(item, dict) else prepare(item if isinstance(item, tuple) else (item,), {})
         )
     except ArgumentError as error:
-        return error
+        return error.with_traceback(None)
 
 
-def _with_grants(spec: Spec, items: Iterator[Any]) -> Iterator[tuple[Call | ArgumentError, list[Mount]]]:
-    while batch := [_prepared(spec, item) for item in itertools.islice(items, _BATCH)]:
+def _with_grants(prepare: Prepare, items: Iterator[Any]) -> Iterator[tuple[Call | ArgumentError, list[Mount]]]:
+    while batch := [_prepared(prepare, item) for item in itertools.islice(items, _BATCH)]:
         mounts = list(dict.fromkeys(mount for call in batch if isinstance(call, Call) for mount in call.files.mounts))
         yield from ((call, mounts) for call in batch)
 
 
-def map_calls(
-    spec: Spec,
-    inputs: Iterable[Any],
-    perform: Callable[[Call, list[Mount], threading.Event], Any],
-    workers: int | None,
-) -> Generator[Any]:
+def map_calls(prepare: Prepare, inputs: Iterable[Any], executor: Executor) -> Generator[Any]:
     """Results in order. Inputs are read only a little ahead, so there may be any number of them."""
     items = iter(inputs.to_dict("records") if hasattr(inputs, "itertuples") and hasattr(inputs, "to_dict") else inputs)
-    workers = workers or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-    stop, running = threading.Event(), deque[Future[Any]]()
+    running = deque[Callable[[], Any] | ArgumentError]()
 
-    def attempt(call: Call | ArgumentError, mounts: list[Mount]) -> Any:
-        try:
-            return perform(call, mounts, stop) if isinstance(call, Call) else call
-        except (ToolError, ArgumentError) as error:
-            return error.with_traceback(None)
+    def oldest() -> Any:
+        entry = running.popleft()
+        return entry if isinstance(entry, ArgumentError) else entry()
 
-    threads = ThreadPoolExecutor(workers)
-    try:
-        for call, mounts in _with_grants(spec, items):
-            running.append(threads.submit(attempt, call, mounts))
-            if len(running) > 8 * workers:
-                yield running.popleft().result()
+    with closing(executor):
+        for call, mounts in _with_grants(prepare, items):
+            running.append(executor.submit(call, mounts) if isinstance(call, Call) else call)
+            if len(running) > executor.window:
+                yield oldest()
         while running:
-            yield running.popleft().result()
-    finally:
-        stop.set()
-        threads.shutdown(cancel_futures=True)
+            yield oldest()

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..errors import ArgumentError
 from ..lock import digest
 from ..record import Invocation, Role
 from ..sandbox.protocol import Layout, Mount
+from . import confinement
 from .guest.codec import Attributes, Place, named_tuple
 
 # The paths that task files and `call --input` promise, whatever the sandbox's own are.
@@ -56,11 +57,13 @@ def _looks_like_a_path(text: str) -> bool:
 class Files:
     """The files of one call. It turns the caller's paths into paths under /mount."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole: Sequence[Path] = ()) -> None:
+        self._whole = whole
         self.mounts: list[Mount] = []
+        self.read: list[Path] = []  # what the arguments name, with the indexes beside it
         self.folders: list[str] = []  # to make under the output area before the call
         self._inputs: dict[str, Path] = {}
-        self._outputs: dict[str, Path] = {}
+        self.outputs: dict[str, Path] = {}
 
     def translate(self, value: Any, role: Role = "") -> Any:
         return transformed(value, lambda text: self._translate(text, role))
@@ -72,42 +75,54 @@ class Files:
         if not (role or typed or _looks_like_a_path(text)):
             return value
         path = Path(os.path.abspath(os.path.expanduser(text)))
+        if not (role or typed or path.suffix or confinement.allows(path)):
+            return value  # it may be only text, and whether it exists is not the caller's to learn
+        confinement.check(path)
         if role != "output" and (os.path.isfile(path) or os.path.isdir(path)):
             return (Path if typed else str)(f"/mount/input/{self._grant(path)}")
         if role or typed or (_looks_like_a_path(text) and path.suffix and text.startswith(("/", "../", "~/"))):
             return (Path if typed else str)(f"/mount/output/{self._expect(path)}")
         if not text.startswith(("/", "../", "~")) and path.suffix and os.path.isdir(path.parent):
             # It may be only a word, so it arrives unchanged; the call's working folder is the output area.
-            self._outputs[os.path.normpath(text)] = path
+            self.outputs[os.path.normpath(text)] = path
             self.folders += [os.path.dirname(text)] if "/" in text else []
         return value
 
     def _grant(self, path: Path) -> str:
         # Neighbours stay neighbours, so that an index is found beside its file. The folder itself is not exposed.
-        folder = digest(os.fsencode(path.parent))[:8]
-        beside = (
-            [Path(f"{base}{suffix}") for suffix in _SIDECARS for base in (path, path.with_name(path.stem or "_"))]
-            if path.is_file()
-            else []
-        )
-        for file in (path, *filter(os.path.isfile, beside)):
+        name = f"{digest(os.fsencode(path.parent))[:8]}/{path.name or 'root'}"
+        bases = (path, path.with_name(path.stem or "_")) if path.is_file() else ()
+        beside = filter(os.path.isfile, (f"{base}{suffix}" for suffix in _SIDECARS for base in bases))
+        files = [path, *map(Path, beside)]
+        for file in files:
             if not os.access(file, os.R_OK):
                 raise ArgumentError(f"{file} cannot be read. Check its permissions.")
-            self.mounts.append(Mount(file.resolve(), "input", f"{folder}/{file.name or 'root'}"))
-        self._inputs[f"{folder}/{path.name or 'root'}"] = path
-        return f"{folder}/{path.name or 'root'}"
+            confinement.check(file)
+        if whole := next((folder for folder in self._whole if path.resolve().is_relative_to(folder)), None):
+            self.mounts.append(Mount(whole, "input", f"in-{digest(os.fsencode(whole))[:8]}"))
+            name = str(PurePosixPath(self.mounts[-1].name, path.resolve().relative_to(whole)))
+        else:
+            self.mounts += [
+                Mount(f.resolve(), "input", str(PurePosixPath(name).with_name(f.name or "root"))) for f in files
+            ]
+        self.read += files
+        self._inputs[name] = path
+        return name
 
     def _expect(self, path: Path) -> str:
+        confinement.check(path, writing=True)
         folder = f".to-{digest(os.fsencode(path.parent))[:8]}"
-        self._outputs[f"{folder}/{path.name}"] = path
+        self.outputs[f"{folder}/{path.name}"] = path
         self.folders.append(f"{folder}/{path.name}" if os.path.isdir(path) else folder)
         return f"{folder}/{path.name}"
 
     def destination(self, name: str, rest: Path) -> Path:
         """Where a file of the output area belongs: at or beside a path that the caller gave, or else under `rest`."""
-        for given, path in sorted(self._outputs.items(), reverse=True):
+        for given, path in sorted(self.outputs.items(), reverse=True):
             if name == given or (given.startswith(".to-") and name.startswith(given)):
-                return Path(f"{path}{name[len(given) :]}")
+                place = Path(f"{path}{name[len(given) :]}")
+                if confinement.allows(place, writing=True):
+                    return place
         return rest / re.sub(r"^\.to-\w+/", "", name)
 
     def deliver(self, staged: Path, rest: Path) -> dict[str, Path]:
@@ -135,7 +150,7 @@ class Files:
         return transformed(result, host)
 
     def in_host_terms(self, text: str, layout: Layout) -> str:
-        for area, names in ((layout.input, self._inputs), (layout.output, self._outputs)):
+        for area, names in ((layout.input, self._inputs), (layout.linked, self._inputs), (layout.output, self.outputs)):
             for name, path in names.items():
                 text = text.replace(f"{area}/{name}", str(path))
         return text

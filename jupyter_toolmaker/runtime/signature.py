@@ -8,6 +8,7 @@ import reprlib
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,7 @@ def signature_of(spec: Spec) -> inspect.Signature:
     return inspect.Signature(parameters, return_annotation=_annotation(spec.returns))
 
 
+@lru_cache(1024)
 def _parsed(annotation: str) -> ast.expr:
     try:
         return ast.parse(annotation, mode="eval").body
@@ -68,6 +70,7 @@ def _parsed(annotation: str) -> ast.expr:
         return ast.Name("Any")
 
 
+@lru_cache(1024)
 def _choices(node: ast.expr) -> list[tuple[str, list[ast.expr]]]:
     """The members of a union: each one's name in lower case, and what stands in its brackets."""
     if isinstance(node, ast.BinOp):
@@ -78,6 +81,11 @@ def _choices(node: ast.expr) -> list[tuple[str, list[ast.expr]]]:
     if name in ("union", "optional"):
         return [choice for part in parts for choice in _choices(part)] + [("none", [])] * (name == "optional")
     return _choices(parts[0]) if name == "annotated" and parts else [(name, parts)]
+
+
+def members(annotation: str) -> list[tuple[str, list[str]]]:
+    """The members of an annotation's union: each one's name in lower case, and the texts in its brackets."""
+    return [(name, list(map(ast.unparse, parts))) for name, parts in _choices(_parsed(annotation))]
 
 
 def _fits(value: object, name: str, parts: list[ast.expr]) -> bool:
@@ -145,6 +153,17 @@ def _as_declared(value: Any, annotation: str, where: str) -> Any:
         else type(value).__name__
     )
     raise ArgumentError(f"{where} must be {annotation}, not {shown}.")
+
+
+def by_name(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """JSON has only names, so what Python takes by position is taken out by name."""
+    args, rest, kinds = list[Any](), dict(given), {parameter.kind for parameter in spec.parameters}
+    for parameter in spec.parameters:
+        if parameter.name not in rest or parameter.kind in ("keyword", "kwargs") or not kinds & {"positional", "args"}:
+            break
+        value = rest.pop(parameter.name)
+        args += value if parameter.kind == "args" and isinstance(value, list) else [value]
+    return args, rest
 
 
 def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:

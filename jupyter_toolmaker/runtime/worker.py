@@ -1,14 +1,10 @@
 """The host's end of a worker: one sandbox, the paths granted to it, and one request at a time."""
 
-import io
 import json
 import math
-import os
-import selectors
 import signal
 import sys
 import threading
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -19,15 +15,16 @@ from ..environments.activation import activation, connect
 from ..environments.environment import open_environment
 from ..environments.failure import Failure, Stage
 from ..environments.site import Site
-from ..errors import SandboxError, ToolCrashed, ToolError, ToolTimeout
+from ..errors import SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
 from ..lock import Lock
 from ..sandbox.commands import Log, OnOutput, Result, base_variables, get, masked, run
 from ..sandbox.protocol import Layout, Mount, Process, Sandbox
 from .guest import codec
-from .guest.worker import END_OF_OUTPUT
+from .reply import Reply
 
 MAX_GRANTS = 400
-_GUEST = ("codec", "tracing", "operations", "worker")
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_GUEST = ("codec", "chance", "offspring", "tracing", "operations", "worker")
 # The worker's source arrives on its input, so an environment built long ago runs today's worker.
 _BOOT = """import json, os, sys, types
 del sys.path[0]
@@ -47,52 +44,22 @@ def _identity(mount: Mount) -> tuple[int, ...]:
     return (status.st_ino,) if mount.host.is_dir() else (status.st_ino, status.st_mtime_ns, status.st_size)
 
 
-class _Reply(io.RawIOBase):
-    """The worker's reply as a stream. Waiting on it also passes on what the tool prints, and keeps the time limit."""
-
-    def __init__(self, process: Process, log: Log, seconds: float, stop: threading.Event | None) -> None:
-        self._stop = stop
-        self._process, self._log, self._deadline = process, log, time.monotonic() + seconds
-        self._selector, self._held, self._printing = selectors.PollSelector(), b"", True
-        for stream in (process.stdout, process.stderr):
-            self._selector.register(stream, selectors.EVENT_READ)
-
-    def _wait(self) -> bool:
-        """Whether a part of the reply is ready."""
-        if time.monotonic() > self._deadline:
-            raise TimeoutError
-        if self._stop and self._stop.is_set():
-            raise KeyboardInterrupt
-        ready = [key.fileobj for key, _ in self._selector.select(0.1)]
-        if self._process.stderr in ready:
-            chunk = os.read(self._process.stderr.fileno(), 2**16)
-            text, end, _ = (self._held + chunk).partition(END_OF_OUTPUT)
-            text, mark, rest = text.rpartition(b"\0") if b"\0" in text[-len(END_OF_OUTPUT) :] else (text, b"", b"")
-            self._held = mark + rest
-            self._log.feed(text)
-            if end or not chunk:
-                self._printing = False
-                self._selector.unregister(self._process.stderr)
-        return self._process.stdout in ready
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._wait():
-            continue
-        return os.readv(self._process.stdout.fileno(), [buffer])
-
-    def drain(self) -> None:
-        self._selector.unregister(self._process.stdout)
-        patience = time.monotonic() + 1  # the tool may have closed its own end
-        while self._printing and time.monotonic() < patience:
-            self._wait()
+def _overlap(one: Mount, other: Mount) -> bool:
+    short, long = sorted((f"{one.name}/".lstrip("/"), f"{other.name}/".lstrip("/")), key=len)
+    return long.startswith(short)
 
 
 class Worker:
-    def __init__(self, site: Site, lock: Lock, network: bool = False) -> None:
+    def __init__(self, site: Site, lock: Lock, network: bool = False, threads: int | None = None) -> None:
+        """`threads` is its share of the cores, for the numerical libraries that would each take them all."""
         self.site, self.lock, self._network = site, lock, network
+        self._threads = dict.fromkeys(_THREAD_COUNTS, str(threads)) if threads else {}
         self._sandbox: Sandbox | None = None
         self._process: Process | None = None
         self._grants: dict[Mount, tuple[int, ...]] = {}
+        self._admitted: dict[Mount, tuple[int, ...]] = {}
+        self._linked: list[str] = []
+        self._links: dict[str, str] = {}  # for the next request to make or, with no target, to remove
         self._variables: dict[str, str] = {}
         self.stop: threading.Event | None = None  # how another thread interrupts the request that is running
 
@@ -108,28 +75,37 @@ class Worker:
         return self.sandbox.layout
 
     def holds(self, mounts: Iterable[Mount]) -> bool:
-        return all(mount in self._grants for mount in mounts)
+        return all(mount in self._grants or mount in self._admitted for mount in mounts)
 
-    def grant(self, mounts: Iterable[Mount]) -> None:
-        """A running sandbox cannot gain a mount, so it restarts if one is new or its file has changed."""
+    def grant(self, mounts: Iterable[Mount], keep_running: bool = False) -> None:
+        """A running sandbox cannot gain a mount, so it restarts if one is new or its file has changed.
+
+        With `keep_running` it first tries to admit them as links, which only the running process will see.
+        """
         wanted = {mount: _identity(mount) for mount in mounts}
         copied = self._sandbox and self._sandbox.copies and any(mount.host.is_dir() for mount in wanted)
-        if copied or not wanted.items() <= self._grants.items():
+        missing = {mount: identity for mount, identity in wanted.items() if self._grants.get(mount) != identity}
+        if copied or not (missing.items() <= self._admitted.items() or (keep_running and self._admit(missing))):
             self.close()
-            names = [Path(mount.name) for mount in wanted]
-            kept = [
-                mount
-                for mount in self._grants
-                if mount.host.exists()
-                and not any(n.is_relative_to(mount.name) or Path(mount.name).is_relative_to(n) for n in names)
-            ]
+            kept = [old for old in self._grants if old.host.exists() and not any(_overlap(old, m) for m in wanted)]
             room = MAX_GRANTS - len(wanted)
             self._grants = {mount: _identity(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
+
+    def _admit(self, wanted: dict[Mount, tuple[int, ...]]) -> bool:
+        if not self._process or any(m.name.count("/") != 1 or _overlap(m, old) for m in wanted for old in self._grants):
+            return False
+        links = self.sandbox.admit(list(wanted))
+        if links is not None:
+            self._links |= dict.fromkeys(self._linked, "") | links
+            self._admitted, self._linked = wanted, list(links)
+        return links is not None
 
     def _start(self) -> Process:
         sources = json.dumps([(n, (Path(codec.__file__).parent / f"{n}.py").read_text()) for n in _GUEST]).encode()
         script = f"{activation(self.lock, self.layout, self._network)}exec python -c {quote(_BOOT)} {len(sources)}"
-        self._process = self.sandbox.spawn(["bash", "-c", script], base_variables(self.layout) | self._variables)
+        variables = base_variables(self.layout) | self._variables
+        shares = {} if variables.keys() & self._threads else self._threads
+        self._process = self.sandbox.spawn(["bash", "-c", script], variables | shares)
         self._process.stdin.write(sources)
         return self._process
 
@@ -137,7 +113,8 @@ class Worker:
         self, request: dict[str, Any], on_output: OnOutput | None = None, seconds: float = math.inf
     ) -> dict[str, Any]:
         """The reply's fields, with all that was printed as `log`. An exception in the tool is its field `error`."""
-        pieces = codec.pack(request | {"in_repository": self.lock.run_in_repository})
+        pieces = codec.pack(request | {"in_repository": self.lock.run_in_repository, "links": self._links})
+        self._links = {}
         log = Log(on_output, self.site.secrets)
         try:
             message = self._exchange(pieces, log, seconds)
@@ -163,7 +140,7 @@ class Worker:
             process.stdin.writelines(pieces)
             process.stdin.flush()
         assert self._process
-        reply = _Reply(self._process, log, seconds, self.stop)
+        reply = Reply(self._process, log, seconds, self.stop)
         try:
             return codec.receive(cast(IO[bytes], reply))
         except (ValueError, TypeError) as error:
@@ -177,8 +154,12 @@ class Worker:
         assert process
         try:
             status = process.wait()
+            overrun = self.sandbox.overrun() if status == 128 + signal.SIGKILL else None
         finally:
             self.close()
+        if overrun:
+            kind = ToolOutOfMemory if overrun.of == "memory" else ToolOverLimit
+            return kind(f"The tool {overrun}. The next call starts anew.", kind.__name__, printed[-4000:])
         cause = f"exited with status {status}"
         if status - 128 in signal.valid_signals():
             cause = f"was killed by signal {status - 128} ({signal.strsignal(status - 128)})"
@@ -221,3 +202,4 @@ class Worker:
             if self._sandbox:
                 self._sandbox.close()
             self._sandbox = None
+            self._admitted, self._linked, self._links = {}, [], {}

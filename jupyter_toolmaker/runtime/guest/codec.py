@@ -2,6 +2,7 @@
 
 import collections
 import collections.abc
+import contextlib
 import datetime
 import decimal
 import enum
@@ -402,10 +403,21 @@ def pack(fields: Dict[str, Any], loose: bool = False) -> List[Any]:
     return [struct.pack("<Q", len(header)), header, *encoder.buffers]
 
 
-def _exactly(stream: IO[bytes], size: int, limit: int) -> bytearray:
+def _room(size: int) -> Any:
+    if size < 2**22:
+        return bytearray(size)
+    import mmap  # Its pages are not written twice, and are large: a gigabyte arrives in half the time.
+
+    room = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    with contextlib.suppress(AttributeError, OSError):
+        room.madvise(mmap.MADV_HUGEPAGE)
+    return room
+
+
+def _exactly(stream: IO[bytes], size: int, limit: int) -> Any:
     if size > limit:
         raise CodecError("The value is larger than the limit of {} GB. Pass it as a file.".format(limit // 2**30))
-    content = bytearray(size)
+    content = _room(size)
     view, reader = memoryview(content), getattr(stream, "readinto")  # noqa: B009 - not in typing's IO
     while len(view):
         count = reader(view)
@@ -418,7 +430,7 @@ def _exactly(stream: IO[bytes], size: int, limit: int) -> bytearray:
 def receive(stream: IO[bytes]) -> Tuple[Dict[str, Any], List[Any]]:
     """A whole message, still encoded, so that a value which cannot be decoded leaves the stream in order."""
     (size,) = struct.unpack("<Q", _exactly(stream, 8, 8))
-    tree, sizes = json.loads(_exactly(stream, size, MAX_JSON).decode())
+    tree, sizes = json.loads(str(_exactly(stream, size, MAX_JSON), "utf-8"))
     buffers, room = [], MAX_MESSAGE
     for size in sizes:
         buffers.append(_exactly(stream, size, room))

@@ -18,6 +18,7 @@ from typing import Any, Dict, List
 from . import codec, tracing
 
 Fields = Dict[str, Any]
+_kept: List[Fields] = []  # the tool's globals, in a process that serves more than one call
 _HUB_NAMES = ("repo_id", "path_or_repo_id", "model_name_or_path", "pretrained_model_name_or_path")
 
 
@@ -89,11 +90,15 @@ def figures() -> List[bytes]:
         with contextlib.suppress(Exception), io.BytesIO() as image:
             pyplot.figure(number).savefig(image, format="png", bbox_inches="tight")
             images.append(image.getvalue())
+    if pyplot:
+        pyplot.close("all")
     return images
 
 
 def call(request: Fields) -> Fields:
-    result = load(request)[request["name"]](*request["args"], **request["kwargs"])
+    if not (_kept and request.get("keep_state")):
+        _kept[:] = [load(request)]
+    result = _kept[0][request["name"]](*request["args"], **request["kwargs"])
     return {"result": result, "figures": figures()}
 
 

@@ -1,72 +1,106 @@
 """The worker: it keeps a tool's imports, and serves each request in a child of its own, so that no state carries over."""
 
 import contextlib
+import gc
 import importlib
 import json
 import os
 import select
-import shutil
 import signal
 import sys
-from typing import IO, Any, Dict, List
+from typing import IO, Any, Dict, List, Tuple
 
-from . import codec, operations
+from . import chance, codec, offspring, operations
 
 END_OF_OUTPUT = b"\0toolmaker: end of output\0"
 _CANNOT_FORK = 213
 
 
 def exit_like(status: int) -> None:
+    offspring.end_all()
     os._exit(128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status))
 
 
 def empty(folder: str) -> None:
     for entry in os.scandir(folder):
-        if entry.is_dir(follow_symlinks=False):
-            if entry.name != ".toolmaker":
-                shutil.rmtree(entry.path, ignore_errors=True)
-        else:
+        if not entry.is_dir(follow_symlinks=False):
             os.unlink(entry.path)
+        elif entry.name != ".toolmaker":
+            import shutil
+
+            shutil.rmtree(entry.path, ignore_errors=True)
 
 
-def answer(request: Dict[str, Any]) -> List[Any]:
+def arrange(request: Dict[str, Any]) -> None:
     output = os.environ["TOOLMAKER_OUTPUT"]
+    empty(output)
+    if not request.get("keep_state"):
+        empty(os.environ["TMPDIR"])
     for folder in request.get("folders", ()):
         os.makedirs(os.path.join(output, folder), exist_ok=True)
     os.chdir(os.environ["TOOLMAKER_REPO"] if request["in_repository"] else output)
-    reply = operations.OPERATIONS[request["operation"]](request)
-    reply["wrote"] = any(files for _, _, files in os.walk(output))
-    return codec.pack(reply, request.get("loose", False))
 
 
-def serve_one(requests: IO[bytes], replies: IO[bytes], report: int) -> None:
+def link(links: Dict[str, str]) -> None:
+    """Inputs that were admitted since the last request. One with no target has gone."""
+    for path, target in links.items():
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
+        if target:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.symlink(target, path)
+
+
+def answer(tree: Dict[str, Any], buffers: List[Any]) -> Tuple[List[Any], bool]:
+    """The reply, and whether it is a result."""
+    process, ending = os.getpid(), {}
     try:
-        message = codec.receive(requests)
-    except EOFError:
-        os._exit(0)
-    modules, path, variables, process = set(sys.modules), list(sys.path), dict(os.environ), os.getpid()
-    try:
-        empty(os.environ["TOOLMAKER_OUTPUT"])
-        empty(os.environ["TMPDIR"])
-        pieces = answer(codec.unpack(*message))
+        try:
+            link(codec.Decoder([]).decode(tree["links"]))
+            request = codec.unpack(tree, buffers)
+            arrange(request)
+            reply = operations.OPERATIONS[request["operation"]](request)
+        finally:
+            if os.getpid() != process:  # the tool forked, and its child came back here
+                os._exit(0)
+            ending["tidy"] = tree.get("keep_state") or offspring.end_all()
+        reply["wrote"] = any(files for _, _, files in os.walk(os.environ["TOOLMAKER_OUTPUT"]))
+        return codec.pack(dict(reply, **ending), request.get("loose", False)), True
     except BaseException as error:
-        pieces, path = codec.pack({"error": operations.described(error)}), []
-    if os.getpid() != process:  # the tool forked, and its child came back here
-        os._exit(0)
+        return codec.pack(dict(ending, error=operations.described(error))), False
+
+
+def serve_one(requests: IO[bytes], replies: IO[bytes]) -> Tuple[Dict[str, Any], bool]:
+    try:
+        tree, buffers = codec.receive(requests)
+    except EOFError:
+        exit_like(0)
+    pieces, succeeded = answer(tree, buffers)
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):
             stream.flush()
     os.write(2, END_OF_OUTPUT)
     replies.writelines(pieces)
     replies.flush()
+    return tree, succeeded
+
+
+def serve_in_child(requests: IO[bytes], replies: IO[bytes], report: int, ahead: List[str]) -> None:
+    """Serve one request, or all of them for a tool that keeps its state. Then report the modules worth keeping."""
+    offspring.adopt_orphans()
+    chance.reseed()
+    modules, path, variables = set(sys.modules), list(sys.path), dict(os.environ)
+    if ahead:
+        import_silently(ahead)
+    request, succeeded = serve_one(requests, replies)
+    while request.get("keep_state"):
+        serve_one(requests, replies)
     # Importing ahead would come before whatever the tool does to prepare its imports.
-    code = message[0].get("code", "")
-    undisturbed = sys.path == path and not any(
-        name in code for name, v in os.environ.items() if variables.get(name) != v
-    )
-    new = [name for name in list(sys.modules) if name not in modules and name != "__tool__"] if undisturbed else []
+    code = request.get("code", "")
+    prepared = sys.path != path or any(name in code for name, v in os.environ.items() if variables.get(name) != v)
+    new = [name for name in list(sys.modules) if name not in modules and name != "__tool__"]
     with open(report, "w") as file:
-        file.write(json.dumps(new) + "\n")
+        file.write(json.dumps(new if succeeded and not prepared else []) + "\n")
 
 
 def supervise(child: int, report: int, requests: IO[bytes]) -> List[str]:
@@ -78,8 +112,9 @@ def supervise(child: int, report: int, requests: IO[bytes]) -> List[str]:
     while not heard.endswith(b"\n") and not ended:
         for descriptor, _ in poller.poll(100):
             if descriptor != report:
+                offspring.end_all()
                 os.killpg(0, signal.SIGKILL)
-            heard += os.read(report, 2**20)
+            heard += os.read(report, 2**16)
         if not heard.endswith(b"\n"):
             ended, status = os.waitpid(child, os.WNOHANG)
     if ended:
@@ -91,35 +126,44 @@ def supervise(child: int, report: int, requests: IO[bytes]) -> List[str]:
     return list(json.loads(heard.decode()))
 
 
-def import_ahead(names: List[str]) -> bool:
-    """Import what the last call did, silently. Returns whether it is still safe to fork."""
+def import_silently(names: List[str]) -> None:
     output, errors, silence = os.dup(1), os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, 1)
     os.dup2(silence, 2)
+    with contextlib.suppress(Exception):
+        chance.notice_seeding(names)
     for name in names:
         if name not in sys.modules and not name.endswith("__main__"):
             with contextlib.suppress(BaseException):
                 importlib.import_module(name)
+    for saved, descriptor in ((output, 1), (errors, 2)):
+        os.dup2(saved, descriptor)
+        os.close(saved)
+    os.close(silence)
+
+
+def safe_to_fork() -> bool:
     # BLAS ends its threads when it sees a fork. Any that are left would be missing in the child, with their locks held.
     probe = os.fork()
     if not probe:
         os._exit(0)
     os.waitpid(probe, 0)
-    for saved, descriptor in ((output, 1), (errors, 2)):
-        os.dup2(saved, descriptor)
-        os.close(saved)
-    os.close(silence)
     devices = [os.path.realpath("/proc/self/fd/" + name) for name in os.listdir("/proc/self/fd")]
     return len(os.listdir("/proc/self/task")) == 1 and not any(name.startswith("/dev/nvidia") for name in devices)
 
 
 def serve(requests: IO[bytes], replies: IO[bytes], keep_imports: bool) -> None:
-    """Serve until the host has gone, or until the kept imports make forking unsafe."""
+    """Serve until the host has gone, or until the kept imports make forking unsafe.
+
+    Where they cannot be kept, each child imports them for itself while it waits for its request.
+    """
+    offspring.adopt_orphans()
+    names: List[str] = []
     while True:
         reading, writing = os.pipe()
         child = os.fork()
         if not child:
-            serve_one(requests, replies, writing)
+            serve_in_child(requests, replies, writing, [] if keep_imports else names)
             os._exit(0)
         os.close(writing)
         names = supervise(child, reading, requests)
@@ -127,9 +171,15 @@ def serve(requests: IO[bytes], replies: IO[bytes], keep_imports: bool) -> None:
         with contextlib.suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 continue
-        # Not before another request is waiting: a single call must not pay for its imports twice.
-        if names and keep_imports and select.select([requests], [], []) and not import_ahead(names):
-            return
+        if names:  # A single call is closed within this time, and must not pay for its imports twice.
+            select.select([requests], [], [], 0.3)
+        if names and keep_imports:
+            import_silently(names)
+            if not safe_to_fork():
+                return
+            chance.take_stock()
+            if hasattr(gc, "freeze"):  # or a collection in the child would copy every page
+                gc.freeze()
 
 
 def main() -> None:
@@ -138,6 +188,7 @@ def main() -> None:
     os.dup2(2, 1)
     sys.argv = ["tool"]
     if os.path.isdir("/proc/self/task"):
+        offspring.adopt_orphans()
         keeper = os.fork()
         if not keeper:
             serve(requests, replies, keep_imports=True)

@@ -1,0 +1,40 @@
+"""Ending the processes that a call has started."""
+
+import contextlib
+import os
+import signal
+import sys
+import time
+
+_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """Become the parent of every descendant that loses its own, so that a daemon cannot slip away."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.pythonapi.prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            continue
+    except ChildProcessError:
+        return False
+    return True
+
+
+def end_all() -> bool:
+    """Returns whether they are gone."""
+    patience, me = time.monotonic() + 2, str(os.getpid()).encode()
+    while _has_children():
+        if time.monotonic() > patience or not os.path.isdir("/proc"):
+            return False
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError, IndexError), open("/proc/" + name + "/stat", "rb") as file:
+                if file.read().rpartition(b")")[2].split()[1] == me:
+                    os.kill(int(name), signal.SIGKILL)
+        time.sleep(0.001)
+    return True
