@@ -39,7 +39,8 @@ def _git() -> str:
 
 
 def _sandbox(name: str, settings: Toolmaker) -> str:
-    return f"starts, for {start_backend(name, settings)[1].platform}"
+    caveat = "; it protects less than the others (see docs/security.md)" if name == "landlock" else ""
+    return f"starts, for {start_backend(name, settings)[1].platform}{caveat}"
 
 
 def _index() -> str:

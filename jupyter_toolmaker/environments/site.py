@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import DownloadError, SandboxError, SpecError
 from ..events import Emit
+from ..sandbox.limits import Limits
 from ..sandbox.protocol import Backend, Target
 from ..settings import Toolmaker
 
@@ -48,6 +49,7 @@ def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
     if name not in BACKENDS:
         raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
     backend = _backend(name, settings)
+    backend.limits = Limits.of(settings)
     try:
         return backend, backend.start()
     except DownloadError as error:

@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import json
 import os
 import selectors
+import shutil
 import tarfile
 import threading
 import time
@@ -12,14 +14,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+from urllib.parse import quote
 
-from ..errors import SandboxError
+from ..errors import SandboxError, ToolError, ToolOverLimit
+from .limits import Limits, Overrun
 from .protocol import Layout, Sandbox
 
 OUTPUT_CAP = 400_000
 # A scheduler sets these to share a node, and an administrator because old OpenBLAS is wrong on some new processors.
 _ABOUT_THE_MACHINE = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENBLAS_CORETYPE",
                       "OPENBLAS_L2_SIZE", "CUDA_VISIBLE_DEVICES")  # fmt: skip
+_KILLED = 137
+_DEEPEST = 100
 OnOutput = Callable[[str], None]
 
 
@@ -30,6 +36,7 @@ class Log:
         self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
     ) -> None:
         self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
+        self._spellings = list(_spellings(self._secrets))
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = self._held = ""
         self._skipped, self._glimpsed = 0, time.monotonic()
@@ -37,7 +44,7 @@ class Log:
     def feed(self, chunk: bytes) -> None:
         text = masked(self._held + self._decoder.decode(chunk), self._secrets)
         # A secret may be split between two chunks, so an ending that could begin one waits for the next.
-        starts = (n for v in self._secrets.values() for n in range(1, len(v)) if text.endswith(v[:n]))
+        starts = (n for v in self._spellings for n in range(1, len(v)) if text.endswith(v[:n]))
         cut = len(text) - max(starts, default=0)
         self._held = text[cut:]
         self._add(text[:cut])
@@ -66,10 +73,20 @@ class Log:
         return self._head + rest
 
 
-def masked(text: str, secrets: Mapping[str, str]) -> str:
+def _spellings(secrets: Mapping[str, str]) -> dict[str, str]:
+    """Each value as code commonly prints it, with its name. The longest come first, since one may hold another."""
+    found: dict[str, str] = {}
     for name, value in secrets.items():
+        value = value.strip()
         if len(value) >= 4:  # A granted flag such as "1" is no secret, and masking it would ruin every log.
-            text = text.replace(value, f"[{name}]")
+            escaped = (repr(value)[1:-1], json.dumps(value)[1:-1], quote(os.fsencode(value), safe=""))
+            found |= dict.fromkeys((value, *escaped), name)
+    return dict(sorted(found.items(), key=lambda item: -len(item[0])))
+
+
+def masked(text: str, secrets: Mapping[str, str]) -> str:
+    for spelling, name in _spellings(secrets).items():
+        text = text.replace(spelling, f"[{name}]")
     return text
 
 
@@ -144,22 +161,33 @@ def run(
         complaint = process.stderr.read(2000).decode(errors="replace").strip() if code is None else ""
         status = process.wait()
     log.feed(pending)
+    if not timed_out and _KILLED in (code, status if code is None else 0) and (overrun := sandbox.overrun()):
+        log.feed(f"\nThe command {overrun}.".encode())
     if code is None and not timed_out and status < 128:
         raise SandboxError(f"The sandbox died ({complaint or f'status {status}'}). Run `jupyter-toolmaker doctor`.")
     return Result(status if code is None else code, log.finish(), timed_out)
 
 
+def _ending(stream: IO[bytes]) -> bytes:
+    """Read a stream of any length, and keep its last bytes."""
+    last = b""
+    while chunk := stream.read(2**16):
+        last = (last + chunk)[-500:]
+    return last
+
+
 def _transfer(sandbox: Sandbox, script: str, folder: str, work: Callable[[IO[bytes], IO[bytes]], None]) -> None:
     # tar runs inside, so a link that sandboxed code has planted leads only to places that it could reach anyway.
-    process = sandbox.spawn(["bash", "-c", script, folder], base_variables(sandbox.layout))
+    # It is the system's tar, and none that the build put in the environment.
+    process = sandbox.spawn(["bash", "-c", script, folder], {"PATH": sandbox.layout.commands, "LANG": "C.UTF-8"})
     complaint: list[bytes] = []
-    listener = threading.Thread(target=lambda: complaint.append(process.stderr.read()[-500:]), daemon=True)
+    listener = threading.Thread(target=lambda: complaint.append(_ending(process.stderr)), daemon=True)
     listener.start()
     try:
         with suppress(BrokenPipeError, tarfile.ReadError):  # the status below says why
             work(process.stdin, process.stdout)
             process.stdin.close()
-        process.stdout.read()
+        _ending(process.stdout)
     except BaseException:
         sandbox.stop()
         raise
@@ -187,10 +215,18 @@ def put(sandbox: Sandbox, folder: str, entries: Mapping[str, Path | bytes]) -> N
     _transfer(sandbox, 'mkdir -p "$0" && tar -x -i -f - --no-same-owner -C "$0"', folder, write)
 
 
-def get(sandbox: Sandbox, folder: str, destination: Path) -> None:
-    """Copy the files under `folder` to the host. Links and devices are left behind."""
+def get(sandbox: Sandbox, folder: str, destination: Path, most: int = 0) -> None:
+    """Copy the files under `folder` to the host, up to `most` bytes or a full disk. Links and devices are left behind."""
+    destination.mkdir(parents=True, exist_ok=True)
+    limit, size = Limits(disk=most).within(0, shutil.disk_usage(destination).free).disk, 0
 
     def plain(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo | None:
+        nonlocal size
+        size += member.size  # A sparse file takes no room inside, and all of its length here.
+        if size > limit:
+            raise ToolOverLimit(f"The tool {Overrun('disk', limit)}.", "ToolOverLimit")
+        if member.name.count("/") > _DEEPEST:
+            raise ToolError(f"The tool's output has folders more than {_DEEPEST} deep. Make it write fewer.")
         return tarfile.data_filter(member, path) if member.isfile() or member.isdir() or member.islnk() else None
 
     def read(_: IO[bytes], stream: IO[bytes]) -> None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import SandboxError
-from .local import AREAS, Claim, LocalBackend, LocalSandbox
+from .claims import Claim
+from .local import AREAS, LocalBackend, LocalSandbox
 from .protocol import Access, Layout
 
 # A Unix socket's path holds 107 bytes, and `multiprocessing` puts its own in scratch. So scratch has a short name too.

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from ..files import remove_tree
-from .local import AREAS, Claim, LocalBackend, host_target
+from .claims import Claim
+from .local import AREAS, LocalBackend, host_target
 from .mountless import MountlessBackend, MountlessSandbox
 from .protocol import Access, Sandbox, Target
 

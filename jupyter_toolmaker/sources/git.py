@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from ..errors import SourceError
@@ -17,6 +18,8 @@ from .lfs import fetch_large_files
 # A repository's own config and hooks must not run anything on the host.
 _SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false", "protocol.ext.allow=never",
          "core.autocrlf=false", "advice.detachedHead=false")  # fmt: skip
+# Set when we are run from a hook. They would turn our checkout on the user's own repository.
+_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,14 @@ class Checkout:
     tag: str
 
 
-def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+def _git(folder: Path, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
     if not shutil.which("git"):
         raise SourceError("git is not installed. Install it, or give the repository as an archive or a folder.")
     command = ["git", "-C", str(folder), *(part for setting in _SAFE for part in ("-c", setting)), *arguments]
+    inherited = {name: value for name, value in os.environ.items() if name not in _ANOTHER_REPOSITORY}
     # With no terminal of its own, git fails where it would wait for a password that nobody can type.
     with subprocess.Popen(
-        command, env={**os.environ, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1"},
+        command, env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", **variables},
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True,
         text=True, errors="surrogateescape",
     ) as process:  # fmt: skip
@@ -123,10 +127,16 @@ def working_tree(folder: Path) -> tuple[list[str], str, str] | None:
     """For the top of a local repository: the files that git does not ignore, its last commit's date and its tag."""
     if not (folder / ".git").exists() or not shutil.which("git"):
         return None
-    last = _git(folder, "log", "-1", "--format=%cs %D")
+    # Its settings may be a stranger's: an older git would fetch a missing object with whatever command they name.
+    git = partial(_git, folder, GIT_ALLOW_PROTOCOL="", GIT_WORK_TREE=str(folder))
+    last = git("log", "-1", "--format=%cs %D")
     if last.returncode:
         return None
-    tracked = _git(folder, "ls-files", "-z", "--recurse-submodules").stdout
-    new = _git(folder, "ls-files", "-z", "--others", "--exclude-standard").stdout
+    tracked = git("ls-files", "-z", "--recurse-submodules").stdout
+    new = git("ls-files", "-z", "--others", "--exclude-standard").stdout
     tag = re.search(r"tag: ([^,\s]+)", last.stdout)
-    return [name for name in (tracked + new).split("\0") if name], last.stdout[:10], tag[1] if tag else ""
+    # So may its index, which can name a file beyond a link, or beyond the folder.
+    root = os.path.realpath(folder)
+    direct = cache(lambda inner: os.path.realpath(f"{root}/{inner}") == f"{root}/{inner}".rstrip("/"))
+    names = [name for name in (tracked + new).split("\0") if name and direct(os.path.dirname(name))]
+    return names, last.stdout[:10], tag[1] if tag else ""

@@ -17,10 +17,13 @@ from typing import Any
 
 from ...errors import SandboxError
 from ...files import remove_tree, staging
-from ..local import AREAS, Claim, LocalBackend, host_target
+from ..claims import Claim
+from ..local import AREAS, LocalBackend, host_target
 from ..mountless import MountlessBackend, MountlessSandbox
 from ..protocol import Access, Sandbox, Target
-from . import filter, rules
+from ..seccomp import MACHINES, numbers
+from . import rules
+from .filter import landlock_filter
 
 # Version 1 cannot let a file move between two folders, which installers do all the time.
 _OLDEST = 2
@@ -33,18 +36,19 @@ lsb-release mime.types nsswitch.conf os-release protocols redhat-release resolv.
 system-release timezone"""
 _PROC = "cpuinfo filesystems loadavg meminfo stat sys/kernel/osrelease sys/kernel/random sys/vm uptime version vmstat"
 _DEVICES = (b"/dev/null", b"/dev/zero", b"/dev/full", b"/dev/random", b"/dev/urandom")
-_LARGEST_COPY = 16 * 2**20
+_LARGEST_COPY, _DEEPEST_COPY = 16 * 2**20, 50
 
 
-def _working_copy(original: str, copy: str) -> None:
+def _working_copy(original: str, copy: str, depth: int = 0) -> None:
     """A folder that a call may change. A large file is a link to the original instead, and so stays read-only."""
     os.mkdir(copy)
     for entry in os.scandir(original):
-        status, path = entry.stat(follow_symlinks=False), os.path.join(copy, entry.name)
+        path = os.path.join(copy, entry.name)
         with suppress(PermissionError):  # what the build made unreadable is of no use to a call either
-            if stat.S_ISDIR(status.st_mode):
-                _working_copy(entry.path, path)
-            elif status.st_size > _LARGEST_COPY:
+            status = entry.stat(follow_symlinks=False)
+            if stat.S_ISDIR(status.st_mode) and depth < _DEEPEST_COPY:
+                _working_copy(entry.path, path, depth + 1)
+            elif stat.S_ISDIR(status.st_mode) or status.st_size > _LARGEST_COPY:
                 os.symlink(entry.path, path)
             elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
                 shutil.copy2(entry.path, path, follow_symlinks=False)
@@ -99,7 +103,7 @@ class Landlock(MountlessBackend):
     version: int
 
     def start(self) -> Target:
-        if sys.platform != "linux" or platform.machine() not in filter.MACHINES:
+        if sys.platform != "linux" or platform.machine() not in MACHINES:
             raise SandboxError("Landlock runs only on Linux, on x86-64 and Arm.")
         self.version = rules.version()
         if self.version < _OLDEST:
@@ -136,8 +140,9 @@ class Landlock(MountlessBackend):
             "devices": [*_DEVICES, *map(bytes, Path("/dev").glob("nvidia*") if access.gpu else ())],
             "shm": os.fsencode(private.resolve() / "shm"),
             "stand-ins": {f"/etc/{name}".encode(): os.fsencode(private / name) for name in stand_ins},
-            "numbers": filter.numbers(platform.machine()),
-            "filter": filter.program(platform.machine(), self.version, access.network),
+            "processes": self.limits.processes,
+            "numbers": numbers(),
+            "filter": landlock_filter(self.version, access.network),
         }
         (private / "policy").write_bytes(marshal.dumps(policy))
 

@@ -10,6 +10,7 @@ import ctypes
 import fcntl
 import marshal
 import os
+import resource
 import select
 import struct
 import sys
@@ -36,6 +37,14 @@ def _leave_the_streams() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nowhere, stream)
+
+
+def _cap_forks(processes: int) -> None:
+    """Forks can outrun the host's watch. The kernel counts all of the user's threads, so this leaves room for those."""
+    with open("/proc/loadavg", "rb") as load:
+        cap = int(load.read().split()[3].partition(b"/")[2]) + 4 * processes + 1024
+    held = (cap if n == resource.RLIM_INFINITY else min(n, cap) for n in resource.getrlimit(resource.RLIMIT_NPROC))
+    resource.setrlimit(resource.RLIMIT_NPROC, (next(held), next(held)))
 
 
 def _install_filter(seccomp: int, program: bytes, to_broker: _socket.socket) -> None:
@@ -84,6 +93,7 @@ def _supervise(path: str, command: list[str], lifeline: int) -> int:
     ours, theirs = _socket.socketpair()
     if not (child := os.fork()):
         os.setsid()
+        _cap_forks(policy["processes"])
         restrict(policy["version"], policy["readable"], policy["writable"], policy["devices"])
         _install_filter(policy["numbers"]["seccomp"], policy["filter"], theirs)
         _become(command)
