@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from .environments.environment import ensure_built
 from .environments.site import Site, choose_backend, granted
@@ -21,7 +22,7 @@ from .runtime.pool import Pool
 from .runtime.worker import Worker
 from .sandbox.commands import OnOutput, masked
 from .sandbox.protocol import Mount
-from .settings import Toolmaker
+from .settings import Toolmaker, current_settings
 from .store.journal import Journal
 
 

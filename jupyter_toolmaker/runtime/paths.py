@@ -95,9 +95,9 @@ class Files:
         beside = filter(os.path.isfile, (f"{base}{suffix}" for suffix in _SIDECARS for base in bases))
         files = [path, *map(Path, beside)]
         for file in files:
+            confinement.check(file)
             if not os.access(file, os.R_OK):
                 raise ArgumentError(f"{file} cannot be read. Check its permissions.")
-            confinement.check(file)
         if whole := next((folder for folder in self._whole if path.resolve().is_relative_to(folder)), None):
             self.mounts.append(Mount(whole, "input", f"in-{digest(os.fsencode(whole))[:8]}"))
             name = str(PurePosixPath(self.mounts[-1].name, path.resolve().relative_to(whole)))
