@@ -5,24 +5,29 @@ import json
 import os
 import re
 import time
-import uuid
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-import genai_prices
 import openai
 from msgspec.structs import replace
 
 from ..errors import ContextError, ModelError
 from ..network import without_credentials
 from ..settings import Toolmaker
-from .protocol import ActionCall, Message, Reply
+from .completions import read_completion, tokens_read_of_a_cut_prompt
+from .protocol import Message, Reply
 from .text_actions import actions_in, as_text
 
 _TRIES = 6
-_NO_TOOLS = re.compile(r"(not|un).?support\w* .{0,20}tool|tools?\b.{0,40}(requires|(not|un).?support)", re.IGNORECASE)
-_TOO_LONG = re.compile(r"context.(length|window|size)|too many tokens|(prompt|input) is too long", re.IGNORECASE)
+_LONGEST_SILENCE = 1800  # a model on a CPU takes minutes, but a connection that is gone must not take the whole budget
+_NO_TOOLS = re.compile(
+    r"(not|un|no endpoints found that).?support\w* .{0,20}tool|tools?\b.{0,40}(requires|(not|un).?support)", re.I
+)
+_TOO_LONG = re.compile(
+    r"context.(length|window|size|limit)|maximum (model|prompt|input|allowed) length|too many tokens"
+    r"|(prompt|input) is too long|maximum number of tokens|tokens exceed the configured limit",
+    re.IGNORECASE,
+)
 
 
 class OpenAICompatible:
@@ -31,10 +36,16 @@ class OpenAICompatible:
         self._key = os.environ.get(self._variable, "").strip()
         if not self._key and not settings.base_url:
             raise ModelError(f"{self._variable} is not set. Set it, or set OPENAI_BASE_URL to your own model server.")
+        if not re.fullmatch(r"[ -~]*", self._key):
+            raise ModelError(f"{self._variable} holds a line break or a letter that no key has. Copy the key again.")
+        # Given no address, the SDK would take an empty OPENAI_BASE_URL for one.
+        url = settings.base_url.rstrip("/").removesuffix("/chat/completions") or "https://api.openai.com/v1"
+        self._url = without_credentials(url)
+        if not re.fullmatch(r"(?i)https?://([\w.-]+|\[[\da-f:.]+\])(:\d+)?(/\S*)?", self._url):
+            raise ModelError(f"OPENAI_BASE_URL is {self._url}, which is no address. Write http://HOST:PORT/v1.")
         # Local servers want no key, but the SDK insists on one. Retries are ours, so that they keep to the budget.
-        self._client = openai.OpenAI(api_key=self._key or "none", base_url=settings.base_url or None, max_retries=0)
+        self._client = openai.OpenAI(api_key=self._key or "none", base_url=url, max_retries=0)
         self._calls_tools, self._sees = settings.tool_calling, True
-        self._url = without_credentials(str(self._client.base_url))
 
     def check(self) -> None:
         try:
@@ -61,11 +72,15 @@ class OpenAICompatible:
 
     def _did_without(self, error: Exception, figures: Sequence[bytes]) -> bool:
         """Give up pictures or tool calling if the server has refused them, and say whether that changed anything."""
-        refused = getattr(error, "status_code", None) in (400, 415, 422, 500) and not _TOO_LONG.search(str(error))
-        if refused and figures and self._sees:
-            self._sees = False
-        elif refused and self._calls_tools and _NO_TOOLS.search(str(error)):
+        status = getattr(error, "status_code", None)
+        # OpenRouter answers 404 for a model that it has, if that cannot take what was sent.
+        refused = (status in (400, 415, 422, 500) or (status == 404 and "support" in str(error))) and not _too_long(
+            error
+        )
+        if refused and self._calls_tools and _NO_TOOLS.search(str(error)):
             self._calls_tools = False
+        elif refused and figures and self._sees:
+            self._sees = False
         else:
             return False
         return True
@@ -76,12 +91,10 @@ class OpenAICompatible:
         deadline, tries = time.monotonic() + seconds, 0
         while True:
             try:
-                timeout = openai.Timeout(max(deadline - time.monotonic(), 1), connect=15)
-                answer = self._client.chat.completions.create(
-                    **self._request(messages, tools, figures), timeout=timeout
-                )
-                reply = self._reply(answer, messages)
-                return reply if reply.calls else replace(reply, calls=actions_in(reply.text, tools))
+                timeout = openai.Timeout(min(max(deadline - time.monotonic(), 1), _LONGEST_SILENCE), connect=15)
+                request = self._request(messages, tools, figures)
+                answer = self._client.chat.completions.with_raw_response.create(**request, timeout=timeout)
+                return self._reply(answer.content, messages, tools)
             except (openai.APIError, ValueError) as error:
                 if self._did_without(error, figures):
                     continue
@@ -91,52 +104,63 @@ class OpenAICompatible:
                     raise self._explained(error) from None
                 time.sleep(pause)
 
-    def _reply(self, answer: Any, messages: Sequence[Message]) -> Reply:
+    def _reply(self, body: bytes, messages: Sequence[Message], tools: Sequence[Message]) -> Reply:
         try:
-            message, usage = answer.choices[0].message, answer.usage
-            text = message.content or ""
-            calls = tuple(
-                ActionCall(call.id or uuid.uuid4().hex[:9], call.function.name or "", _as_text(call.function.arguments))
-                for call in message.tool_calls or ()
+            answer = json.loads(body)
+        except ValueError:
+            raise ValueError("its answer is no JSON; it may be cut off, or a proxy's page") from None
+        size = sum(len(message["content"]) for message in messages)
+        reply = read_completion(answer, self.name, size)
+        if read := tokens_read_of_a_cut_prompt(answer, size):
+            raise ContextError(
+                f"Ollama read only {read:,} tokens of the prompt. Start it with OLLAMA_CONTEXT_LENGTH=32000 or more."
             )
-        except (AttributeError, IndexError, TypeError):
-            raise ValueError("its answer is no chat completion") from None
-        # A server that reports no usage must still run into the budget.
-        read = getattr(usage, "prompt_tokens", None) or len(json.dumps(messages)) // 4
-        written = getattr(usage, "completion_tokens", None) or len(f"{text}{calls}") // 4
-        cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", None)
-        cost = None
-        with suppress(LookupError, ValueError):
-            used = genai_prices.Usage(input_tokens=read, output_tokens=written, cache_read_tokens=cached or 0)
-            cost = float(genai_prices.calc_price(used, self.name).total_price)
-        return Reply(_as_text(text), calls, read + written, cost)
+        return reply if reply.calls else replace(reply, calls=actions_in(reply.text, tools))
 
     def _explained(self, error: Exception) -> ModelError:
-        detail = " ".join(str(error).split())[:300].replace(self._key or "\0", "[key]")
-        status = getattr(error, "status_code", None)
-        if status in (401, 403):
+        body, status = getattr(error, "body", None), getattr(error, "status_code", None)
+        said = f"{status} {body['message']}" if isinstance(body, dict) and "message" in body else str(error)
+        detail = " ".join(said.replace(self._key or "\0", "[key]").split())[:300].rstrip(".")
+        if status == 401 or (status == 400 and "API key" in detail):
             return ModelError(f"{self._url} refused the key in {self._variable}. Check the key and its rights.")
+        if status == 403:
+            return ModelError(f"{self._url} refused the key in {self._variable} ({detail}). Check its rights.")
         if status == 404:
-            return ModelError(f"{self._url} has no model `{self.name}`. Check TOOLMAKER_MODEL and OPENAI_BASE_URL.")
-        if status == 413 or _TOO_LONG.search(detail):
+            return ModelError(
+                f"{self._url} has no model `{self.name}`. Check TOOLMAKER_MODEL and OPENAI_BASE_URL, which mostly ends in /v1."
+            )
+        if _too_long(error):
             return ContextError(f"The prompt does not fit `{self.name}`. Use a model with a longer context window.")
         if isinstance(error, openai.APIConnectionError):
-            return ModelError(f"No answer from {self._url} ({detail}) Check OPENAI_BASE_URL and that the server runs.")
-        return ModelError(f"{self._url} failed: {detail}. Run again later; the make resumes where it stopped.")
+            cause = " ".join(str(error.__cause__ or "").split())[:200] or detail
+            return ModelError(f"No answer from {self._url} ({cause}). Check OPENAI_BASE_URL and that the server runs.")
+        if _out_of_credit(error):
+            return ModelError(f"The account at {self._url} has no credit left. Add some; the make then resumes.")
+        step = "Run again later" if _pause(error, 0) is not None else "Check the model and its server, and run again"
+        return ModelError(f"{self._url} failed: {detail}. {step}; the make resumes where it stopped.")
 
 
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+def _too_long(error: Exception) -> bool:
+    status = getattr(error, "status_code", None)
+    if status == 429:  # A limit on tokens a minute passes with time, unless this one request is above it.
+        return "request too large" in str(error).lower()
+    return status == 413 or bool(_TOO_LONG.search(str(error)))
+
+
+def _out_of_credit(error: Exception) -> bool:
+    return isinstance(error, openai.APIStatusError) and (error.status_code == 402 or error.code == "insufficient_quota")
 
 
 def _pause(error: Exception, tries: int) -> float | None:
     """How long to wait before asking again, or None if asking again cannot help."""
     backoff = 0.25 * 2.0**tries
+    if _too_long(error) or _out_of_credit(error):
+        return None
     if not isinstance(error, openai.APIStatusError):
         return backoff
-    if error.code == "insufficient_quota" or _TOO_LONG.search(str(error)):
-        return None
     if error.status_code < 500 and error.status_code not in (408, 409, 429):
         return None
-    asked = error.response.headers.get("retry-after", "")
-    return min(float(asked), 60) if re.fullmatch(r"\d+(\.\d+)?", asked) else backoff
+    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", asked := error.response.headers.get(header, "")):
+            return min(float(asked) * unit, 60)
+    return backoff

@@ -3,11 +3,14 @@
 import json
 import re
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from .protocol import ActionCall, Message
 
+_MOST_TRIED = 200  # a model that is stuck may begin thousands of objects and end none
+_BLOCK = re.compile(r"(?s)```(\w*)[ \t\r]*\n(.*?)```")
 _HOW = """
 
 To act, reply with one JSON object, and nothing after it: {"name": "ACTION", "arguments": {...}}
@@ -34,16 +37,26 @@ def as_text(messages: Sequence[Message], tools: Sequence[Message]) -> list[Messa
     return plain
 
 
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    end = 0
+    for start in islice(re.finditer(r'\{\s*"(name|arguments|parameters)"\s*:', text), _MOST_TRIED):
+        if start.start() >= end:
+            try:
+                found, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+            except (ValueError, RecursionError):
+                continue
+            yield found
+
+
 def actions_in(text: str, tools: Sequence[Message]) -> tuple[ActionCall, ...]:
     """The actions that a reply spells out. A block of code on its own is taken as handing that code in."""
-    names, found, end = {tool["function"]["name"] for tool in tools}, [], 0
-    for start in re.finditer(r'\{\s*"name"\s*:', text):
-        with suppress(ValueError):
-            if start.start() >= end:
-                action, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
-                if str(action["name"]) in names:
-                    found.append((action["name"], action.get("arguments", action.get("parameters", {}))))
-    code = re.search(r"(?s)```(?:python|py)?\n(.*?\bdef .*?)```", text)
-    if code and not found and "submit" in names:
-        found.append(("submit", {"reasoning": text[: code.start()].strip(), "code": code[1]}))
-    return tuple(ActionCall(uuid.uuid4().hex[:9], name, json.dumps(arguments)) for name, arguments in found)
+    names = [tool["function"]["name"] for tool in tools]
+    found = [(a["name"], a.get("arguments", a.get("parameters", {}))) for a in _objects(text) if a.get("name") in names]
+    if not found and "submit" in names:
+        blocks = (block for block in _BLOCK.finditer(text) if block[1].lower() in ("", "py", "python", "python3"))
+        if code := next((block for block in blocks if re.search(r"\bdef ", block[2])), None):
+            found.append(("submit", {"reasoning": text[: code.start()].strip(), "code": code[2]}))
+    return tuple(
+        ActionCall(uuid.uuid4().hex[:9], name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+        for name, arguments in found
+    )
