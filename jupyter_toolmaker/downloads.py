@@ -1,21 +1,22 @@
 """HTTP on the host, and the store of files that every tool shares and no sandbox can write to."""
 
-import hashlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from urllib.parse import unquote, urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from .errors import DownloadError
-from .files import publish, staging
+from .files import file_hash, publish, staging
 from .guards import guarded
 from .network import certificates, index_url, without_credentials
 
 MAX_DOWNLOAD = 100 * 2**30
 _REDIRECTS = 10
+_BREAKS = 4
 
 
 def session() -> requests.Session:
@@ -28,12 +29,17 @@ def session() -> requests.Session:
     return client
 
 
+class Outage(DownloadError):
+    """No answer came, or it broke off."""
+
+
 class Refusal(DownloadError):
     """The server answered with an error status. Its headers may say when to ask again."""
 
-    def __init__(self, message: str, status: int, headers: Mapping[str, str]) -> None:
-        super().__init__(message)
-        self.status, self.headers = status, headers
+    def __init__(self, shown: str, response: requests.Response) -> None:
+        self.status, self.headers = response.status_code, response.headers
+        step = "Run again later." if self.status >= 500 or self.status in (408, 429) else "Check the address."
+        super().__init__(f"{shown} answered {self.status} {response.reason}. {step}")
 
 
 @contextmanager
@@ -60,15 +66,14 @@ def opened(
                 ) as response:
                     if not response.is_redirect:
                         if not response.ok:
-                            message = f"{shown} answered {response.status_code} {response.reason}. Check the address."
-                            raise Refusal(message, response.status_code, response.headers)
+                            raise Refusal(shown, response)
                         yield response
                         return
                     previous, url = url, urljoin(url, response.headers["location"])
                     if headers and urlsplit(url).netloc != urlsplit(previous).netloc:
                         headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
     except (requests.RequestException, ValueError) as error:
-        raise DownloadError(
+        raise Outage(
             f"Could not download {shown} ({type(error).__name__}). Check the address, your network and your proxy."
         ) from None
     raise DownloadError(f"{shown} redirects more than {_REDIRECTS} times. Give the final address.")
@@ -76,16 +81,37 @@ def opened(
 
 def chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
     shown, size = without_credentials(response.url), 0
-    declared = int(response.headers.get("content-length", 0))
+    too_large = DownloadError(f"{shown} is larger than the limit of {limit // 2**20:,} MB. Use a smaller file.")
+    if int(response.headers.get("content-length", 0)) > limit:
+        raise too_large
     for chunk in response.iter_content(2**16):
-        size += len(chunk)
-        if max(size, declared) > limit:
-            raise DownloadError(f"{shown} is larger than the limit of {limit // 2**20:,} MB. Use a smaller file.")
+        if (size := size + len(chunk)) > limit:
+            raise too_large
         yield chunk
 
 
 def file_name(url: str) -> str:
     return Path(unquote(urlsplit(url).path)).name.lstrip(".") or "download"
+
+
+def receive(url: str, headers: dict[str, str], allowed: Collection[str] | None, file: IO[bytes], limit: int) -> None:
+    """A reply that breaks off is asked for again: only its rest, if the server can tell that the file is the same."""
+    headers, rest, breaks = headers | {"Accept-Encoding": "identity"}, dict[str, str](), 0
+    while True:
+        with opened(url, headers | rest, allowed) as response:
+            if not response.headers.get("content-range", "").startswith(f"bytes {file.tell()}-"):
+                file.seek(0)
+                file.truncate()
+            if file_name(url).endswith("gz"):  # Some servers call that its encoding, but the hash is of it packed.
+                response.raw.headers.discard("content-encoding")
+            try:
+                file.writelines(chunks(response, limit - file.tell()))
+                return
+            except requests.RequestException:
+                if (breaks := breaks + 1) > _BREAKS:
+                    raise
+            tag = "" if "content-encoding" in response.headers else response.headers.get("etag", "")
+            rest = {"Range": f"bytes={file.tell()}-", "If-Range": tag} if tag.startswith('"') else {}
 
 
 def download(
@@ -100,18 +126,15 @@ def download(
     if sha256 and (store / sha256 / name).is_file():
         return store / sha256 / name
     with staging(store) as folder:
-        seen = hashlib.sha256()
-        with opened(url, headers, allowed) as response, (folder / name).open("wb") as file:
-            for chunk in chunks(response, MAX_DOWNLOAD):
-                seen.update(chunk)
-                file.write(chunk)
-        if sha256 and seen.hexdigest() != sha256:
+        with (folder / name).open("wb") as file:
+            receive(url, headers or {}, allowed, file, MAX_DOWNLOAD)
+        seen = file_hash(folder / name)
+        if sha256 and seen != sha256:
             raise DownloadError(
-                f"{without_credentials(url)} is not the file that was locked: its SHA-256 is {seen.hexdigest()}, "
+                f"{without_credentials(url)} is not the file that was locked: its SHA-256 is {seen}, "
                 f"not {sha256}. If you trust the new file, make the tool again with --rebuild."
             )
-        home = store / seen.hexdigest()
-        publish(folder, home)
-        if not (home / name).exists():  # the same bytes are already here under another name
-            (folder / name).replace(home / name)
-    return home / name
+        publish(folder, store / seen)
+        if not (store / seen / name).exists():  # the same bytes are already here under another name
+            (folder / name).replace(store / seen / name)
+    return store / seen / name

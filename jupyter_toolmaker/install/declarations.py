@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import yaml
 
+from ..spec.documents import load_yaml
 from .repository import SIDELINE, Repository
 
 _NOT_FOR_RUNNING = re.compile(r"dev|test|doc|lint|(?<![a-z])ci(?![a-z])|rtd|build|optional|extra|bench", re.IGNORECASE)
@@ -29,12 +30,13 @@ class Declared:
     weight: str = "file"
 
 
-def _requirement_lines(repository: Repository, name: str, depth: int = 0) -> Iterator[str]:
+def _requirement_lines(repository: Repository, name: str, seen: set[str]) -> Iterator[str]:
+    seen.add(name)
     for raw in repository.text(name).replace("\\\n", " ").splitlines():
         line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+|^\s*(-e|--editable)\s+", "", raw).strip()
         if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
             path = posixpath.normpath(posixpath.join(posixpath.dirname(name), included[1]))
-            yield from _requirement_lines(repository, path, depth + 1) if path in repository and depth < 4 else ()
+            yield from _requirement_lines(repository, path, seen) if path in repository and path not in seen else ()
         elif line.startswith(("git+", "http")):
             egg = re.search(r"egg=([\w.-]+)|/([\w.-]+?)(\.git)?(@[^/]*)?$", line)
             url = line.partition("#egg")[0].replace("git+git://", "git+https://")
@@ -44,7 +46,7 @@ def _requirement_lines(repository: Repository, name: str, depth: int = 0) -> Ite
 
 
 def _requirements(repository: Repository, name: str) -> Declared:
-    lines = list(_requirement_lines(repository, name))
+    lines = list(_requirement_lines(repository, name, set()))
     if re.search(r"conda create --name", repository.text(name)):  # the output of `conda list --export`
         return _conda_entries(name, lines)
     return Declared(name, lines)
@@ -65,7 +67,7 @@ def _conda_entries(name: str, entries: Sequence[object]) -> Declared:
 
 
 def _environment(repository: Repository, name: str) -> Declared:
-    return _conda_entries(name, yaml.safe_load(repository.text(name))["dependencies"])
+    return _conda_entries(name, load_yaml(repository.text(name))["dependencies"])
 
 
 def _pipfile(repository: Repository, name: str) -> Declared:
@@ -151,6 +153,6 @@ def find_declarations(repository: Repository) -> list[Declared]:
             names = [name for name in names if not _NOT_FOR_RUNNING.search(posixpath.basename(name))]
         for name in names[:_MOST_OF_A_KIND]:
             # A file that does not parse, or only shares a name with a known kind, says nothing.
-            with suppress(ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
                 found.append(read(repository, name))
     return [d for d in found if d.requirements or d.conda or d.python or d.seen_on]

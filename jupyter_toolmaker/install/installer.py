@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from ..environments.builder import Builder
@@ -12,6 +13,7 @@ from ..environments.workbench import Workbench
 from ..events import Note, Repair
 from ..lock import Lock
 from ..recipe import Recipe
+from .outages import raise_if_outage
 from .plan import Plan, use_of
 from .rules import RULES, Case
 from .rules.rule import RUNNING
@@ -30,6 +32,7 @@ class Installer:
         self.lock: Lock | None = None  # of `recipe`, once that is built
         self.sentences: list[str] = []  # what was tried, for the user or the model
         self._predates_data = predates_data
+        self._use_of = cache(partial(use_of, survey))
         self._tried: list[tuple[str, Recipe]] = []
 
     def settle(self, check: Callable[[Lock], None], code: str | None, guess: bool = True) -> Lock:
@@ -44,6 +47,7 @@ class Installer:
                 check(self.lock)
                 return self.lock
             except Failure as failure:
+                raise_if_outage(failure)
                 failed.add(self.recipe)
                 state = self.recipe, self.lock, failure
                 ran = state if failure.stage in RUNNING else ran
@@ -72,9 +76,7 @@ class Installer:
         def predates_data(text: str) -> bool:
             return failure.stage != "call" or text in (code or "") or bool(lock and self._predates_data(lock, text))
 
-        case = Case(
-            failure, self.recipe, lock, self.survey, self.plan, use_of(self.survey, code), self._tried, predates_data
-        )
+        case = Case(failure, self.recipe, lock, self.survey, self.plan, self._use_of(code), self._tried, predates_data)
         for rule in (rule for rule in RULES if (rule.kind == "guess") == guess):
             for remedy in rule.remedies(case):
                 if remedy.recipe not in failed:

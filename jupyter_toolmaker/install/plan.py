@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..environments.requirements import exact_version, name_of, parse_requirement
-from ..errors import DownloadError, SpecError
+from ..errors import SpecError
 from ..options import Options
 from ..recipe import Recipe, Step
 from ..sources.index import releases
@@ -79,7 +79,7 @@ def use_of(survey: Survey, code: str | None) -> Use:
 
 
 def _pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
-    with suppress(DownloadError, InvalidSpecifier):
+    with suppress(InvalidSpecifier):
         wanted = SpecifierSet(f"=={version}")
         wheels = [
             file.filename.removesuffix(".whl").split("-")[-3:]

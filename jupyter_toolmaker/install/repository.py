@@ -24,7 +24,7 @@ def parsed(code: str) -> ast.Module | None:
         warnings.simplefilter("ignore")
         try:
             return ast.parse(code)
-        except (SyntaxError, ValueError, RecursionError):
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
 
 
@@ -43,14 +43,16 @@ class Repository:
         self.root = root or Path("/nonexistent")
         self.files = sorted(walk(root), key=lambda name: (name.count("/"), name)) if root else []
         self._names = set(self.files)
+        self._matches: dict[str, list[str]] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
 
     def matching(self, pattern: str) -> list[str]:
         """Shallowest first. The pattern is for the end of the path, from the start of a name, in any letter case."""
-        expression = re.compile(f"(^|/)({pattern})$", re.IGNORECASE)
-        return [name for name in self.files if expression.search(name)]
+        if pattern not in self._matches:
+            self._matches[pattern] = list(filter(re.compile(f"(^|/)({pattern})$", re.IGNORECASE).search, self.files))
+        return list(self._matches[pattern])
 
     def text(self, name: str, limit: int = _LONGEST_TEXT) -> str:
         try:
@@ -67,7 +69,7 @@ class Repository:
         try:
             notebook = json.loads(self.text(name, _LONGEST_NOTEBOOK))
             return cells_of(notebook), str(notebook.get("metadata", {}).get("language_info", {}).get("version", ""))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return [], ""
 
     def code(self, name: str) -> str:

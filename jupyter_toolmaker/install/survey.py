@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..lock import Source
@@ -29,7 +30,7 @@ class Survey:
     def folder(self) -> str:
         return self.packaging.folder if self.packaging else ""
 
-    @property
+    @cached_property
     def roots(self) -> list[str]:
         """The folders that the source's own imports start from."""
         inner = (posixpath.join(self.folder, name) for name in ("src", "lib", "python"))

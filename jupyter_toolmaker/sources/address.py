@@ -1,14 +1,16 @@
 """What a source's text means, before anything is fetched."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from ..errors import SourceError
 
 ARCHIVES = (".zip", ".whl", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_LONGEST = 4096
 _REMOTE = re.compile(r"(?P<host>(?:https?|ssh|git)://[^/]+/|file://|[\w.-]+@[\w.-]+:)(?P<path>.*)", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/", re.IGNORECASE)
 _PAGE = re.compile(r"(?P<repo>[^/]+/.+?)(/-)?/(?P<view>tree|blob|commit|releases/tag)/(?P<rest>.+)")
@@ -40,7 +42,7 @@ def folder_name(text: str) -> str:
 
 def _remote(host: str, path: str) -> Address:
     if host.lower().startswith("http"):
-        if urlsplit(host + path).path.lower().endswith(ARCHIVES) or re.search(r"(?i)\.(zip|gz)/content$", path):
+        if re.split(r"[?#]", path)[0].lower().endswith(ARCHIVES) or re.search(r"(?i)\.(zip|gz)/content$", path):
             return Address("archive", host + path)
         path = re.split(r"[?#]", path)[0].rstrip("/")
         if page := _PAGE.fullmatch(path):
@@ -55,11 +57,11 @@ def _remote(host: str, path: str) -> Address:
 def _local(text: str) -> Address:
     cuts = [len(text), *(at.start() for at in re.finditer("@", text) if at.start())]
     for cut in cuts:
-        path, ref = Path(text[:cut]).expanduser().resolve(), text[cut + 1 :]
-        if path.is_dir():
+        path, ref = Path(os.path.realpath(os.path.expanduser(text[:cut]))), text[cut + 1 :]
+        if os.path.isdir(path):
             bare = (path / "HEAD").is_file() and (path / "objects").is_dir()
             return Address("git" if ref or bare else "folder", str(path), ref)
-        if path.is_file() and not ref:
+        if os.path.isfile(path) and not ref:
             if not path.name.lower().endswith(ARCHIVES):
                 raise SourceError(f"{text} is a file but no archive ({', '.join(ARCHIVES)}). Give its folder instead.")
             return Address("archive", str(path))
@@ -69,16 +71,21 @@ def _local(text: str) -> Address:
 
 
 def parse_address(text: str) -> Address:
-    text = text.strip().removeprefix("git+")
+    # Windows copies a path with quotes, and mail puts brackets round a link.
+    text = re.sub(r"""^(["'<])(.+)(\1|>)$""", r"\2", text.strip()).removeprefix("git+")
+    if len(text) > _LONGEST or re.search("[\0-\x1f\u200b\ud800-\udfff]", text):
+        raise SourceError(
+            f"{text[:200]!r} is too long for a source, or holds a character that is not seen. Type it again."
+        )
     if text.lower().startswith("pypi:"):
         found = re.fullmatch(r"\s*(\w[\w.-]*)\s*(?:==\s*(\w[\w.+!-]*))?", text[5:])
         if not found:
             raise SourceError(f"{text} is not a release. Write pypi:NAME or pypi:NAME==VERSION.")
         return Address("pypi", found[1], found[2] or "")
-    if _BARE_HOST.match(text) and not Path(text).exists():
+    if _BARE_HOST.match(text) and not os.path.exists(text):
         text = f"https://{text}"
     remote = _REMOTE.fullmatch(text)
     address = _remote(remote["host"], remote["path"]) if remote else _local(text)
-    if address.ref.startswith("-") or re.search(r"[\s:*]|(^|/)\.\.(/|$)", address.ref.partition("/")[0]):
+    if address.ref.startswith("-") or re.search(r"[\0\s:*]|(^|/)\.\.(/|$)", address.ref.partition("/")[0]):
         raise SourceError(f"`{address.ref}` is not a branch, tag or commit. Correct what follows the @.")
     return address

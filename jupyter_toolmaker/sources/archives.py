@@ -1,15 +1,18 @@
 """Unpacking an archive that a stranger made."""
 
 import calendar
-import lzma
 import os
 import tarfile
 import zipfile
-import zlib
 from pathlib import Path
 
 from ..errors import SourceError
+from ..files import NO_SPACE
 from .trees import check_size
+
+_SURELY_SMALL = 2**29
+_MOST_SHRUNK = 200
+_BLOCK = 4096  # what even an empty file costs
 
 
 def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
@@ -19,26 +22,45 @@ def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
         return None  # Links to the author's own disk are common, and harmless once left out.
 
 
+def _check_size(archive: Path, files: int, size: int) -> None:
+    check_size(archive.name, files, size)
+    if size + files * _BLOCK > max(_SURELY_SMALL, _MOST_SHRUNK * archive.stat().st_size):
+        raise SourceError(
+            f"{archive.name} unpacks to more than {_MOST_SHRUNK} times its size, which no code does. "
+            "If you trust it, unpack it yourself and give its folder."
+        )
+
+
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, tar: tarfile.TarFile) -> tarfile.TarInfo:
+        # tarfile reads the whole of an extended header into memory, before any member can be checked.
+        if self.size < 0 or (self.type in b"LKxgX" and self.size > 2**20):
+            raise tarfile.ReadError("a header has an impossible size")
+        return super()._proc_member(tar)  # type: ignore[misc, no-any-return]
+
+
 def _untar(archive: Path, folder: Path) -> None:
-    with tarfile.open(archive) as tar:
+    with tarfile.open(archive, tarinfo=_Member) as tar:
         size = 0
-        for count, member in enumerate(tar, 1):
+        for count, member in enumerate(tar, 1):  # all are counted before any is written
             size += member.size
-            check_size(archive.name, count, size)
+            _check_size(archive, count, size)
+        for member in tar:
             tar.extract(member, folder, filter=_inside)
 
 
 def _unzip(archive: Path, folder: Path) -> None:
     with zipfile.ZipFile(archive) as zipped:
         members = [m for m in zipped.infolist() if not m.filename.startswith("__MACOSX/")]
-        check_size(archive.name, len(members), sum(member.file_size for member in members))
+        _check_size(archive, len(members), sum(member.file_size for member in members))
         for member in members:
+            member.filename = member.filename.replace("\\", "/")  # as Windows PowerShell writes them
             path = Path(zipped.extract(member, folder))
             if not member.is_dir():
                 # zipfile restores neither, and scripts need the one and dating the source the other.
                 path.chmod(0o755 if member.external_attr >> 16 & 0o100 else 0o644)
                 year, month, day = member.date_time[:3]
-                written = calendar.timegm((year, max(month, 1), max(day, 1), 12, 0, 0))
+                written = calendar.timegm((year, min(max(month, 1), 12), max(day, 1), 12, 0, 0))
                 os.utime(path, (written, written))
 
 
@@ -46,9 +68,14 @@ def unpack(archive: Path, folder: Path) -> Path:
     """Unpack into `folder` and return the source's root: the one top folder, if the archive has just that."""
     folder.mkdir()
     try:
-        (_untar if tarfile.is_tarfile(archive) else _unzip)(archive, folder)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError, RuntimeError) as error:
-        raise SourceError(f"Cannot unpack {archive.name}: {error}. Download it again, or give its folder.") from None
+        with archive.open("rb") as file:
+            zipped = file.read(2) == b"PK" and zipfile.is_zipfile(file)
+        (_unzip if zipped else _untar)(archive, folder)
+    except Exception as error:  # each decompressor has its own errors, and a member's name or time can cause many more
+        if isinstance(error, SourceError) or getattr(error, "errno", None) in NO_SPACE:
+            raise
+        reason = "it is no zip or tar archive, or is cut short" if "\n" in str(error) else str(error)[:300]
+        raise SourceError(f"Cannot unpack {archive.name}: {reason}. Download it again, or give its folder.") from None
     entries = [entry for entry in folder.iterdir() if not entry.name.startswith(("._", ".DS_Store", "pax_global"))]
     wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
     # A top folder that is itself the package must keep its name, to be imported by it.

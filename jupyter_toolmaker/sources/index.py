@@ -7,8 +7,8 @@ from functools import lru_cache
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from ..downloads import opened
-from ..errors import DownloadError, SourceError
+from ..downloads import Refusal, opened
+from ..errors import SourceError
 from ..network import index_url, without_credentials
 
 
@@ -32,8 +32,13 @@ class Release:
 def _listing(page: str, name: str) -> tuple[Release, ...]:
     import pypi_simple  # slow to import, and only a make needs it
 
-    with opened(page, {"Accept": pypi_simple.ACCEPT_JSON_PREFERRED}) as response:
-        files = pypi_simple.ProjectPage.from_response(response, name).packages
+    try:
+        with opened(page, {"Accept": pypi_simple.ACCEPT_JSON_PREFERRED}) as response:
+            files = pypi_simple.ProjectPage.from_response(response, name).packages
+    except Refusal as refusal:
+        if refusal.status in (403, 404, 410):  # an index that is kept in a bucket answers 403 for what it lacks
+            return ()
+        raise
     found = []
     for file in (file for file in files if file.package_type in ("sdist", "wheel")):
         url, date = without_credentials(file.url), file.upload_time.date().isoformat() if file.upload_time else ""
@@ -44,6 +49,7 @@ def _listing(page: str, name: str) -> tuple[Release, ...]:
 
 
 def releases(name: str) -> tuple[Release, ...]:
+    """None if the index lacks the project. An index that is down raises, or a make would plan around the outage."""
     name = canonicalize_name(name)
     return _listing(f"{index_url()}/{name}/", name)
 
@@ -51,12 +57,14 @@ def releases(name: str) -> tuple[Release, ...]:
 def find_release(name: str, version: str) -> Release:
     """The file to read as the source: the sdist if there is one, since it also holds the docs and examples."""
     _listing.cache_clear()  # a kernel may live for weeks, and "the latest" must mean now
+    files = releases(name)
+    if not files:
+        raise SourceError(
+            f"Cannot find `{name}` on the package index, {without_credentials(index_url())}. Check its name."
+        )
+    usable = [f.version for f in files if not f.yanked]
     try:
-        files = releases(name)
-        usable = [f.version for f in files if not f.yanked]
         wanted = Version(version) if version else max(usable, key=lambda v: (not v.is_prerelease, v))
-    except DownloadError as error:
-        raise SourceError(f"Cannot find `{name}` on the package index: {error}") from None
     except ValueError:
         raise SourceError(f"`{name}` has no release `{version or 'to install'}`. Check its name and version.") from None
     matching = [file for file in files if file.version == wanted]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import requests
 
-from ..downloads import chunks, opened, session
+from ..downloads import Outage, receive, session
 from ..errors import DownloadError
 from ..events import Emit, Note
 from ..files import file_hash
@@ -32,8 +32,8 @@ def _download(url: str, oid: str, size: int, destination: Path) -> None:
         )
     answer.raise_for_status()
     action = answer.json()["objects"][0]["actions"]["download"]
-    with opened(action["href"], action.get("header")) as response, destination.open("wb") as file:
-        file.writelines(chunks(response, size))
+    with destination.open("wb") as file:
+        receive(action["href"], action.get("header") or {}, None, file, size)
 
 
 def fetch_large_files(tree: Path, url: str, emit: Emit) -> None:
@@ -47,6 +47,8 @@ def fetch_large_files(tree: Path, url: str, emit: Emit) -> None:
                 shutil.copyfile(local, partial)
             elif room >= 0:
                 _download(url, oid, size, partial)
+        except Outage:
+            raise  # The tree is kept for good, so not without a file that will come next time.
         except (requests.RequestException, DownloadError, LookupError, TypeError):
             partial.unlink(missing_ok=True)
         if partial.exists() and file_hash(partial) == oid:

@@ -38,7 +38,11 @@ def normalised(text: str) -> str:
     """The same text whichever editor saved it, so that it also has the same identity."""
     if len(text) > MAX_BODY:
         raise SpecError(f"The body is longer than {MAX_BODY // 2**20} MB. Put data in a file and pass its path.")
+    if odd := re.search("[\0\ud800-\udfff]", text):
+        line = text.count("\n", 0, odd.start()) + 1
+        raise SpecError(f"Line {line} holds {odd[0]!r}, which is not text. Remove it, or save the file as UTF-8.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text)  # a web page's no-break spaces
     text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\1", text)  # as copied from a web page or a chat
     return re.sub(r"\A\s*\n", "", textwrap.dedent(text) if text.lstrip("\n")[:1] in " \t" else text).rstrip()
 
@@ -93,8 +97,8 @@ def read_request(spec: str | Path, options: Options, implementation: str | Path 
     if isinstance(spec, str) and not _names_a_file(spec):
         request = parse_body(spec, options)
     else:
-        path = Path(str(spec).strip()).expanduser()
-        path = path / "task.yaml" if path.is_dir() else path
+        path = Path(os.path.expanduser(str(spec).strip()))
+        path = path / "task.yaml" if os.path.isdir(path) else path
         is_task = path.suffix.lower() in (".yaml", ".yml") and not options.wrap
         request = (
             _task_request(read_text(path), path.resolve().parent) if is_task else parse_body(read_text(path), options)
@@ -106,7 +110,7 @@ def _names_a_file(text: str) -> bool:
     line = text.strip()
     if "\n" in line or len(line) > 1000 or not line.lower().endswith((".yaml", ".yml", ".py")):
         return False
-    return " " not in line or Path(line).expanduser().is_file()
+    return " " not in line or os.path.isfile(os.path.expanduser(line))
 
 
 def _implemented(request: Request, path: Path) -> Request:

@@ -60,6 +60,8 @@ def parse_python(text: str, what: str = "the body") -> ast.Module:
     try:
         compile(text, what, "exec", dont_inherit=True)  # finds more than parsing does: a repeated parameter, say
         return ast.parse(text)
+    except (RecursionError, MemoryError):
+        raise SpecError(f"An expression in {what} is too long or too deep for Python. Split it.") from None
     except (SyntaxError, ValueError) as error:
         number = getattr(error, "lineno", None) or 1
         line = "".join(text.split("\n")[number - 1 : number]).strip()

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,11 +13,11 @@ from msgspec.structs import replace
 
 from ..errors import SpecError
 from ..record import Field, Invocation, Parameter, Role, Spec
+from .documents import load_yaml
 from .functions import role_of
 
 _TYPES = {name: name for name in ("str", "int", "float", "bool", "list", "dict")}
 _TYPES |= {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "array": "list", "object": "dict"}
-_MAX_VALUES = 2_000_000
 GRANT = re.compile(r"\$\{env:(\w+)\}")
 
 
@@ -28,24 +29,41 @@ class Task:
     gpu: bool
     variables: tuple[tuple[str, str], ...]
     tests: dict[str, Invocation]  # for the benchmark alone; they are no part of the spec
+    papers: tuple[str, ...] = ()
 
 
-class _Loader(yaml.SafeLoader):
-    """Keeps a revision as it was typed (`0123456` is no octal number, `1.10` no float), and dates as text."""
+class _Typed(str):
+    """A number or a truth value as it was typed. As a revision `0123456` is no octal, and as a country `NO` is not false."""
 
+    value: object
+
+
+class _Loader(yaml.CSafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        if len(set(keys)) < len(keys):
-            twice = next(key for key in keys if keys.count(key) > 1)
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        for twice in (key for key, count in keys.items() if count > 1):
             raise yaml.YAMLError(f"`{twice}` is given twice in the mapping on line {node.start_mark.line + 1}")
-        if "url" in (str(key).lower() for key in keys):
-            for _, value in node.value:
-                if isinstance(value, yaml.ScalarNode) and not value.tag.endswith(":null"):
-                    value.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
 
+    def construct_typed(self, node: yaml.ScalarNode) -> _Typed:
+        typed = _Typed(node.value)
+        typed.value = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
+        return typed
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+for _tag in ("int", "float", "bool"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_typed)
+for _tag in ("timestamp", "binary", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", yaml.SafeLoader.construct_yaml_str)
+
+
+def _value(given: Any) -> Any:
+    """What an argument means, in the types that JSON has."""
+    if isinstance(given, dict):
+        return {str(key): _value(item) for key, item in given.items()}
+    if isinstance(given, list | tuple | set):
+        return [_value(item) for item in (sorted(given, key=str) if isinstance(given, set) else given)]
+    return given.value if isinstance(given, _Typed) else given
 
 
 def _bad(problem: str) -> SpecError:
@@ -53,16 +71,15 @@ def _bad(problem: str) -> SpecError:
 
 
 def _load(text: str) -> Any:
+    # Text from a web page has no-break spaces, which YAML takes for letters.
+    text = re.sub(r"(?m)^[ \xa0]*(-[ \xa0]+)?(\w+:[ \xa0]+)?", lambda start: start[0].replace("\xa0", " "), text)
     try:
-        document = yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError) as error:
+        return load_yaml(text, _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        if mark and re.match(r" *\t", "".join(text.split("\n")[mark.line : mark.line + 1])):
+            raise _bad(f"line {mark.line + 1} is indented with a tab, and YAML allows only spaces") from None
         raise _bad(" ".join(str(error).replace('in "<unicode string>", ', "at ").split())) from None
-    values = [document]
-    for value in values:  # Aliases let a small file stand for an enormous or endless value.
-        values += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        if len(values) > _MAX_VALUES:
-            raise _bad(f"it holds more than {_MAX_VALUES:,} values; put large data in a file and mount it")
-    return document
 
 
 def _mapping(value: Any, where: str) -> dict[str, Any]:
@@ -109,7 +126,8 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
     types = {field.name: field.type for field in declared}
     if odd := sorted(arguments.keys() ^ types.keys()):
         raise _bad(f"{where} {'gives the undeclared' if odd[0] in arguments else 'lacks the'} argument `{odd[0]}`")
-    for name, given in arguments.items():
+    for name, typed in arguments.items():
+        arguments[name] = given = str(typed) if isinstance(typed, str) and types[name] == "str" else _value(typed)
         # A number may be quoted, and YAML 1.1 reads 1e-5 as text too.
         if isinstance(given, str) and (kind := {"int": int, "float": float, "bool": bool}.get(types[name])):
             try:
@@ -124,7 +142,7 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
         pairs = list(_named(mounts, "mount").items())
     places = tuple((source, str(target or source).removeprefix("/mount/input/")) for source, target in pairs)
     for path in (PurePosixPath(path) for pair in places for path in pair):
-        if path.is_absolute() or ".." in path.parts:
+        if path.is_absolute() or "\0" in str(path) or ".." in path.parts:
             raise _bad(f"the mount `{path}` leaves its folder; give a path inside `data`")
     return Invocation(arguments, places)
 
@@ -156,7 +174,9 @@ def _declared(parameter: Parameter) -> str:
 
 
 def parse_task(text: str) -> Task:
-    task = _mapping(_load(text), "the task")
+    if (document := _load(text)) is None:
+        raise _bad("it is empty")
+    task = _mapping(document, "the task")
     arguments = _fields(task.get("arguments"), "arguments")
     given = task.get("repo") or {}
     repo = _mapping({"url": given} if isinstance(given, str) else given, "`repo`")
@@ -165,6 +185,7 @@ def parse_task(text: str) -> Task:
     if requires not in ("cpu", "cuda"):
         raise _bad(f"`requires` is `{requires}`; use cpu or cuda")
     tests = _named(task.get("test_invocations") or task.get("test_cases"), "test_invocations")
+    papers = task.get("papers")
     variables = _named(repo.get("env"), "env", item="value")
     if odd := [name for name in variables if not name.isidentifier()]:
         raise _bad(f"`{odd[0]}` in `env` is not the name of a variable")
@@ -175,4 +196,5 @@ def parse_task(text: str) -> Task:
         gpu=requires == "cuda",
         variables=tuple((name, str(value)) for name, value in variables.items()),
         tests={name: _invocation(test, f"the test `{name}`", arguments) for name, test in tests.items()},
+        papers=tuple(str(p) for p in (papers if isinstance(papers, list) else [papers]) if isinstance(p, str)),
     )

@@ -5,6 +5,7 @@
 #   options  of the make
 #   quick    it also runs in CI; the rest are in the full suite
 #   patched  the source must end up edited, and only then
+#   undated_index  the package index gives no upload times
 
 ordinary pyproject:
   quick: true
@@ -581,3 +582,11 @@ a method that lives in a notebook:
   tool: |
     import toolmaker_notebooks
     return toolmaker_notebooks.run("method.ipynb")["answer"]()
+
+a mirror that does not date its files:
+  date: 2023-08-01
+  undated_index: true
+  rules: [index_has_no_dates]
+  python: "3.11"
+  files:
+    lab.py: "def answer(): return 42"

@@ -9,6 +9,7 @@ from support.repositories import commit, write
 from jupyter_toolmaker import make
 from jupyter_toolmaker.events import Repair
 from jupyter_toolmaker.install.rules import RULES
+from jupyter_toolmaker.sources.index import releases
 from jupyter_toolmaker.store.journal import read_journal
 
 FIXTURES = yaml.safe_load(Path(__file__).with_name("repairs.yaml").read_text())
@@ -25,6 +26,11 @@ def test_a_decayed_repository_runs_again_with_no_model(name, tmp_path, home, sit
     fixture = FIXTURES[name]
     monkeypatch.setenv("TOOLMAKER_ALLOWED_HOSTS", "127.0.0.1")
     site.pages |= {"/six.txt": b"6", "/seven.txt": b"7"}
+    if fixture.get("undated_index"):
+        for project in ("pip", "setuptools", "wheel"):
+            links = (f'<a href="{r.url}">{r.filename}</a>' for r in releases(project) if r.wheel and r.date < "2022")
+            site.pages[f"/simple/{project}/"] = 200, {"Content-Type": "text/html"}, "".join(links).encode()
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"{site.url}/simple")
     if "sdist" in fixture:
         write(tmp_path / "sdist/helper-1", fixture["sdist"])
         site.pages["/helper-1.tar.gz"] = Path(

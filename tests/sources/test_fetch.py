@@ -3,6 +3,7 @@ import hashlib
 import io
 import shutil
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from support.repositories import commit, git, write
 
 from jupyter_toolmaker.errors import SourceError
 from jupyter_toolmaker.sources.address import Address, parse_address
+from jupyter_toolmaker.sources.archives import unpack
 from jupyter_toolmaker.sources.fetch import Sources
 
 
@@ -180,3 +182,9 @@ def test_a_lost_tree_is_fetched_again_only_if_it_is_the_same(fetch, sources, tmp
     write(tmp_path / "code", {"f.py": "2"})
     with pytest.raises(SourceError, match="has changed"):
         sources.tree(source)
+
+
+def test_a_zip_from_powershell_has_its_folders(tmp_path):
+    with zipfile.ZipFile(tmp_path / "lab.zip", "w") as zipped:
+        zipped.writestr("lab-1\\lab\\fit.py", "")
+    assert (unpack(tmp_path / "lab.zip", tmp_path / "tree") / "lab/fit.py").is_file()

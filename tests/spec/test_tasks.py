@@ -75,9 +75,20 @@ def test_the_spec_holds_neither_the_hidden_invocations_nor_the_note():
         ("requires: cuda", "requires: tpu", "cpu or cuda"),
         ("requires: cuda", "requires: cpu\nrequires: cuda", "given twice"),
         ("something_new: 1", "something: [", "line"),
-        ("something_new: 1", "loop: &a [*a, *a]", "more than 2,000,000 values"),
+        ("something_new: 1", "loop: &a [*a, *a]", "names nothing that has ended above"),
+        ("  branch: null", "\tbranch: null", "line 6 is indented with a tab"),
     ],
 )
 def test_a_malformed_task_names_its_fault(old, new, message):
     with pytest.raises(SpecError, match=message):
         parse_task(ARENA.replace(old, new))
+
+
+@pytest.mark.parametrize("typed", ["NO", "007", "1.10", "12:30", "2020-01-02"])
+def test_a_value_that_is_declared_as_text_stays_as_it_was_typed(typed):
+    task = parse_task(TOOLMAKER.replace("/mount/input/a.csv", typed))
+    assert task.spec.invocation.arguments == {"table": typed, "alpha": 0.001}
+
+
+def test_a_task_copied_from_a_web_page_is_the_same_task():
+    assert parse_task(ARENA.replace("\n  ", "\n\xa0 ").replace("requires: ", "requires:\xa0")) == parse_task(ARENA)

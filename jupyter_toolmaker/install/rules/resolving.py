@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ...downloads import download
 from ...environments.failure import Stage
 from ...environments.requirements import name_of, parse_requirement
+from ...errors import SpecError
 from ...recipe import Metadata
 from ...sources.index import releases
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
@@ -98,6 +99,16 @@ def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     )
     sentence = "The index's torch brings gigabytes of CUDA, so conda-forge's build for a CPU is used."
     return Remedy(replace(recipe, conda_date=None), sentence)
+
+
+@rule(BUILDING, r"is missing an upload date")
+def index_has_no_dates(case: Case, _: Match[str]) -> Remedy | None:
+    if any(file.date for file in releases("wheel")):
+        return None
+    if case.plan.fixed_date:
+        raise SpecError("The package index does not say when its files appeared. Use another, or leave out --date.")
+    sentence = f"The index does not date its files, so the latest that run on Python {case.recipe.python} are used."
+    return Remedy(replace(case.recipe, date=None), sentence)
 
 
 @rule(_RESOLVING, r"`([\w.-]+)` was filtered by `exclude-newer`")

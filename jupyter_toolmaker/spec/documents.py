@@ -1,0 +1,48 @@
+"""Loading YAML that a stranger may have written."""
+
+from typing import Any
+
+import yaml
+
+MAX_VALUES = 2_000_000
+_MAX_CHARACTERS = 100 * 2**20
+_MAX_DEPTH = 100
+
+
+def _check_size(text: str | bytes) -> None:
+    """Aliases let a small file stand for an enormous or endless value, and deep nesting overflows the C parser's stack."""
+    values = characters = 0
+    anchors: dict[str | None, tuple[int, int, int]] = {}  # what each stands for: values, characters and depth
+    begun: list[tuple[str | None, int, int]] = []
+    depths = [0]  # of the deepest value so far in each collection that has begun
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.ScalarEvent):
+            values, characters = values + 1, characters + len(event.value)
+            anchors[event.anchor] = 1, len(event.value), 0
+        elif isinstance(event, yaml.CollectionStartEvent):
+            anchors.pop(event.anchor, None)
+            begun.append((event.anchor, values, characters))
+            depths.append(0)
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            (anchor, values_before, characters_before), depth = begun.pop(), depths.pop() + 1
+            anchors[anchor] = values - values_before, characters - characters_before, depth
+            depths[-1] = max(depths[-1], depth)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise yaml.YAMLError(f"`*{event.anchor}` names nothing that has ended above it")
+            more_values, more_characters, depth = anchors[event.anchor]
+            values, characters, depths[-1] = values + more_values, characters + more_characters, max(depths[-1], depth)
+        if len(begun) + depths[-1] > _MAX_DEPTH:
+            raise yaml.YAMLError(f"it is nested more than {_MAX_DEPTH} deep")
+        if values > MAX_VALUES or characters > _MAX_CHARACTERS:
+            raise yaml.YAMLError(f"it holds more than {MAX_VALUES:,} values or {_MAX_CHARACTERS // 2**20} MB")
+
+
+def load_yaml(text: str | bytes, loader: type[yaml.CSafeLoader] = yaml.CSafeLoader) -> Any:
+    """Raises `yaml.YAMLError` and nothing else, in time that is in proportion to the text."""
+    try:
+        _check_size(text)
+        return yaml.load(text, loader)
+    except (ValueError, LookupError, AttributeError, OverflowError) as error:  # a value that does not fit its tag
+        raise yaml.YAMLError(f"a value cannot be read ({str(error)[:200]})") from None
