@@ -18,11 +18,12 @@ from .store.toolbox import Toolbox
 # What is younger than this may belong to a process that is still at work.
 _GRACE_SECONDS = 6 * 3600
 # The cache may have been put in a folder that has a `downloads` or an `outputs` of the user's own.
-_OURS = re.compile(r"[0-9a-f]{32,64}|\.[0-9a-f]{32}\.partial")
+_OURS = re.compile(r"[0-9a-f]{12}|[0-9a-f]{32,64}|\.[0-9a-f]{32}\.partial")
 
 
 @dataclass
 class _Needs:
+    versions: set[str] = field(default_factory=set)
     environments: set[str] = field(default_factory=set)
     sources: set[str] = field(default_factory=set)
     assets: set[str] = field(default_factory=set)
@@ -40,7 +41,8 @@ def _needs(toolboxes: Iterable[Toolbox]) -> _Needs:
                 needs.unknown.append(toolbox.folder(version))
                 continue
             needs.environments.add(lock.key)
-            needs.sources.update([lock.source.revision] if lock.source else ())
+            needs.versions.add(version)
+            needs.sources.update([lock.source.revision, lock.carried] if lock.source else [lock.carried])
             needs.assets.update(asset.key for asset in lock.assets)
             needs.downloads.update(package.sha256 for package in (*lock.pypi, *lock.conda))
             needs.downloads.update(file.sha256 for asset in lock.assets for file in asset.files)
@@ -83,6 +85,7 @@ def collect_garbage(settings: Toolmaker, everything: bool, warn: Callable[[str],
         _sweep(toolbox.leftovers(), grace)
         _sweep(_unwanted(cache / "outputs"), _GRACE_SECONDS)  # calls write here, and take no turn
         _sweep(_unwanted(cache / "programs"), _GRACE_SECONDS)
+        _sweep(_unwanted(cache / "results", needs.versions), grace)
         freed["downloads"] = _sweep(_unwanted(cache / "downloads", needs.downloads | needs.sources), grace)
         if needs.unknown:  # A local source or asset may have no other copy.
             warn(f"Sources and assets are kept, since {needs.unknown[0]} cannot be read and may need them.")

@@ -76,7 +76,9 @@ def find_packaging(repository: Repository) -> Packaging | None:
     modern = pyproject.get("project", {})
     old = _setup_cfg(config) | _setup_arguments(setup)
     text = "\n".join((setup, config, toml))
-    poetry = str(pyproject.get("tool", {}).get("poetry", {}).get("dependencies", {}).get("python", ""))
+    poetry = ""
+    with suppress(LookupError, TypeError):
+        poetry = str(pyproject["tool"]["poetry"]["dependencies"]["python"])
     return Packaging(
         folder=folder,
         name=str(modern.get("name") or released["Name"] or old.get("name") or ""),

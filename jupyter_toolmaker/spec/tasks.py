@@ -54,7 +54,7 @@ class _Loader(yaml.CSafeLoader):
 for _tag in ("int", "float", "bool"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_typed)
 for _tag in ("timestamp", "binary", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", yaml.SafeLoader.construct_yaml_str)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: str(node.value))
 
 
 def _value(given: Any) -> Any:
