@@ -33,6 +33,7 @@ class Command(_Event, frozen=True):
 
     title: str
     command: str = ""
+    language: str = "bash"
 
 
 class Output(_Event, frozen=True):
@@ -87,6 +88,23 @@ class ModelCall(_Event, frozen=True):
     sent: tuple[dict[str, Any], ...] = ()  # the request's messages, but for those that an earlier one already held
 
 
+class Making(_Event, frozen=True):
+    """A make begins inside a solve or a search, and its events follow."""
+
+    name: str
+    source: str
+    spec: str
+
+
+class Offer(_Event, frozen=True):
+    """A result with a cell that the user may take and run: a solve's answer, or a suggested tool."""
+
+    title: str
+    text: str
+    cell: str
+    facts: tuple[tuple[str, str], ...] = ()
+
+
 class Finished(_Event, frozen=True):
     name: str
     version: str
@@ -99,7 +117,7 @@ class Failed(_Event, frozen=True):
 
 Event = (
     Started | Phase | Note | Command | Output | Exit | Repair | Patched | Drafted | Plan | Attempt | Verdict
-    | Diagnosis | ModelCall | Finished | Failed
+    | Diagnosis | ModelCall | Making | Offer | Finished | Failed
 )  # fmt: skip
 Emit = Callable[[Event], None]
 

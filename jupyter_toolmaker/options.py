@@ -33,14 +33,18 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     asset: tuple[str, ...] = ()
     paper: str | None = None
     stand_in: tuple[str, ...] = ()
+    suggest: bool = False
     rebuild: bool = False
     max_cost: Annotated[float, Meta(ge=0)] | None = None
     yes: bool = False
     sandbox: str | None = None
+    keep_state: bool = False
 
     def defining(self) -> "Options":
         """The options that say which tool is wanted, without those that only steer one run."""
-        return replace(self, paper=None, stand_in=(), rebuild=False, max_cost=None, yes=False, sandbox=None)
+        return replace(
+            self, paper=None, stand_in=(), suggest=False, rebuild=False, max_cost=None, yes=False, sandbox=None
+        )
 
 
 _FORMS = {

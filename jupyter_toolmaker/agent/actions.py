@@ -16,13 +16,17 @@ class Action(Struct, frozen=True):
     pass
 
 
-class Shell(Action, frozen=True):
+class Look(Action, frozen=True):
+    """An action that is answered at once, so that a reply may hold several. Any other is a decision."""
+
+
+class Shell(Look, frozen=True):
     """Run a bash command in the repository's folder, inside the tool's environment."""
 
     command: str
 
 
-class Read(Action, frozen=True):
+class Read(Look, frozen=True):
     """Read lines of a file. A notebook is shown as numbered cells without outputs."""
 
     path: str
@@ -30,27 +34,27 @@ class Read(Action, frozen=True):
     lines: int = 250
 
 
-class Search(Action, frozen=True):
+class Search(Look, frozen=True):
     """Find lines that match an extended regular expression."""
 
     pattern: str
     path: str = "."
 
 
-class List(Action, frozen=True):
+class List(Look, frozen=True):
     """List the files under a folder, two levels deep."""
 
     path: str = "."
 
 
-class Write(Action, frozen=True):
+class Write(Look, frozen=True):
     """Write a scratch file for an experiment, under $TMPDIR. It is no part of the tool."""
 
     path: str
     content: str
 
 
-class Fetch(Action, frozen=True):
+class Fetch(Look, frozen=True):
     """Read a public web page as text."""
 
     url: str

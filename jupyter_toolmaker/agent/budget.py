@@ -1,4 +1,4 @@
-"""One budget for a make's model calls, tokens, money and time."""
+"""One budget for the model calls, tokens, money and time of a make, or of a solve and all the makes inside it."""
 
 import time
 
@@ -9,16 +9,19 @@ from ..settings import Toolmaker
 
 
 class Budget:
-    def __init__(self, settings: Toolmaker, max_cost: float | None = None) -> None:
-        self._settings, self._start = settings, time.monotonic()
+    def __init__(self, settings: Toolmaker, max_cost: float | None = None, within: "Budget | None" = None) -> None:
+        """One that lies `within` another counts its own share, and ends when that does."""
+        self._settings, self._within, self._start = settings, within, time.monotonic()
         self._max_cost = settings.max_cost if max_cost is None else max_cost
         self._calls = self._tokens = 0
         self._cost: float | None = None
 
     def _exhausted(self, what: str, setting: str) -> BudgetError:
-        return BudgetError(f"The make has used up its {what}. Run it again to go on from here, or raise {setting}.")
+        return BudgetError(f"The run has used up its {what}. Run it again to go on from here, or raise {setting}.")
 
     def seconds_left(self) -> float:
+        if self._within:
+            return self._within.seconds_left()
         left = self._settings.max_seconds - (time.monotonic() - self._start)
         if left <= 0:
             raise self._exhausted(f"{self._settings.max_seconds:g} seconds", "TOOLMAKER_MAX_SECONDS")
@@ -26,6 +29,9 @@ class Budget:
 
     def allow_a_call(self) -> None:
         """A call's price is known only afterwards, so a limit can be passed by at most one call."""
+        if self._within:
+            self._within.allow_a_call()
+            return
         self.seconds_left()
         if self._calls >= self._settings.max_steps:
             raise self._exhausted(f"{self._settings.max_steps} model calls", "TOOLMAKER_MAX_STEPS")
@@ -35,6 +41,8 @@ class Budget:
             raise self._exhausted(f"budget of ${self._max_cost:g}", "--max-cost")
 
     def spend(self, reply: Reply) -> None:
+        if self._within:
+            self._within.spend(reply)
         self._calls += 1
         self._tokens += reply.tokens
         self._cost = self._cost if reply.cost is None else (self._cost or 0) + reply.cost

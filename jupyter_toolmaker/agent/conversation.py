@@ -8,7 +8,7 @@ import msgspec
 
 from ..errors import ContextError, ModelError
 from ..models.protocol import ActionCall, Message, Reply
-from .actions import LOOKING, Action, name_of_action, schema
+from .actions import Action, Look, name_of_action, schema
 from .counsel import Counsel
 from .prompting import clipped
 
@@ -72,7 +72,7 @@ class Conversation:
                     self._answer(
                         call.id, action if isinstance(action, str) else "Not run: it came after your decision."
                     )
-                elif isinstance(action, LOOKING) and look:
+                elif isinstance(action, Look) and look:
                     answer = look(action)
                     seen[action, answer] += 1
                     repeated = seen[action, answer] > 1

@@ -2,14 +2,14 @@
 
 import json
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 import msgspec
 from msgspec.structs import replace
 
-from ..environments.site import Site
 from ..errors import ModelError
-from ..events import ModelCall, Note
+from ..events import Emit, ModelCall, Note
 from ..models.protocol import Message, Model, Reply
 from ..sandbox.commands import masked
 from ..settings import Toolmaker
@@ -29,8 +29,19 @@ def connect(settings: Toolmaker) -> Model:
     return model
 
 
+class Place(Protocol):
+    """As much of a `Site` as asking the model needs."""
+
+    @property
+    def settings(self) -> Toolmaker: ...
+    @property
+    def emit(self) -> Emit: ...
+    @property
+    def secrets(self) -> Mapping[str, str]: ...
+
+
 class Counsel:
-    def __init__(self, model: Model, site: Site, budget: Budget, earlier: Iterable[ModelCall]) -> None:
+    def __init__(self, model: Model, site: Place, budget: Budget, earlier: Iterable[ModelCall]) -> None:
         self.model, self.site, self._budget, self._earlier = model, site, budget, deque(earlier)
         self.window = site.settings.context_tokens
         self._priced = True

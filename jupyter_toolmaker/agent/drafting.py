@@ -23,11 +23,16 @@ from .counsel import Counsel
 from .prompting import prompt
 
 
-def _mentioned(words: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
+def mentioned(words: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The notebook's data that the words name. A plain string might be a key, so it must be named in backquotes."""
-    names = [name for name in dict.fromkeys(re.findall(r"[A-Za-z]\w*", words)) if name in namespace]
+    names = [name for name in dict.fromkeys(re.findall(r"(?<!\w)[^\W\d_]\w*", words)) if name in namespace]
     data = [name for name in names if not callable(namespace[name]) and not import_line(name, namespace)]
-    return {name: namespace[name] for name in data if hasattr(namespace[name], "shape") or f"`{name}`" in words}
+    return {name: namespace[name] for name in data if _measured(namespace[name]) or f"`{name}`" in words}
+
+
+def _measured(value: object) -> bool:
+    numbers = isinstance(value, list | tuple) and value and all(isinstance(item, int | float) for item in value)
+    return hasattr(value, "shape") or bool(numbers)
 
 
 def draft(
@@ -39,7 +44,7 @@ def draft(
     stand_ins: Mapping[str, Any],
 ) -> tuple[Spec, Cases]:
     counsel.site.emit(Phase("Drafting the stub"))
-    visible = _mentioned(words, namespace)
+    visible = mentioned(words, namespace)
     shown = (
         {n: stand_ins[n] if n in stand_ins else stand_in(v, f"`{n}`") for n, v in visible.items()}
         if options.private

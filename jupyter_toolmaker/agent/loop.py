@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from ..environments.failure import Failure
 from ..errors import MakeError, SpecError
 from ..events import Attempt, Diagnosis, Note, Phase, Plan, Verdict
+from ..install.knowledge import STANDARD
+from ..install.repository import imports_in
 from ..lock import Lock
 from ..record import Spec
 from ..spec.functions import function_spec
 from ..workshop import Candidate, Workshop
-from .actions import LOOKING, GiveUp, Submit
+from .actions import LOOKING, Changes, GiveUp, Submit
 from .atlas import chart
 from .conversation import Conversation
 from .counsel import Counsel
@@ -24,6 +26,8 @@ from .ranking import best, split
 from .review import review
 
 MAX_ATTEMPTS = 12
+# All that a tool with no repository may use. Anything else would be a source that the user has not agreed to.
+EVERYDAY = ("numpy", "scipy", "pandas", "matplotlib")
 
 
 class Rejected(Exception):
@@ -41,7 +45,13 @@ def write_tool(counsel: Counsel, workshop: Workshop, paper: str, previous: str) 
         lock = mend(counsel, workshop, failure, workshop.install)
     emit(Phase("Exploring and planning"))
     task = _task(counsel, workshop, lock, paper, previous)
-    conversation = Conversation(counsel, "write", prompt("write"), task, (*LOOKING, Submit, GiveUp))
+    conversation = Conversation(
+        counsel,
+        "write",
+        prompt("write", libraries=() if workshop.survey.source else EVERYDAY),
+        task,
+        (*LOOKING, Submit, GiveUp),
+    )
     history: list[tuple[Submit, str]] = []
     for number in range(1, MAX_ATTEMPTS + 1):
         with hands_in(workshop, lock) as hands:
@@ -104,6 +114,10 @@ def _run(workshop: Workshop, submitted: Submit) -> Candidate:
         raise Rejected(
             f"The code must implement `{workshop.spec.name}` with exactly the stub's parameters and defaults."
         )
+    if not workshop.survey.source:
+        imported = {name.partition(".")[0] for name in imports_in(submitted.code, lazy=True)}
+        if imported - STANDARD - set(EVERYDAY) or submitted.changes != Changes():
+            raise Rejected(f"Use only the standard library and {', '.join(EVERYDAY)}, with no `changes`.")
     workshop.installer.change(submitted.changes.applied_to(workshop.installer.recipe))
     try:
         candidate = workshop.attempt(submitted.code, guess=False)

@@ -38,7 +38,9 @@ def review(counsel: Counsel, workshop: Workshop, candidate: Candidate, choices: 
     )  # fmt: skip
     actions = (TryCases, Shell, Read, Search, Judge)
     figures = figures_under(trial.outputs) if counsel.site.settings.vision else []
-    conversation = Conversation(counsel, "review", prompt("review"), task, actions, figures)
+    conversation = Conversation(
+        counsel, "review", prompt("review", source=workshop.survey.source), task, actions, figures
+    )
     while True:
         with hands_in(workshop, candidate.lock) as hands:
             decision = conversation.decide(hands.perform)

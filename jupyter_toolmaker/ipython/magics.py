@@ -1,7 +1,8 @@
-"""`%%maketool`, `%usetool` and `%tools`. The rest of the package is imported when one of them first runs."""
+"""`%%maketool`, `%%solve`, `%usetool` and `%tools`. The rest of the package is imported when one of them first runs."""
 
 import re
 import shlex
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +22,10 @@ def mend_cell(lines: list[str]) -> list[str]:
     IPython would refuse a comment above the magic or nothing below it, and strip the `>>>` from a body of examples.
     """
     start = next((n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")), 0)
-    if not (magic := lines and re.match(r"\s*%%maketool(\s.*|$)", lines[start])):
+    if not (magic := lines and re.match(r"\s*%%(maketool|solve)(\s.*|$)", lines[start])):
         return lines
     body = "".join(lines[start + 1 :]) or "\n"
-    return [f"get_ipython().run_cell_magic('maketool', {magic[1].strip()!r}, {body!r})\n"]
+    return [f"get_ipython().run_cell_magic({magic[1]!r}, {magic[2].strip()!r}, {body!r})\n"]
 
 
 def _words(line: str) -> list[str]:
@@ -37,7 +38,12 @@ def _words(line: str) -> list[str]:
 @magics_class
 class ToolMagics(Magics):
     shell: InteractiveShell
-    _makes: "Makes | None" = None
+
+    @cached_property
+    def _makes(self) -> "Makes":
+        from .makes import Makes
+
+        return Makes(self.shell)
 
     def _inject(self, tool: Any) -> None:
         self.shell.push({tool.record.name: tool})
@@ -51,12 +57,13 @@ class ToolMagics(Magics):
             a stub, plain words, a task in YAML, or a function with a body
 
             %maketool SOURCE --wrap pkg.module.function
+            %maketool SOURCE --suggest
             %maketool task.yaml
 
-        SOURCE is a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION. `%maketool --help` lists the options.
+        SOURCE is a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION. Without it, one is searched for.
+        `%maketool --help` lists the options.
         """
         from ..flags import Parser, add_make_flags, options_from
-        from .makes import Makes
         from .wish import Wish
 
         parser = Parser(prog="%maketool", allow_abbrev=False, add_help=False)
@@ -73,8 +80,31 @@ class ToolMagics(Magics):
         body: str | Path = cell or ""
         if source and not str(body).strip() and source.lower().endswith((".yaml", ".yml")):
             body, source = Path(source), None
-        self._makes = self._makes or Makes(self.shell)
         self._makes.start(Wish(source, body, options_from(given), given.implementation), given.background)
+
+    @line_cell_magic
+    def solve(self, line: str, cell: str | None = None) -> None:
+        """Answer a question with the toolbox, making the tools that it lacks.
+
+            %%solve [OPTIONS]
+            A question in plain words, which may name variables of this kernel and files.
+
+        It ends with code that computes the answer with no model. `%solve --help` lists the options.
+        """
+        from ..flags import Parser, add_solve_flags, options_from
+
+        parser = Parser(prog="%solve", allow_abbrev=False, add_help=False)
+        parser.add_argument("question", nargs="*", metavar="QUESTION", help="better written below the magic")
+        parser.add_argument("-h", "--help", action="store_true", help="show this")
+        parser.add_argument("--as", dest="variable", metavar="NAME", help="keep the Solution in this variable")
+        add_solve_flags(parser)
+        given = parser.parse_intermixed_args(_words(line))
+        if given.help:
+            print(parser.format_help())
+        elif given.variable and not given.variable.isidentifier():
+            raise SpecError(f"--as {given.variable} is not a valid Python name. Use letters, digits and underscores.")
+        else:
+            self._makes.solve(f"{' '.join(given.question)}\n{cell or ''}", options_from(given), given.variable)
 
     @line_magic
     def usetool(self, line: str) -> None:
@@ -89,12 +119,12 @@ class ToolMagics(Magics):
     @no_var_expand
     @line_magic
     def tools(self, line: str) -> None:
-        """List the toolbox, or the tools that match some words: %tools [QUERY]"""
-        from ..api import list_tools
+        """List the toolbox, or the tools nearest to some words: %tools [QUERY]"""
+        from ..api import search_tools
         from ..notebooks.html import table_html
         from ..notebooks.text import table_text
 
-        records = list_tools(line.replace('"', " ").replace("'", " "))
+        records = search_tools(line.replace('"', " ").replace("'", " "))
         text = table_text(records) if records or not line.strip() else f"No tool matches {line.strip()}."
         display({"text/plain": text} | ({"text/html": table_html(records)} if records else {}), raw=True)
 

@@ -1,20 +1,39 @@
-"""Running what a `%%maketool` cell asks for, now or in the background, and defining the tool in the kernel."""
+"""Running what a `%%maketool` or `%%solve` cell asks for, and defining the result in the kernel."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.display import display
+from IPython.display import Image, display
 
 from ..api import make_tool, pins_here, settings_here, writable
 from ..errors import MakeError
+from ..events import Offer
 from ..making.order import existing, place_order
 from ..notebooks.live import LiveDisplay, in_kernel, reporting_to
+from ..notebooks.text import offer_text
+from ..options import Options
 from ..spec.bodies import read_request
 from ..tool import Tool
 from .wish import Wish
 
 if TYPE_CHECKING:
     from .background import BackgroundMake
+
+
+_MOST_FIGURES = 6
+
+
+@contextmanager
+def _shown_by(live: LiveDisplay) -> Iterator[None]:
+    try:
+        with reporting_to(live):
+            yield
+    except KeyboardInterrupt as interrupt:
+        # IPython prints this in place of our frames.
+        vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: run the cell again to resume."]
+        raise
 
 
 class Makes:
@@ -43,6 +62,11 @@ class Makes:
         return self._define(make_tool(wish.source, wish.body, wish.options, namespace, wish.implementation, pin=True))
 
     def start(self, wish: Wish, background: bool) -> None:
+        if wish.options.suggest:
+            from ..discovery.suggesting import suggest
+
+            self._offer(lambda: [s.offer for s in suggest(wish.source, wish.body, wish.options, settings_here())])
+            return
         if not in_kernel():
             display(self._make(wish))
             return
@@ -51,14 +75,33 @@ class Makes:
             return
         live, tool = self._display(), None
         try:
-            with reporting_to(live):
+            with _shown_by(live):
                 tool = self._make(wish)
-        except KeyboardInterrupt as interrupt:
-            # IPython prints this in place of our frames.
-            vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: run the cell again to resume."]
-            raise
         finally:
             live.close(tool.record if tool else None)
+
+    def _offer(self, work: Callable[[], list[Offer]]) -> None:
+        if not in_kernel():
+            print("\n".join(map(offer_text, work())), end="")
+            return
+        live, offers = self._display(), []
+        try:
+            with _shown_by(live):
+                offers = work()
+        finally:
+            live.close(offers=offers)
+
+    def solve(self, question: str, options: Options, variable: str | None) -> None:
+        from ..solving.solve import solve_question
+
+        def work() -> list[Offer]:
+            solution = solve_question(question, options, self._shell.user_ns, pin=True)
+            self._shell.push({variable: solution} if variable else {})
+            for figure in [file for file in solution.files if file.suffix == ".png" and in_kernel()][:_MOST_FIGURES]:
+                display(Image(figure.read_bytes(), format="png"))
+            return [solution.offer]
+
+        self._offer(work)
 
     def _sent_off(self, wish: Wish) -> bool:
         """False if the tool is already made, since Run All then needs it before the next cell."""

@@ -54,11 +54,11 @@ class _Ready:
     stand_ins: Mapping[str, Any]
 
 
-def _get_ready(order: Order, namespace: Mapping[str, Any]) -> _Ready:
+def get_ready(order: Order, namespace: Mapping[str, Any], words: str | None = None) -> _Ready:
     spec, code, options = order.request.spec, order.request.code, order.options
     if options.wrap:
         spec = replace(spec, name=wrapped_name(options.wrap))
-    cases = capture(spec, {spec.name, options.name or spec.name}, namespace, order.request.data)
+    cases = capture(spec, {spec.name, options.name or spec.name}, namespace, order.request.data, words)
     if code or options.wrap:
         return _Ready(spec, code and self_contained(code, namespace), cases, None, "", {})
     stand_ins = her_stand_ins(options.stand_in, namespace)
@@ -70,9 +70,16 @@ def _get_ready(order: Order, namespace: Mapping[str, Any]) -> _Ready:
     )
 
 
-def make_new(order: Order, namespace: Mapping[str, Any], listener: Listener) -> Record:
+def make_new(
+    order: Order,
+    namespace: Mapping[str, Any],
+    listener: Listener,
+    within: Budget | None = None,
+    words: str | None = None,
+) -> Record:
+    """If a model wrote the order, its examples get only the variables and files that the user's `words` name."""
     settings, options, secrets = order.settings, order.options, granted(order.options.env)
-    ready, budget = _get_ready(order, namespace), Budget(settings, options.max_cost)
+    ready, budget = get_ready(order, namespace, words), Budget(settings, options.max_cost, within)
     earlier = earlier_replies(order)
     if ready.model and not earlier:
         budget.allow_a_call()

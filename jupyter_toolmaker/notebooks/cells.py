@@ -1,10 +1,14 @@
 """A make as notebook cells. They are all Markdown, so running them does nothing and any viewer shows them."""
 
+import shlex
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from ..events import Offer
+from ..lock import digest
 from ..record import Record
 from .examples import example_call, own_body
 from .markdown import blocks, fenced, folded, prose
@@ -21,7 +25,7 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     key: str  # the same in every drawing of one make
     kind: Literal["status", "step", "attempt", "failure", "card"]
     source: str
-    code: str = ""  # what the cell's button puts in a new cell: an attempt's body, or the card's call
+    code: str = ""  # what the cell's button puts in a new cell: an attempt's body, a tool's call, or an offer's cell
 
 
 class Story(Struct, frozen=True):
@@ -93,6 +97,21 @@ def card_markdown(record: Record) -> str:
     )
 
 
+def offer_markdown(offer: Offer) -> str:
+    rows = "<br>".join(f"{_label(name, 'tm-fact')} {_faint(text)}" for name, text in offer.facts)
+    # A table that the code printed needs its columns.
+    text = fenced(offer.text) if "  " in offer.text.strip() else prose(offer.text)
+    return blocks("---", f'<b class="tm-signature">{prose(offer.title)}</b>', text, rows, fenced(offer.cell, "python"))
+
+
+def _as_her_own(step: Step, spec: str) -> str:
+    """Inside a solve or a search, the cell above does not say which source an attempt was for."""
+    if not step.making:
+        return own_body(step.code, spec)
+    line = shlex.join(["%%maketool", *filter(None, [step.making.source])])
+    return f"{line}\n{own_body(step.code, step.making.spec)}"
+
+
 def _step_cells(trajectory: Trajectory) -> list[Cell]:
     commands = [step for step in trajectory.steps if step.kind == "command"]
     fatal = commands[-1] if commands and trajectory.state == commands[-1].state == "failed" else None
@@ -101,15 +120,17 @@ def _step_cells(trajectory: Trajectory) -> list[Cell]:
         if step.kind == "phase":
             cells.append(Cell(str(step.number), "step", f'<b class="tm-phase">{prose(step.title)}</b>'))
         elif step.kind == "attempt":
-            cells.append(Cell(str(step.number), "attempt", step_markdown(step), own_body(step.code, trajectory.spec)))
+            cells.append(Cell(str(step.number), "attempt", step_markdown(step), _as_her_own(step, trajectory.spec)))
         else:
             cells.append(Cell(str(step.number), "step", step_markdown(step, step is fatal)))
     return cells
 
 
-def story(trajectory: Trajectory, record: Record | None = None, now: float | None = None) -> dict[str, Any]:
-    """With a `record` the story ends in its card. With no events, the card is all of it."""
-    cells = []
+def story(
+    trajectory: Trajectory, record: Record | None = None, now: float | None = None, offers: Sequence[Offer] = ()
+) -> dict[str, Any]:
+    """With a `record` or `offers` the story ends in their cards. With no events, those are all of it."""
+    cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
         name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {_faint(trajectory.status(now))}"
         cells += [Cell("status", "status", _marked(MARKS[trajectory.state], name)), *_step_cells(trajectory)]
@@ -118,9 +139,12 @@ def story(trajectory: Trajectory, record: Record | None = None, now: float | Non
         cells.append(Cell("failure", "failure", folded(_marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
     if record:
         cells.append(Cell("card", "card", card_markdown(record), example_call(record)))
+    cells += [Cell(f"offer-{n}", "card", offer_markdown(offer), offer.cell) for n, offer in enumerate(offers)]
     # A tool that the user wrote herself has nobody to give a hint to.
     hintable = any(step.kind == "attempt" for step in trajectory.steps) or trajectory.calls > 0
     name, version = (record.name, record.version) if record else (trajectory.name, trajectory.version)
-    state = "ok" if record else trajectory.state
+    # A rerun that ends in the same cards leaves the earlier steps in the notebook.
+    version = digest([(offer.text, offer.cell) for offer in offers])[:12] if offers else version
+    state = "ok" if record or offers else trajectory.state
     whole = Story(trajectory.run, trajectory.heard, state, name, version, trajectory.source, hintable, cells)
     return dict(msgspec.to_builtins(whole))

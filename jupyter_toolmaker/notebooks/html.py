@@ -7,6 +7,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from ..events import Offer
 from ..record import Record
 from .examples import example_call
 from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline
@@ -107,6 +108,14 @@ def card_html(record: Record) -> str:
     return (
         f'<div {_TEXT} style="{_BOX}"><div style="font-family:monospace;font-weight:600">{escape(headline(record))}</div>'
         f'<div style="margin:2px 0 6px">{escape(first_sentence(record))}</div>{"".join(rows)}<div style="margin-top:6px">{folds}</div></div>'
+    )
+
+
+def offer_html(offer: Offer) -> str:
+    rows = "".join(_row(f'<span style="{_FAINT}">{escape(name)}</span>', value) for name, value in offer.facts)
+    return (
+        f'<div {_TEXT} style="{_BOX}"><div style="font-weight:600">{escape(offer.title)}</div>'
+        f'<div style="margin:2px 0 6px;white-space:pre-wrap">{escape(offer.text)}</div>{rows}{code_html(offer.cell)}</div>'
     )
 
 

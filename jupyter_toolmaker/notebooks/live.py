@@ -3,14 +3,14 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any
 
-from ..events import Entry, Output
+from ..events import Entry, Offer, Output
 from ..record import Record
-from .text import Printer, card_text, trajectory_text
+from .text import Printer, card_text, offer_text, trajectory_text
 from .trajectory import Trajectory
 
 Listener = Callable[[Entry], None]
@@ -42,6 +42,7 @@ class LiveDisplay:
         self._anchor, self._changes = anchor, threading.Condition()
         self._handle: Any = None
         self._record: Record | None = None
+        self._offers: Sequence[Offer] = ()
         self._interval, self._closed = _CLOCK_INTERVAL, False
         # ipykernel finds in the context which cell a thread's output belongs to.
         self._ticker = threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True)
@@ -57,7 +58,7 @@ class LiveDisplay:
 
     def _bundle(self) -> dict[str, Any]:
         from .cells import MIME_TYPE, story
-        from .html import card_html, trajectory_html
+        from .html import card_html, offer_html, trajectory_html
 
         trajectory, record, now = self.trajectory, self._record, time.time()
         texts = [trajectory_text(trajectory)] if trajectory.heard else []
@@ -65,7 +66,11 @@ class LiveDisplay:
         if record:
             texts.append(card_text(record))
             pages.append(card_html(record))
-        cells = {MIME_TYPE: story(trajectory, record, now) | {"anchor": self._anchor}} if self._anchor else {}
+        texts += map(offer_text, self._offers)
+        pages += map(offer_html, self._offers)
+        cells = (
+            {MIME_TYPE: story(trajectory, record, now, self._offers) | {"anchor": self._anchor}} if self._anchor else {}
+        )
         return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
 
     def draw(self) -> None:
@@ -89,16 +94,16 @@ class LiveDisplay:
                     return
             self.draw()
 
-    def close(self, record: Record | None = None) -> None:
-        """Draw for the last time, with the card of the tool if there is one."""
+    def close(self, record: Record | None = None, offers: Sequence[Offer] = ()) -> None:
+        """Draw for the last time, with the cards of the tool or the offers if there are any."""
         with self._changes:
-            self._closed, self._record = True, record
+            self._closed, self._record, self._offers = True, record, offers
             self._changes.notify()
             if self.trajectory.heard and self.trajectory.state == "running":
                 self.trajectory.cut_off()
         if self._ticker.is_alive():
             self._ticker.join()
-        if self._handle or record:
+        if self._handle or record or offers:
             self.draw()
 
 

@@ -3,7 +3,7 @@
 import textwrap
 from typing import TextIO
 
-from ..events import Entry, Exit, Finished, Output
+from ..events import Entry, Exit, Finished, Offer, Output
 from ..record import Record
 from ..runtime.signature import signature_of
 from .trajectory import Step, Trajectory, duration, printable
@@ -98,6 +98,11 @@ def card_text(record: Record) -> str:
     rows = [f"{name}: {value}" for name, value in facts(record).items()]
     rows += [f"{CHECK_MARKS[check.status]} {check.name}: {check.detail or check.status}" for check in record.evidence]
     return printable("\n".join([headline(record), _indented(record.spec.doc), *rows]))
+
+
+def offer_text(offer: Offer) -> str:
+    rows = "".join(f"{name}: {value}\n" for name, value in offer.facts)
+    return printable(f"{offer.title}\n{_indented(offer.text)}{rows}\n{offer.cell}\n")
 
 
 def table_text(records: list[Record]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .. import events
@@ -32,6 +32,7 @@ class Step:
     skipped: int = 0  # lines before that
     state: State = "plain"
     seconds: float = 0.0
+    making: events.Making | None = None  # the make that it belongs to, inside a solve or a search
 
     def write(self, text: str) -> None:
         *whole, open_line = (self.log + printable(text)).split("\n")
@@ -62,6 +63,8 @@ class Trajectory:
     calls: int = 0
     tokens: int = 0
     cost: float | None = None
+    making: events.Making | None = None
+    offers: list[events.Offer] = field(default_factory=list)
 
     @classmethod
     def of(cls, entries: Iterable[events.Entry]) -> "Trajectory":
@@ -78,8 +81,13 @@ class Trajectory:
         match event := entry.event:
             case events.Started():
                 self.run, self.name, self.source, self.spec = event.run, event.name, event.source, event.spec
+            case events.Making():
+                self.making, self.spec = event, event.spec
+            case events.Offer():
+                self.offers.append(event)
             case events.Drafted():
                 self.spec = event.stub
+                self.making = self.making and events.Making(self.making.name, self.making.source, event.stub)
             case events.ModelCall() if not event.replayed:
                 self.calls, self.tokens = self.calls + 1, self.tokens + event.tokens
                 self.cost = self.cost if event.cost is None else (self.cost or 0) + event.cost
@@ -92,13 +100,15 @@ class Trajectory:
             case events.Phase():
                 self.phase = event.name
             case events.Finished():
-                self.name, self.version, self.state, self.phase = event.name, event.version, "ok", "Made"
+                self.name, self.version, self.state = event.name, event.version, "ok"
+                self.phase = "Made" if event.version else "Done"
             case events.Failed():
                 self.state, self.phase = "failed", "Stopped" if event.resumable else "Failed"
                 self.error = printable(event.message)
                 for step in (step for step in self.steps if step.state == "running"):
                     step.state = "failed"
         if begun := _begun(entry):
+            begun.making = self.making
             self.steps.append(begun)
         return begun
 
@@ -130,10 +140,13 @@ def _begun(entry: events.Entry) -> Step | None:
     match event := entry.event:
         case events.Phase():
             return step(event.name)
+        case events.Making():
+            origin = f"from {event.source}" if event.source else "as a plain script"
+            return replace(step(f"Making {event.name or 'the tool'} {origin}"), kind="phase")
         case events.Note():
             return step(event.title, event.text)
         case events.Command():
-            return step(event.title, code=event.command[:_LOG_SIZE], language="bash", state="running")
+            return step(event.title, code=event.command[:_LOG_SIZE], language=event.language, state="running")
         case events.Repair():
             return step(event.sentence, event.symptom)
         case events.Patched():

@@ -1,0 +1,87 @@
+"""The variables and files that a question names. Nothing else of the user's enters a solve."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..agent.drafting import mentioned
+from ..agent.previews import inputs_of
+from ..errors import SpecError
+from ..evidence.cases import Cases
+from ..evidence.stand_ins import stand_in_cases
+from ..runtime.guest import codec
+from ..runtime.paths import Files
+from ..runtime.worker import MAX_GRANTS
+
+_QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|“([^”\n]+)”""")
+
+
+@dataclass(frozen=True)
+class Data:
+    cases: Cases  # its variables and mounts, in the form that previews and stand-ins take
+    files: dict[str, str]  # each file as she wrote it, and its path under /mount
+
+    def made_up(self, given: Mapping[str, Any], folder: Path) -> "Data":
+        return Data(stand_in_cases(self.cases, given, folder), self.files)
+
+    def in_her_terms(self, text: str, inputs: str = "/mount/input") -> str:
+        for name, inside in sorted(self.files.items(), key=lambda pair: -len(pair[1])):
+            text = text.replace(inputs + inside.removeprefix("/mount/input"), name)
+        return text
+
+    def previews(self) -> list[str]:
+        return [self.in_her_terms(text, "$TOOLMAKER_INPUT") for text in inputs_of(self.cases)]
+
+    def schema(self) -> object:
+        """What code written for this data counts on."""
+        variables = self.cases.variables.items()
+        return sorted(self.files), [
+            (n, type(v).__name__, list(map(str, getattr(v, "columns", ())))) for n, v in variables
+        ]
+
+
+def paths_in(question: str) -> list[str]:
+    """A bare word may be only a word, so it counts as a file if it is quoted or has a dot or a slash."""
+    quoted = ["".join(groups) for groups in _QUOTED.findall(question)]
+    words = (word.rstrip(".:!?") for word in re.split(r"""[\s,;()\[\]`"'“”]+""", question))
+    names = dict.fromkeys([*quoted, *(word for word in words if re.search(r"\w\.\w|/", word))])
+    found = [name for name in names if re.search(r"\w", name) and os.path.exists(os.path.expanduser(name))]
+    return [name for name in found if not Path.home().is_relative_to(Path(name).expanduser().resolve())]
+
+
+def named_data(question: str, namespace: Mapping[str, Any]) -> Data:
+    granted, variables = Files(), {}
+    for name, value in mentioned(question, namespace).items():
+        try:
+            variables[name] = codec.copy_of(granted.translate(value), f"`{name}`")
+        except codec.CodecError as error:
+            raise SpecError(f"The question cannot be computed: {error}") from None
+    files = {name: str(granted.translate(name, "path")) for name in paths_in(question) if name not in variables}
+    if len(granted.mounts) >= MAX_GRANTS:
+        raise SpecError(f"The question names more than {MAX_GRANTS} files. Name their folder instead.")
+    mounts = list(dict.fromkeys(granted.mounts))
+    return Data(Cases(variables=variables, mounts=mounts, captured=list(variables)), files)
+
+
+class Discretion:
+    """Keeps what the manager has seen of her data out of what it passes on: to the web agent, and into a tool's stub."""
+
+    def __init__(self, question: str) -> None:
+        self._hers, self._seen = self._words(question), set[str]()
+
+    @staticmethod
+    def _words(text: str) -> set[str]:
+        return set(re.findall(r"[^\W_]+(?:\.\d+)?", text.casefold()))
+
+    def saw(self, text: str) -> None:
+        self._seen |= self._words(text) - self._hers
+
+    def for_the_web(self, text: str) -> str:
+        return " ".join(word for word in text.split() if not self._words(word) & self._seen)
+
+    def copied(self, text: str) -> list[str]:
+        """Values too particular to be made up alike: those with four digits or more, zeros at their ends aside."""
+        return sorted(word for word in self._words(text) & self._seen if len(re.sub(r"\D", "", word).strip("0")) > 3)

@@ -1,0 +1,174 @@
+"""Where a model's code runs: a sandbox with her data and no network, whose calls of tools the host carries out."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+import msgspec
+
+from ..environments.activation import OURS, activation
+from ..environments.builder import Builder
+from ..environments.environment import open_environment
+from ..environments.failure import Failure
+from ..environments.site import Site
+from ..environments.turns import building, using_cache
+from ..errors import ArgumentError, InstallError, ToolError
+from ..files import remove_tree, staging, write_atomically
+from ..install.timeline import PYTHONS
+from ..lock import Lock, digest
+from ..recipe import Recipe
+from ..runtime.guest import codec
+from ..runtime.paths import promised, transformed
+from ..sandbox.commands import base_variables, get, put
+from ..sandbox.protocol import Mount, Process
+from ..tool import Tool
+from .data import Data
+
+LIBRARIES = ("numpy", "pandas")
+_GUEST = Path(__file__).parent / "guest/compose.py"
+_LARGEST_FILES = 2**30  # of one call, since they cross in memory
+
+
+@dataclass
+class Result:
+    printed: str = ""
+    error: str = ""
+    kind: str = ""  # the exception's class name
+    answered: bool = False
+    answer: Any = None
+    called: list[str] = field(default_factory=list)
+    figures: list[bytes] = field(default_factory=list)
+
+
+def desk_lock(site: Site) -> Lock:
+    """The kernel's Python, numpy and pandas, so that the code means the same when it becomes her cell."""
+    python = f"3.{sys.version_info.minor}"
+    pins = tuple(f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in LIBRARIES)
+    recipe = Recipe(python if python in PYTHONS else PYTHONS[-1], requirements=pins, wheels_only=LIBRARIES)
+    memo = site.settings.cache_path / "desks" / digest(recipe, site.target.platform)
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(memo.read_bytes(), type=Lock)
+    try:
+        with using_cache(site.settings), closing(Builder(site, None, None)) as builder:
+            lock = builder.resolve(recipe)
+            with building(site, lock):
+                builder.build(lock)
+    except Failure as failure:
+        raise InstallError(f"No environment with {' and '.join(pins)} could be built: {failure}") from None
+    write_atomically(memo, msgspec.json.encode(lock))
+    return lock
+
+
+@dataclass
+class Desk:
+    site: Site
+    tools: Mapping[str, Tool]
+    data: Data
+
+    def run(self, code: str, outputs: Path | None = None) -> Result:
+        """The files that the code leaves go to `outputs`."""
+        lock, result = desk_lock(self.site), Result()
+        seconds = min(self.site.settings.example_seconds, self.site.seconds_left())
+        with closing(open_environment(self.site, lock, self.data.cases.mounts, network=False)) as sandbox:
+            layout = sandbox.layout
+            ours = f"{layout.scratch}/{OURS}"
+            put(sandbox, ours, {"compose.py": _GUEST, "codec.py": Path(codec.__file__)})
+            script = f"{activation(lock, layout, network=False)}exec python {quote(ours)}/compose.py"
+            process, deadline = (
+                sandbox.spawn(["bash", "-c", script], base_variables(layout)),
+                time.monotonic() + seconds,
+            )
+            alarm = threading.Timer(seconds, sandbox.stop)
+            alarm.daemon = True
+            alarm.start()
+            try:
+                self._converse(process, code, result, deadline)
+            except (EOFError, BrokenPipeError):
+                late = time.monotonic() >= deadline
+                result.kind = "TimeoutError" if late else "SystemExit"
+                result.error = f"It did not finish within {seconds:g} s." if late else "Its process died."
+            finally:
+                alarm.cancel()
+                sandbox.stop()
+                with suppress(BrokenPipeError):
+                    process.wait()
+            if outputs and not result.error:
+                get(sandbox, layout.output, outputs)
+                for scratch in outputs.glob(".scratch*"):
+                    remove_tree(scratch)
+
+        def hers(value: str | os.PathLike[str]) -> Any:
+            text = self.data.in_her_terms(os.fspath(value), layout.input).replace(f"{layout.output}/", "")
+            return text if isinstance(value, str) else Path(text)
+
+        result.printed, result.error, result.answer = transformed([result.printed, result.error, result.answer], hers)
+        return result
+
+    def _converse(self, process: Process, code: str, result: Result, deadline: float) -> None:
+        roles = {name: {p.name: p.role for p in tool.record.spec.parameters} for name, tool in self.tools.items()}
+        given = promised({"variables": self.data.cases.variables, "files": self.data.files})
+        message = {"code": code, "tools": roles, **given}
+        while True:
+            process.stdin.writelines(codec.pack(message))
+            process.stdin.flush()
+            # The code can write to this stream itself, so nothing in a message is taken on trust.
+            try:
+                heard = codec.unpack(*codec.receive(process.stdout))
+                call = msgspec.convert(heard, _Call) if "tool" in heard else None
+            except EOFError:
+                raise
+            except Exception as error:
+                result.error = f"Its reply cannot be read: {error}"
+                return
+            if not call:
+                result.printed, result.error, result.kind = (
+                    str(heard.get(key, "")) for key in ("printed", "error", "kind")
+                )
+                result.answered, result.answer = "answer" in heard, heard.get("answer")
+                return
+            try:
+                message = self._call(call, result, deadline - time.monotonic())
+            except (ToolError, ArgumentError) as error:
+                message = {"error": str(error)}
+
+    def _call(self, call: "_Call", result: Result, seconds: float) -> dict[str, Any]:
+        """Paths stay under /mount, so the code can make the host neither read nor write a file of its choice."""
+        if call.tool not in self.tools:
+            raise ArgumentError(f"There is no tool `{call.tool}`.")
+        with staging(self.site.settings.cache_path / "outputs") as folder:
+            work, outputs = folder / "work", folder / "outputs"
+            for name, content in call.files.items():
+                if os.path.isabs(name) or ".." in Path(name).parts or "\0" in name:
+                    raise ArgumentError(f"{name} is outside the working folder.")
+                (work / name).parent.mkdir(parents=True, exist_ok=True)
+                (work / name).write_bytes(content)
+            mounts = [*self.data.cases.mounts, *([Mount(work, "input", "work")] if call.files else [])]
+            tool = self.tools[call.tool].with_options(timeout=max(seconds, 0.1), output_dir=outputs)
+            outcome = tool.run(call.args, call.kwargs, mounts=mounts)
+            if sum(file.stat().st_size for file in outcome.files) > _LARGEST_FILES:
+                raise ToolError(f"{call.tool} wrote more than {_LARGEST_FILES // 2**30} GB, which a solve cannot hold.")
+            files = {str(file.relative_to(outputs)): file.read_bytes() for file in outcome.files}
+        result.called += [call.tool] * (call.tool not in result.called)
+        result.figures += outcome.figures[: 20 - len(result.figures)]
+        return {"result": promised(transformed(outcome.result, _in_the_working_folder)), "files": files}
+
+
+class _Call(msgspec.Struct):
+    tool: str
+    args: list[Any]
+    kwargs: dict[str, Any]
+    files: dict[str, bytes]
+
+
+def _in_the_working_folder(value: str | os.PathLike[str]) -> Any:
+    """A file that a tool wrote comes back as a Path, as it does in the kernel."""
+    text = os.fspath(value).replace("/mount/input/work/", "/mount/output/", 1)
+    return Path(text) if text.startswith("/mount/output/") else value

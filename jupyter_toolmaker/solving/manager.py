@@ -1,0 +1,215 @@
+"""The manager: it reuses what the toolbox has, has the missing tools made, and composes them into an answer."""
+
+import builtins
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from ..agent.actions import Action, GiveUp, Look
+from ..agent.conversation import Conversation
+from ..agent.prompting import clipped, fenced, prompt
+from ..discovery.consent import NoConsent
+from ..discovery.errand import Errand
+from ..discovery.scout import addresses_in, find_sources
+from ..discovery.sourcing import make_from_any
+from ..environments.site import Site
+from ..errors import MakeError, SpecError
+from ..events import Command, Diagnosis, Drafted, Exit, Note, Output, Phase, Plan, Verdict
+from ..evidence.cases import capture
+from ..making.order import Order
+from ..record import Record, Spec
+from ..runtime.plain import summary
+from ..spec.bodies import Request, normalised
+from ..spec.functions import function_spec, parse_python
+from ..spec.names import free_names
+from ..tool import Tool
+from .data import Data, Discretion
+from .desk import Desk, Result, desk_lock
+from .shelf import Shelf, described
+
+MAX_ANSWERS = 6
+
+
+class FindTools(Look, frozen=True):
+    """Search the toolbox, by meaning or by name."""
+
+    query: str
+
+
+class MakeTool(Look, frozen=True):
+    """Have a general tool made for a capability that the toolbox lacks."""
+
+    capability: Annotated[
+        str, Meta(description="The missing method, in a general sentence. It is all that the web agent is told.")
+    ]
+    stub: Annotated[str, Meta(description="One def with annotations and a docstring with >>> examples; no body.")]
+    source: Annotated[
+        str,
+        Meta(
+            description="Leave it out to search. Or a repository, folder or pypi: release that she herself wrote, "
+            "or `script` where numpy, scipy and pandas are enough."
+        ),
+    ] = ""
+
+
+class Run(Look, frozen=True):
+    """Run code and see what it prints. Nothing lasts from one run to the next."""
+
+    code: str
+
+
+class Answer(Action, frozen=True):
+    """Hand in the code that computes the answer. If it runs, the question is solved; if not, you see why."""
+
+    reasoning: Annotated[str, Meta(description="For her: which tools you use and why, and any assumption.")]
+    code: Annotated[str, Meta(description="It sets `answer`, and prints it in words.")]
+
+
+@dataclass
+class Manager:
+    errand: Errand
+    site: Site
+    shelf: Shelf
+    question: str
+    namespace: Mapping[str, Any]
+    hers: Data
+    seen: Data  # with --private, stand-ins
+    made: list[Record] = field(default_factory=list)
+    _needs_tools: bool = False
+
+    def __post_init__(self) -> None:
+        self._words = f"{self.question}\n{self.errand.options.hint or ''}"
+        self._discretion = Discretion(self._words)
+
+    def solve(self, outputs: Path) -> tuple[str, Result]:
+        """The code that answers, and what came of it."""
+        emit, options = self.errand.emit, self.errand.options
+        emit(Phase("Looking in the toolbox"))
+        previews, matches = self.seen.previews(), self.shelf.matching(self._words)
+        self._discretion.saw("\n".join(previews))
+        if named := [*self.hers.cases.captured, *self.hers.files]:
+            emit(Note("The question names", ", ".join(named)))
+        names = [record.name for record in matches]
+        emit(Note("The nearest tools", ", ".join(names)) if matches else Note("No tool is near the question"))
+        task = prompt(
+            "manage_task", question=self.question, hint=options.hint, private=options.private, previews=previews,
+            tools=list(map(described, matches)), others=[name for name in self.shelf.names() if name not in names],
+        )  # fmt: skip
+        actions = (FindTools, MakeTool, Run, Answer, GiveUp)
+        conversation = Conversation(self.errand.counsel, "manage", prompt("manage"), task, actions)
+        for number in range(MAX_ANSWERS):
+            decision = conversation.decide(self._perform)
+            if isinstance(decision, GiveUp):
+                raise MakeError(f"The model found that it cannot answer this: {decision.reason}")
+            assert isinstance(decision, Answer)
+            emit(Phase("Computing the answer"))
+            emit(Diagnosis(decision.reasoning) if number else Plan(decision.reasoning))
+            result = self._run("Running the answer's code", decision.code, self.hers, outputs)
+            if not (objection := self._objection(result)):
+                return decision.code, result
+            emit(Verdict(False, objection.partition("\n")[0]))
+            conversation.tell(objection)
+        raise MakeError(f"None of {MAX_ANSWERS} answers ran. Say more exactly what you want, or give a --hint.")
+
+    def _perform(self, action: Action) -> str:
+        match action:
+            case FindTools(query):
+                found = self.shelf.matching(query)
+                self.errand.emit(
+                    Note(f"Searching the toolbox for {query}", ", ".join(r.name for r in found) or "Nothing")
+                )
+                return prompt("tools", tools=list(map(described, found)))
+            case MakeTool():
+                try:
+                    return self._make(action)
+                except NoConsent:
+                    raise
+                except (SpecError, MakeError) as error:
+                    self.errand.emit(Note("No tool was made", str(error)))
+                    return f"No tool was made. {error}"
+            case Run(code):
+                title = "Trying some code" + " on made-up data" * self.seen.cases.made_up
+                return self._told(self._run(title, code, self.seen))
+        raise AssertionError(action)
+
+    def _specified(self, stub: str) -> Spec:
+        spec = function_spec(normalised(stub))
+        if spec.form != "stub" or not spec.examples:
+            raise SpecError("The stub must have a docstring with an example, and no body.")
+        if spec.name in self.namespace and not hasattr(self.namespace[spec.name], "record"):
+            raise SpecError(f"Her notebook already has a `{spec.name}`. Choose another name.")
+        if (other := self.shelf.taken(spec.name)) and other.spec.text != spec.text:
+            raise SpecError(f"The toolbox already has a `{spec.name}`. Use that, or choose another name.")
+        if copied := self._discretion.copied(spec.text):
+            raise SpecError(f"{copied[0]} is from her data, and a stub is shared. Make the example's values up.")
+        capture(spec, {spec.name}, self._variables, words=self._words)
+        return spec
+
+    @property
+    def _variables(self) -> dict[str, Any]:
+        """Those that the question names, and her stand-ins for them."""
+        names = [*self.hers.cases.captured, *(pair.partition("=")[2] for pair in self.errand.options.stand_in)]
+        return {name: self.namespace[name] for name in names if name in self.namespace}
+
+    def _make(self, action: MakeTool) -> str:
+        errand, source = self.errand, action.source.strip()
+        errand.emit(Phase("A capability is missing"))
+        errand.emit(Note(action.capability[:500]))
+        errand.emit(Drafted(action.stub))
+        spec, named = self._specified(action.stub), [*addresses_in(self._words), *self.hers.files]
+        if source not in ("", "script", *named):
+            raise SpecError(f"She did not write the source {source}. Leave it out, and it is searched for.")
+        if self.shelf.open([spec.name]):  # a run that was cut short has made it
+            return f"`{spec.name}` is in the toolbox."
+        if source:
+            sources = ["" if source == "script" else source]
+        else:
+            need = self._discretion.for_the_web(action.capability)
+            sources = [candidate.source for candidate in find_sources(errand, need, addresses_in(self._words))]
+        order = Order("", Request(spec), replace(errand.options, hint=None, rebuild=False), errand.settings)
+        self.made.append(make_from_any(errand, order, sources, named, self._variables, self._words))
+        self._needs_tools = True
+        return f"It is made and checked.\n{fenced(described(self.made[-1]), 'python')}"
+
+    def tools_in(self, code: str) -> dict[str, Tool]:
+        return self.shelf.open(sorted(set(free_names(code)) & set(self.shelf.names()) - set(self.hers.cases.captured)))
+
+    def _run(self, title: str, code: str, data: Data, outputs: Path | None = None) -> Result:
+        emit = self.errand.emit
+        desk_lock(self.site)  # the first time this is a build, with steps of its own
+        try:
+            parse_python(code, "the code")
+        except SpecError as error:
+            return Result(error=str(error), kind="SyntaxError")
+        emit(Command(title, code, "python"))
+        result = Desk(self.site, self.tools_in(code), data).run(code, outputs)
+        emit(Output(result.printed + result.error))
+        emit(Exit(not result.error))
+        self._needs_tools |= bool(result.called)
+        return result
+
+    def _told(self, result: Result) -> str:
+        answer = f"\nanswer = {summary(result.answer)}" if result.answered else ""
+        text = clipped(f"{result.printed}{result.error}{answer}", 8000).strip() or "(no output)"
+        if self.hers.cases.hold_her_data:
+            self._discretion.saw(text)
+        return fenced(text)
+
+    def _objection(self, result: Result) -> str:
+        if result.error and self.seen.cases.made_up:
+            # Only a built-in name, since code could name an exception after a value.
+            known = result.kind == "ToolError" or isinstance(getattr(builtins, result.kind, None), type)
+            return (
+                f"On her private data the code raises {result.kind if known else 'an exception'}.\nTry it with `run`."
+            )
+        if result.error:
+            return f"The code fails.\n{self._told(result)}"
+        if not result.answered:
+            return "The code does not set `answer`."
+        if self._needs_tools and not result.called:
+            return "The code calls no tool.\nCompute the answer with the tools, and copy nothing from an earlier run."
+        return ""

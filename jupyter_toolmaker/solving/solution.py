@@ -1,0 +1,79 @@
+"""A solved question, and what is stored of it so that running it again needs no model."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..events import Offer
+from ..files import write_atomically
+from ..record import Record, Usage
+from ..runtime.plain import summary
+
+FORMAT = 1
+
+
+class Method(msgspec.Struct, frozen=True):
+    """`solutions/KEY.json` in the toolbox: the model's code, and its tools as NAME@VERSION."""
+
+    format: int
+    question: str
+    code: str
+    tools: tuple[str, ...]
+
+
+def recall(path: Path) -> Method | None:
+    """One that is damaged, or from a newer release, only means that the question is solved anew."""
+    try:
+        method = msgspec.json.decode(path.read_bytes(), type=Method)
+    except (OSError, msgspec.DecodeError):
+        return None
+    return method if method.format <= FORMAT else None
+
+
+def remember(path: Path, method: Method) -> None:
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(method), indent=1))
+
+
+def cell_for(code: str, tools: list[Record]) -> str:
+    """Ordinary Python, which computes the answer from these very versions."""
+    loads = [f'{record.name} = load("{record.name}@{record.version}")' for record in tools]
+    header = ["from jupyter_toolmaker import load", "", *loads, ""] if tools else []
+    return "\n".join([*header, code.strip()])
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    question: str
+    answer: Any  # as plain data
+    text: str  # as the code printed it
+    code: str  # a cell that computes the answer with no model; a model wrote it, so read it before you run it
+    tools: list[str]  # NAME@VERSION
+    made: list[str] = field(default_factory=list)  # the tools that this run added to the toolbox
+    files: list[Path] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    journal: Path | None = None
+
+    @property
+    def offer(self) -> Offer:
+        tools = ", ".join(tool + " (new)" * (tool in self.made) for tool in self.tools)
+        facts = {
+            "Value": summary(self.answer, 500),
+            "Tools": tools or "none",
+            "Files": "\n".join(map(str, self.files[:10])),
+        }
+        facts["Not checked"] = "whether this code, which a model wrote, is the right analysis"
+        return Offer("Answer", self.text, self.code, tuple((name, text) for name, text in facts.items() if text))
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Solution {summary(self.answer, 200)}>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from ..notebooks.html import offer_html
+        from ..notebooks.text import offer_text
+
+        return {"text/plain": offer_text(self.offer), "text/html": offer_html(self.offer)}
