@@ -13,6 +13,13 @@ from pathlib import Path
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 
 
+def raise_if_full(report: str) -> None:
+    """Another program's words for a full disk, as the error that our own write would have met."""
+    for number in NO_SPACE:
+        if os.strerror(number) in report:
+            raise OSError(number, os.strerror(number))
+
+
 def _partial(parent: Path) -> Path:
     return parent / f".{uuid.uuid4().hex}.partial"
 

@@ -1,11 +1,10 @@
 """Failures that are the machine's or the network's. No repair mends them, and trying one would spoil the recipe."""
 
-import os
 import re
 
 from ..environments.failure import Failure
 from ..errors import DownloadError
-from ..files import NO_SPACE
+from ..files import raise_if_full
 from ..network import index_url, without_credentials
 from .rules.rule import BUILDING
 
@@ -21,8 +20,7 @@ _LOCKED = re.compile(
 def raise_if_outage(failure: Failure) -> None:
     if failure.stage not in BUILDING:
         return
-    for number in (number for number in NO_SPACE if os.strerror(number) in failure.log):
-        raise OSError(number, os.strerror(number))
+    raise_if_full(failure.log)
     if failure.stage == "setup":
         return
     index = without_credentials(index_url())
