@@ -123,23 +123,10 @@ class Conversation:
                 self._counsel.window = (_size(messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
                 if self._counsel.window < _SMALLEST_WINDOW:
                     raise
-        calls = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": _valid(c.arguments)}}
-            for c in reply.calls
-        ]
-        self._messages.append({"role": "assistant", "content": reply.text} | ({"tool_calls": calls} if calls else {}))
+        self._messages.append(reply.as_message())
         return reply
 
 
 def _without_nulls(value: object) -> object:
     """Models often write null for a field that they mean to leave out."""
     return {k: _without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value
-
-
-def _valid(arguments: str) -> str:
-    """Some servers parse the earlier calls in a request, and refuse it for one broken call."""
-    try:
-        json.loads(arguments)
-    except ValueError:
-        return "{}"
-    return arguments

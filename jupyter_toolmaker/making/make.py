@@ -112,6 +112,13 @@ def _fetch(order: Order, site: Site) -> Source | None:
         return order.resolve(site.emit)
 
 
+def _papers(order: Order) -> tuple[str, ...]:
+    """As a record may name them: with no password, and no folder of the user's."""
+    paper, task = order.options.paper, order.request.task
+    given = [without_credentials(paper) if "://" in paper else Path(paper).name] if paper else []
+    return (*given, *(task.papers if task else ()))
+
+
 def _make(
     order: Order,
     ready: _Ready,
@@ -170,6 +177,7 @@ def _make(
         usage=usage if counsel or usage.calls else replace(usage, model=""),
         evidence=msgspec.convert(without_secrets(msgspec.to_builtins(made.trial.checks), site), tuple[Check, ...]),
         patch=installer.builder.patches.get(made.lock.key, ""),
+        papers=_papers(order),
     )
     results = without_secrets([call.result for call in made.trial.calls], site)
     return record, {"cases": cases.to_bytes(), "results": packed({"results": results})}
