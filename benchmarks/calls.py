@@ -1,0 +1,225 @@
+"""What a call costs, each figure beside its baseline from the same run.
+
+    python benchmarks/calls.py [--sandbox NAME ...] [MEASURE ...]
+
+It needs an idle machine, 5 GB of disk and 6 GB of memory. It exits non-zero if a target is missed.
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import chdir, closing
+from dataclasses import dataclass
+from pathlib import Path
+from shlex import quote
+
+import nbformat
+import numpy as np
+import psutil
+from nbclient import NotebookClient
+
+from jupyter_toolmaker import Tool, make
+from jupyter_toolmaker.environments.activation import activation
+from jupyter_toolmaker.environments.environment import open_environment
+from jupyter_toolmaker.runner import site_for
+from jupyter_toolmaker.sandbox.commands import run
+from jupyter_toolmaker.settings import current_settings
+
+LIGHT = '''def light(code: str, value=None):
+    """Evaluate `code`, with nothing imported."""
+    return eval(code)
+'''
+HEAVY = '''def heavy(value):
+    """Return the value, with a real library imported."""
+    import lifelines
+    return value
+'''
+# What was measured, the figure with its baseline, and whether the target is met (None where there is none).
+Row = tuple[str, str, bool | None]
+
+
+@dataclass
+class Subjects:
+    sandbox: str
+    light: Tool
+    heavy: Tool
+
+    def in_new_sandbox(self, tool: Tool, code: str) -> str:
+        """As peers call a tool: a container, a Python and the imports, each time."""
+        site, lock = self.sites[tool.record.name], tool.record.lock
+        with closing(open_environment(site, lock, (), False)) as sandbox:
+            return run(sandbox, f"{activation(lock, sandbox.layout, False)}python -c {quote(code)}").output
+
+    def __post_init__(self) -> None:
+        self.sites = {t.record.name: site_for(t.record, current_settings(), self.sandbox) for t in (self.light, self.heavy)}
+
+
+def median_seconds(work: Callable[[], object], times: int) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return statistics.median(once() for _ in range(times))
+
+
+def in_new_kernel(*sources: str) -> list[float]:
+    """The seconds that each cell takes."""
+    timed = "import time; start = time.perf_counter(); get_ipython().run_cell({!r}).raise_error(); time.perf_counter() - start"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(timed.format(source)) for source in sources])
+    NotebookClient(notebook, kernel_name="python3").execute()
+    return [float(cell.outputs[-1]["data"]["text/plain"]) for cell in notebook.cells]
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:,.1f} ms" if seconds < 0.02 else f"{seconds * 1000:,.0f} ms"
+
+
+def warm(subjects: Subjects) -> Iterator[Row]:
+    for tool, imports, title in ((subjects.heavy, "import lifelines", "lifelines"), (subjects.light, "", "nothing")):
+        for keep_state in (False, True):
+            call = tool.with_options(keep_state=keep_state)
+            median_seconds(lambda call=call: call("1"), 5)
+            ours = median_seconds(lambda call=call: call("1"), 500)
+            if not keep_state:
+                cold = median_seconds(lambda t=tool, i=imports: subjects.in_new_sandbox(t, i), 5)
+            figure = f"{ms(ours)}; {cold / ours:,.0f}× faster than a new sandbox, {ms(cold)}"
+            met = ours <= 0.01 and (cold >= 100 * ours or not imports)
+            yield f"Warm call, {title} imported{', state kept' * keep_state}", figure, met
+
+
+def first(subjects: Subjects) -> Iterator[Row]:
+    timing = "import time; start = time.perf_counter(); import lifelines; print(time.perf_counter() - start)"
+    cells = ("%load_ext jupyter_toolmaker", "%usetool heavy", "heavy(1)")
+    pairs = [(in_new_kernel(*cells)[2], float(subjects.in_new_sandbox(subjects.heavy, timing))) for _ in range(9)]
+    ours, imports = (statistics.median(column) for column in zip(*pairs, strict=True))
+    target = ours - imports <= 0.15 if subjects.sandbox == "bubblewrap" else None
+    yield "First call in a new kernel", f"its imports, {ms(imports)}, plus {ms(ours - imports)}", target
+    bare = statistics.median(in_new_kernel(cells[0], "%usetool light", "light('1')")[2] for _ in range(5))
+    yield "The same, nothing imported", ms(bare), bare <= 0.15 if subjects.sandbox == "bubblewrap" else None
+
+
+def reset(subjects: Subjects) -> Iterator[Row]:
+    site, lock = subjects.sites["heavy"], subjects.heavy.record.lock
+
+    def attempt() -> None:
+        with closing(open_environment(site, lock, (), False)) as sandbox:
+            assert run(sandbox, f"set -C; echo > {sandbox.layout.prefix}/mark").ok
+
+    ours = median_seconds(attempt, 15)
+    yield "Reset, and a first command", ms(ours), ours <= 0.05 if subjects.sandbox == "bubblewrap" else None
+
+
+def _peak_growth(work: Callable[[], object]) -> int:
+    process, done = psutil.Process(), threading.Event()
+    before = process.memory_info().rss
+    seen = [before]
+
+    def sample() -> None:
+        while not done.wait(0.01):
+            seen.append(process.memory_info().rss)
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    work()
+    done.set()
+    sampler.join()
+    return max(seen) - before
+
+
+def array(subjects: Subjects) -> Iterator[Row]:
+    values = np.random.default_rng(0).random(10**9 // 8)
+
+    def through_a_file() -> None:
+        np.save("values.npy", values)
+        np.load("values.npy")
+        os.unlink("values.npy")
+
+    assert np.array_equal(subjects.heavy(values), values)
+    ours, saved = median_seconds(lambda: subjects.heavy(values), 5), median_seconds(through_a_file, 5)
+    yield "A 1 GB array in and out", f"{ms(ours)}; {ours / saved:.1f}× save and load, {ms(saved)}", ours <= 3 * saved
+    here = _peak_growth(lambda: subjects.heavy(values)) / values.nbytes
+    subjects.heavy.close()
+    peak = Tool(subjects.heavy.record, current_settings(), subjects.sandbox).with_options(memory="1.4GB")
+    fits = peak(values).shape == values.shape
+    yield "Its memory", f"{here:.2f} GB more in the kernel, the result included; the tool ran in 1.4 GB", here < 2 and fits
+
+
+def file(subjects: Subjects) -> Iterator[Row]:
+    with open("large.bin", "wb") as large:
+        os.posix_fallocate(large.fileno(), 0, 5 * 10**9)
+    Path("small.bin").write_bytes(bytes(5000))
+
+    def cold(name: str) -> None:
+        subjects.light.close()
+        assert subjects.light("open(value, 'rb').read(1)", Path(name)) == b"\0"
+
+    def running(name: str) -> None:
+        assert subjects.light("open(value, 'rb').read(1)", Path(name)) == b"\0"
+
+    for title, call, times in (("a new worker", cold, 15), ("a warm worker", running, 200)):
+        subjects.light.close()
+        subjects.light("1")
+        pairs = [[median_seconds(lambda n=n, c=call: c(n), 1) for n in ("large.bin", "small.bin")] for _ in range(times)]
+        large_time, small_time = (statistics.median(column) for column in zip(*pairs, strict=True))
+        yield f"A 5 GB file, new to {title}", f"{ms(large_time)}; 5 kB, {ms(small_time)}", large_time < 1.1 * small_time
+    os.unlink("large.bin")
+
+
+def parallel(subjects: Subjects) -> Iterator[Row]:
+    tool, inputs = subjects.light, ["sum(n * n for n in range(5_000_000))"] * 24
+    tool.map(["1"] * 50, workers=2, progress=False)
+    serial = median_seconds(lambda: [tool(code) for code in inputs], 3)
+    ours = median_seconds(lambda: tool.map(inputs, workers=2, progress=False), 3)
+    yield "`map` on 2 cores", f"{serial / ours:.2f}× a loop, {serial:.1f} s", serial >= 1.8 * ours
+
+
+def many(subjects: Subjects) -> Iterator[Row]:
+    def over(count: int) -> None:
+        assert subjects.light.map(("None" for _ in range(count)), progress=False) == [None] * count
+
+    over(1000)
+    few, start = _peak_growth(lambda: over(10_000)), time.perf_counter()
+    grown, seconds = _peak_growth(lambda: over(100_000)), time.perf_counter() - start
+    figure = f"{grown / 1e6:.1f} MB more in the kernel (10,000: {few / 1e6:.1f} MB), in {seconds:.0f} s"
+    yield "`map` of 100,000 items", figure, grown < 5e6
+
+
+def magics(subjects: Subjects) -> Iterator[Row]:
+    cell = f"%%maketool --with lifelines --sandbox {subjects.sandbox}\n{HEAVY}"
+    in_new_kernel("%load_ext jupyter_toolmaker", cell)
+    runs = [in_new_kernel("pass", "%load_ext jupyter_toolmaker", cell, cell) for _ in range(7)]
+    empty, *times = (statistics.median(column) for column in zip(*runs, strict=True))
+    for title, seconds in zip(("`%load_ext`", "A made cell, in a new kernel", "The same cell again"), times, strict=True):
+        yield title, f"{ms(seconds)}; an empty cell, {ms(empty)}", seconds <= 0.15
+
+
+MEASURES = {measure.__name__: measure for measure in (warm, first, reset, array, file, parallel, many, magics)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"some of: {', '.join(MEASURES)}")
+    parser.add_argument("--sandbox", action="append")
+    given, missed = parser.parse_args(), 0
+    current_settings().cache_path.mkdir(parents=True, exist_ok=True)
+    for sandbox in given.sandbox or ("bubblewrap", "docker"):
+        with tempfile.TemporaryDirectory(dir=current_settings().cache_path) as scratch, chdir(scratch):
+            os.environ |= {"TOOLMAKER_HOME": f"{scratch}/toolbox", "TOOLMAKER_SANDBOX": sandbox}
+            subjects = Subjects(sandbox, make(None, LIGHT, python="3.12"), make(None, HEAVY, with_="lifelines"))
+            for name in given.measures or MEASURES:
+                for title, figure, met in MEASURES[name](subjects):
+                    missed += met is False
+                    print(f"| {sandbox} | {title} | {figure} |{' MISSED' * (met is False)}", flush=True)
+                subjects.light.close()
+                subjects.heavy.close()
+    return int(bool(missed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
