@@ -56,7 +56,9 @@ class Subjects:
             return run(sandbox, f"{activation(lock, sandbox.layout, False)}python -c {quote(code)}").output
 
     def __post_init__(self) -> None:
-        self.sites = {t.record.name: site_for(t.record, current_settings(), self.sandbox) for t in (self.light, self.heavy)}
+        self.sites = {
+            t.record.name: site_for(t.record, current_settings(), self.sandbox) for t in (self.light, self.heavy)
+        }
 
 
 def median_seconds(work: Callable[[], object], times: int) -> float:
@@ -147,7 +149,11 @@ def array(subjects: Subjects) -> Iterator[Row]:
     subjects.heavy.close()
     peak = Tool(subjects.heavy.record, current_settings(), subjects.sandbox).with_options(memory="1.4GB")
     fits = peak(values).shape == values.shape
-    yield "Its memory", f"{here:.2f} GB more in the kernel, the result included; the tool ran in 1.4 GB", here < 2 and fits
+    yield (
+        "Its memory",
+        f"{here:.2f} GB more in the kernel, the result included; the tool ran in 1.4 GB",
+        here < 2 and fits,
+    )
 
 
 def file(subjects: Subjects) -> Iterator[Row]:
@@ -165,7 +171,9 @@ def file(subjects: Subjects) -> Iterator[Row]:
     for title, call, times in (("a new worker", cold, 15), ("a warm worker", running, 200)):
         subjects.light.close()
         subjects.light("1")
-        pairs = [[median_seconds(lambda n=n, c=call: c(n), 1) for n in ("large.bin", "small.bin")] for _ in range(times)]
+        pairs = [
+            [median_seconds(lambda n=n, c=call: c(n), 1) for n in ("large.bin", "small.bin")] for _ in range(times)
+        ]
         large_time, small_time = (statistics.median(column) for column in zip(*pairs, strict=True))
         yield f"A 5 GB file, new to {title}", f"{ms(large_time)}; 5 kB, {ms(small_time)}", large_time < 1.1 * small_time
     os.unlink("large.bin")
@@ -195,7 +203,9 @@ def magics(subjects: Subjects) -> Iterator[Row]:
     in_new_kernel("%load_ext jupyter_toolmaker", cell)
     runs = [in_new_kernel("pass", "%load_ext jupyter_toolmaker", cell, cell) for _ in range(7)]
     empty, *times = (statistics.median(column) for column in zip(*runs, strict=True))
-    for title, seconds in zip(("`%load_ext`", "A made cell, in a new kernel", "The same cell again"), times, strict=True):
+    for title, seconds in zip(
+        ("`%load_ext`", "A made cell, in a new kernel", "The same cell again"), times, strict=True
+    ):
         yield title, f"{ms(seconds)}; an empty cell, {ms(empty)}", seconds <= 0.15
 
 

@@ -11,12 +11,20 @@ if TYPE_CHECKING:
 
     from .api import load, make
     from .errors import ToolError, ToolmakerError
+    from .solving.solve import solve
     from .tool import Tool
 
-__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make"]
+__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "solve"]
 
 # Imported on first use, so that `%load_ext` and the Jupyter server start at once.
-_HOMES = {"Tool": "tool", "ToolError": "errors", "ToolmakerError": "errors", "load": "api", "make": "api"}
+_HOMES = {
+    "Tool": "tool",
+    "ToolError": "errors",
+    "ToolmakerError": "errors",
+    "load": "api",
+    "make": "api",
+    "solve": "solving.solve",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -51,7 +51,7 @@ class Tool:
         self.__name__ = self.__qualname__ = record.name
         self.__doc__ = record.spec.doc
         self.__signature__ = signature_of(record.spec)
-        self._runner, self._choices = Runner(record, settings, sandbox), Choices()
+        self._runner, self._choices = Runner(record, settings, sandbox), Choices(keep_state=record.options.keep_state)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return _displayed(self.run(args, kwargs, on_output=_print))

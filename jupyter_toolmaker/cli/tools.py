@@ -36,6 +36,13 @@ def _summary(record: Record) -> dict[str, Any]:
 
 
 def _make(given: argparse.Namespace) -> int:
+    if given.suggest:
+        from ..discovery.suggesting import suggest
+
+        # With --repo, what stands in the task's place is words on what she cares about.
+        source, focus = (given.repo, given.task or "") if given.repo else (given.task, "")
+        print("\n".join(map(str, suggest(source, focus, options_from(given), api.settings_here()))), end="")
+        return 0
     if not (given.task or given.wrap):
         raise SpecError("Give a task (a .yaml or .py file), or --wrap with --repo.")
     tool = api.make_tool(

@@ -38,13 +38,17 @@ class Docker:
 
     def start(self) -> Target:
         try:
-            self.api = docker.from_env(timeout=1800).api
+            self.api = docker.from_env(timeout=60).api  # a daemon that hangs must not hold up the choice of a sandbox
             info = self.api.info()
-        except (DockerException, OSError):
+        except (DockerException, OSError) as error:
+            denied = " to this user, who may have to join the group `docker`" * ("Permission denied" in str(error))
             raise SandboxError(
-                "No Docker daemon answers. Start Docker, check that you may use it (`docker info`), "
-                "or point DOCKER_HOST at its socket or Podman's."
+                f"No Docker daemon answers{denied}. Start Docker, check that you may use it (`docker info`), "
+                "or point DOCKER_HOST at its socket or Podman's. For one behind ssh, forward its socket with `ssh -L`."
             ) from None
+        if self.api.base_url == "http+docker://ssh":  # the SDK then gives no socket, and a process's input needs one
+            raise SandboxError("DOCKER_HOST=ssh:// does not work here. Forward the daemon's socket with `ssh -L`.")
+        self.api.timeout = 1800
         self.scratch.mkdir(parents=True, exist_ok=True)
         # Under a rootless daemon, root inside is the user outside.
         rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
@@ -81,13 +85,17 @@ class Docker:
             if not platform or platform.split("/")[1:2] == [image["Architecture"]]:
                 return str(image["Id"])
         try:
-            self.api.pull(name, platform=platform or None)
-            return str(self.api.inspect_image(name)["Id"])
+            # Once the pull has begun, its failure is only a line in a reply that says 200.
+            steps = self.api.pull(name, platform=platform or None, stream=True, decode=True)
+            reason = next((step["error"] for step in steps if "error" in step), None)
         except APIError as error:
+            reason = error.explanation or error
+        if reason:
             raise SandboxError(
-                f"Docker cannot pull {name} ({error.explanation}). "
+                f"Docker cannot pull {name} ({reason}). "
                 "Set TOOLMAKER_DOCKER_IMAGE to a Debian or Ubuntu image that the daemon has."
-            ) from None
+            )
+        return str(self.api.inspect_image(name)["Id"])
 
     def image(self, key: str, kind: str = "env") -> str:
         return f"toolmaker-{kind}-{self.cache_id}:{key}"
