@@ -42,8 +42,12 @@ def make_tool(
     namespace: Mapping[str, Any],
     implementation: str | Path | None = None,
     pin: bool = False,
+    replacing: bool = True,
 ) -> Tool:
-    """`make`, for the front doors: with the variables that examples may name, and the choice to pin."""
+    """`make`, for the front doors: with the variables that examples may name, and the choice to pin.
+
+    Unless `replacing`, a name that is in use keeps its tool, and the new one is reached as NAME@VERSION.
+    """
     settings = settings_here()
     order = place_order(str(source or ""), read_request(spec, options, implementation), options, settings)
     pins, toolbox = pins_here(settings) if pin else None, order.toolbox
@@ -56,7 +60,8 @@ def make_tool(
             with FileLock(settings.cache_path / "locks" / order.identity[:32]), watching() as listener:
                 record = existing(order, pins) or make_new(order, namespace, listener)
         record = _adopted(toolbox, record)
-        toolbox.select(record)
+        if replacing or record.name not in Shelves(settings).current():
+            toolbox.select(record)
         if pins:
             pins.pin(order.identity, record)
     return Tool(record, settings, options.sandbox)
