@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from filelock import FileLock
 
 from .environments.turns import using_cache
-from .errors import ToolboxError
+from .errors import SpecError, ToolboxError
 from .making.order import Order, existing, place_order
 from .notebooks.live import current_shell, watching
 from .options import Options, parse_options
@@ -24,6 +24,9 @@ from .spec.bodies import read_request
 from .store.pins import Pins
 from .store.toolbox import Toolbox
 from .tool import Tool
+
+if TYPE_CHECKING:
+    from .discovery.suggesting import Suggestion
 
 
 def settings_here() -> Toolmaker:
@@ -49,16 +52,21 @@ def make_tool(
     Unless `replacing`, a name that is in use keeps its tool, and the new one is reached as NAME@VERSION.
     """
     settings = settings_here()
+    if options.suggest:
+        raise SpecError("--suggest makes no tool. Use it with %%maketool, `make()` or the `make` command.")
     order = place_order(str(source or ""), read_request(spec, options, implementation), options, settings)
     pins, toolbox = pins_here(settings) if pin else None, order.toolbox
     with writable(settings), using_cache(settings):
         record = existing(order, pins) or _shared_copy(order)
         if not record:
-            from .making.make import make_new  # slow to import, and a rerun of the cell never needs it
+            # These are slow to import, and a rerun of the cell never needs them.
+            from .discovery.sourcing import make_by_search
+            from .making.make import make_new
 
+            new = make_new if order.source or order.request.code else make_by_search
             # Another process may be making the same tool, and then this one waits and takes that.
             with FileLock(settings.cache_path / "locks" / order.identity[:32]), watching() as listener:
-                record = existing(order, pins) or make_new(order, namespace, listener)
+                record = existing(order, pins) or new(order, namespace, listener)
         record = _adopted(toolbox, record)
         if replacing or record.name not in Shelves(settings).current():
             toolbox.select(record)
@@ -102,15 +110,26 @@ def _adopted(toolbox: Toolbox, record: Record) -> Record:
     return toolbox.read(record.version)
 
 
-def make(source: str | Path | None, spec: str | Path = "", **options: Any) -> Tool:
+@overload
+def make(source: str | Path, spec: str = "", *, suggest: Literal[True], **options: Any) -> "list[Suggestion]": ...
+@overload
+def make(
+    source: str | Path | None, spec: str | Path = "", *, suggest: Literal[False] = False, **options: Any
+) -> Tool: ...
+def make(source: str | Path | None, spec: str | Path = "", **options: Any) -> "Tool | list[Suggestion]":
     """Make a tool from `source`, or return the one already made for the same request.
 
     `spec` is what the body of a `%%maketool` cell would hold, or the path of a task file. The options are the magic's,
     with `_` for `-` and `with_` for `--with`, plus `implementation`. Examples may name the caller's variables.
+    With no source and no body, one is searched for. `suggest=True` lists the tools that the source could give.
     """
     caller = sys._getframe(1)
     implementation = options.pop("implementation", None)
-    return make_tool(source, spec, parse_options(options), {**caller.f_globals, **caller.f_locals}, implementation)
+    if (given := parse_options(options)).suggest:
+        from .discovery.suggesting import suggest
+
+        return suggest(source, spec, given, settings_here())
+    return make_tool(source, spec, given, {**caller.f_globals, **caller.f_locals}, implementation)
 
 
 def find(name: str, settings: Toolmaker, calling: bool = True) -> Record:
