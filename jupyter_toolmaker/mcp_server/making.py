@@ -71,7 +71,7 @@ def _check_source(text: str, settings: Toolmaker) -> None:
     from ..guards import refuse_private
     from ..sources.address import parse_address
 
-    if not text.strip():
+    if not text.strip():  # a function with a body needs none; for a stub, a search would need the user's consent
         return
     address = parse_address(text)
     if address.location.lower().startswith(("https://", "http://")):

@@ -108,10 +108,6 @@ class Offer:
         """Whether the toolbox is too large to list."""
         return len(self.finder.shelves.current()) > self._policy.max_listed
 
-    def prepare_search(self) -> bool:
-        """Whether there is more to do. A toolbox that is listed is seldom searched, and so needs no model."""
-        return self.searched and self.finder.prepare(seconds=1)
-
     def _usable(self, labels: list[Label], limit: int) -> list[Record]:
         records: list[Record] = []
         for label in labels:
@@ -124,6 +120,8 @@ class Offer:
     def listed(self) -> list[types.Tool]:
         # Not every client lists again when told to, and one that makes a tool must be able to call it.
         own = [SEARCH, _CALL, _MAKE] if self._policy.allow_make else [SEARCH, _CALL] if self.searched else []
+        if self.searched:  # a toolbox that is listed is seldom searched, and so needs no model
+            self.finder.prepare()
         labels = [] if self.searched else list(self.finder.shelves.current().values())
         return [*map(described, self._usable(labels, len(labels))), *own]
 

@@ -68,7 +68,6 @@ class ToolboxServer(Server[None]):
         try:
             async with anyio.create_task_group() as tasks:
                 await tasks.start(self._watch)
-                tasks.start_soon(self._prepare_search)
                 yield
                 tasks.cancel_scope.cancel()
         finally:
@@ -87,14 +86,6 @@ class ToolboxServer(Server[None]):
                         change, self._change = self._change, anyio.Event()
                         change.set()
                         await self._bus.publish(ToolsListChanged())
-
-    async def _prepare_search(self) -> None:
-        """In short turns, between which a search or the end of the server may come."""
-        while True:
-            more = False
-            with suppress(OSError):
-                more = await run_sync(self._offer.prepare_search, abandon_on_cancel=True)
-            await anyio.sleep(0.05 if more else 5)
 
     async def _tell_of_changes(self, context: Context, _: types.NotificationParams) -> None:
         """For clients of the protocol before 2026-07-28, which do not subscribe. It lasts as long as the connection."""

@@ -3,6 +3,7 @@
 import heapq
 import logging
 import threading
+import time
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 
 _QUERY = 1000  # characters that count
 _NEAREST = 10
+_TURN = 1.0  # seconds for which the background keeps a search waiting
 # These three were chosen on the tuning queries of benchmarks/search_queries.yaml.
-_WORDS = 0.03  # what one point of BM25 is worth in cosine
+_WORDS = 0.02  # what one point of BM25 is worth in cosine
 _RELATED = 0.2  # the least cosine, for a tool that shares no word
 _SHARE = 0.6  # of the best score
 # Rare in docstrings and common in questions, so that BM25 would take them for telling.
@@ -101,6 +103,7 @@ class Finder:
         self._labels: list[Label] = []
         self._texts: list[str] = []
         self._index = Index()
+        self._preparing: threading.Thread | None = None
 
     @cached_property
     def _meaning(self) -> "Meaning | None":
@@ -124,24 +127,35 @@ class Finder:
         if self._meaning:
             self._meaning.hold([f"{x.name.replace('_', ' ').strip()}. {x.doc[:2000]}" for x in self._labels])
 
-    def prepare(self, seconds: float) -> bool:
-        """Do some of the work that searches will need, and say whether there is more."""
-        with self._lock:
-            self._catch_up()
-            if not (self._labels and self._meaning and self._meaning.ready()):
-                return False
-            self._meaning.learn([0] * len(self._labels), seconds)
-            return bool(self._meaning.missing)
+    def prepare(self) -> None:
+        """Begin, in the background, the work that searches will need."""
+        if not (self._preparing and self._preparing.is_alive()):
+            # Not a daemon, which the interpreter would cut off inside the model. It ends by itself with the program.
+            self._preparing = threading.Thread(target=self._prepare, name="toolmaker-search", daemon=False)
+            self._preparing.start()
+
+    def _prepare(self) -> None:
+        while threading.main_thread().is_alive():
+            with self._lock:
+                self._catch_up()
+                if not (self._labels and self._meaning and self._meaning.ready()):
+                    return
+                self._meaning.learn([0] * len(self._labels), _TURN)
+                if not self._meaning.missing:
+                    return
+            time.sleep(0.02)  # a waiting search's chance at the lock
 
     def _nearness(self, query: str, urgency: list[float], seconds: float) -> list[float]:
         if not (self._labels and self._meaning and self._meaning.ready()):
             return [0.0] * len(self._labels)
         self._meaning.learn(urgency, seconds)
-        if self._meaning.missing and seconds > 1:
-            logging.getLogger(__name__).warning(
-                "%d of %d tools were searched by words alone. Each search prepares more of them, for good.",
-                len(self._meaning.missing), len(self._labels),
-            )  # fmt: skip
+        if self._meaning.missing:
+            if seconds > _TURN:
+                logging.getLogger(__name__).warning(
+                    "%d of the %d tools are new to the search, and were matched by words alone. Search again soon.",
+                    len(self._meaning.missing), len(self._labels),
+                )  # fmt: skip
+            self.prepare()
         return self._meaning.nearness(query)
 
     def search(self, query: str, seconds: float = 10) -> list[Label]:

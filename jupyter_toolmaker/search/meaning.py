@@ -72,4 +72,4 @@ class Meaning:
     def nearness(self, query: str) -> list[float]:
         """The cosine, less for a text that is like all the others, since that one is near to any query."""
         assert self._model
-        return list((self._cosines(self._model.embed(query)) - self._typical / 2).tolist())
+        return list((self._cosines(self._model.embed(query)) - self._typical).tolist())

@@ -48,7 +48,11 @@ def fetched(folder: Path) -> list[Path] | None:
         # In a thread, since a firewall that drops packets holds a request for minutes.
         thread = threading.Thread(target=_download, args=(folder, name, sha256), daemon=True)
         thread.start()
-        thread.join(seconds)
+        deadline = time.monotonic() + seconds
+        while thread.is_alive() and time.monotonic() < deadline:
+            if not threading.main_thread().is_alive():
+                return None
+            thread.join(0.1)
         if not path.is_file():
             write_atomically(tried, b"")
             log.warning("It has not arrived, so searches go by words alone. It is tried again in an hour.")

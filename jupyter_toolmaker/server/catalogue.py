@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 import yaml
 
+from ..errors import ArgumentError
 from ..notebooks.cells import story
 from ..notebooks.examples import example_call
 from ..notebooks.forms import fields
@@ -47,6 +48,14 @@ class Catalogue:
     def search(self, query: str) -> list[str]:
         """The names, best first. Someone is typing, so little time goes on tools that are new to the search."""
         return [label.name for label in self._finder.search(query, seconds=0.5)]
+
+    def remove(self, reference: str) -> list[str]:
+        label = self._shelves.current().get(reference.partition("@")[0])
+        if label and label.shared:
+            raise ArgumentError(
+                f"`{label.name}` is in {label.toolbox.home}, which is shared. Ask its owner to remove it."
+            )
+        return self.toolbox.remove(reference)
 
     def record(self, reference: str) -> Record:
         """The tool, for a call."""
