@@ -44,7 +44,8 @@ def _sandbox(name: str, settings: Toolmaker) -> str:
 
 
 def _index() -> str:
-    releases("pip")
+    if not releases("pip"):
+        raise ToolmakerError(f"{without_credentials(index_url())} does not list pip. Check PIP_INDEX_URL.")
     return without_credentials(index_url())
 
 

@@ -37,7 +37,8 @@ def _backend(name: str, settings: Toolmaker) -> Backend:
 
 def program(settings: Toolmaker, target: Target, spec: str) -> Path:
     """The prefix of a program of our own for `target`, fetched from conda-forge once."""
-    home = settings.cache_path / "programs" / f"{'-'.join(spec.replace('>=', '').split())}-{target.platform}"
+    name = "-".join(spec.partition(",")[0].replace(">=", "").split())
+    home = settings.cache_path / "programs" / f"{name}-{target.platform}"
     if not home.is_dir():
         from .conda import install_program
 

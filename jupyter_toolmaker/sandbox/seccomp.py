@@ -28,6 +28,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
 }  # fmt: skip
 # No namespace hides the kernel's keyrings, where a cluster keeps Kerberos tickets.
 KEYRINGS = ("add_key", "request_key", "keyctl")
+_NARROW_KEYRINGS = {"x86_64": 286, "aarch64": 309}  # where their numbers begin for a 32-bit program
 _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
 _WHOLE = 0xFFFFFFFF
 
@@ -43,6 +44,9 @@ ALLOW, ASK = [_step(_RETURN, 0x7FFF0000)], [_step(_RETURN, 0x7FC00000)]
 
 def fail(number: int) -> Code:
     return [_step(_RETURN, 0x50000 | number)]
+
+
+ABSENT = fail(errno.ENOSYS)
 
 
 def _choose(offset: int, cases: dict[int, Code], otherwise: Code, mask: int = _WHOLE) -> Code:
@@ -63,9 +67,15 @@ def numbers() -> dict[str, int]:
     return {name: number for name, row in _NUMBERS.items() if (number := row[column]) is not None}
 
 
-def program(verdicts: dict[str, Code], newest: int = 2**16) -> bytes:
-    """Other calls are allowed, up to the number `newest`. A 32-bit program's have other numbers, and are refused."""
-    known, absent = numbers(), fail(errno.ENOSYS)
+def program(verdicts: dict[str, Code], newest: int = 2**16, narrow: Code = ABSENT) -> bytes:
+    """Other calls are allowed, up to the number `newest`. A 32-bit program's have other numbers, and go to `narrow`."""
+    known = numbers()
     cases = {known[name]: code for name, code in verdicts.items() if name in known}
-    native = _choose(0, cases, [_step(_IF_ABOVE, newest, 0, 1), *absent, *ALLOW])
-    return b"".join([_step(_LOAD, 4), _step(_IF_EQUAL, MACHINES[platform.machine()], 1, 0), *absent, *native])
+    native = _choose(0, cases, [_step(_IF_ABOVE, newest, 0, 1), *ABSENT, *ALLOW])
+    return b"".join([_step(_LOAD, 4), _step(_IF_EQUAL, MACHINES[platform.machine()], len(narrow), 0), *narrow, *native])
+
+
+def without_keyrings() -> bytes:
+    first = _NARROW_KEYRINGS[platform.machine()]
+    narrow = _choose(0, dict.fromkeys(range(first, first + len(KEYRINGS)), ABSENT), ALLOW)
+    return program(dict.fromkeys(KEYRINGS, ABSENT), narrow=narrow)

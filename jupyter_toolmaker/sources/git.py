@@ -5,6 +5,8 @@ import re
 import shutil
 import signal
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -14,6 +16,7 @@ from ..events import Emit, Note
 from ..network import without_credentials
 from .address import Address
 from .lfs import fetch_large_files
+from .trees import check_size
 
 # A repository's own config and hooks must not run anything on the host.
 _SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false", "protocol.ext.allow=never",
@@ -31,7 +34,8 @@ class Checkout:
     tag: str
 
 
-def _git(folder: Path, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+@contextmanager
+def _running(folder: Path, *arguments: str, **variables: str) -> Iterator[subprocess.Popen[str]]:
     if not shutil.which("git"):
         raise SourceError("git is not installed. Install it, or give the repository as an archive or a folder.")
     command = ["git", "-C", str(folder), *(part for setting in _SAFE for part in ("-c", setting)), *arguments]
@@ -43,11 +47,26 @@ def _git(folder: Path, *arguments: str, **variables: str) -> subprocess.Complete
         text=True, errors="surrogateescape",
     ) as process:  # fmt: skip
         try:
-            output, errors = process.communicate()
+            yield process
         except BaseException:
             os.killpg(process.pid, signal.SIGKILL)
             raise
-    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def _git(folder: Path, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    with _running(folder, *arguments, **variables) as process:
+        output, errors = process.communicate()
+    return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+
+def _check_size(folder: Path, url: str, commit: str) -> None:
+    """Before anything is written: a few kilobytes of trees that repeat each other can stand for a billion files."""
+    with _running(folder, "ls-tree", "-r", "-t", "-l", commit) as process:
+        size = 0
+        for count, line in enumerate(process.stdout or (), 1):
+            length = line.split(maxsplit=4)[3]
+            size += int(length) if length.isdigit() else 0
+            check_size(without_credentials(url), count, size)
 
 
 def _reason(result: subprocess.CompletedProcess[str]) -> str:
@@ -98,7 +117,9 @@ def check_out(address: Address, folder: Path, emit: Emit) -> Checkout:
     ref, subdir = _split(address, names)
     _git(folder, "init", "--template=")
     _git(folder, "remote", "add", "origin", url)
-    done = _git(folder, "checkout", "--detach", _fetch(folder, url, ref, names))
+    fetched = _fetch(folder, url, ref, names)
+    _check_size(folder, url, fetched)
+    done = _git(folder, "checkout", "--detach", fetched)
     if done.returncode:
         raise SourceError(f"Cannot check out {without_credentials(url)} ({_reason(done)}). Try another commit.")
     if ".." in subdir.split("/") or not (folder / subdir).is_dir():

@@ -18,9 +18,10 @@ from typing import Any
 from ...errors import SandboxError
 from ...files import remove_tree, staging
 from ..claims import Claim
+from ..links import link_inputs
 from ..local import AREAS, LocalBackend, host_target
 from ..mountless import MountlessBackend, MountlessSandbox
-from ..protocol import Access, Sandbox, Target
+from ..protocol import Access, Mount, Sandbox, Target
 from ..seccomp import MACHINES, numbers
 from . import rules
 from .filter import landlock_filter
@@ -66,12 +67,14 @@ class LandlockSandbox(MountlessSandbox):
 
     def __init__(self, backend: LocalBackend, environment: Claim, access: Access, building: bool) -> None:
         super().__init__(backend, environment, access, building)
+        self._admitted: list[Path] = []
         lasting, private = environment.folder, self._private.folder
         if not building:
             self.layout = replace(self.layout, home=str(private / "home"), workspace=str(private / "workspace"))
         own = [private / "scratch", private / "output"]
         own += [lasting / area for area in AREAS] if building else [private / "home", private / "workspace"]
-        given = [*(lasting / area for area in AREAS), private / "input", private / "assets"]
+        given = [*(lasting / area for area in AREAS), *(private / name for name in ("input", "input.linked", "assets"))]
+        (private / "input.linked").mkdir()
         given += [mount.host for mount in access.mounts]
         self._backend.write_policy(private, given, own, access, self.layout.home)
 
@@ -85,6 +88,18 @@ class LandlockSandbox(MountlessSandbox):
 
     def _command(self, command: Sequence[str]) -> Sequence[str]:
         return [*_launcher(self._private.folder / "policy"), *super()._command(command)]
+
+    def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
+        links = link_inputs(Path(self.layout.linked), mounts, self.layout)
+        if links is None:
+            return None
+        for old in self._admitted:
+            old.unlink()
+        self._admitted = list(map(Path, links))
+        for link in self._admitted:  # here, since nothing inside may write among the inputs
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(links[str(link)])
+        return {}
 
     def stop(self) -> None:
         super().stop()

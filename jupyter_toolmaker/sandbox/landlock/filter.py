@@ -4,12 +4,12 @@ import errno
 import os
 import socket
 
-from ..seccomp import ALLOW, ASK, KEYRINGS, Code, by_argument, fail, numbers, program
+from ..seccomp import ABSENT, ALLOW, ASK, KEYRINGS, Code, by_argument, fail, numbers, program
 from .rules import SCOPED_SIGNALS, SCOPED_SOCKETS
 
 # Later calls have not been looked at. The C library does without them, as on an older kernel.
 _NEWEST = 450
-_ABSENT = """openat2 io_uring_setup shmget shmat shmctl semget semop semctl semtimedop msgget msgsnd msgrcv msgctl mq_open
+_WITHHELD = """openat2 io_uring_setup shmget shmat shmctl semget semop semctl semtimedop msgget msgsnd msgrcv msgctl mq_open
 mq_unlink bpf perf_event_open userfaultfd inotify_add_watch fanotify_init syslog unshare setns quotactl"""
 _BROKERED = """link linkat unlink unlinkat chmod fchmod fchmodat chown lchown fchown fchownat utime utimes futimesat
 utimensat setsid setpgid setpriority ioprio_set"""
@@ -43,7 +43,7 @@ def _sockets(version: int, network: bool) -> dict[str, Code]:
 def landlock_filter(version: int, network: bool) -> bytes:
     signals = version < SCOPED_SIGNALS
     verdicts = {
-        **dict.fromkeys((*_ABSENT.split(), *KEYRINGS), fail(errno.ENOSYS)),
+        **dict.fromkeys((*_WITHHELD.split(), *KEYRINGS), ABSENT),
         **{name: fail(errno.ENOTSUP) for name in numbers() if name.endswith("xattr")},
         **dict.fromkeys(_BROKERED.split(), ASK),
         **dict.fromkeys(_ON_A_PROCESS.split(), by_argument(0, {0: ALLOW}, ASK)),
@@ -59,6 +59,6 @@ def landlock_filter(version: int, network: bool) -> bytes:
         verdicts["truncate"] = ASK
     if signals:
         verdicts |= dict.fromkeys(_SIGNALS.split(), ASK)
-        verdicts["pidfd_send_signal"] = fail(errno.ENOSYS)
+        verdicts["pidfd_send_signal"] = ABSENT
         verdicts["fcntl"] = by_argument(1, dict.fromkeys(_OWNER_FCNTLS, _REFUSE), ALLOW)
     return program(verdicts, _NEWEST)
