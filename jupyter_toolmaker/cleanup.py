@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .environments.conda import program_hashes
 from .environments.site import BACKENDS, start_backend
 from .environments.turns import alone_in_cache
 from .errors import SandboxError, ToolboxError
@@ -32,7 +33,7 @@ class _Needs:
 
 
 def _needs(toolboxes: Iterable[Toolbox]) -> _Needs:
-    needs = _Needs()
+    needs = _Needs(downloads=program_hashes())  # an offline bundle brings them
     for toolbox in toolboxes:
         for version in toolbox.stored():
             try:

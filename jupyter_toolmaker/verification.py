@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from .bundles.recorded import read_recorded
+from .environments.carried import source_tree
 from .environments.environment import ensure_built
 from .environments.failure import Failure
 from .environments.site import Site
@@ -19,19 +21,16 @@ from .files import staging
 from .install.survey import survey
 from .record import Check, Record
 from .runtime.worker import Worker
-from .sources.fetch import Sources
 from .store.toolbox import Toolbox
 
 
 def _cases(record: Record, data: Path) -> Cases | None:
     """None if the examples' data is not on this machine."""
     try:
-        stored = data / "cases"
-        cases = (
-            Cases.from_bytes(stored.read_bytes())
-            if stored.exists()
-            else capture(record.spec, {record.name, record.spec.name}, {})
-        )
+        recorded = read_recorded(data)
+        if recorded and recorded.left_out(record) and not recorded.cases.examples:
+            return None
+        cases = recorded.cases if recorded else capture(record.spec, {record.name, record.spec.name}, {})
     except (SpecError, ArgumentError):
         return None
     return cases if all(mount.host.exists() for mount in cases.mounts) else None
@@ -74,7 +73,7 @@ def verify(record: Record, site: Site) -> list[Check]:
         with staging(site.settings.cache_path / "outputs") as outputs:
             with worker() as first, reported(site.emit, "Running the examples"):
                 trial = try_out(first, record.spec, record.code, cases or Cases(), names, outputs)
-            tree = Sources(site.settings.cache_path, home, site.emit).tree(source) if source else None
+            tree = source_tree(site.settings, lock, site.emit)
             repository = survey(source, tree).repository if source else None
             checks = trial.checks + gather(
                 Subject(site, record.spec, record.code, cases or Cases(), names, repository, worker), trial

@@ -9,9 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from .. import events
-from ..environments.carried import carried_wheels, source_tree
-from ..events import Emit, Entry, Event
-from ..lock import Source
+from ..environments.carried import source_tree
+from ..events import Entry, Event
+from ..lock import Lock, Source
 from ..record import Record
 from ..settings import Toolmaker
 from ..store.journal import read_journal
@@ -67,9 +67,14 @@ def _journal(entries: Iterable[Entry], record: Record, private: bool) -> list[En
     return kept
 
 
-def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Contents:
+def stored_folder(record: Record, settings: Toolmaker) -> Path | None:
+    """None for a tool that only a project's pins hold."""
     homes = map(Toolbox, [settings.home_path, *settings.shared_paths])
-    folder = next((home.folder(record.version) for home in homes if home.has(record.version)), None)
+    return next((home.folder(record.version) for home in homes if home.has(record.version)), None)
+
+
+def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Contents:
+    folder = stored_folder(record, settings)
     recorded = read_recorded(folder / "data") if folder else None
     private = not with_data and (not recorded or recorded.cases.hold_her_data)
     recorded = without_her_data(record, recorded) if recorded and private else recorded
@@ -94,9 +99,8 @@ def lies_here(source: Source) -> bool:
     return source.location.startswith(("/", "file:"))
 
 
-def source_parts(record: Record, settings: Toolmaker, emit: Emit, always: bool = False) -> dict[str, Path | bytes]:
-    """The source's files, where nobody else could fetch them. `record` is the stored one."""
-    lock = record.lock
-    tree = source_tree(settings, lock, emit) if lock.source and (always or lies_here(lock.source)) else None
-    wheels = carried_wheels(settings, lock).values() if always else ()
-    return {**(files_under(tree, "source/") if tree else {}), **{f"wheels/{wheel.name}": wheel for wheel in wheels}}
+def source_parts(lock: Lock, settings: Toolmaker, always: bool = False) -> dict[str, Path | bytes]:
+    """The source's files, where nobody else could fetch them."""
+    wanted = lock.source and (always or lies_here(lock.source))
+    tree = source_tree(settings, lock, lambda _: None) if wanted else None
+    return {**files_under(tree, "source/")} if tree else {}

@@ -37,7 +37,7 @@ class Arrival:
 
 @contextmanager
 def unpacking(bundle: Path | bytes, settings: Toolmaker) -> Iterator[Path]:
-    with using_cache(settings), staging(settings.cache_path / "outputs") as folder:
+    with using_cache(settings), staging(settings.cache_path / "sources") as folder:
         read_parts(bundle, folder)
         yield folder
 
@@ -70,6 +70,13 @@ def _hash(folder: Path) -> str:
     return content_hash(folder, sorted(files_under(folder, "")))
 
 
+def set_apart(folder: Path, settings: Toolmaker) -> str:
+    """Keep a staged folder of `source` and `wheels`, and return the key for `Lock.carried`."""
+    key = digest("carried", _hash(folder))
+    publish(folder, carried_folder(settings, key))
+    return key
+
+
 def _keep_unvouched(folder: Path, lock: Lock, settings: Toolmaker) -> str:
     source, tree = lock.source, folder / "source"
     if source and tree.is_dir():
@@ -82,11 +89,7 @@ def _keep_unvouched(folder: Path, lock: Lock, settings: Toolmaker) -> str:
     with staging(settings.cache_path / "sources") as apart:
         for name in (name for name in ("source", "wheels") if (folder / name).is_dir()):
             (folder / name).rename(apart / name)
-        if not any(apart.iterdir()):
-            return ""
-        key = digest("carried", _hash(apart))
-        publish(apart, carried_folder(settings, key))
-    return key
+        return set_apart(apart, settings) if any(apart.iterdir()) else ""
 
 
 def fill_cache(arrival: Arrival, settings: Toolmaker) -> Record:

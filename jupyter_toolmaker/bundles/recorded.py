@@ -9,6 +9,7 @@ from typing import Any
 
 from ..evidence.cases import Cases, packed, unpacked
 from ..record import Record
+from ..runtime.plain import jsonable
 from ..sandbox.protocol import Mount
 from .archive import BundleError, damaged, files_under, leaves_its_folder
 
@@ -64,21 +65,39 @@ def _calls(tree: ast.AST, tool: set[str]) -> int | None:
     return None if named != called or (called and any(isinstance(node, _REPEATING) for node in nodes)) else called
 
 
+def calls_per_example(record: Record, recorded: Recorded) -> list[int] | None:
+    """How many of the results belong to each example, if their text tells."""
+    cases, tool = recorded.cases, {record.name, record.spec.name}
+    pairs = zip(cases.examples, cases.sources, strict=True)
+    counts = [0 if example.raises else _calls(ast.parse(source), tool) for example, source in pairs]
+    known = [count for count in counts if count is not None]
+    return known if len(known) == len(counts) and sum(known) == len(recorded.results or ()) else None
+
+
+def plain(result: Any) -> Any:
+    """A result as JSON that is the same in every process, whose sets have no order of their own."""
+    if isinstance(result, set | frozenset):
+        return sorted(map(plain, result), key=repr)
+    if isinstance(result, dict) or hasattr(result, "_asdict"):
+        return {str(k): plain(v) for k, v in (result if isinstance(result, dict) else result._asdict()).items()}
+    return [plain(item) for item in result] if isinstance(result, list | tuple) else jsonable(result)
+
+
 def without_her_data(record: Record, recorded: Recorded) -> Recorded:
     """The examples that read nothing of hers, not even through an earlier one, with their results."""
     cases, tool = recorded.cases, {record.name, record.spec.name}
     if not cases.hold_her_data:
         return recorded
     trees = [ast.parse(source) for source in cases.sources]
-    counts = [0 if example.raises else _calls(tree, tool) for example, tree in zip(cases.examples, trees, strict=True)]
-    if record.spec.invocation or None in counts or sum(filter(None, counts)) != len(recorded.results or ()):
+    counts = calls_per_example(record, recorded)
+    if record.spec.invocation or counts is None:
         return Recorded()
     # The other variables are paths, which the examples wrote out as text.
     hers = {n for n, value in cases.variables.items() if n in cases.captured or not value.startswith("/mount/output/")}
     harmless = tool | set(dir(builtins)) | {line.split()[-1] for line in cases.imports}
     kept, results, remaining, touched = [], [], iter(recorded.results or ()), False
     for number, (tree, count) in enumerate(zip(trees, counts, strict=True)):
-        own = [next(remaining) for _ in range(count or 0)]
+        own = [next(remaining) for _ in range(count)]
         texts = [
             node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and isinstance(node.value, str)
         ]

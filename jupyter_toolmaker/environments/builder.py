@@ -1,5 +1,6 @@
 """Recipes to built environments during a make, without redoing what one recipe shares with the one before."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -22,7 +23,10 @@ def _before_packages(lock: Lock) -> object:
 
 
 class Builder:
-    def __init__(self, site: Site, source: Source | None, tree: Path | None) -> None:
+    def __init__(
+        self, site: Site, source: Source | None, tree: Path | None, assets: Mapping[str, Asset] | None = None
+    ) -> None:
+        """`assets` are those of a recipe's that are already locked."""
         self.site, self.source, self.tree = site, source, tree
         self.bench: Workbench | None = None  # stays open after a failure, for the agent to look around in
         self.patches: dict[str, str] = {}  # how the steps of each built lock edited the source
@@ -30,7 +34,7 @@ class Builder:
         self._fresh = False
         self._conda: dict[object, tuple[Package, ...]] = {}
         self._pypi: dict[Recipe, tuple[Package, ...]] = {}
-        self._assets: dict[str, Asset] = {}
+        self._assets = dict(assets or {})
 
     def _solve(self, recipe: Recipe) -> tuple[Package, ...]:
         specs = (f"python {recipe.python}.*", *recipe.conda)
@@ -85,7 +89,7 @@ class Builder:
             # If reading metadata has run anyone's code here, the lock is built elsewhere, so that it alone is what counts.
             self._fresh = recipe.project != "build" and all(package.url.endswith(".whl") for package in pypi)
             # Some mirrors give no hashes, and a lock must have them.
-            hashed = fetch_packages(self.site, tuple(package for package in pypi if not package.sha256))
+            hashed = fetch_packages(self.site.settings, tuple(package for package in pypi if not package.sha256))
             self._pypi[key] = tuple(replace(p, sha256=hashed[p].parent.name) if p in hashed else p for p in pypi)
         return replace(lock, pypi=self._pypi[key])
 

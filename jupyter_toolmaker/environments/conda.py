@@ -6,15 +6,16 @@ import re
 import tomllib
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
 import rattler
 from rattler import exceptions
 
-from ..downloads import file_name
+from ..downloads import download, file_name
 from ..errors import DownloadError
-from ..files import publish, staging
+from ..files import publish, raise_if_full, staging
 from ..lock import Package
 from ..network import without_credentials
 from ..sandbox.protocol import Target
@@ -26,13 +27,31 @@ from .requirements import name_of
 T = TypeVar("T")
 _CUDA = "12.9"
 _UNREACHABLE = "Check your network and proxy, or set TOOLMAKER_CONDA_CHANNELS to a mirror."
+_TRIES = 3
+
+
+def _public(text: str) -> str:
+    """A private channel has a password in its address, or a token in its path, and rattler repeats both."""
+    return re.sub(r"(://[^/\s]+)/t/[^/\s]+", r"\1", without_credentials(text))
+
+
+def _with_login(settings: Toolmaker, url: str) -> str:
+    for channel in (f"{name.rstrip('/')}/" for name in settings.conda_channels.replace(",", " ").split()):
+        if url.startswith(_public(channel)):
+            return channel + url.removeprefix(_public(channel))
+    return url
+
+
+def _unreachable(what: str, error: Exception) -> DownloadError:
+    raise_if_full(str(error))
+    return DownloadError(f"{what} ({_public(' '.join(str(error).split()))}). {_UNREACHABLE}")
 
 
 def _wait(work: Coroutine[Any, Any, T]) -> T:
     """A kernel's own loop is already running, so rattler gets another, in a thread that an interrupt cancels."""
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
-    with ThreadPoolExecutor(1) as thread:
+    with closing(loop), ThreadPoolExecutor(1) as thread:
         running = thread.submit(loop.run_until_complete, task)
         try:
             while not wait([running], 0.1).done:
@@ -68,11 +87,14 @@ def solve(
     except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
         raise Failure("conda", str(error), headline=str(error).strip().splitlines()[0]) from None
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
-        reason = without_credentials(" ".join(str(error).split()))
-        raise DownloadError(f"Cannot read the conda channel ({reason}). {_UNREACHABLE}") from None
+        raise _unreachable("Cannot read the conda channel", error) from None
     packages = (
         Package(
-            r.name.normalized, str(r.version), r.url, (r.sha256 or b"").hex(), "python" if r.noarch.python else None
+            r.name.normalized,
+            str(r.version),
+            _public(r.url),
+            (r.sha256 or b"").hex(),
+            "python" if r.noarch.python else None,
         )
         for r in records
     )
@@ -88,7 +110,7 @@ def _record(settings: Toolmaker, package: Package) -> rattler.RepoDataRecord:
         noarch=package.noarch, sha256=bytes.fromhex(package.sha256) or None,
     )  # fmt: skip
     stored = downloaded(settings, package.sha256)  # as after importing an offline bundle
-    url = stored.as_uri() if stored and stored.name == filename else package.url
+    url = stored.as_uri() if stored and stored.name == filename else _with_login(settings, package.url)
     return rattler.RepoDataRecord(record, filename, url, channel)
 
 
@@ -96,27 +118,46 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
     """Fill `folder` with packages that will run at `prefix`."""
     # A hard link would let a repository's build write into the cache that other tools are filled from.
     config = rattler.Config.from_toml("allow-hard-links = false")
+    records = [_record(settings, package) for package in packages]
+    for tries in range(1, _TRIES + 1):
+        try:
+            _wait(
+                rattler.install(
+                    records, folder, settings.cache_path / "conda/packages",
+                    platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
+                    alternative_target_prefix=prefix, config=config,
+                )
+            )  # fmt: skip
+            break
+        except exceptions.InstallerError as error:
+            # rattler asks again if a request fails, but not if its reply breaks off.
+            if tries == _TRIES or "error decoding response body" not in str(error):
+                raise _unreachable("Cannot install from conda", error) from None
+
+
+def package_file(settings: Toolmaker, package: Package) -> Path:
+    """The package as one file, which rattler itself does not keep."""
     try:
-        _wait(
-            rattler.install(
-                [_record(settings, package) for package in packages], folder, settings.cache_path / "conda/packages",
-                platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
-                alternative_target_prefix=prefix, config=config,
-            )
-        )  # fmt: skip
-    except exceptions.InstallerError as error:
-        reason = without_credentials(" ".join(str(error).split()))
-        raise DownloadError(f"Cannot install from conda ({reason}). {_UNREACHABLE}") from None
+        return download(settings.cache_path, _with_login(settings, package.url), package.sha256)
+    except DownloadError as error:
+        raise DownloadError(_public(str(error))) from None
+
+
+def _programs() -> dict[str, dict[str, dict[str, str]]]:
+    return tomllib.loads(Path(__file__).with_name("programs.toml").read_text())
+
+
+def program_hashes() -> set[str]:
+    return {sha256 for platforms in _programs().values() for files in platforms.values() for sha256 in files.values()}
 
 
 def known_program(settings: Toolmaker, platform: str, spec: str) -> tuple[Package, ...]:
     """The packages of a program of our own as programs.toml lists them; none if it does not."""
-    listed = tomllib.loads(Path(__file__).with_name("programs.toml").read_text())
     channel = rattler.Channel(settings.conda_channels.replace(",", " ").split()[0]).base_url
     packages = []
-    for file, sha256 in listed.get(name_of(spec), {}).get(platform, {}).items():
+    for file, sha256 in _programs().get(name_of(spec), {}).get(platform, {}).items():
         name, version, _ = file.rsplit("-", 2)
-        packages.append(Package(name, version, f"{channel}{platform}/{file}", sha256))
+        packages.append(Package(name, version, _public(f"{channel}{platform}/{file}"), sha256))
     return tuple(packages)
 
 

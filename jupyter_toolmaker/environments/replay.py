@@ -12,7 +12,9 @@ from shlex import join, quote
 from ..downloads import download
 from ..errors import DownloadError, InstallError
 from ..lock import Lock, Package
+from ..settings import Toolmaker
 from .activation import repository
+from .bench import Bench
 from .carried import carried_wheels, source_tree
 from .failure import Failure
 from .platforms import require_platform
@@ -23,11 +25,11 @@ from .workbench import GUEST, Workbench, reported, uv_dates
 _INSTALL = "uv pip install --no-deps"
 
 
-def fetch_packages(site: Site, packages: tuple[Package, ...]) -> dict[Package, Path]:
+def fetch_packages(settings: Toolmaker, packages: tuple[Package, ...]) -> dict[Package, Path]:
     files = [package for package in packages if not package.url.startswith("git+")]
     threads = ThreadPoolExecutor(6)
     try:
-        paths = threads.map(lambda package: download(site.settings.cache_path, package.url, package.sha256), files)
+        paths = threads.map(lambda package: download(settings.cache_path, package.url, package.sha256), files)
         return dict(zip(files, paths, strict=True))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
@@ -53,11 +55,11 @@ def _without_metadata(names: list[str]) -> str:
     return "".join(f"[[dependency-metadata]]\nname = {json.dumps(name)}\n" for name in names)
 
 
-def _install_dependencies(bench: Workbench, lock: Lock) -> None:
-    with reported(bench.site.emit, f"Fetching {len(lock.pypi)} Python packages"):
-        files = fetch_packages(bench.site, lock.pypi)
+def _install_dependencies(bench: Bench, lock: Lock) -> None:
+    with reported(bench.emit, f"Fetching {len(lock.pypi)} Python packages"):
+        files = fetch_packages(bench.settings, lock.pypi)
         wheels = [package for package, path in files.items() if path.suffix == ".whl"]
-        built = carried_wheels(bench.site.settings, lock)
+        built = carried_wheels(bench.settings, lock)
         config = uv_dates(lock.date) + _without_metadata([package.name for package in (*wheels, *built)])
         bench.put_packages(files | built)
         bench.put({"uv.toml": config.encode()})
@@ -81,7 +83,7 @@ def _install_dependencies(bench: Workbench, lock: Lock) -> None:
         bench.step("dependency", title, f"{_INSTALL} {isolation} {what}", package=package.name)
 
 
-def _build_project(bench: Workbench) -> None:
+def _build_project(bench: Bench) -> None:
     put_backend(bench)
     script = f"""set -e
         mkdir -p "$OURS/built" && python "$OURS/backend.py" build "$OURS"
@@ -92,16 +94,16 @@ def _build_project(bench: Workbench) -> None:
     bench.step("build", f"Building {bench.lock.workspace}", script)
 
 
-def _list_project_files(bench: Workbench, name: str) -> None:
+def _list_project_files(bench: Bench, name: str) -> None:
     """Keep the project's RECORD as it is now, by which the evidence tells its files from any other copy's."""
     script = f"""site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
         {{ echo "$site"; cat "$(find "$site" -maxdepth 1 -iname "$(echo {name} | tr ._- '???')-[0-9]*.dist-info")/RECORD"; }} > "$CONDA_PREFIX/.toolmaker-record"
     """
-    bench.shell(script)
+    bench.quietly(script)
 
 
-def _hook_up(bench: Workbench, lock: Lock) -> None:
-    hook = f"import _toolmaker_startup; _toolmaker_startup.start({repository(lock, bench.sandbox.layout)!a})\n"
+def _hook_up(bench: Bench, lock: Lock) -> None:
+    hook = f"import _toolmaker_startup; _toolmaker_startup.start({repository(lock, bench.layout)!a})\n"
     helpers = {
         "site/_toolmaker_startup.py": GUEST / "startup.py",
         "site/toolmaker_notebooks.py": GUEST / "notebooks.py",
@@ -111,24 +113,23 @@ def _hook_up(bench: Workbench, lock: Lock) -> None:
     # Calls cannot keep a cache, so matplotlib would list the fonts again in each of them.
     if any(package.name.startswith("matplotlib") for package in (*lock.pypi, *lock.conda)):
         script += " && { python -c 'import matplotlib.font_manager' || true; }"
-    if not (result := bench.shell(script)).ok:
-        raise Failure("setup", result.output)
+    bench.quietly(script, needed=True)
 
 
-def _compile(bench: Workbench) -> None:
+def _compile(bench: Bench) -> None:
     bench.put({"bytecode.py": GUEST / "bytecode.py"})
-    bench.shell('python -I "$OURS/bytecode.py"', seconds=120)
+    bench.quietly('python -I "$OURS/bytecode.py"', seconds=120)
 
 
-def _forget_secrets(bench: Workbench) -> None:
+def _forget_secrets(bench: Bench) -> None:
     """A log-in command writes its token to a file, which must not reach the snapshot."""
-    layout = bench.sandbox.layout
-    for name in bench.site.secrets:
+    layout = bench.layout
+    for name in bench.granted:
         found = f'find {join([layout.home, layout.workspace, layout.prefix])} -type f -newer "$OURS/begun" -print0'
-        bench.shell(f'[ "${{#{name}}}" -lt 8 ] || {found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
+        bench.quietly(f'[ "${{#{name}}}" -lt 8 ] || {found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
 
 
-def install_all(bench: Workbench, lock: Lock) -> None:
+def install_all(bench: Bench, lock: Lock) -> None:
     bench.lock = lock
     if lock.pypi:
         _install_dependencies(bench, lock)
@@ -142,7 +143,7 @@ def install_all(bench: Workbench, lock: Lock) -> None:
     bench.run_steps("after")
 
 
-def tidy(bench: Workbench) -> None:
+def tidy(bench: Bench) -> None:
     _forget_secrets(bench)
     _compile(bench)
 
@@ -150,7 +151,7 @@ def tidy(bench: Workbench) -> None:
 def finish(bench: Workbench, lock: Lock) -> None:
     """Complete a prepared workbench, and keep it as the lock's snapshot."""
     install_all(bench, lock)
-    with reported(bench.site.emit, "Taking a snapshot"):
+    with reported(bench.emit, "Taking a snapshot"):
         tidy(bench)
         bench.sandbox.snapshot(lock.key)
 

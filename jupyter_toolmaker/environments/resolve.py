@@ -8,12 +8,14 @@ from pathlib import Path
 from shlex import join
 from typing import Any
 
+import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from ..lock import Lock, Package
 from ..network import without_credentials
 from ..recipe import Recipe
+from .bench import Bench
 from .failure import Failure
 from .requirements import name_of, parse_requirement
 from .workbench import BUILD_TOOLS, GUEST, Workbench, uv_dates
@@ -21,11 +23,26 @@ from .workbench import BUILD_TOOLS, GUEST, Workbench, uv_dates
 _ALWAYS = (*BUILD_TOOLS, "pip")
 
 
+class _Project(msgspec.Struct):
+    name: str = ""
+    dependencies: tuple[str, ...] = ()
+    dynamic: tuple[str, ...] = ()
+
+
+class _Pyproject(msgspec.Struct, rename="kebab"):
+    """The parts that are read. A file in which they have another shape says nothing."""
+
+    project: _Project | None = None
+    build_system: dict[str, Any] | None = None
+
+
 def read_pyproject(folder: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))
-    except (OSError, ValueError):
+        document = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))
+        msgspec.convert(document, _Pyproject)
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError):
         return {}
+    return document
 
 
 def project_folder(lock: Lock, tree: Path | None) -> Path:
@@ -33,7 +50,7 @@ def project_folder(lock: Lock, tree: Path | None) -> Path:
     return tree / lock.source.subdir / lock.folder
 
 
-def put_backend(bench: Workbench, requires: Iterable[str] = ()) -> None:
+def put_backend(bench: Bench, requires: Iterable[str] = ()) -> None:
     system = read_pyproject(project_folder(bench.lock, bench.tree)).get("build-system", {}) | {"requires": [*requires]}
     bench.put({"backend.py": GUEST / "backend.py", "system.json": json.dumps(system, default=str).encode()})
 

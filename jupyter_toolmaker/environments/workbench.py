@@ -7,16 +7,17 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from shlex import join, quote
+from shlex import quote
 
 from ..errors import InstallError
 from ..events import Command, Emit, Exit, Output, Patched
-from ..lock import Lock, Package, digest
+from ..lock import Lock, digest
 from ..sandbox.commands import Log, Result, put, run
 from ..sandbox.protocol import Access
 from . import conda
-from .activation import OURS, activation, connect, repository
+from .activation import OURS, activation, connect
 from .assets import asset_mount
+from .bench import Bench
 from .failure import Failure, Stage
 from .site import Site, program
 
@@ -25,7 +26,7 @@ BUILD_TOOLS = ("setuptools", "wheel")
 # Older setuptools has no build backend that runs an arbitrary setup.py.
 BUILD_TOOLS_SINCE = "2020-01-01"
 _STEP_SECONDS = 3600
-_UV = "uv >=0.12"
+UV = "uv >=0.12"
 
 
 @contextmanager
@@ -49,58 +50,38 @@ def uv_dates(date: str | None, undated: tuple[str, ...] = ()) -> str:
     return f'exclude-newer = "{date}T23:59:59Z"\nexclude-newer-package = {{ {pairs} }}\n'
 
 
-class Workbench:
+class Workbench(Bench):
     def __init__(self, site: Site, lock: Lock, tree: Path | None, network: bool = True) -> None:
         """Of the lock, only what comes before the Python packages needs to be final."""
         if lock.apt and not site.backend.has_root:
             raise InstallError(f"The recipe needs Docker, for apt's {', '.join(lock.apt)}. Use --sandbox docker.")
-        self.site, self.lock, self.tree, self.patch = site, lock, tree, ""
+        self.site, self.patch = site, ""
         mounts = tuple(asset_mount(site.settings, asset, site.secrets) for asset in lock.assets if lock.steps)
         with reported(site.emit, f"Setting up Python {lock.python} and {len(lock.conda) - 1} conda packages"):
-            uv = program(site.settings, site.target, _UV)
+            uv = program(site.settings, site.target, UV)
             self.sandbox = site.backend.build(
                 digest(lock.conda),
                 lambda folder, prefix: conda.install(site.settings, site.target, lock.conda, folder, prefix),
                 Access(mounts, network=network),
             )
             layout = self.sandbox.layout
-            self.ours = f"{layout.scratch}/{OURS}"
+            super().__init__(site.settings, site.emit, site.secrets, layout, f"{layout.scratch}/{OURS}", lock, tree)
             try:
                 put(self.sandbox, self.ours, {"uv/bin": uv / "bin", "uv/lib": uv / "lib", "uv.toml": b"", "begun": b""})
                 put(self.sandbox, f"{layout.workspace}/{lock.workspace}", {".": tree} if tree else {})
-                self._variables = connect(site, self.sandbox) | self._tool_variables() | dict(site.secrets)
+                self._variables = connect(site, self.sandbox) | self.tool_variables() | dict(site.secrets)
             except BaseException:
                 self.close()
                 raise
 
-    def _tool_variables(self) -> dict[str, str]:
-        layout = self.sandbox.layout
-        return {
-            "PATH": f"{layout.prefix}/bin:{self.ours}/uv/bin:{layout.commands}",
-            "UV_PYTHON": f"{layout.prefix}/bin/python",
-            "UV_PYTHON_DOWNLOADS": "never",
-            "UV_CONFIG_FILE": f"{self.ours}/uv.toml",
-            # The repository's code can write here, so this cache is private to the build and ends with it.
-            "UV_CACHE_DIR": f"{self.ours}/cache",
-            "UV_LINK_MODE": "copy",
-            "UV_HTTP_TIMEOUT": "180",
-            "PIP_NO_CACHE_DIR": "off",
-            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-            "NO_COLOR": "1",
-            "DEBIAN_FRONTEND": "noninteractive",
-        }
-
     def put(self, files: Mapping[str, Path | bytes]) -> None:
         put(self.sandbox, self.ours, files)
 
-    def put_packages(self, files: Mapping[Package, Path]) -> None:
-        self.put({f"files/{path.name}": path for path in files.values()})
-
     def shell(self, script: str, log: Log | None = None, seconds: float = math.inf, root: bool = False) -> Result:
         """Run in the project's folder, inside the environment."""
-        layout = self.sandbox.layout
-        folder = posixpath.join(repository(self.lock, layout), self.lock.folder)
-        prelude = f"{activation(self.lock, layout, network=True)}OURS={quote(self.ours)}\ncd {quote(folder)}\n"
+        prelude = (
+            f"{activation(self.lock, self.layout, network=True)}OURS={quote(self.ours)}\ncd {quote(self.folder)}\n"
+        )
         seconds = min(seconds, _STEP_SECONDS, self.site.seconds_left())
         return run(self.sandbox, prelude + script, seconds, self._variables, log or Log(None, self.site.secrets), root)
 
@@ -116,23 +97,19 @@ class Workbench:
                 late = f"It did not finish within {_STEP_SECONDS} s." if result.timed_out else ""
                 raise Failure(stage, result.output, package, late)
 
+    def quietly(self, script: str, needed: bool = False, seconds: float = _STEP_SECONDS) -> None:
+        if not (result := self.shell(script, seconds=seconds)).ok and needed:
+            raise Failure("setup", result.output)
+
     def read(self, path: str) -> str:
         """A text file of any length; `path` is a shell word."""
         return self.shell(f"cat {path}", Log(cap=2**26)).output
 
-    def prepare(self) -> None:
-        if self.lock.apt:
-            command = join(["apt-get", "install", "-y", "--no-install-recommends", "--", *self.lock.apt])
-            self.step("setup", "Installing Debian packages", f"apt-get update -q && {command}", command, root=True)
-        self.run_steps("before")
-
     def run_steps(self, when: str) -> None:
-        steps = [step for step in self.lock.steps if step.when == when]
-        if not steps:
+        if not any(step.when == when for step in self.lock.steps):
             return
         self.shell('touch "$OURS/stamp"; sleep 0.02')
-        for step in steps:
-            self.step("setup", "Running a set-up command", f"set -e\n{step.command}", step.command, step.command)
+        super().run_steps(when)
         if diff := self._changes():
             self.patch += diff
             self.site.emit(Patched(diff))

@@ -13,6 +13,7 @@ from ..errors import ToolboxError
 from ..files import write_atomically
 from ..lock import digest
 from ..record import FORMAT, Record
+from ..spec.documents import load_yaml
 from .toolbox import decode_record
 
 _HEADER = "# The tools that %%maketool made in this folder. Commit it with your notebooks.\n"
@@ -79,7 +80,7 @@ class Pins:
         if not self.path.exists():
             return {}
         try:
-            document = yaml.load(self.path.read_bytes(), yaml.CSafeLoader) or {"format": FORMAT, "tools": {}}
+            document = load_yaml(self.path.read_bytes()) or {"format": FORMAT, "tools": {}}
             if document["format"] > FORMAT:
                 raise ToolboxError(f"{self.path} was written by a newer jupyter-toolmaker. Upgrade it.")
             return {name: e | {"request": e["request"], "tool": {**e["tool"]}} for name, e in document["tools"].items()}

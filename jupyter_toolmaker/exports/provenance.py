@@ -1,0 +1,81 @@
+"""Where a tool came from, and how its source asks to be used and cited, as Markdown."""
+
+import re
+from collections.abc import Iterator
+from email.parser import HeaderParser
+from pathlib import Path
+
+from ..environments.resolve import read_pyproject
+from ..notebooks.markdown import blocks, fenced, folded, prose
+from ..notebooks.text import CHECK_MARKS, facts
+from ..record import Record
+
+_LONGEST = 40_000
+_BIBTEX = re.compile(
+    r"(?ims)^[ \t]*@(?:article|inproceedings|misc|software|book|techreport|phdthesis)\s*\{.{0,3000}?^[ \t]*\}"
+)
+_PAPER = re.compile(
+    r"(?i)doi\.org/(10\.\d{4,9}/[^\s\"'<>)\]]+?)(?:\.svg)?(?=[.,;]?(?:[\s\"'<>)\]]|$))|arxiv\.org/abs/([\d.]*\d)"
+)
+
+
+def _texts(folders: list[Path], pattern: str) -> Iterator[tuple[str, str]]:
+    for path in (path for folder in folders for path in sorted(folder.glob("*"))):
+        if re.match(pattern, path.name, re.IGNORECASE) and path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                yield path.name, file.read(10 * _LONGEST)
+
+
+def _declared_licence(folders: list[Path]) -> str:
+    for _, text in _texts(folders, "PKG-INFO$"):
+        fields = HeaderParser().parsestr(text)
+        named = [line.rpartition("::")[2] for line in fields.get_all("Classifier", ()) if line.startswith("License")]
+        for name in (fields["License-Expression"], fields["License"], *named):
+            if name and name.strip() not in ("", "UNKNOWN") and len(name) < 100:
+                return str(name).strip()
+    for folder in folders:
+        declared = read_pyproject(folder).get("project", {}).get("license", "")
+        if name := declared.get("text") if isinstance(declared, dict) else declared:
+            return str(name)[:100]
+    return ""
+
+
+def _author(record: Record) -> str:
+    model = record.usage.model
+    by = {"user": "the tool's maker", "wrap": f"--wrap {record.options.wrap}", "model": f"the model {model}"}
+    helped = record.author != "model" and record.usage.calls
+    return by[record.author] + (f"; the model {model} mended its environment" if helped else "")
+
+
+def provenance(record: Record, tree: Path | None) -> str:
+    source = record.lock.source
+    folders = list(dict.fromkeys([tree / source.subdir, tree])) if tree and source else []
+    readme = "\n".join(text for _, text in _texts(folders, "README"))
+    licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
+    citations = list(_texts(folders, "CITATION"))[:3] or [
+        ("the README", entry) for entry in _BIBTEX.findall(readme)[:5]
+    ]
+    linked = dict.fromkeys(f"doi:{doi}" if doi else f"arXiv:{arxiv}" for doi, arxiv in _PAPER.findall(readme))
+    rows = {
+        "Source": (f"{source}, from {source.location}" if source.kind == "pypi" else str(source)) if source else "none",
+        "Commit" if source and source.kind == "git" else "SHA-256": f"{source.revision} ({source.date})"
+        if source
+        else "",
+        "Paper": ", ".join(record.papers) or "none was named",
+        "Papers that its README links": ", ".join(list(linked)[:8]),
+        "Licence": _declared_licence(folders) or ("see below" if licences else "the source states none"),
+        "Citation": "see below" if citations else "the source asks for none",
+        "Code by": _author(record),
+        "Version": f"{record.version}, made on {record.created[:10]}",
+    }
+    rows |= {name: text for name, text in facts(record).items() if name not in rows}
+    rows["Evidence"] = ", ".join(
+        f"{CHECK_MARKS[check.status]} {check.name} ({check.status})" for check in record.evidence
+    )
+    return blocks(
+        "## Provenance",
+        "\n".join(["| | |", "|---|---|", *(f"| {name} | {prose(text)} |" for name, text in rows.items() if text)]),
+        *(folded(f"Licence: {prose(name)}", fenced(text[:_LONGEST])) for name, text in licences),
+        *(folded(f"Citation, from {prose(name)}", fenced(text[:_LONGEST]), opened=True) for name, text in citations),
+        folded("How the source was patched", fenced(record.patch[:_LONGEST], "diff")) if record.patch else "",
+    )

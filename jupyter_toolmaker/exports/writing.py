@@ -1,0 +1,95 @@
+"""Choosing the form and the place. An export appears whole or not at all."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..bundles.archive import write_parts
+from ..bundles.contents import Contents, contents, source_parts
+from ..environments.site import Site
+from ..environments.turns import using_cache
+from ..errors import SpecError
+from ..files import discard, staging
+from ..record import Record
+from ..settings import Toolmaker
+
+# Each format's ending; the last two are folders.
+FORMATS = {"bundle": ".tool.zip", "notebook": ".ipynb", "docker": "-docker", "toolarena": "-toolarena"}
+MARK = "Written by jupyter-toolmaker export"
+AtWork = Callable[[], AbstractContextManager[Site]]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    to: Path
+    format: str | None = None
+    offline: bool = False
+    with_data: bool = False
+
+
+def _checked_format(wanted: Wanted) -> str:
+    name = (wanted.format or ("notebook" if wanted.to.suffix.lower() == ".ipynb" else "bundle")).strip().lower()
+    if name not in FORMATS:
+        raise SpecError(f"There is no format called `{name}`. Choose one of: {', '.join(FORMATS)}.")
+    if wanted.offline and name not in ("bundle", "docker"):
+        raise SpecError(f"The {name} format cannot hold the packages. Leave out --offline, or export a bundle.")
+    return name
+
+
+def _bundle(found: Contents, record: Record, settings: Toolmaker, path: Path, at_work: AtWork | None) -> None:
+    if at_work:
+        from ..bundles.offline import offline_parts
+
+        with at_work() as site:
+            more = offline_parts(site, record.lock)
+    else:
+        more = source_parts(record.lock, settings)
+    with path.open("wb") as file:
+        write_parts(found.parts() | more, file)
+
+
+def _marked(path: Path) -> bool:
+    return path.is_file() and MARK.encode() in path.read_bytes()[:500]
+
+
+def _refuse_to_replace(folder: Path, names: list[str]) -> None:
+    """Other files may lie beside ours, such as a task's. Only an earlier export gives way."""
+    if folder.exists() and not folder.is_dir():
+        raise SpecError(f"{folder} is a file, and this format is a folder. Give another path.")
+    earlier = _marked(folder / "Dockerfile")
+    for path in (folder / name for name in names if (folder / name).exists()):
+        if not (earlier if path.is_dir() else _marked(path)):
+            raise SpecError(f"{path} is there already, and no export wrote it. Move it, or give another folder.")
+
+
+def export(record: Record, settings: Toolmaker, wanted: Wanted, at_work: AtWork) -> Path:
+    """Returns the path that was written. `at_work` gives a sandbox, for the exports that have to build something."""
+    kind, to = _checked_format(wanted), wanted.to.expanduser().absolute()
+    one_file = kind in ("bundle", "notebook")
+    to = to / f"{record.name}{FORMATS[kind]}" if one_file and to.is_dir() else to
+    found = contents(record, settings, wanted.with_data)
+    with using_cache(settings), staging(to if to.is_dir() else to.parent) as staged:
+        if kind == "bundle":
+            _bundle(found, record, settings, staged / "file", at_work if wanted.offline else None)
+        elif kind == "notebook":
+            from .notebook import write_notebook
+
+            write_notebook(found, record.lock, settings, staged / "file")
+        else:
+            from .images import DOCKER_FILES, TOOLARENA_FILES, write_docker, write_toolarena
+
+            _refuse_to_replace(to, DOCKER_FILES if kind == "docker" else TOOLARENA_FILES)
+            if kind == "docker":
+                write_docker(found.record, record.lock, settings, staged, at_work, wanted.offline)
+            else:
+                write_toolarena(found.record, record.lock, settings, staged)
+        if one_file:
+            (staged / "file").replace(to)
+        elif not to.exists():
+            staged.rename(to)
+        else:
+            for path in sorted(staged.iterdir()):
+                discard(to / path.name)
+                path.rename(to / path.name)
+    return to
