@@ -50,6 +50,7 @@ def run(*command: object, **options: Any) -> str:
 class Trial:
     folder: Path
     name: str
+    made_in: str
     scratch: Path
     size: int = 0
 
@@ -129,7 +130,7 @@ def offline(trial: Trial) -> list[str]:
 
 
 def other_sandbox(trial: Trial) -> list[str]:
-    return _imported(trial, trial.export("bundle", "tool.zip"), "docker")
+    return _imported(trial, trial.export("bundle", "tool.zip"), "bubblewrap" if trial.made_in == "docker" else "docker")
 
 
 @contextmanager
@@ -185,7 +186,8 @@ def main() -> int:
         forms = EVERY + MORE * (folder.name in given.thorough.split(","))
         for form in (form for form in forms if form.__name__ in given.only.split(",")):
             tool = make(None, folder / "task.yaml", implementation=folder / "reference.py", sandbox="bubblewrap")
-            trial, start = Trial(folder, tool.record.name, Path(tempfile.mkdtemp())), time.monotonic()
+            trial = Trial(folder, tool.record.name, tool.record.sandbox, Path(tempfile.mkdtemp()))
+            start = time.monotonic()
             try:
                 problems = form(trial)
             except RuntimeError as error:

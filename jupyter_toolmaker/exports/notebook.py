@@ -118,9 +118,10 @@ def _try_out(notebook: nbformat.NotebookNode, found: Contents, settings: Toolmak
     grant = " ".join(["network"] * options.network + list(options.env))
     parameters = next(cell for cell in trial.cells if cell.id == "parameters")
     parameters.source += f"\n{free_name('grant', found.record)} = {grant!r}"
-    # With no folders to look in, the kernel is this very Python, and not whichever has the name python3.
-    kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     with TemporaryDirectory() as folder:
+        # With no folders to look in, the kernel is this very Python, and not whichever has the name python3.
+        specs = KernelSpecManager(kernel_dirs=[])
+        kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs, transport="ipc", ip=f"{folder}/k")
         try:
             NotebookClient(trial, kernel, timeout=None, startup_timeout=300).execute(
                 cwd=folder, env=child_variables(settings), cleanup_kc=True
