@@ -27,10 +27,14 @@ def _events(journal: Path) -> list[Event]:
 
 
 def earlier_replies(order: Order) -> list[ModelCall]:
-    """What the model said in the makes of this order that were cut short. `--rebuild` resumes only a rebuild."""
-    for events in map(_events, reversed(order.toolbox.unfinished(order.identity))):
+    return replies_in(order.toolbox.unfinished(order.identity), order.options.rebuild)
+
+
+def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
+    """What the model said in the last of these runs, if they were cut short. `--rebuild` resumes only a rebuild."""
+    for events in map(_events, reversed(journals)):
         ordinary = any(isinstance(event, Started) and not event.rebuild for event in events[:1])
-        if _refused(events) or (order.options.rebuild and ordinary):
+        if _refused(events) or (rebuild and ordinary):
             break
         calls = [event for event in events if isinstance(event, ModelCall)]
         # A make that stopped while it was still replaying holds less than the one before it.
