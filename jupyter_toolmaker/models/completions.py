@@ -1,6 +1,7 @@
 """Reading a chat completion as servers really write it, which is seldom just as OpenAI's schema has it."""
 
 import json
+import math
 import re
 import uuid
 from contextlib import suppress
@@ -33,10 +34,15 @@ def _call(call: dict[str, Any]) -> ActionCall:
     )
 
 
+def _count(usage: dict[str, Any] | None, key: str) -> int:
+    count = (usage or {}).get(key)
+    return count if isinstance(count, int) and 0 < count < 2**40 else 0
+
+
 def _cost(usage: dict[str, Any], read: int, written: int, names: tuple[str, str]) -> float | None:
-    if isinstance(usage.get("cost"), int | float):  # a router's own price, which no table knows
+    if isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < math.inf:  # a router's own price, which no table knows
         return float(usage["cost"])
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+    cached = _count(usage.get("prompt_tokens_details"), "cached_tokens")
     used = genai_prices.Usage(input_tokens=read, output_tokens=written, cache_read_tokens=min(cached, read))
     for name in names:
         with suppress(LookupError, ValueError):
@@ -54,9 +60,9 @@ def read_completion(answer: Any, model: str, prompt_size: int) -> Reply:
         text = _text(message.get("content") or message.get("refusal"))
         calls = tuple(map(_call, message.get("tool_calls") or ()))
         # A server that reports no usage must still run into the budget. Some count thinking only in the total.
-        read = int(usage.get("prompt_tokens") or prompt_size // 4)
-        written = int(usage.get("completion_tokens") or len(json.dumps(message)) // 4)
-        written = max(written, int(usage.get("total_tokens") or 0) - read)
+        read = _count(usage, "prompt_tokens") or prompt_size // 4
+        written = _count(usage, "completion_tokens") or len(json.dumps(message)) // 4
+        written = max(written, _count(usage, "total_tokens") - read)
         # On Azure the model's name is a deployment's, and only the answer says what stands behind it.
         cost = _cost(usage, read, written, (model, str(answer.get("model"))))
     except (AttributeError, LookupError, TypeError):
@@ -67,5 +73,5 @@ def read_completion(answer: Any, model: str, prompt_size: int) -> Reply:
 
 def tokens_read_of_a_cut_prompt(answer: dict[str, Any], prompt_size: int) -> int:
     """Ollama drops what does not fit its window and says nothing; only its count shows it. 0 if all was read."""
-    read = int((answer.get("usage") or {}).get("prompt_tokens") or 0)
+    read = _count(answer.get("usage"), "prompt_tokens")
     return read if answer.get("system_fingerprint") == "fp_ollama" and 1000 < read < prompt_size / 6 else 0
