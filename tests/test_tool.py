@@ -11,17 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.processes import ends
+from support.repositories import RUN
 from support.values import FRAMES
 
 from jupyter_toolmaker import ToolError, make
 from jupyter_toolmaker.errors import ArgumentError, ToolCrashed, ToolTimeout
-
-RUN = '''
-def run(code: str, table_path: str = "", output_csv: str = "", anything=None, *, times: int = 1):
-    """Evaluate `code` in the sandbox."""
-    import os, sys
-    return eval(code)
-'''
 
 
 @pytest.fixture(scope="module", params=["bubblewrap", "none", pytest.param("docker", marks=pytest.mark.docker)])

@@ -29,6 +29,12 @@ STUB = '''def deviation(values: list) -> float:
 '''
 RIGHT = STUB + "    import spread\n\n    return spread.variance(values) ** 0.5\n"
 WRONG = STUB + "    import spread\n\n    return spread.variance(values)\n"
+RUN = '''
+def run(code: str, table_path: str = "", output_csv: str = "", anything=None, *, times: int = 1):
+    """Evaluate `code` in the sandbox."""
+    import os, sys
+    return eval(code)
+'''
 
 
 def write(folder, files):
