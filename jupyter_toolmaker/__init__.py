@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
     from jupyter_server.serverapp import ServerApp
 
-    from .api import load, make
+    from .api import load, make, search_tools
     from .errors import ToolError, ToolmakerError
+    from .reproducing.sweeping import sweep
     from .solving.solve import solve
     from .tool import Tool
 
-__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "solve"]
+__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "search_tools", "solve", "sweep"]
 
 # Imported on first use, so that `%load_ext` and the Jupyter server start at once.
 _HOMES = {
@@ -23,7 +24,9 @@ _HOMES = {
     "ToolmakerError": "errors",
     "load": "api",
     "make": "api",
+    "search_tools": "api",
     "solve": "solving.solve",
+    "sweep": "reproducing.sweeping",
 }
 
 

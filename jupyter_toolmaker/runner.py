@@ -124,6 +124,14 @@ class Runner:
             self._pools.setdefault(kind, Pool(_Starter(self._record, self._settings, self._sandbox, choices)))
         return self._pools[kind]
 
+    def export(self, to: Path, format: str | None, offline: bool, with_data: bool) -> Path:
+        from .exports import Wanted, export
+
+        record, settings = self._record, copy.copy(self._settings)
+        settings.sandbox = self._sandbox or settings.sandbox
+        wanted = Wanted(to, format, offline, with_data)
+        return export(record, settings, wanted, lambda: shown(site_for(record, settings, None), record, "Exporting"))
+
     def close(self) -> None:
         for pool in list(self._pools.values()):
             pool.close()

@@ -145,6 +145,16 @@ class Tool:
         changed._choices = replace(self._choices, **{name: v for name, v in given.items() if v is not None})
         return changed
 
+    def export(
+        self, to: str | Path, format: str | None = None, *, offline: bool = False, with_data: bool = False
+    ) -> Path:
+        """Write the tool as a "bundle", a "notebook", a "docker" context or "toolarena" files, and return the path.
+
+        By default it is a bundle, or a notebook if `to` ends in .ipynb. `offline` adds the source, every package and
+        the assets; `with_data` adds the data that its examples read.
+        """
+        return self._runner.export(Path(to), format, offline, with_data)
+
     def widget(self) -> Any:
         """An ipywidgets form made from the signature. Its `result` is what the last call returned."""
         from .notebooks.form_widget import ToolForm
