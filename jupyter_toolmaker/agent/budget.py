@@ -15,6 +15,7 @@ class Budget:
         self._max_cost = settings.max_cost if max_cost is None else max_cost
         self._calls = self._tokens = 0
         self._cost: float | None = None
+        self._priced = True
 
     def _exhausted(self, what: str, setting: str) -> BudgetError:
         return BudgetError(f"The run has used up its {what}. Run it again to go on from here, or raise {setting}.")
@@ -46,6 +47,13 @@ class Budget:
         self._calls += 1
         self._tokens += reply.tokens
         self._cost = self._cost if reply.cost is None else (self._cost or 0) + reply.cost
+
+    def first_unpriced(self, reply: Reply) -> bool:
+        """True once in a run: for the first reply whose price is unknown."""
+        if self._within:
+            return self._within.first_unpriced(reply)
+        first, self._priced = self._priced and reply.cost is None, self._priced and reply.cost is not None
+        return first
 
     def usage(self, model: str) -> Usage:
         return Usage(round(time.monotonic() - self._start, 1), model, self._calls, self._tokens, self._cost)

@@ -44,7 +44,6 @@ class Counsel:
     def __init__(self, model: Model, site: Place, budget: Budget, earlier: Iterable[ModelCall]) -> None:
         self.model, self.site, self._budget, self._earlier = model, site, budget, deque(earlier)
         self.window = site.settings.context_tokens
-        self._priced = True
         self._sent: set[str] = set()
 
     def ask(
@@ -68,8 +67,7 @@ class Counsel:
         self.site.emit(
             ModelCall(purpose, msgspec.to_builtins(reply), reply.tokens, reply.cost, sent=tuple(new.values()))
         )
-        if reply.cost is None and self._priced:
-            self._priced = False
+        if self._budget.first_unpriced(reply):
             self.site.emit(
                 Note(f"No price is known for {self.model.name}", "Calls, tokens and time are limited; money is not.")
             )

@@ -1,18 +1,20 @@
 """A run that may hold several makes: a search, a solve or a list of suggestions. It has one journal and one budget."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
+from ..agent.actions import Action
 from ..agent.budget import Budget
+from ..agent.conversation import Conversation
 from ..agent.counsel import Counsel
 from ..environments.site import granted
 from ..errors import ToolmakerError
-from ..events import Emit, Entry, Failed, Finished, Making, ModelCall, Started, Verdict
-from ..making.history import cut_short
+from ..events import Emit, Entry, Failed, Finished, Making, ModelCall, Note, Started
+from ..making.history import cut_short, replies_in
 from ..models.protocol import Model
 from ..network import without_credentials
 from ..options import Options
@@ -23,8 +25,6 @@ from ..store.journal import Journal, Listener, read_journal
 from ..store.toolbox import Toolbox
 from .consent import NoConsent
 
-_OWN_PURPOSES = ("manage", "scout", "suggest")  # each make inside resumes from a journal of its own
-
 
 @dataclass
 class Errand:
@@ -34,30 +34,30 @@ class Errand:
     secrets: Mapping[str, str]
     budget: Budget
     journal: Path
-    counsel: Counsel = field(init=False)
+    model: Model
+    earlier: list[ModelCall]
+
+    def conversation(self, purpose: str, system: str, task: str, actions: Sequence[type[Action]]) -> Conversation:
+        """Each resumes from its own earlier replies, since a rerun skips those whose tool was made."""
+        own = [call for call in self.earlier if call.purpose == purpose]
+        self.earlier = [call for call in self.earlier if call.purpose != purpose]
+        return Conversation(Counsel(self.model, self, self.budget, own), purpose, system, task, actions)
 
     def follow(self, entry: Entry) -> None:
-        """The listener of a make inside, whose beginning and end are here only steps."""
+        """The listener of a make inside, whose beginning and end are not this run's."""
         match event := entry.event:
-            case Started():
+            case Started(run=run) if run:  # Without one, a stored tool only builds its environment again.
                 self.emit(Making(event.name, event.source, event.spec))
+            case Started() | Failed():
+                pass
             case Finished():
-                self.emit(Verdict(True, f"{event.name}@{event.version} is in the toolbox."))
-            case Failed():
-                if not event.resumable:
-                    self.emit(Verdict(False, event.message))
+                self.emit(Note(f"{event.name}@{event.version} is ready"))
             case _:
                 self.emit(event)
 
 
-def _earlier_replies(journals: list[Path], rebuild: bool) -> list[ModelCall]:
-    events = [entry.event for journal in journals[-1:] for entry in read_journal(journal)]
-    match events:
-        case [*_, Finished() | Failed(resumable=False)]:
-            return []
-        case [Started(rebuild=False), *_] if rebuild:
-            return []
-    return [event for event in events if isinstance(event, ModelCall) and event.purpose in _OWN_PURPOSES]
+def _finished(journal: Path) -> bool:
+    return any(isinstance(entry.event, Finished) for entry in read_journal(journal)[-1:])
 
 
 @contextmanager
@@ -70,8 +70,8 @@ def errand(
     with FileLock(settings.cache_path / "locks" / identity[:32]):
         before, path = toolbox.unfinished(identity), toolbox.new_journal(identity)
         emit = Journal(path, [listener], lambda text: without_credentials(masked(text, secrets))).emit
-        run = Errand(settings, options, emit, secrets, Budget(settings, options.max_cost), path)
-        run.counsel = Counsel(model, run, run.budget, _earlier_replies(before, options.rebuild))
+        earlier = replies_in([journal for journal in before if not _finished(journal)], options.rebuild)
+        run = Errand(settings, options, emit, secrets, Budget(settings, options.max_cost), path, model, earlier)
         try:
             emit(Started(path.stem, name, "", asked, FORMAT, options.rebuild))
             yield run

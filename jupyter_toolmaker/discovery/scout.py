@@ -11,11 +11,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ..agent.actions import Action, GiveUp, Look
-from ..agent.conversation import Conversation
 from ..agent.prompting import fenced, prompt
 from ..errors import DownloadError, MakeError, SourceError
 from ..events import Command, Exit, Note, Output, Phase
 from ..guards import refuse_private
+from ..lock import digest
+from ..network import without_credentials
 from ..sources.address import parse_address
 from .errand import Errand
 from .services import ARXIV, DOI, PER_PAGE, Repository, Services
@@ -23,7 +24,10 @@ from .services import ARXIV, DOI, PER_PAGE, Repository, Services
 MOST_CANDIDATES = 3
 _MOST_LOOKS = 30
 _LONGEST_TEXT = 6000
-_ADDRESS = re.compile(rf"(?i)https?://[^\s<>\"'`()\[\]]+|{DOI}|(?<=arxiv:) ?{ARXIV}|pypi:[\w.-]+(?:==[\w.+!-]+)?")
+# No braces or dollars, which IPython would expand if a source were put on a magic's line.
+_ADDRESS = re.compile(
+    rf"(?i)https?://[^\s<>\"'`()\[\]{{}}$\\]+|{DOI}|(?<=arxiv:) ?{ARXIV}|pypi:[\w.-]+(?:==[\w.+!-]+)?"
+)
 
 
 class SearchGithub(Look, frozen=True):
@@ -42,7 +46,7 @@ class ReadReadme(Look, frozen=True):
 class LookUpPypi(Look, frozen=True):
     """Look a package up on PyPI by its exact name. PyPI has no search."""
 
-    name: str
+    package: str
 
 
 class ReadPage(Look, frozen=True):
@@ -153,7 +157,8 @@ class _Web:
                 refuse_private(source, self._errand.settings.allowed)
         except (SourceError, DownloadError, ValueError) as error:
             return str(error)
-        return "A source's address holds no backslash." if "\\" in source else ""
+        # `https://trusted.org@other.org` would mislead whoever is asked to consent.
+        return "A source's address holds no user name." if without_credentials(source) != source else ""
 
 
 def find_sources(errand: Errand, need: str, addresses: list[str]) -> list[Candidate]:
@@ -161,7 +166,8 @@ def find_sources(errand: Errand, need: str, addresses: list[str]) -> list[Candid
     errand.emit(Phase("Looking for a source"))
     task = prompt("scout_task", need=need, addresses=addresses)
     actions = (SearchGithub, ReadReadme, LookUpPypi, ReadPage, Choose, NoRepository, GiveUp)
-    conversation, web = Conversation(errand.counsel, "scout", prompt("scout"), task, actions), _Web(errand, task)
+    conversation = errand.conversation(f"scout {digest(task)[:8]}", prompt("scout"), task, actions)
+    web = _Web(errand, task)
     while isinstance(decision := conversation.decide(web.perform), Choose):
         ranked = list({candidate.source: candidate for candidate in decision.candidates}.values())
         if objections := [text for candidate in ranked if (text := web.objection(candidate.source))]:

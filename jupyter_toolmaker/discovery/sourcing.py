@@ -50,9 +50,9 @@ def make_from_any(
             with nullcontext() if held else FileLock(order.settings.cache_path / "locks" / attempt.identity[:32]):
                 record = existing(attempt, None) or make_new(attempt, namespace, run.follow, run.budget, words)
         except (SourceError, DownloadError, InstallError, MakeError) as error:
-            failures.append(f"- {source or 'a plain script'}: {str(error).splitlines()[0]}")
-            if isinstance(error, SourceError | DownloadError):
-                run.emit(Note(f"{source} cannot be had", str(error).splitlines()[0]))
+            reason = str(error).partition("\n")[0]
+            failures.append(f"- {source or 'a plain script'}: {reason}")
+            run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
         else:
             order.toolbox.select(record)
             return record

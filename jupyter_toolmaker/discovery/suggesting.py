@@ -14,7 +14,6 @@ from msgspec import Meta, Struct
 
 from ..agent.actions import Action, GiveUp
 from ..agent.atlas import chart
-from ..agent.conversation import Conversation
 from ..agent.counsel import connect
 from ..agent.prompting import prompt
 from ..agent.ranking import scores
@@ -133,8 +132,10 @@ def _by_model(run: Errand, found: Survey, source: str, focus: str) -> list[Sugge
     # What the tutorials call says what the repository is for, so the map is drawn around that.
     called = Counter(name for calls in _mentions(found.repository).values() for name in calls)
     topic = f"{focus} {focus} example usage tutorial {' '.join(name for name, _ in called.most_common(60))}"
-    task = prompt("suggest_task", focus=focus, atlas=chart(found, topic, min(run.counsel.window * 3 // 2, 36_000)))
-    conversation = Conversation(run.counsel, "suggest", prompt("suggest"), task, (Suggest, GiveUp))
+    task = prompt(
+        "suggest_task", focus=focus, atlas=chart(found, topic, min(run.settings.context_tokens * 3 // 2, 36_000))
+    )
+    conversation = run.conversation("suggest", prompt("suggest"), task, (Suggest, GiveUp))
     while isinstance(decision := conversation.decide(), Suggest):
         try:
             return [_checked(idea, source) for idea in decision.tools]

@@ -16,6 +16,7 @@ from ..runtime.guest import codec
 from ..runtime.paths import Files
 from ..runtime.worker import MAX_GRANTS
 
+_SIGNS_OF_CODE = ("*.py", "*/*.py", "*.ipynb", "*.[rR]", "pyproject.toml", "DESCRIPTION", "Makefile")
 _QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|“([^”\n]+)”""")
 
 
@@ -35,6 +36,10 @@ class Data:
     def previews(self) -> list[str]:
         return [self.in_her_terms(text, "$TOOLMAKER_INPUT") for text in inputs_of(self.cases)]
 
+    def code_folders(self) -> list[str]:
+        """Only these may serve as a source, since a source is built with the network, which data must not meet."""
+        return [name for name in self.files if any(any(Path(name).expanduser().glob(sign)) for sign in _SIGNS_OF_CODE)]
+
     def schema(self) -> object:
         """What code written for this data counts on."""
         variables = self.cases.variables.items()
@@ -48,40 +53,22 @@ def paths_in(question: str) -> list[str]:
     quoted = ["".join(groups) for groups in _QUOTED.findall(question)]
     words = (word.rstrip(".:!?") for word in re.split(r"""[\s,;()\[\]`"'“”]+""", question))
     names = dict.fromkeys([*quoted, *(word for word in words if re.search(r"\w\.\w|/", word))])
-    found = [name for name in names if re.search(r"\w", name) and os.path.exists(os.path.expanduser(name))]
+    found = [name.rstrip("/") for name in names if re.search(r"\w", name) and os.path.exists(os.path.expanduser(name))]
     return [name for name in found if not Path.home().is_relative_to(Path(name).expanduser().resolve())]
 
 
 def named_data(question: str, namespace: Mapping[str, Any]) -> Data:
     granted, variables = Files(), {}
-    for name, value in mentioned(question, namespace).items():
+    paths, words = [name for name in paths_in(question) if name not in namespace], question
+    for name in sorted(paths, key=len, reverse=True):  # `trial.csv` does not name the variable `trial`
+        words = words.replace(name, " ")
+    for name, value in mentioned(words, namespace).items():
         try:
             variables[name] = codec.copy_of(granted.translate(value), f"`{name}`")
         except codec.CodecError as error:
             raise SpecError(f"The question cannot be computed: {error}") from None
-    files = {name: str(granted.translate(name, "path")) for name in paths_in(question) if name not in variables}
+    files = {name: str(granted.translate(name, "path")) for name in paths}
     if len(granted.mounts) >= MAX_GRANTS:
         raise SpecError(f"The question names more than {MAX_GRANTS} files. Name their folder instead.")
     mounts = list(dict.fromkeys(granted.mounts))
     return Data(Cases(variables=variables, mounts=mounts, captured=list(variables)), files)
-
-
-class Discretion:
-    """Keeps what the manager has seen of her data out of what it passes on: to the web agent, and into a tool's stub."""
-
-    def __init__(self, question: str) -> None:
-        self._hers, self._seen = self._words(question), set[str]()
-
-    @staticmethod
-    def _words(text: str) -> set[str]:
-        return set(re.findall(r"[^\W_]+(?:\.\d+)?", text.casefold()))
-
-    def saw(self, text: str) -> None:
-        self._seen |= self._words(text) - self._hers
-
-    def for_the_web(self, text: str) -> str:
-        return " ".join(word for word in text.split() if not self._words(word) & self._seen)
-
-    def copied(self, text: str) -> list[str]:
-        """Values too particular to be made up alike: those with four digits or more, zeros at their ends aside."""
-        return sorted(word for word in self._words(text) & self._seen if len(re.sub(r"\D", "", word).strip("0")) > 3)

@@ -94,7 +94,8 @@ class Desk:
             except (EOFError, BrokenPipeError):
                 late = time.monotonic() >= deadline
                 result.kind = "TimeoutError" if late else "SystemExit"
-                result.error = f"It did not finish within {seconds:g} s." if late else "Its process died."
+                cause = f"did not finish within {seconds:g} s" if late else sandbox.overrun() or "died"
+                result.error = f"The code {cause}."
             finally:
                 alarm.cancel()
                 sandbox.stop()

@@ -10,7 +10,6 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from ..agent.actions import Action, GiveUp, Look
-from ..agent.conversation import Conversation
 from ..agent.prompting import clipped, fenced, prompt
 from ..discovery.consent import NoConsent
 from ..discovery.errand import Errand
@@ -27,8 +26,9 @@ from ..spec.bodies import Request, normalised
 from ..spec.functions import function_spec, parse_python
 from ..spec.names import free_names
 from ..tool import Tool
-from .data import Data, Discretion
+from .data import Data
 from .desk import Desk, Result, desk_lock
+from .discretion import Discretion
 from .shelf import Shelf, described
 
 MAX_ANSWERS = 6
@@ -83,24 +83,24 @@ class Manager:
 
     def __post_init__(self) -> None:
         self._words = f"{self.question}\n{self.errand.options.hint or ''}"
-        self._discretion = Discretion(self._words)
+        self._previews = self.seen.previews()
+        self._discretion = Discretion(self._words, self._previews)
 
     def solve(self, outputs: Path) -> tuple[str, Result]:
         """The code that answers, and what came of it."""
         emit, options = self.errand.emit, self.errand.options
         emit(Phase("Looking in the toolbox"))
-        previews, matches = self.seen.previews(), self.shelf.matching(self._words)
-        self._discretion.saw("\n".join(previews))
+        matches = self.shelf.matching(self._words)
         if named := [*self.hers.cases.captured, *self.hers.files]:
             emit(Note("The question names", ", ".join(named)))
         names = [record.name for record in matches]
         emit(Note("The nearest tools", ", ".join(names)) if matches else Note("No tool is near the question"))
         task = prompt(
-            "manage_task", question=self.question, hint=options.hint, private=options.private, previews=previews,
+            "manage_task", question=self.question, hint=options.hint, private=options.private, previews=self._previews,
             tools=list(map(described, matches)), others=[name for name in self.shelf.names() if name not in names],
         )  # fmt: skip
         actions = (FindTools, MakeTool, Run, Answer, GiveUp)
-        conversation = Conversation(self.errand.counsel, "manage", prompt("manage"), task, actions)
+        conversation = self.errand.conversation("manage", prompt("manage"), task, actions)
         for number in range(MAX_ANSWERS):
             decision = conversation.decide(self._perform)
             if isinstance(decision, GiveUp):
@@ -144,7 +144,7 @@ class Manager:
             raise SpecError(f"Her notebook already has a `{spec.name}`. Choose another name.")
         if (other := self.shelf.taken(spec.name)) and other.spec.text != spec.text:
             raise SpecError(f"The toolbox already has a `{spec.name}`. Use that, or choose another name.")
-        if copied := self._discretion.copied(spec.text):
+        if copied := self._discretion.copied(spec):
             raise SpecError(f"{copied[0]} is from her data, and a stub is shared. Make the example's values up.")
         capture(spec, {spec.name}, self._variables, words=self._words)
         return spec
@@ -156,11 +156,14 @@ class Manager:
         return {name: self.namespace[name] for name in names if name in self.namespace}
 
     def _make(self, action: MakeTool) -> str:
-        errand, source = self.errand, action.source.strip()
+        errand, source = self.errand, action.source.strip().rstrip("/")
         errand.emit(Phase("A capability is missing"))
         errand.emit(Note(action.capability[:500]))
         errand.emit(Drafted(action.stub))
-        spec, named = self._specified(action.stub), [*addresses_in(self._words), *self.hers.files]
+        spec, named = (
+            self._specified(action.stub),
+            [*(a.rstrip("/") for a in addresses_in(self._words)), *self.hers.code_folders()],
+        )
         if source not in ("", "script", *named):
             raise SpecError(f"She did not write the source {source}. Leave it out, and it is searched for.")
         if self.shelf.open([spec.name]):  # a run that was cut short has made it
@@ -189,6 +192,8 @@ class Manager:
         result = Desk(self.site, self.tools_in(code), data).run(code, outputs)
         emit(Output(result.printed + result.error))
         emit(Exit(not result.error))
+        if data is not self.seen:
+            self.shelf.close()  # A warm tool may hold private data, which the next run on stand-ins must not find.
         self._needs_tools |= bool(result.called)
         return result
 

@@ -2,7 +2,7 @@
 
 export const LOAD = '%load_ext jupyter_toolmaker';
 
-const MAGIC = /^([ \t]*%%?maketool)(?=\s|$)(.*)$/m;
+const MAGIC = /^([ \t]*%%?(?:maketool|solve))(?=\s|$)(.*)$/m;
 const WORD = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/g;
 const COMMENT = /\s+#\s[^"']*$/;
 
@@ -34,6 +34,10 @@ export function withHint(source: string, hint: string): string {
 
 /** A cell that makes `body` from the same source and options as `original`, less those that only a model needs. */
 export function takenOver(original: string, source: string, body: string): string {
+  // An attempt inside a solve or a search comes with its own line.
+  if (isMagic(body.split('\n')[0])) {
+    return body;
+  }
   const words = wordsWithout(MAGIC.exec(original)?.[2] ?? '', ['--hint', '--paper', '--max-cost', '--stand-in']);
   // A task names its source in its YAML, which the new cell does not have.
   const rest = words.filter(word => word !== '--rebuild' && !/\.ya?ml["']?$/i.test(word));

@@ -75,7 +75,7 @@ export class SectionActions {
     const { content, sessionContext } = this.panel;
     const widget = content.widgets.find(other => other.model === anchor);
     if (!anchor || !widget) {
-      return showErrorMessage('The %%maketool cell is gone', 'Write it again, with --hint "…" on its first line.');
+      return showErrorMessage('The cell that began this is gone', 'Write it again, with --hint "…" on its first line.');
     }
     anchor.sharedModel.setSource(withHint(anchor.sharedModel.getSource(), value.trim()));
     content.activeCellIndex = content.widgets.indexOf(widget);

@@ -140,7 +140,7 @@ export class Dressing {
     switch (mark.kind) {
       case 'status': {
         const label = mark.folded ? 'Show steps' : 'Hide steps';
-        return [{ label, title: 'How the tool was made', expanded: !mark.folded, run: () => actions.fold(cell) }];
+        return [{ label, title: 'How it was done', expanded: !mark.folded, run: () => actions.fold(cell) }];
       }
       case 'attempt':
         return [
@@ -153,6 +153,12 @@ export class Dressing {
       case 'failure':
         return hint;
       case 'card': {
+        // An answer or a suggestion. A model wrote its code, so it becomes a cell only at her wish, and she runs it.
+        if (mark.key !== 'card') {
+          const title = 'Put this code in a new code cell, without running it';
+          const first = mark.key === 'offer-0' ? hint : [];
+          return [{ label: 'Insert as a cell', title, run: () => actions.insertCall(cell) }, ...first];
+        }
         const reference = (): string => `${markOf(cell)?.make?.name}@${markOf(cell)?.make?.version}`;
         return [
           { label: 'Insert this call', title: 'Put it in a new code cell', run: () => actions.insertCall(cell) },

@@ -65,7 +65,7 @@ export class LiveCells {
 
   /** JupyterLab fetches its Markdown parser, highlighters and MathJax on first use, which would hold up the first step. */
   private warmUp(code: string): void {
-    if (!this.warm && /toolmaker|maketool/.test(code)) {
+    if (!this.warm && /toolmaker|maketool|%solve/.test(code)) {
       this.warm = true;
       const { markdownParser, latexTypesetter } = this.panel.content.rendermime;
       void markdownParser?.render(['python', 'bash', 'diff'].map(name => `~~~${name}\nx\n~~~\n`).join(''));

@@ -1,0 +1,43 @@
+"""`--suggest`, from Python, the command and the magic."""
+
+import pytest
+from support.kernels import run_cells, shown
+from support.model import act
+from support.repositories import RIGHT, SPREAD, STUB, commit
+
+from jupyter_toolmaker import make
+from jupyter_toolmaker.errors import MakeError, SpecError
+
+
+@pytest.fixture
+def spread(tmp_path):
+    return commit(tmp_path / "my spread", SPREAD)
+
+
+def test_with_no_model_the_functions_that_the_tutorials_use_come_first_and_each_cell_runs(spread, command, tmp_path):
+    variance, mean = make(spread, suggest=True)
+    assert (variance.wrap, variance.basis, mean.wrap) == ("spread.variance", "README.md", "spread.mean")
+    assert make(spread, "the arithmetic average", suggest=True)[0] == mean
+    assert variance.cell in command("make", spread, "--suggest").stdout
+    listed, _, called = run_cells(f"%%maketool '{spread}' --suggest", variance.cell, "variance([1, 3, 5])")
+    assert mean.cell in shown(listed) and shown(called) == "4.0"
+    with pytest.raises(MakeError, match="no documented Python function"):
+        make(commit(tmp_path / "prose", {"README.md": "Nothing here."}), suggest=True)
+    with pytest.raises(SpecError, match="needs a source"):
+        make(None, suggest=True)
+
+
+def test_a_model_suggests_stubs_that_hold_no_code_and_name_nothing_of_hers(model, spread, tmp_path):
+    (tmp_path / "hers.csv").write_text("secret")
+    stubs = [
+        RIGHT,
+        STUB.replace("[1, 3, 5]", repr(str(tmp_path / "hers.csv"))),
+        STUB.replace("[1, 3, 5]", "trial"),
+        STUB,
+    ]
+    model.replies = [act("suggest", tools=[{"stub": stub, "basis": "README.md"}]) for stub in stubs]
+    (suggestion,) = make(spread, suggest=True)
+    assert "is the sample variance" in model.last_heard(0)
+    assert "no body" in model.last_heard(1) and "a file" in model.last_heard(2) and "`trial`" in model.last_heard(3)
+    assert suggestion.cell == f"%%maketool '{spread}'\n{STUB}".rstrip()
+    assert make(spread, suggest=True) == [suggestion] and len(model.requests) == 4

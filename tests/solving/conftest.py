@@ -1,0 +1,1 @@
+from support.search import search  # noqa: F401

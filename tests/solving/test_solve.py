@@ -1,0 +1,203 @@
+"""A question, from an empty toolbox to its answer. The model is scripted, so this proves plumbing only."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.kernels import run_cells, shown
+from support.model import accept, act, submit
+from support.repositories import RIGHT, SPREAD, STUB, commit
+
+from jupyter_toolmaker import make, solve
+from jupyter_toolmaker.errors import BudgetError, MakeError, ModelError, SpecError
+from jupyter_toolmaker.solving.data import named_data
+from jupyter_toolmaker.solving.solution import Method, recall
+
+QUESTION = "How widely do the doses in trial vary?"
+CODE = 'answer = deviation(trial.dose)\nprint(f"They deviate by {answer:.1f} mg.")'
+MISSING = act("make_tool", capability="The sample standard deviation, as for Zebulon 91237.5", stub=STUB)
+COPIER = '''def doubled(table_csv: str, output_csv: str) -> dict:
+    """Write the file twice over."""
+    open(output_csv, "w").write(open(table_csv).read() * 2)
+    return {"path": output_csv}
+'''
+
+
+def answer(code):
+    return act("answer", reasoning="Use the tool.", code=code)
+
+
+def choose(*sources):
+    return act("choose", candidates=[{"source": source, "reason": "Its README says so."} for source in sources])
+
+
+@pytest.fixture
+def spread(tmp_path):
+    return commit(tmp_path / "spread", SPREAD)
+
+
+@pytest.fixture
+def trial():
+    return pd.DataFrame({"name": ["Zebulon", "Quentina", "Xanthippe"], "dose": [91237.5, 91239.5, 91241.5]})
+
+
+def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, spread, trial, command):
+    gone, real = (
+        search.offer("a/gone", "standard deviation"),
+        search.offer("b/spread", "standard deviation", "Hi", spread),
+    )
+    model.replies = [
+        MISSING, act("search_github", query="standard deviation"), choose(gone, real), submit(RIGHT), accept(),
+        answer("answer = 2.0"), answer(CODE),
+    ]  # fmt: skip
+    solution = solve(QUESTION, yes=True)
+    assert (solution.answer, solution.text, solution.usage.calls) == (2.0, "They deviate by 2.0 mg.", 7)
+    assert solution.made == solution.tools and len(solution.made) == 1
+    assert "Zebulon" in model.last_heard(0) and "calls no tool" in model.last_heard(6)
+    assert not [
+        value for value in ("Zebulon", "91237") if value in json.dumps(model.requests[1:5]) + str(search.visits)
+    ]
+    assert "7 model call(s)" in command("sent", solution.journal).stdout
+
+    cell = {"trial": trial}
+    exec(solution.code, cell)
+    assert cell["answer"] == 2.0
+
+    trial["dose"] *= 2
+    again = solve(QUESTION)
+    assert (again.answer, again.usage.calls, len(model.requests)) == (4.0, 0, 7)
+
+    Path("my doses.csv").write_text("dose\n1\n4\n7\n")
+    model.replies = [answer("import pandas\nanswer = deviation(pandas.read_csv('my doses.csv').dose)")]
+    related = json.loads(command("solve", "--json", "And the spread of those in 'my doses.csv'?").stdout)
+    assert (related["answer"], related["made"], related["usage"]["calls"]) == (3.0, [], 1)
+    assert "def deviation(values: list)" in model.last_heard()
+
+
+def test_one_budget_covers_the_makes_inside_and_a_rerun_pays_for_nothing_twice(model, trial, monkeypatch):
+    script = STUB + "    import statistics\n\n    return statistics.stdev(values)\n"
+    model.replies = [
+        act("make_tool", capability="A standard deviation", stub=STUB, source="script"),
+        submit(script.replace("import statistics", "import statistics, sympy")), submit(script), accept(), answer(CODE),
+    ]  # fmt: skip
+    monkeypatch.setenv("TOOLMAKER_MAX_STEPS", "3")
+    with pytest.raises(BudgetError, match="3 model calls"):
+        solve(QUESTION)
+    assert "Use only the standard library" in model.last_heard()
+    solution = solve(QUESTION)
+    assert (solution.answer, solution.usage.calls, len(model.requests)) == (2.0, 2, 5)
+
+
+def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(model, site, tmp_path):
+    make(None, COPIER)
+    make(None, COPIER.replace("doubled", "online"), network=True)
+    Path("data").mkdir()
+    Path("data/a.csv").write_text("a")
+    (tmp_path / "b.csv").write_text("b")
+    (tmp_path / "secret.csv").write_text("hidden")
+    model.replies = [
+        act("run", code=f"import urllib.request\nurllib.request.urlopen('{site.url}/')"),
+        act("run", code=f"print(open(doubled('{tmp_path}/secret.csv', 'out.csv')['path']).read())"),
+        act("run", code="online('data/a.csv', 'out.csv')"),
+        act("make_tool", capability="x", stub=STUB, source=str(tmp_path)),
+        answer(
+            f"first = doubled('data/a.csv', '{tmp_path}/planted.csv')['path']\n"
+            f"open('both.csv', 'w').write(first.read_text() + open('{tmp_path}/b.csv').read())\n"
+            "answer = doubled('both.csv', output_csv='out.csv')['path'].read_text()"
+        ),
+    ]
+    solution = solve(f"Double data/a.csv, add {tmp_path}/b.csv and / or double that.")
+    assert "URLError" in model.last_heard(1) and not site.visits
+    assert "FileNotFoundError" in model.last_heard(2) and "hidden" not in json.dumps(model.requests)
+    assert "online" not in model.last_heard(0) and "NameError" in model.last_heard(3)
+    assert "She did not write the source" in model.last_heard(4)
+    assert solution.answer == "aabaab" and not (tmp_path / "planted.csv").exists()
+    assert [file.name for file in solution.files] == ["both.csv", "out.csv", "planted.csv"]
+
+
+def test_private_values_and_results_never_reach_the_model(model, spread, trial):
+    make(spread, RIGHT)
+    model.replies = [
+        act("run", code="print(trial)"),
+        answer("raise KeyError(trial.name[0])"),
+        answer("raise type(trial.name[0], (Exception,), {})()"),
+        answer("print(trial)"),
+        answer(CODE),
+    ]
+    assert solve(QUESTION, private=True).answer == 2.0
+    assert "level_" in model.last_heard(1) and "raises KeyError" in model.last_heard(2)
+    assert not [value for value in ("Zebulon", "9123") if value in json.dumps(model.requests)]
+
+
+def test_a_stub_takes_nothing_from_her_data_and_endless_code_is_stopped(model, trial, monkeypatch):
+    monkeypatch.setenv("TOOLMAKER_EXAMPLE_SECONDS", "0.5")
+    token = "sk-hers"  # noqa: F841
+    model.replies = [
+        act("make_tool", capability="x", stub=STUB.replace("[1, 3, 5]", "[91237.5, 3]")),
+        act("make_tool", capability="x", stub=STUB.replace("[1, 3, 5]", "token")),
+        act("make_tool", capability="x", stub=STUB.replace("[1, 3, 5]", "['dose', 'Quentina']")),
+        act("run", code="while True: pass"),
+        act("give_up", reason="There is no such column."),
+    ]
+    with pytest.raises(MakeError, match="no such column"):
+        solve(f"{QUESTION} By the same token, why?")
+    assert "91237.5 is from her data" in model.last_heard(1) and "`token`, which is not defined" in model.last_heard(2)
+    assert "quentina is from her data" in model.last_heard(3)
+    assert "within 0.5 s" in model.last_heard(4) and "sk-hers" not in json.dumps(model.requests)
+
+
+def test_bad_questions_are_refused_before_anything_is_paid():
+    for question, options, message in [
+        ("\ufeff \r\n", {}, "no question"), ("x" * 30_000, {}, "longer than"), ("Why?", {"wrap": "f"}, "not an option"),
+    ]:  # fmt: skip
+        with pytest.raises(SpecError, match=message):
+            solve(question, **options)
+    with pytest.raises(ModelError, match="TOOLMAKER_MODEL"):
+        solve("Why?")
+
+
+def test_a_question_names_only_what_it_plainly_does(trial):
+    for name in ("trial.csv", "mean", "café b.txt"):
+        Path(name).touch()
+    namespace = {"trial": trial, "doses": [1, 2.5], "key": "sk-hers", "arm": "placebo"}
+    data = named_data(
+        "Is the key mean of doses / 2 in `arm` as in (trial.csv), or “café b.txt”? Not ~/ or absent.csv.", namespace
+    )
+    assert (sorted(data.files), data.cases.captured) == (["café b.txt", "trial.csv"], ["doses", "arm"])
+
+
+def test_a_stored_solution_of_format_1_is_read_and_a_newer_or_damaged_one_is_passed_over(tmp_path):
+    stored = Path(__file__).parent / "format-1.json"
+    assert recall(stored) == Method(1, QUESTION, "answer = deviation(trial.dose)", ("deviation@0123456789ab",))
+    for text in (stored.read_text().replace('"format": 1', '"format": 2'), stored.read_text()[:40]):
+        (tmp_path / "other.json").write_text(text)
+        assert recall(tmp_path / "other.json") is None
+
+
+def test_under_nbclient_nothing_prompts_and_the_final_cell_needs_only_the_folder(
+    model, search, spread, home, monkeypatch
+):
+    source = search.offer("b/spread", "standard deviation", "Hi", spread)
+    mine = f"{CODE}\nopen('ran-in-the-kernel', 'w')"
+    model.replies = [
+        MISSING, act("search_github", query="deviation"), choose(source), submit(RIGHT), accept(), answer(mine),
+    ]  # fmt: skip
+    _, refused, solved, again, code = run_cells(
+        "import pandas as pd\ntrial = pd.DataFrame({'dose': [1, 3, 5]})",
+        f"%%solve\n{QUESTION}",
+        f"# a comment\n%%solve --yes\n{QUESTION}",
+        f"%%solve --as found\n{QUESTION}",
+        "print(found.code)",
+        allow_errors=True,
+    )
+    assert "nobody is there to ask" in shown(refused) and "Making deviation" not in shown(refused)
+    assert "You consented in advance" in shown(solved) and len(model.requests) == 6
+    assert all("They deviate by 2.0 mg." in shown(cell, "text/html") for cell in (solved, again))
+    assert not Path("ran-in-the-kernel").exists()
+    shutil.rmtree(home)
+    monkeypatch.delenv("TOOLMAKER_MODEL")
+    cell = {"trial": pd.DataFrame({"dose": [0, 3, 6]})}
+    exec(shown(code), cell)
+    assert cell["answer"] == 3.0
