@@ -4,7 +4,7 @@ import errno
 import hashlib
 import os
 import shutil
-import stat
+import subprocess
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -73,14 +73,12 @@ def discard(path: Path) -> None:
 
 def remove_tree(path: Path) -> None:
     """Remove a folder even if sandboxed code took away its permissions. Links are never followed."""
-    shutil.rmtree(path, ignore_errors=True)
-    if path.is_dir() and not path.is_symlink():
-        path.chmod(stat.S_IRWXU)
-        for parent, folders, _ in os.walk(path):
-            for folder in (Path(parent, name) for name in folders):
-                if not folder.is_symlink():
-                    folder.chmod(stat.S_IRWXU)
+    with suppress(RecursionError):
         shutil.rmtree(path, ignore_errors=True)
+    if path.is_dir() and not path.is_symlink():
+        # These two also go deeper than Python's recursion and the longest path.
+        for command in (["/bin/chmod", "-R", "u+rwX"], ["/bin/rm", "-rf"]):
+            subprocess.run([*command, path.absolute()], stderr=subprocess.DEVNULL)
 
 
 def file_hash(path: Path) -> str:
