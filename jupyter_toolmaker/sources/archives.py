@@ -12,6 +12,7 @@ from .trees import check_size
 
 _SURELY_SMALL = 2**29
 _MOST_SHRUNK = 200
+_DEEPEST = 100
 _BLOCK = 4096  # what even an empty file costs
 
 
@@ -22,8 +23,10 @@ def _inside(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
         return None  # Links to the author's own disk are common, and harmless once left out.
 
 
-def _check_size(archive: Path, files: int, size: int) -> None:
+def _check_size(archive: Path, files: int, size: int, depth: int) -> None:
     check_size(archive.name, files, size)
+    if depth > _DEEPEST:
+        raise SourceError(f"{archive.name} has folders more than {_DEEPEST} deep. Give the folder of the code alone.")
     if size + files * _BLOCK > max(_SURELY_SMALL, _MOST_SHRUNK * archive.stat().st_size):
         raise SourceError(
             f"{archive.name} unpacks to more than {_MOST_SHRUNK} times its size, which no code does. "
@@ -44,7 +47,7 @@ def _untar(archive: Path, folder: Path) -> None:
         size = 0
         for count, member in enumerate(tar, 1):  # all are counted before any is written
             size += member.size
-            _check_size(archive, count, size)
+            _check_size(archive, count, size, member.name.count("/"))
         for member in tar:
             tar.extract(member, folder, filter=_inside)
 
@@ -52,9 +55,11 @@ def _untar(archive: Path, folder: Path) -> None:
 def _unzip(archive: Path, folder: Path) -> None:
     with zipfile.ZipFile(archive) as zipped:
         members = [m for m in zipped.infolist() if not m.filename.startswith("__MACOSX/")]
-        _check_size(archive, len(members), sum(member.file_size for member in members))
         for member in members:
             member.filename = member.filename.replace("\\", "/")  # as Windows PowerShell writes them
+        depth = max((member.filename.count("/") for member in members), default=0)
+        _check_size(archive, len(members), sum(member.file_size for member in members), depth)
+        for member in members:
             path = Path(zipped.extract(member, folder))
             if not member.is_dir():
                 # zipfile restores neither, and scripts need the one and dating the source the other.

@@ -77,8 +77,8 @@ def test_a_model_that_is_stuck_gives_no_action():
     assert actions_in('{"name": ' * 10**5, [{"function": {"name": "submit"}}]) == ()
 
 
-def header(size, kind=tarfile.REGTYPE):
-    member = tarfile.TarInfo("zeros")
+def header(size, kind=tarfile.REGTYPE, name="zeros"):
+    member = tarfile.TarInfo(name)
     member.size, member.type = size, kind
     return member.tobuf(tarfile.GNU_FORMAT)
 
@@ -89,8 +89,9 @@ def header(size, kind=tarfile.REGTYPE):
         (header(2**32), "200 times its size"),
         (header(2**36), "20 GB"),
         (header(2**32, tarfile.XHDTYPE), "Cannot unpack"),
+        (header(0, name="a/" * 1500 + "b"), "100 deep"),
     ],
-    ids=["ratio", "size", "header"],
+    ids=["ratio", "size", "header", "depth"],
 )
 def test_a_tar_bomb_writes_nothing(tmp_path, start, message):
     (tmp_path / "bomb.tbz2").write_bytes(bz2.compress(start) + bz2.compress(bytes(2**20)) * 2**12)
