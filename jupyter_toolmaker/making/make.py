@@ -176,7 +176,7 @@ def _make(
         lock=made.lock,
         usage=usage if counsel or usage.calls else replace(usage, model=""),
         evidence=msgspec.convert(without_secrets(msgspec.to_builtins(made.trial.checks), site), tuple[Check, ...]),
-        patch=installer.builder.patches.get(made.lock.key, ""),
+        patch=masked(installer.builder.patches.get(made.lock.key, ""), site.secrets),
         papers=_papers(order),
     )
     results = without_secrets([call.result for call in made.trial.calls], site)
