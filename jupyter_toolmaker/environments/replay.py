@@ -125,8 +125,12 @@ def _forget_secrets(bench: Bench) -> None:
     """A log-in command writes its token to a file, which must not reach the snapshot."""
     layout = bench.layout
     for name in bench.granted:
-        found = f'find {join([layout.home, layout.workspace, layout.prefix])} -type f -newer "$OURS/begun" -print0'
-        bench.quietly(f'[ "${{#{name}}}" -lt 8 ] || {found} | xargs -0r grep -lZF -e "${name}" | xargs -0r rm -f')
+        # grep takes each line for a pattern, and an empty one or a lone brace would match every file.
+        longest = f"printenv {name} | awk '{{ sub(/\\r$/, \"\") }} length > length(most) {{ most = $0 }} END {{ print most }}'"
+        found = f"""{{ find {quote(layout.home)} -type f -print0
+            find {join([layout.workspace, layout.prefix])} -type f -newer "$OURS/begun" -print0; }}"""
+        remove = 'xargs -0r grep -lZF -e "$line" | xargs -0r rm -f'
+        bench.quietly(f'line=$({longest}); [ "${{#line}}" -lt 8 ] || {found} | {remove}')
 
 
 def install_all(bench: Bench, lock: Lock) -> None:
