@@ -3,6 +3,7 @@
 import os
 import tarfile
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -131,13 +132,17 @@ class DockerSandbox:
                 self.stop()
 
     def overrun(self) -> Overrun | None:
-        patience = time.monotonic() + 1  # the daemon hears of it a little after the kill
-        while not self._overrun and time.monotonic() < patience:
-            with daemon_errors():
-                if self._api.inspect_container(self._container)["State"]["OOMKilled"]:
-                    return Overrun("memory", self._backend.limits.memory)
-            time.sleep(0.05)
-        return self._overrun
+        if self._overrun:
+            return self._overrun
+        with daemon_errors():
+            events = self._api.events(since=1, filters={"container": self._container, "event": "oom"})
+        patience = threading.Timer(2, events.close)  # the daemon hears of it a little after the kill
+        patience.start()
+        found = next(events, None)
+        patience.cancel()
+        with suppress(OSError):
+            events.close()
+        return Overrun("memory", self._backend.limits.memory) if found else None
 
     def copy_in(self, entries: Mapping[str, Path], read_only: bool = False) -> None:
         def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import shutil
 import subprocess
+import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,7 +36,7 @@ def score(path: str, output_path: str) -> dict:
 @contextmanager
 def cluster(*machines):
     """Each machine is the variables of one worker process."""
-    with LocalCluster(0, host="127.0.0.1", dashboard_address=None) as scheduler, Client(scheduler) as client:
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as scheduler, Client(scheduler) as client:
         command = ["dask", "worker", scheduler.scheduler_address, "--nthreads=1", "--no-nanny", "--no-dashboard"]
         processes = [subprocess.Popen([*command, "--host=127.0.0.1"], env=os.environ | m, cwd="/") for m in machines]
         try:
@@ -72,7 +73,7 @@ def test_a_map_over_100_files_loads_once_on_each_machine_and_survives_the_loss_o
         def killing(items):
             yield from items
             while len(os.listdir("again")) < 20:
-                continue
+                time.sleep(0.01)
             processes[0].kill()
 
         os.mkdir("again")
