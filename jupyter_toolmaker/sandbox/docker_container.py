@@ -113,12 +113,12 @@ class DockerSandbox:
     def shares_our_kernel(self) -> bool:
         """Whether a named pipe of ours works inside. Across a virtual machine it is seen, and carries nothing."""
         assert self._shared
-        folder, self._shared = self._shared, None
+        folder, self._shared = self._shared, None  # so that the probe itself goes through the daemon
         try:
             os.mkfifo(folder.folder / "pipes/probe", 0o600)
             with (folder.folder / "pipes/probe").open("r+b", 0) as pipe:
                 pipe.write(b"near")
-                return run(self, f"timeout 1 head -c 4 {_PIPES}/probe").output == "near"
+                return run(self, f"dd if={_PIPES}/probe iflag=nonblock count=1 status=none").output == "near"
         finally:
             self._shared = folder
 
@@ -126,7 +126,7 @@ class DockerSandbox:
         if now > self._next_look and (container := self._container):
             with daemon_errors():
                 found = self._api.containers(size=True, filters={"id": container})
-            self._next_look = now + 10 * (time.monotonic() - now)  # the daemon walks every file that was written
+            self._next_look = now + 30 * (time.monotonic() - now)  # the daemon walks every file that was written
             if sum(entry.get("SizeRw", 0) for entry in found) > self._backend.limits.disk:
                 self._overrun = Overrun("disk", self._backend.limits.disk)
                 self.stop()
