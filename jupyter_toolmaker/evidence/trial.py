@@ -22,7 +22,7 @@ from ..runtime.plain import summary
 from ..runtime.signature import bind, conversions, fits
 from ..runtime.worker import Worker
 from ..sandbox.commands import masked
-from .cases import Cases
+from .cases import Cases, packed
 from .formats import opens
 
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -203,7 +203,14 @@ def try_out(
 
 def without_secrets(value: Any, site: Site) -> Any:
     """A result or a check as it may be stored: a tool can return a variable that it was granted."""
-    return transformed(value, lambda text: masked(text, site.secrets) if isinstance(text, str) else text)
+    if not site.secrets:
+        return value
+    if type(value) is list:
+        return [without_secrets(item, site) for item in value]
+    value = transformed(value, lambda text: masked(text, site.secrets) if isinstance(text, str) else text)
+    stored = packed({"value": value}).decode(errors="replace").replace("\0", "")  # numpy pads each letter
+    # It is in a key, a table or some bytes, where it cannot be replaced alone.
+    return value if masked(stored, site.secrets) == stored else "[withheld, since it holds a granted variable]"
 
 
 def with_learnt_outputs(spec: Spec, trial: Trial) -> Spec:

@@ -64,6 +64,7 @@ class Files:
         self.folders: list[str] = []  # to make under the output area before the call
         self._inputs: dict[str, Path] = {}
         self.outputs: dict[str, Path] = {}
+        self._begun: set[Path] = set()  # folders that delivering has made
 
     def translate(self, value: Any, role: Role = "") -> Any:
         return transformed(value, lambda text: self._translate(text, role))
@@ -121,9 +122,16 @@ class Files:
         for given, path in sorted(self.outputs.items(), reverse=True):
             if name == given or (given.startswith(".to-") and name.startswith(given)):
                 place = Path(f"{path}{name[len(given) :]}")
-                if confinement.allows(place, writing=True):
+                if confinement.allows(place, writing=True) and (name == given or self._may_add(place, path)):
                     return place
         return rest / re.sub(r"^\.to-\w+/", "", name)
+
+    def _may_add(self, place: Path, given: Path) -> bool:
+        """The tool chose this name. It may not replace an input, or enter a folder that merely begins like `given`."""
+        if place.resolve() in {path.resolve() for path in self.read}:
+            return False
+        beside = given.parent / place.relative_to(given.parent).parts[0]
+        return beside == given or not beside.is_dir() or beside in self._begun
 
     def deliver(self, staged: Path, rest: Path) -> dict[str, Path]:
         """Move the outputs to where they belong, and return each one's name and new place."""
@@ -131,6 +139,7 @@ class Files:
         for file in sorted(path for path in staged.rglob("*") if path.is_file()):
             name = str(file.relative_to(staged))
             delivered[name] = self.destination(name, rest)
+            self._begun.update(folder for folder in delivered[name].parents if not folder.exists())
             delivered[name].parent.mkdir(parents=True, exist_ok=True)
             shutil.move(file, delivered[name])
         return delivered

@@ -179,7 +179,11 @@ class Worker:
         return Failure(stage, log, headline=error.args[0].strip().partition("\n")[0], downloads=downloads)
 
     def collect(self, destination: Path) -> None:
-        get(self.sandbox, self.layout.output, destination)
+        try:
+            get(self.sandbox, self.layout.output, destination, self.site.backend.limits.disk)
+        except BaseException:
+            self.close()  # giving up has ended its processes
+            raise
 
     def shell(self, script: str, log: Log, seconds: float) -> Result:
         """A command in the tool's environment, run in the repository's folder."""

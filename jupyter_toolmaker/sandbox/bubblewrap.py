@@ -1,6 +1,7 @@
 """Linux namespaces through bubblewrap: no daemon and no root."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from .claims import Claim
 from .links import link_inputs
 from .local import AREAS, LocalBackend, LocalSandbox, host_target
 from .protocol import Access, Layout, Mount, Sandbox, Target
+from .seccomp import MACHINES, without_keyrings
 from .usage import used_space
 
 _LAYOUT = Layout(commands="/opt/commands")
@@ -69,6 +71,8 @@ class BubblewrapSandbox(LocalSandbox):
             arguments += ["--dev-bind", str(device), str(device)]
         # Forks can outrun the watch. This count is the namespace's own, includes threads, and does not bind root.
         capped = ["bash", "-c", f'ulimit -u {4 * self._limits.processes + 1024} 2>/dev/null; exec "$@"', "bash"]
+        if self._backend.filter:  # bubblewrap reads it from a descriptor
+            arguments = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', str(self._backend.filter), *arguments, "--seccomp", "9"]
         return [*arguments, "--chdir", layout.scratch, "--", *capped, *command]
 
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
@@ -86,6 +90,7 @@ class BubblewrapSandbox(LocalSandbox):
 class Bubblewrap(LocalBackend):
     name = "bubblewrap"
     program: Path
+    filter: Path | None = None
 
     def __init__(self, cache: Path, fetch: Callable[[Target], Path]) -> None:
         """`fetch` provides the program where the host has none that can make overlays (0.11 or later)."""
@@ -111,6 +116,10 @@ class Bubblewrap(LocalBackend):
         for name, line in (("passwd", f"{user}:{group}::{_LAYOUT.home}:/bin/bash"), ("group", f"{group}:")):
             if not (self.root / f"{name}.{user}").exists():
                 write_atomically(self.root / f"{name}.{user}", f"toolmaker:x:{line}\n".encode())
+        if platform.machine() in MACHINES:
+            self.filter = self.root / f"without-keyrings.{platform.machine()}"
+            if not self.filter.exists():
+                write_atomically(self.filter, without_keyrings())
         return target
 
     def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:

@@ -155,8 +155,9 @@ class LocalSandbox:
         """Walking the folders is slow, so it waits until the disk has filled by enough to matter, or a long time."""
         (then, empty), used = self._walked, usage.used_space(self._backend.root)
         if used - empty > self._limits.disk or now - then > 30:
-            own = [path for path in self._private.folder.iterdir() if path.name != "linked"]
+            own = [path for path in self._private.folder.iterdir() if not path.name.endswith("linked")]
             size = usage.written([*own, *([self._environment.folder] if self._building else ())], self._members)
+            size = used - empty if size is None else size
             self._walked = (now, used - size)
             if size > self._limits.disk:
                 self._stop_for(Overrun("disk", self._limits.disk))

@@ -63,15 +63,22 @@ def used_space(path: str | Path) -> int:
     return (status.f_blocks - status.f_bfree) * status.f_frsize
 
 
-def written(folders: Iterable[Path], pids: Iterable[int]) -> int:
-    """The space that the folders take, and the deleted files that the processes still hold open."""
-    sizes = {}
-    for folder in folders:
-        for parent, inner, names in os.walk(folder):
-            for name in (*inner, *names):
-                with suppress(OSError):
-                    status = os.lstat(os.path.join(parent, name))
-                    sizes[status.st_dev, status.st_ino] = max(status.st_blocks * 512, 512)
+def written(folders: Iterable[Path], pids: Iterable[int]) -> int | None:
+    """The space that the folders take, and the deleted files that the processes still hold open.
+
+    None if a part is hidden, by its permissions or by a path too long to follow.
+    """
+    sizes, waiting = {}, list(map(str, folders))
+    while waiting:
+        path = waiting.pop()
+        try:
+            status = os.lstat(path)
+            sizes[status.st_dev, status.st_ino] = max(status.st_blocks * 512, 512)
+            waiting += [f"{path}/{name}" for name in os.listdir(path)] if stat.S_ISDIR(status.st_mode) else []
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return None
     for pid in pids:
         with suppress(OSError):
             for descriptor in os.listdir(f"/proc/{pid}/fd"):
