@@ -1,90 +1,72 @@
-"""Trying a tool from the panel. A process of its own holds the sandbox and the result, so the server holds neither."""
+"""Trying a tool and exporting it from the panel: what is asked, and what a child process then does."""
 
-import asyncio
 import base64
-import json
+import itertools
 import os
-import signal
-import sys
 import time
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from ..errors import ArgumentError, ToolmakerError
+from ..errors import ArgumentError
 from ..notebooks.trajectory import printable
+from ..record import Record
 from ..settings import Toolmaker
-
-_PRINTED = 8000
-_PATIENCE = 5  # seconds for a stopped call to close its sandbox
+from .children import PRINTED
 
 
 class Form(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    values: dict[str, str] = {}
     folder: str = ""  # relative paths start here, under the server's root
 
 
-def read_form(body: bytes) -> Form:
+class CallForm(Form, frozen=True):
+    values: dict[str, str] = {}
+
+
+class ExportForm(Form, frozen=True):
+    format: Literal["bundle", "notebook", "docker", "toolarena"] = "bundle"
+    offline: bool = False
+    with_data: bool = False
+
+
+_Form = TypeVar("_Form", bound=Form)
+
+
+def read_form(body: bytes, kind: type[_Form]) -> _Form:
     try:
-        return msgspec.json.decode(body or b"{}", type=Form)
+        return msgspec.json.decode(body or b"{}", type=kind)
     except msgspec.DecodeError as error:
-        raise ArgumentError(f'The form is malformed ({error}). Send {{"values": {{NAME: TEXT}}}}.') from None
+        fields = ", ".join(kind.__struct_fields__)
+        raise ArgumentError(f"The form is malformed ({error}). Send an object with: {fields}.") from None
 
 
-async def call_in_child(
-    settings: Toolmaker, version: str, values: dict[str, str], folder: Path, abandoned: asyncio.Event
-) -> dict[str, Any]:
-    pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-c", f"from {__name__} import main; main()",
-        stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder,
-    )  # fmt: skip
-    traits = {name: getattr(settings, name) for name in settings.trait_names(config=True)}
-    traits |= {"home": str(settings.home_path), "cache": str(settings.cache_path)}
-    talk = asyncio.ensure_future(child.communicate(json.dumps([traits, version, values]).encode()))
-    gone = asyncio.ensure_future(abandoned.wait())
-    await asyncio.wait([talk, gone], return_when=asyncio.FIRST_COMPLETED)
-    gone.cancel()
-    for end in (child.terminate, child.kill):
-        if not talk.done():
-            with suppress(ProcessLookupError):
-                end()
-            await asyncio.wait([talk], timeout=_PATIENCE)
-    reply, printed = await talk
-    outcome = (
-        json.loads(reply) if child.returncode == 0 else {"error": f"The call ended with status {child.returncode}."}
-    )
-    return dict(outcome, printed=printable(printed[-_PRINTED:].decode(errors="replace")))
-
-
-def _call(traits: dict[str, Any], version: str, values: dict[str, str]) -> dict[str, Any]:
+def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str, Any]:
     from ..notebooks.forms import arguments
     from ..runtime.plain import summary
-    from ..store.toolbox import Toolbox
     from ..tool import Tool
 
-    settings = Toolmaker(**traits)
-    tool, start = Tool(Toolbox(settings.home_path).read(version), settings), time.monotonic()
+    tool, start = Tool(record, settings), time.monotonic()
     try:
-        outcome = tool.call_mounted(*arguments(tool.record, values), None)
+        outcome = tool.call_mounted(*arguments(record, form["values"]), None)
     finally:
         tool.close()
     return {
-        "result": printable(summary(outcome.result, _PRINTED)),
+        "result": printable(summary(outcome.result, PRINTED)),
         "seconds": time.monotonic() - start,
         "files": [os.path.relpath(path) for path in outcome.files[:100]],
         "figures": [base64.b64encode(figure).decode() for figure in outcome.figures[:10]],
     }
 
 
-def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        reply = _call(*json.load(sys.stdin))
-    except ToolmakerError as error:
-        reply = {"error": printable(str(error))[:_PRINTED]}
-    except KeyboardInterrupt:
-        reply = {"error": "Stopped."}
-    print(json.dumps(reply))
+def export(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str, Any]:
+    """She chooses no name here, so nothing is ever replaced."""
+    from ..api import writable
+    from ..exports import FORMATS
+    from ..tool import Tool
+
+    names = (f"{record.name}{f'-{number}' * (number > 1)}{FORMATS[form['format']]}" for number in itertools.count(1))
+    name, start = next(name for name in names if not os.path.lexists(name)), time.monotonic()
+    with writable(settings):
+        Tool(record, settings).export(Path(name), form["format"], offline=form["offline"], with_data=form["with_data"])
+    return {"files": [name], "seconds": time.monotonic() - start}

@@ -19,7 +19,9 @@ from ..errors import ArgumentError, ToolboxError, ToolmakerError
 
 if TYPE_CHECKING:
     from ..settings import Toolmaker
+    from .calls import Form
     from .catalogue import Catalogue
+    from .children import Work
     from .makes import Makes
 
 
@@ -86,6 +88,14 @@ class Tools(_Handler):
         await self.answer(lambda: self.shared.catalogue.listing())
 
 
+class Search(_Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        query = self.get_query_argument("query", "")
+        await self.answer(lambda: self.shared.catalogue.search(query))
+
+
 class OneTool(_Handler):
     @authenticated
     @authorized
@@ -95,7 +105,7 @@ class OneTool(_Handler):
     @authenticated
     @authorized
     async def delete(self, reference: str) -> None:
-        await self.answer(lambda: {"removed": self.shared.catalogue.toolbox.remove(reference)})
+        await self.answer(lambda: {"removed": self.shared.catalogue.remove(reference)})
 
 
 class Disk(_Handler):
@@ -105,28 +115,42 @@ class Disk(_Handler):
         await self.answer(lambda: self.shared.catalogue.disk(reference))
 
 
-class Call(_Handler):
+class _InChild(_Handler):
     _abandoned: asyncio.Event | None = None
 
-    @authenticated
-    @_executing
-    async def post(self, reference: str) -> None:
+    async def in_child(self, reference: str, work: "Work", kind: "type[Form]") -> dict[str, Any]:
+        from .calls import read_form
+        from .children import in_child
+
         self._abandoned = asyncio.Event()
-        await self.reply(self._call(reference, self._abandoned))
-
-    async def _call(self, reference: str, abandoned: asyncio.Event) -> dict[str, Any]:
-        from .calls import call_in_child, read_form
-
-        form = read_form(self.request.body)
+        form = read_form(self.request.body, kind)
         folder = self.shared.root / form.folder
         if Path(form.folder).is_absolute() or ".." in folder.parts or not folder.is_dir():
             raise ArgumentError(f"`{form.folder}` is not a folder of this server. Open a notebook in one that is.")
         record = await asyncio.to_thread(lambda: self.shared.catalogue.record(reference))
-        return await call_in_child(self.shared.settings, record.version, form.values, folder, abandoned)
+        return await in_child(work, self.shared.settings, record, form, folder, self._abandoned)
 
     def on_connection_close(self) -> None:
         if self._abandoned:
             self._abandoned.set()
+
+
+class Call(_InChild):
+    @authenticated
+    @_executing
+    async def post(self, reference: str) -> None:
+        from .calls import CallForm, call
+
+        await self.reply(self.in_child(reference, call, CallForm))
+
+
+class Export(_InChild):
+    @authenticated
+    @_executing
+    async def post(self, reference: str) -> None:
+        from .calls import ExportForm, export
+
+        await self.reply(self.in_child(reference, export, ExportForm))
 
 
 class Unfinished(_Handler):
@@ -160,9 +184,11 @@ def add_routes(server: ServerApp) -> None:
     tool = r"tools/([^/]+)"
     routes = {
         "tools": Tools,
+        "search": Search,
         tool: OneTool,
         f"{tool}/disk": Disk,
         f"{tool}/call": Call,
+        f"{tool}/export": Export,
         "makes": Unfinished,
         r"makes/([0-9a-f]+-[0-9a-f]+)": OneMake,
         "doctor": Doctor,

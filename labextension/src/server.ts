@@ -3,7 +3,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import { DiskPart, Finding, MakeRow, Outcome, Story, Tool, ToolRow } from './types';
+import { DiskPart, Export, Finding, MakeRow, Outcome, Story, Tool, ToolRow } from './types';
 
 const ABSENT =
   'The server extension does not answer. Run `jupyter server extension enable jupyter_toolmaker` and restart Jupyter.';
@@ -18,9 +18,9 @@ export function messageOf(error: unknown): string {
 export class Server {
   constructor(private settings: ServerConnection.ISettings) {}
 
-  private async ask<T>(path: string[], init: RequestInit = {}): Promise<T> {
+  private async ask<T>(path: string[], init: RequestInit = {}, query = ''): Promise<T> {
     const url = URLExt.join(this.settings.baseUrl, 'toolmaker/api', ...path.map(encodeURIComponent));
-    const response = await ServerConnection.makeRequest(url, init, this.settings).catch(() => {
+    const response = await ServerConnection.makeRequest(url + query, init, this.settings).catch(() => {
       throw new Error('The Jupyter server cannot be reached. Check that it is running.');
     });
     const body: unknown = await response.json().catch(() => null);
@@ -34,6 +34,11 @@ export class Server {
 
   tools(): Promise<ToolRow[]> {
     return this.ask(['tools']);
+  }
+
+  /** The names of the matching tools, best first. */
+  search(query: string): Promise<string[]> {
+    return this.ask(['search'], {}, `?${new URLSearchParams({ query: query.slice(0, 1000) })}`);
   }
 
   tool(reference: string): Promise<Tool> {
@@ -51,6 +56,11 @@ export class Server {
   /** Aborting `signal` closes the connection, and the server then ends the call. */
   call(reference: string, values: Record<string, string>, folder: string, signal: AbortSignal): Promise<Outcome> {
     return this.ask(['tools', reference, 'call'], { method: 'POST', body: JSON.stringify({ values, folder }), signal });
+  }
+
+  export(reference: string, wanted: Export, folder: string, signal: AbortSignal): Promise<Outcome> {
+    const body = JSON.stringify({ ...wanted, folder });
+    return this.ask(['tools', reference, 'export'], { method: 'POST', body, signal });
   }
 
   /** `stamp` changes whenever the list of tools does. */

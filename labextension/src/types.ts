@@ -30,6 +30,8 @@ export interface ToolRow {
   summary: string;
   source: string;
   doc: string;
+  /** The shared toolbox that holds it, or else empty. */
+  shared: string;
 }
 
 export interface Field {
@@ -68,6 +70,12 @@ export interface DiskPart {
   name: string;
   size: number | null;
   note: string;
+}
+
+export interface Export {
+  format: 'notebook' | 'bundle' | 'docker' | 'toolarena';
+  offline: boolean;
+  with_data: boolean;
 }
 
 export interface Outcome {

@@ -1,4 +1,5 @@
 import re
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -108,6 +109,13 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
     press(lab, "Stop")
     expect(form.get_by_role("alert")).to_have_text("Stopped.")
     assert ends("jupyter_toolmaker.server.call[s]")
+
+    exporting = unfold(lab, "Export")
+    exporting.get_by_label("Format").select_option("bundle")
+    for name in ("deviation.tool.zip", "deviation-2.tool.zip"):
+        press(lab, "Export")
+        expect(exporting).to_contain_text(f"Wrote {name}")
+        assert zipfile.is_zipfile(lab.server.root / name)
 
     press(lab, "Insert call")
     expect(lab.notebook.locator(".jp-mod-active .cm-content")).to_be_focused()

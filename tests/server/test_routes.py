@@ -15,12 +15,14 @@ from jupyter_toolmaker.store.toolbox import Toolbox
 API = "toolmaker/api/"
 ROUTES = [
     ("GET", "tools"),
+    ("GET", "search?query=total"),
     ("GET", "tools/total"),
     ("GET", "tools/total/disk"),
     ("GET", "makes"),
     ("GET", "makes/0a-0b"),
     ("DELETE", "tools/total"),
     ("POST", "tools/total/call"),
+    ("POST", "tools/total/export"),
     ("POST", "doctor"),
 ]
 TOTAL = """def total(numbers: Path, output: Path, /) -> float:
@@ -89,6 +91,8 @@ def test_a_call_reads_and_writes_beside_the_notebook(server):
         ("tools/total/call", '{"values": {"numbers": 1}}', 400, "malformed"),
         ("tools/total/call", '{"folder": ".."}', 400, "not a folder of this server"),
         ("tools/total/call", '{"folder": "/"}', 400, "not a folder of this server"),
+        ("tools/total/export", '{"format": "../x"}', 400, "malformed"),
+        ("tools/total/export", '{"folder": ".."}', 400, "not a folder of this server"),
         ("tools/total/call", "{}", 200, "`numbers` has no default"),
     ],
 )

@@ -6,6 +6,7 @@ import * as React from 'react';
 import { messageOf } from '../server';
 import { Check, Tool } from '../types';
 import { useAnswer, usePanel } from './context';
+import { Exporting } from './exporting';
 import { Action, Awaited, Facts, Fold, Mark, Markdown, Page, Trajectory } from './parts';
 import { Trial } from './trial';
 
@@ -113,15 +114,20 @@ function Details({ tool }: { tool: Tool }): React.ReactElement {
         <Action tone="accept" onClick={attempt('The call was not inserted', () => insertCall(tool))}>
           Insert call
         </Action>
-        <Action tone="warn" onClick={attempt('The tool was not deleted', remove)}>
-          Delete…
-        </Action>
+        {!tool.shared && (
+          <Action tone="warn" onClick={attempt('The tool was not deleted', remove)}>
+            Delete…
+          </Action>
+        )}
       </div>
       <Fold title="Try it" open>
         <Trial tool={tool} />
       </Fold>
       <Fold title="Evidence" note={judged.length ? `${passed.length} of ${judged.length} passed` : 'none'} open>
         <Evidence checks={tool.evidence} />
+      </Fold>
+      <Fold title="Export">
+        <Exporting tool={tool} />
       </Fold>
       <Fold title="Docs">
         <pre className="tm-text">{tool.doc || 'It has no docstring.'}</pre>
