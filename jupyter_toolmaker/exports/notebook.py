@@ -92,7 +92,9 @@ def _cells(found: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbform
         "about-tool": new_markdown_cell("## The tool"),
         **{
             name: new_code_cell(
-                f"# {note}\n{own[name.upper()]} = {text}", metadata={"jupyter": {"source_hidden": name != "code"}}
+                # IPython strips `>>>` even from a string, unless its quotes begin a line.
+                f"# {note}\n{own[name.upper()]} = (\n{text}\n)",
+                metadata={"jupyter": {"source_hidden": name != "code"}},
             )
             for name, (note, text) in held.items()
         },

@@ -142,7 +142,7 @@ def _show_files(folder: Path) -> None:
             display(Image(filename=path))
 
 
-def _read(code: str, lock: str, recorded: str, attached: str) -> tuple[Record, Any, bytes]:
+def read_notebook(code: str, lock: str, recorded: str, attached: str) -> tuple[Record, Any, bytes]:
     try:
         record = decode_record({**load_yaml(lock), "code": code}, "The notebook's lock")
         results = msgspec.convert(json.loads(recorded), list[Any] | None)
@@ -167,7 +167,7 @@ def rebuild(
     """Build the environment of the tool that a notebook holds."""
     if format > FORMAT:
         raise BundleError("This notebook was written by a newer jupyter-toolmaker. Upgrade it to run the notebook.")
-    record, results, files = _read(code, lock, recorded, attached)
+    record, results, files = read_notebook(code, lock, recorded, attached)
     settings = settings_here()
     with ExitStack() as stack, writable(settings), using_cache(settings):
         folder = stack.enter_context(staging(settings.cache_path / "outputs"))

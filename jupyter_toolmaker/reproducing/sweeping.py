@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
@@ -13,7 +14,6 @@ from typing import Any
 
 import nbformat
 import pandas as pd
-import papermill
 import yaml
 from tqdm.auto import tqdm
 
@@ -49,7 +49,7 @@ def _runs(grid: Grid) -> list[dict[str, Any]]:
 
 
 def _listed(values: Any) -> Any:
-    return jsonable(list(values) if isinstance(values, range) else values)
+    return jsonable(list(values[: MAX_RUNS + 1]) if isinstance(values, range) else values)
 
 
 def _prepared(notebook: Path, runs: list[dict[str, Any]], result: str | None) -> Any:
@@ -60,7 +60,7 @@ def _prepared(notebook: Path, runs: list[dict[str, Any]], result: str | None) ->
     cell = next((cell for cell in read.cells if "parameters" in cell.metadata.get("tags", ())), None)
     if cell is None:
         raise SpecError(f"{notebook} has no cell tagged `parameters`. Tag the one that sets them.")
-    known = [parameter.name for parameter in papermill.translators.PythonTranslator.inspect(cell)]
+    known = re.findall(r"(?m)^(\w+)\s*[:=]", cell.source)
     if unknown := sorted({name for run in runs for name in run} - set(known)):
         raise SpecError(f"`{unknown[0]}` is not a parameter of {notebook.name}. It has: {', '.join(known)}.")
     name = result or str(read.metadata.get("toolmaker", {}).get("result", "result"))
