@@ -13,7 +13,7 @@ from ..agent.conversation import Conversation
 from ..agent.counsel import Counsel
 from ..environments.site import granted
 from ..errors import ToolmakerError
-from ..events import Emit, Entry, Failed, Finished, Making, ModelCall, Note, Started
+from ..events import Emit, Entry, Failed, Finished, Making, ModelCall, Started
 from ..making.history import cut_short, replies_in
 from ..models.protocol import Model
 from ..network import without_credentials
@@ -48,10 +48,8 @@ class Errand:
         match event := entry.event:
             case Started(run=run) if run:  # Without one, a stored tool only builds its environment again.
                 self.emit(Making(event.name, event.source, event.spec))
-            case Started() | Failed():
+            case Started() | Finished() | Failed():
                 pass
-            case Finished():
-                self.emit(Note(f"{event.name}@{event.version} is ready"))
             case _:
                 self.emit(event)
 

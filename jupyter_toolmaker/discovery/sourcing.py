@@ -15,6 +15,7 @@ from ..events import Finished, Note
 from ..lock import digest
 from ..making.make import get_ready, make_new
 from ..making.order import Order, existing
+from ..notebooks.text import CHECK_MARKS
 from ..record import Record, Spec
 from ..store.journal import Listener
 from .consent import agrees_to
@@ -55,6 +56,8 @@ def make_from_any(
             run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
         else:
             order.toolbox.select(record)
+            checks = (f"{CHECK_MARKS[c.status]} {c.name}: {' '.join(c.detail.split())[:90]}" for c in record.evidence)
+            run.emit(Note(f"{record.name}@{record.version} is in the toolbox", "\n".join(checks)))
             return record
     raise MakeError("\n".join(["No candidate gave the tool.", *failures, "Name a source, or give a --hint."]))
 

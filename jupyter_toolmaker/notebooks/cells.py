@@ -70,7 +70,7 @@ def _command(step: Step, title: str, fatal: bool) -> str:
 
 def step_markdown(step: Step, fatal: bool = False) -> str:
     """A `fatal` step is the one that the make ended on, so its log stays open."""
-    emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict") else "{}"
+    emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict", "making") else "{}"
     title = _marked("↻" if step.kind == "repair" else MARKS[step.state], emphasis.format(prose(step.title)))
     if step.kind == "command":
         return _command(step, title, fatal)

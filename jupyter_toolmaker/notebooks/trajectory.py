@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from .. import events
@@ -142,7 +142,7 @@ def _begun(entry: events.Entry) -> Step | None:
             return step(event.name)
         case events.Making():
             origin = f"from {event.source}" if event.source else "as a plain script"
-            return replace(step(f"Making {event.name or 'the tool'} {origin}"), kind="phase")
+            return step(f"Making {event.name or 'the tool'} {origin}")
         case events.Note():
             return step(event.title, event.text)
         case events.Command():

@@ -95,10 +95,10 @@ def test_with_nobody_to_ask_nothing_is_installed_and_yes_then_goes_on_for_free(m
         make(None, "Something else")
 
 
-def test_at_a_terminal_she_is_asked_and_a_no_moves_on_to_the_next(model, search, tmp_path):
+def test_at_a_terminal_she_is_asked_and_a_no_moves_on_to_the_next(model, search):
     first = search.offer("lab/first", "deviation")
-    second = search.offer("lab/spread", "deviation", "# spread", commit(tmp_path / "spread", SPREAD))
-    model.replies = [act("search_github", query="deviation"), choose(first, second), submit(RIGHT), accept()]
+    second = search.offer("lab/second", "deviation")
+    model.replies = [act("search_github", query="deviation"), choose(first, second)]
     Path("stub.py").write_text(STUB)
     ours, theirs = pty.openpty()
     command = ["jupyter-toolmaker", "make", "stub.py"]
@@ -109,7 +109,8 @@ def test_at_a_terminal_she_is_asked_and_a_no_moves_on_to_the_next(model, search,
         with pytest.raises(OSError):  # a terminal's end
             while chunk := os.read(ours, 2**16):
                 said += chunk
-        assert process.stdout.read().startswith("deviation@"), said.decode()
+        assert not process.stdout.read()
     os.close(ours)
     assert f"Install {first} in a sandbox? [y/N]".encode() in said and f"You declined {first}".encode() in said
     assert not [visit for visit in search.visits if "/lab/first" in visit]
+    assert f"- {second}: Cannot reach".encode() in said and process.returncode == 1

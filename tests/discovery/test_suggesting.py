@@ -14,17 +14,22 @@ def spread(tmp_path):
     return commit(tmp_path / "my spread", SPREAD)
 
 
-def test_with_no_model_the_functions_that_the_tutorials_use_come_first_and_each_cell_runs(spread, command, tmp_path):
+def test_with_no_model_the_functions_that_the_tutorials_use_come_first(spread, command, tmp_path):
     variance, mean = make(spread, suggest=True)
     assert (variance.wrap, variance.basis, mean.wrap) == ("spread.variance", "README.md", "spread.mean")
     assert make(spread, "the arithmetic average", suggest=True)[0] == mean
     assert variance.cell in command("make", spread, "--suggest").stdout
-    listed, _, called = run_cells(f"%%maketool '{spread}' --suggest", variance.cell, "variance([1, 3, 5])")
-    assert mean.cell in shown(listed) and shown(called) == "4.0"
     with pytest.raises(MakeError, match="no documented Python function"):
         make(commit(tmp_path / "prose", {"README.md": "Nothing here."}), suggest=True)
     with pytest.raises(SpecError, match="needs a source"):
         make(None, suggest=True)
+
+
+@pytest.mark.full
+def test_the_magic_lists_them_and_a_suggested_cell_runs(spread):
+    variance, mean = make(spread, suggest=True)
+    listed, _, called = run_cells(f"%%maketool '{spread}' --suggest", variance.cell, "variance([1, 3, 5])")
+    assert mean.cell in shown(listed) and shown(called) == "4.0"
 
 
 def test_a_model_suggests_stubs_that_hold_no_code_and_name_nothing_of_hers(model, spread, tmp_path):

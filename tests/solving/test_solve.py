@@ -6,14 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from support.kernels import run_cells, shown
 from support.model import accept, act, submit
 from support.repositories import RIGHT, SPREAD, STUB, commit
 
 from jupyter_toolmaker import make, solve
 from jupyter_toolmaker.errors import BudgetError, MakeError, ModelError, SpecError
+from jupyter_toolmaker.options import Options
 from jupyter_toolmaker.solving.data import named_data
 from jupyter_toolmaker.solving.solution import Method, recall
+from jupyter_toolmaker.store.toolbox import Toolbox
 
 QUESTION = "How widely do the doses in trial vary?"
 CODE = 'answer = deviation(trial.dose)\nprint(f"They deviate by {answer:.1f} mg.")'
@@ -43,7 +46,7 @@ def trial():
     return pd.DataFrame({"name": ["Zebulon", "Quentina", "Xanthippe"], "dose": [91237.5, 91239.5, 91241.5]})
 
 
-def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, spread, trial, command):
+def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, spread, trial, command, monkeypatch):
     gone, real = (
         search.offer("a/gone", "standard deviation"),
         search.offer("b/spread", "standard deviation", "Hi", spread),
@@ -52,8 +55,11 @@ def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, sp
         MISSING, act("search_github", query="standard deviation"), choose(gone, real), submit(RIGHT), accept(),
         answer("answer = 2.0"), answer(CODE),
     ]  # fmt: skip
+    with monkeypatch.context() as patch, pytest.raises(BudgetError, match="4 model calls"):
+        patch.setenv("TOOLMAKER_MAX_STEPS", "4")
+        solve(QUESTION, yes=True)
     solution = solve(QUESTION, yes=True)
-    assert (solution.answer, solution.text, solution.usage.calls) == (2.0, "They deviate by 2.0 mg.", 7)
+    assert (solution.answer, solution.text, solution.usage.calls) == (2.0, "They deviate by 2.0 mg.", 3)
     assert solution.made == solution.tools and len(solution.made) == 1
     assert "Zebulon" in model.last_heard(0) and "calls no tool" in model.last_heard(6)
     assert not [
@@ -76,23 +82,27 @@ def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, sp
     assert "def deviation(values: list)" in model.last_heard()
 
 
-def test_one_budget_covers_the_makes_inside_and_a_rerun_pays_for_nothing_twice(model, trial, monkeypatch):
+@pytest.mark.full
+def test_a_plain_script_needs_no_consent_and_may_install_nothing(model, trial):
     script = STUB + "    import statistics\n\n    return statistics.stdev(values)\n"
     model.replies = [
         act("make_tool", capability="A standard deviation", stub=STUB, source="script"),
         submit(script.replace("import statistics", "import statistics, sympy")), submit(script), accept(), answer(CODE),
     ]  # fmt: skip
-    monkeypatch.setenv("TOOLMAKER_MAX_STEPS", "3")
-    with pytest.raises(BudgetError, match="3 model calls"):
-        solve(QUESTION)
-    assert "Use only the standard library" in model.last_heard()
-    solution = solve(QUESTION)
-    assert (solution.answer, solution.usage.calls, len(model.requests)) == (2.0, 2, 5)
+    assert solve(QUESTION).answer == 2.0
+    assert "Use only the standard library" in model.last_heard(2)
 
 
-def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(model, site, tmp_path):
-    make(None, COPIER)
-    make(None, COPIER.replace("doubled", "online"), network=True)
+@pytest.mark.parametrize(
+    "sandbox", ["", *(pytest.param(name, marks=pytest.mark.full) for name in ("docker", "landlock"))]
+)
+def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(
+    model, site, tmp_path, home, sandbox, monkeypatch
+):
+    monkeypatch.setenv("TOOLMAKER_SANDBOX", sandbox)
+    online = replace(make(None, COPIER).record, name="online", version="0", key="0", options=Options(network=True))
+    Toolbox(home).add(online)
+    Toolbox(home).select(online)
     Path("data").mkdir()
     Path("data/a.csv").write_text("a")
     (tmp_path / "b.csv").write_text("b")
@@ -117,14 +127,13 @@ def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(m
     assert [file.name for file in solution.files] == ["both.csv", "out.csv", "planted.csv"]
 
 
-def test_private_values_and_results_never_reach_the_model(model, spread, trial):
-    make(spread, RIGHT)
+def test_private_values_and_results_never_reach_the_model(model, trial):
     model.replies = [
         act("run", code="print(trial)"),
         answer("raise KeyError(trial.name[0])"),
         answer("raise type(trial.name[0], (Exception,), {})()"),
         answer("print(trial)"),
-        answer(CODE),
+        answer("answer = trial.dose.std()"),
     ]
     assert solve(QUESTION, private=True).answer == 2.0
     assert "level_" in model.last_heard(1) and "raises KeyError" in model.last_heard(2)
@@ -176,6 +185,7 @@ def test_a_stored_solution_of_format_1_is_read_and_a_newer_or_damaged_one_is_pas
         assert recall(tmp_path / "other.json") is None
 
 
+@pytest.mark.full
 def test_under_nbclient_nothing_prompts_and_the_final_cell_needs_only_the_folder(
     model, search, spread, home, monkeypatch
 ):
