@@ -7,6 +7,7 @@ filled up with tools that have the names and docstrings of scipy's, numpy's and 
 """
 
 import argparse
+import asyncio
 import importlib
 import inspect
 import itertools
@@ -14,6 +15,7 @@ import json
 import os
 import random
 import statistics
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -22,7 +24,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
+import psutil
 import yaml
+from mcp import Client, StdioServerParameters
 from msgspec.structs import replace
 
 from jupyter_toolmaker.lock import digest
@@ -104,6 +108,28 @@ def measure(settings: Toolmaker, queries: list[tuple[str, str]]) -> dict[str, ob
     }
 
 
+async def served(settings: Toolmaker, queries: list[str], listed: int) -> dict[str, object]:
+    """Through a real server and client. With every tool listed, it is the baseline for a client's context."""
+    flags = ["-m", "jupyter_toolmaker", "mcp", "--max-listed", str(listed)]
+    variables = dict(os.environ, TOOLMAKER_HOME=settings.home, TOOLMAKER_CACHE=settings.cache, TOOLMAKER_SHARED="")
+    start, times = time.perf_counter(), []
+    async with Client(StdioServerParameters(command=sys.executable, args=flags, env=variables)) as client:
+        tools = await client.list_tools()
+        ready = time.perf_counter() - start
+        for query in queries:
+            start = time.perf_counter()
+            assert not (await client.call_tool("search_tools", {"query": query})).is_error
+            times.append((time.perf_counter() - start) * 1000)
+        (server,) = (child for child in psutil.Process().children() if "mcp" in child.cmdline())
+        return {
+            "tools listed": len(tools.tools),
+            "characters": len(tools.model_dump_json(exclude_none=True)),
+            "s from its start to the list": round(ready, 2),
+            "median ms for search_tools": round(statistics.median(times), 1) if times else None,
+            "resident MB": round(server.memory_info().rss / 2**20),
+        }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("toolbox", type=Path)
@@ -124,6 +150,8 @@ def main() -> None:
             listing = Catalogue(settings).listing
             seconds = [round(timed(work), 3) for work in (Toolbox(settings.home_path).current, listing, listing)]
             print(json.dumps({"distractors": size, "s to read every record; the panel's list, cold; warm": seconds}))
+            for listed, asked in ((30, [query for query, _ in queries]), (10**6, [])):
+                print(json.dumps({"distractors": size, "MCP": asyncio.run(served(settings, asked, listed))}))
 
 
 if __name__ == "__main__":
