@@ -38,6 +38,24 @@ def pins_here(settings: Toolmaker) -> Pins:
     return Pins(Path.cwd(), settings.cache_path / "locks")
 
 
+class _SparingToolbox(Toolbox):
+    def __init__(self, settings: Toolmaker) -> None:
+        super().__init__(settings.home_path)
+        self._shelves = Shelves(settings)
+
+    def select(self, record: Record) -> None:
+        if record.name not in self._shelves.current():
+            super().select(record)
+
+
+class _SparingOrder(Order):
+    """An order of which no step takes a name from the tool that has it."""
+
+    @property
+    def toolbox(self) -> Toolbox:
+        return _SparingToolbox(self.settings)
+
+
 def make_tool(
     source: str | Path | None,
     spec: str | Path,
@@ -55,6 +73,7 @@ def make_tool(
     if options.suggest:
         raise SpecError("--suggest makes no tool. Use it with %%maketool, `make()` or the `make` command.")
     order = place_order(str(source or ""), read_request(spec, options, implementation), options, settings)
+    order = order if replacing else _SparingOrder(**vars(order))
     pins, toolbox = pins_here(settings) if pin else None, order.toolbox
     with writable(settings), using_cache(settings):
         record = existing(order, pins) or _shared_copy(order)
@@ -68,8 +87,7 @@ def make_tool(
             with FileLock(settings.cache_path / "locks" / order.identity[:32]), watching() as listener:
                 record = existing(order, pins) or new(order, namespace, listener)
         record = _adopted(toolbox, record)
-        if replacing or record.name not in Shelves(settings).current():
-            toolbox.select(record)
+        toolbox.select(record)
         if pins:
             pins.pin(order.identity, record)
     return Tool(record, settings, options.sandbox)

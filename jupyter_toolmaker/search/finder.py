@@ -8,7 +8,7 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from ..agent.ranking import Index
+from ..agent.ranking import Index, words
 from ..settings import Toolmaker
 from .shelves import Label, Shelves
 
@@ -168,7 +168,8 @@ class Finder:
             self._catch_up()
             labels = self._labels[:]
             shared = self._index.scores(" ".join(word for word in query.split() if word.lower() not in _FILLERS))
-            near = self._nearness(query, shared, seconds)
+            # To the model, all signs and scripts that it does not know are alike.
+            near = self._nearness(query, shared, seconds) if words(query) else [0.0] * len(labels)
             holding = list(range(len(labels)))
             for part in sorted(set(parts), key=len, reverse=True):
                 holding = [number for number in holding if part in self._texts[number]]

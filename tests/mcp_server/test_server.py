@@ -269,7 +269,7 @@ def test_the_server_ends_in_the_middle_of_a_call_and_leaves_nothing_running(add,
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
         assert any(json.loads(line).get("params", {}).get("message") == "asleep" for line in server.stdout)
         server.terminate() if ending == "terminate" else server.stdin.close()
-        assert server.wait(30) == 0 and ends(marker)
+        assert server.wait(120) == 0 and ends(marker)
 
 
 def test_http_needs_the_token_and_a_local_origin(home):

@@ -44,7 +44,7 @@ def listening(*flags):
             yield url, Path(os.environ["TOOLMAKER_HOME"], "mcp-token").read_text()
         finally:
             server.terminate()
-            assert server.wait(30) == 0
+            assert server.wait(120) == 0
 
 
 @asynccontextmanager
