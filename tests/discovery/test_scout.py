@@ -3,11 +3,13 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from support.kernels import run_cells, shown
 from support.model import accept, act, submit
 from support.repositories import RIGHT, SPREAD, STUB, commit
 
@@ -114,3 +116,22 @@ def test_at_a_terminal_she_is_asked_and_a_no_moves_on_to_the_next(model, search)
     assert f"Install {first} in a sandbox? [y/N]".encode() in said and f"You declined {first}".encode() in said
     assert not [visit for visit in search.visits if "/lab/first" in visit]
     assert f"- {second}: Cannot reach".encode() in said and process.returncode == 1
+
+
+@pytest.mark.full
+def test_plain_words_with_no_source_are_pinned_for_a_colleague_with_no_model(
+    model, search, tmp_path, home, monkeypatch
+):
+    source = search.offer("lab/spread", "deviation", "# spread", commit(tmp_path / "spread", SPREAD))
+    model.replies = [
+        act("search_github", query="deviation"),
+        choose(source),
+        act("draft", stub=STUB),
+        submit(RIGHT),
+        accept(),
+    ]
+    cells = "%%maketool --yes\nThe standard deviation of a sample.", "deviation([1, 3, 5])"
+    assert shown(run_cells(*cells)[1]) == "2.0"
+    shutil.rmtree(home)
+    monkeypatch.delenv("TOOLMAKER_MODEL")
+    assert shown(run_cells(*cells)[1]) == "2.0"

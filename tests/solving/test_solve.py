@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -155,6 +157,20 @@ def test_a_stub_takes_nothing_from_her_data_and_endless_code_is_stopped(model, t
     assert "91237.5 is from her data" in model.last_heard(1) and "`token`, which is not defined" in model.last_heard(2)
     assert "quentina is from her data" in model.last_heard(3)
     assert "within 0.5 s" in model.last_heard(4) and "sk-hers" not in json.dumps(model.requests)
+
+
+@pytest.mark.full
+def test_an_interrupt_ends_the_code_and_the_rerun_resumes(model, home):
+    model.replies = [act("run", code="import time\ntime.sleep(4)"), answer("answer = 6 * 7")]
+    with subprocess.Popen(
+        ["jupyter-toolmaker", "solve", "Six", "sevens?"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        next(line for line in process.stderr if "time.sleep" in line)
+        process.send_signal(signal.SIGINT)
+        assert "Interrupted" in process.stderr.read()
+    solution = solve("Six sevens?")
+    assert (solution.text, solution.usage.calls) == ("42", 1)
+    assert list(home.glob("makes/*")) == [solution.journal]
 
 
 def test_bad_questions_are_refused_before_anything_is_paid():
