@@ -1,5 +1,6 @@
 """What of a stored tool may leave this machine. Every export begins here."""
 
+import mmap
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -82,16 +83,25 @@ def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Co
     shared = for_sharing(record, details=not private)
     # A pin whose addresses were pointed at a mirror is, strictly, another version.
     found = Contents(replace(shared, version=version_of(shared)), journal, recorded or Recorded())
-    _refuse_secrets(found)
+    _refuse_secrets(found, record.lock, settings)
     return found
 
 
-def _refuse_secrets(found: Contents) -> None:
-    """Output is masked as it is stored, but she may have typed a granted value, or kept it in an example's file."""
+def _holds(part: Path | bytes, value: bytes) -> bool:
+    if isinstance(part, bytes):
+        return value in part
+    if part.is_symlink() or not part.stat().st_size:
+        return False
+    with part.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(value) >= 0
+
+
+def _refuse_secrets(found: Contents, lock: Lock, settings: Toolmaker) -> None:
+    """Output is masked as it is stored, but she may have typed a granted value, or kept it in a file of hers."""
     for name in (name for name in found.record.options.env if len(os.environ.get(name, "")) >= 8):
-        for where, part in found.parts().items():
-            if os.fsencode(os.environ[name]) in (part.read_bytes() if isinstance(part, Path) else part):
-                step = "Leave out --with-data" if where.startswith("data/") else "Make the tool without writing it down"
+        for where, part in (found.parts() | source_parts(lock, settings)).items():
+            if _holds(part, os.fsencode(os.environ[name])):
+                step = "Leave out --with-data" if where.startswith("data/") else "Take it out, and make the tool again"
                 raise BundleError(f"The value of {name} stands in the tool's {where}, and would be exported. {step}.")
 
 

@@ -33,6 +33,10 @@ def _import(given: argparse.Namespace) -> int:
     settings = api.settings_here()
     granted = parse_options({"network": given.network, "env": given.env, "sandbox": given.sandbox})
     record = import_bundle(given.path, settings, granted, given.relock, given.tolerance)
+    if record.lock.carried:
+        print(
+            "It brings a source or wheels that its lock cannot vouch for. No other tool will use them.", file=sys.stderr
+        )
     if others := [r.version for r in Toolbox(settings.home_path).versions(record.name) if r.version != record.version]:
         print(f"`{record.name}` now stands for this version. Still here: {', '.join(others)}.", file=sys.stderr)
     print(f"{record.name}@{record.version}")

@@ -1,5 +1,6 @@
 """Choosing the form and the place. An export appears whole or not at all."""
 
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -49,14 +50,20 @@ def _bundle(found: Contents, record: Record, settings: Toolmaker, path: Path, at
         write_parts(found.parts() | more, file)
 
 
+def _check_place(to: Path, one_file: bool) -> None:
+    if os.path.exists(to) and not (to.is_file() if one_file else to.is_dir()):
+        raise SpecError(f"{to} is not a {'file' if one_file else 'folder'}, as this format is. Give another path.")
+    nearest = next(path for path in (to, *to.parents)[one_file:] if os.path.exists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise SpecError(f"{nearest} is not a folder that you can write in. Give another path.")
+
+
 def _marked(path: Path) -> bool:
     return path.is_file() and MARK.encode() in path.read_bytes()[:500]
 
 
 def _refuse_to_replace(folder: Path, names: list[str]) -> None:
     """Other files may lie beside ours, such as a task's. Only an earlier export gives way."""
-    if folder.exists() and not folder.is_dir():
-        raise SpecError(f"{folder} is a file, and this format is a folder. Give another path.")
     earlier = _marked(folder / "Dockerfile")
     for path in (folder / name for name in names if (folder / name).exists()):
         if not (earlier if path.is_dir() else _marked(path)):
@@ -68,6 +75,7 @@ def export(record: Record, settings: Toolmaker, wanted: Wanted, at_work: AtWork)
     kind, to = _checked_format(wanted), wanted.to.expanduser().absolute()
     one_file = kind in ("bundle", "notebook")
     to = to / f"{record.name}{FORMATS[kind]}" if one_file and to.is_dir() else to
+    _check_place(to, one_file)
     found = contents(record, settings, wanted.with_data)
     with using_cache(settings), staging(to if to.is_dir() else to.parent) as staged:
         if kind == "bundle":

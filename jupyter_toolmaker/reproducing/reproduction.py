@@ -117,7 +117,7 @@ class Reproduction:
                 missing.append(name)
         if missing:
             advice = (
-                f"No data for {', '.join(dict.fromkeys(missing))} came with this notebook. Set it in the parameters."
+                f"No data for {', '.join(dict.fromkeys(missing))} came with this notebook. Set it, or input_folder."
             )
             written = defaults(Contents(record, [], self._recorded))
             if input_folder or any(repr(value) != repr(written.get(name)) for name, value in given.items()):

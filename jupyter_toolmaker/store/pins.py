@@ -1,5 +1,6 @@
 """`toolmaker.lock`: the exact tools that the notebooks of one folder made, code included, fit for git."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,13 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-_Dumper.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-)
+def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    # YAML takes these for line breaks or drops them, unless they are escaped.
+    style = '"' if re.search("[\x85\u2028\u2029\ufeff]", text) else "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
 
 
 def readable(document: object) -> str:

@@ -1,0 +1,1 @@
+from support.sharing import made  # noqa: F401

@@ -1,0 +1,78 @@
+import ast
+import json
+import os
+import subprocess
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.repositories import write
+
+from jupyter_toolmaker import ToolmakerError
+from jupyter_toolmaker.exports.literals import text_literal
+from jupyter_toolmaker.exports.provenance import provenance
+
+
+def docker(*arguments, ok=True):
+    done = subprocess.run(["docker", *map(str, arguments)], capture_output=True, text=True)
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+@pytest.mark.docker
+def test_the_context_builds_with_no_network_into_an_image_that_any_user_can_run(made):
+    context, tag = made.export("context", "docker"), f"toolmaker-test-{uuid.uuid4().hex[:8]}"
+    docker("build", "--force-rm", "--network", "none", "-t", tag, context)
+    try:
+        inputs = write(Path("input").absolute(), {"n.txt": "4"})
+        run = ["run", "--rm", "--network", "none", "--user", "1234", "-v", f"{inputs}:/mount/input:ro", tag]
+        done = docker(*run, '{"values": [2], "more": "/mount/input/n.txt"}')
+        assert (json.loads(done.stdout)["variance"], done.stderr) == (2, "largest: 4.0\n")
+        assert "are not JSON" in docker(*run, "{values}", ok=False).stderr
+    finally:
+        docker("rmi", tag)
+
+
+def test_toolarena_s_files_lie_beside_a_task_and_replace_only_their_own_kind(made):
+    folder = write("task", {"task.yaml": "name: summary", "install.sh": "echo mine"})
+    with pytest.raises(ToolmakerError, match="no export wrote it"):
+        made.export(folder, "toolarena")
+    (folder / "install.sh").unlink()
+    for _ in range(2):
+        made.export(folder, "toolarena")
+    assert sorted(os.listdir(folder)) == ["implementation.py", "install.sh", "task.yaml"]
+    subprocess.run(["bash", "-n", folder / "install.sh"], check=True)
+    held = {}
+    exec((folder / "implementation.py").read_text(), held)
+    assert held["CODE"] == made.record.code and held["summary"].__doc__ == made.record.spec.doc
+
+
+@pytest.mark.parametrize(
+    ("to", "options", "words"),
+    [
+        ("a.txt", {"format": "docker"}, "is not a folder, as this format is"),
+        ("a.txt/b.zip", {}, "not a folder that you can write in"),
+        ("b", {"format": "singularity"}, "Choose one of: bundle, notebook"),
+        ("b.ipynb", {"offline": True}, "Leave out --offline"),
+    ],
+)
+def test_a_bad_request_is_told_why(made, to, options, words):
+    Path("a.txt").write_text("mine")
+    with pytest.raises(ToolmakerError, match=words):
+        made.export(to, **options)
+    assert (os.listdir(), Path("a.txt").read_text()) == (["a.txt"], "mine")
+
+
+@given(st.text("'\"\\\n\r a\0\u2028é", max_size=12))
+def test_any_text_is_written_as_a_literal_of_itself(text):
+    assert ast.literal_eval(text_literal(text)) == text
+
+
+def test_the_provenance_has_the_licence_the_citation_and_the_papers(made, tmp_path):
+    readme = "[![DOI](https://doi.org/10.1234/ab.5.svg)](https://doi.org/10.1234/ab.5).\n\n@article{a,\n title={T}\n}\n"
+    files = {"README.md": readme, "Licence.txt": "Use <b>it</b>.", "PKG-INFO": "Name: spread\nLicense: MIT | x\n"}
+    text = provenance(made.record, write(tmp_path / "tree", files))
+    assert "| Licence | MIT &#124; x |" in text and "| doi:10.1234/ab.5 |" in text
+    assert "```text\nUse <b>it</b>.\n```" in text and "```text\n@article{a,\n title={T}\n}\n```" in text
