@@ -157,5 +157,7 @@ def test_a_thousand_tools_are_searched_and_walked_by_keyboard(lab, record):
     expect(lab.panel.get_by_role("option", selected=True)).to_contain_text("tool_997")
     expect(lab.panel.get_by_role("option", selected=True)).to_be_in_viewport()
     lab.panel.get_by_placeholder("Search tools").last.fill("quinces")
-    expect(lab.panel).to_contain_text("No name, docstring or source holds those words.")
+    expect(lab.panel).to_contain_text("No tool matches.")
+    lab.panel.get_by_placeholder("Search tools").last.fill("how many plums are there")  # only the server finds these
+    expect(lab.panel.get_by_role("option").first).to_contain_text("Counts plums.")
     lab.panel.get_by_placeholder("Search tools").last.fill("")

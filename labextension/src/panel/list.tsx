@@ -8,24 +8,51 @@ import { usePanel } from './context';
 
 const ROW = 50; // pixels
 const SPARE_ROWS = 8;
+const PAUSE = 150; // milliseconds
 
-function useMatches(tools: ToolRow[], query: string): ToolRow[] {
+/** The tools that hold the words, which is known at once. */
+function useHolders(tools: ToolRow[], query: string): ToolRow[] {
   const texts = React.useMemo(() => tools.map(t => `${t.name} ${t.doc} ${t.source}`.toLowerCase()), [tools]);
   return React.useMemo(() => {
     const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-    const named = (tool: ToolRow): number => words.filter(word => tool.name.toLowerCase().includes(word)).length;
+    const named = (tool: ToolRow): number => Number(words.every(word => tool.name.toLowerCase().includes(word)));
     return tools.filter((_, n) => words.every(word => texts[n].includes(word))).sort((a, b) => named(b) - named(a));
   }, [tools, texts, query]);
+}
+
+/** The server's search, asked when she pauses. Until it answers, or if it cannot, the holders stand in. */
+function useMatches(tools: ToolRow[], query: string): { matches: ToolRow[]; searching: boolean } {
+  const { server } = usePanel();
+  const holders = useHolders(tools, query);
+  const named = React.useMemo(() => new Map(tools.map(tool => [tool.name, tool])), [tools]);
+  const [answer, setAnswer] = React.useState<{ query: string; names?: string[] }>({ query: '' });
+  React.useEffect(() => {
+    let wanted = true;
+    const settle = (names?: string[]): unknown => wanted && setAnswer({ query, names });
+    const timer = setTimeout(() => (query ? server.search(query).then(settle, () => settle()) : settle()), PAUSE);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [server, tools, query]);
+  const searching = answer.query !== query;
+  const names = searching ? undefined : answer.names;
+  const matches = React.useMemo(
+    () => names?.flatMap(name => named.get(name) ?? []) ?? holders,
+    [names, named, holders],
+  );
+  return { matches, searching };
 }
 
 export function ToolList({ tools, children }: { tools: ToolRow[]; children: React.ReactNode }): React.ReactElement {
   const { go } = usePanel();
   const [query, setQuery] = React.useState('');
-  const [wanted, setWanted] = React.useState(0);
+  const [wanted, setWanted] = React.useState(''); // by name, since the server's answer may reorder the rows
   const [view, setView] = React.useState({ top: 0, height: 0 });
   const list = React.useRef<HTMLDivElement>(null);
-  const matches = useMatches(tools, query);
-  const active = Math.min(wanted, matches.length - 1);
+  const { matches, searching } = useMatches(tools, query.trim());
+  const chosen = React.useMemo(() => matches.findIndex(tool => tool.name === wanted), [matches, wanted]);
+  const active = Math.min(Math.max(chosen, 0), matches.length - 1);
 
   const measure = React.useCallback(() => {
     if (list.current?.clientHeight) {
@@ -39,7 +66,7 @@ export function ToolList({ tools, children }: { tools: ToolRow[]; children: Reac
   }, [measure]);
   const search = React.useCallback((_: unknown, text = '') => {
     setQuery(text);
-    setWanted(0);
+    setWanted('');
     list.current?.scrollTo({ top: 0 });
   }, []);
 
@@ -58,7 +85,7 @@ export function ToolList({ tools, children }: { tools: ToolRow[]; children: Reac
     if (move !== undefined) {
       const index = Math.max(0, Math.min(active + move, matches.length - 1));
       node.scrollTop = Math.min(index * ROW, Math.max(node.scrollTop, (index + 1) * ROW - view.height));
-      setWanted(index);
+      setWanted(matches[index]?.name ?? '');
       event.preventDefault();
     } else if (event.key === 'Enter' && matches[active]) {
       go({ page: 'tool', reference: matches[active].name });
@@ -77,7 +104,7 @@ export function ToolList({ tools, children }: { tools: ToolRow[]; children: Reac
         {query.trim() && `${matches.length.toLocaleString()} of `}
         {tools.length.toLocaleString()} {tools.length === 1 ? 'tool' : 'tools'}
       </h3>
-      {!matches.length && <p className="tm-note tm-faint">No name, docstring or source holds those words.</p>}
+      {!matches.length && <p className="tm-note tm-faint">{searching ? 'Searching…' : 'No tool matches.'}</p>}
       <div
         className="tm-list"
         role="listbox"
@@ -101,12 +128,15 @@ export function ToolList({ tools, children }: { tools: ToolRow[]; children: Reac
               title={`${tool.summary}\n${tool.source}`}
               style={{ top: (first + n) * ROW, height: ROW }}
               onClick={() => {
-                setWanted(first + n);
+                setWanted(tool.name);
                 go({ page: 'tool', reference: tool.name });
               }}
             >
               <div className="tm-name">{tool.name}</div>
-              <div className="tm-faint">{tool.summary || tool.source}</div>
+              <div className="tm-faint">
+                {tool.shared && 'Shared · '}
+                {tool.summary || tool.source}
+              </div>
             </div>
           ))}
         </div>
