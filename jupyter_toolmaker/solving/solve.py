@@ -5,7 +5,7 @@ import datetime
 import shutil
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,13 @@ from ..api import pins_here, settings_here, writable
 from ..discovery.errand import errand
 from ..environments.site import Site, choose_backend
 from ..errors import ModelError, SpecError
-from ..events import Finished
+from ..events import Finished, Note
 from ..evidence.stand_ins import her_stand_ins
 from ..files import staging
 from ..lock import digest
 from ..notebooks.live import reporting_to, watching
 from ..options import Options, parse_options
+from ..record import Record
 from ..runtime.plain import summary
 from ..spec.bodies import normalised
 from .data import Data, named_data
@@ -30,6 +31,7 @@ from .shelf import Shelf
 from .solution import FORMAT, Method, Solution, cell_for, recall, remember
 
 MAX_QUESTION = 20_000
+_STALE = "The code that answered this question before no longer runs"
 OPTIONS = ("hint", "rebuild", "gpu", "network", "private", "stand_in", "env", "max_cost", "yes", "sandbox")
 
 
@@ -46,71 +48,92 @@ def _delivered(result: Result, staged: Path) -> list[Path]:
     return [folder / name for name in files]
 
 
-def _solution(method: Method, result: Result, shelf: Shelf, outputs: Path) -> Solution:
-    cell = cell_for(method.code, [tool.record for tool in shelf.open(method.tools).values()])
-    text = result.printed.strip() or summary(result.answer)
-    return Solution(method.question, result.answer, text, cell, list(method.tools), files=_delivered(result, outputs))
+@dataclasses.dataclass(frozen=True)
+class _Solve:
+    question: str
+    options: Options
+    namespace: Mapping[str, Any]
+    data: Data
+    site: Site
+    shelf: Shelf
+    scratch: Path
+
+    @property
+    def _identity(self) -> str:
+        return digest("solve", self.question, self.options.defining(), str(Path.cwd()), self.data.schema())
+
+    @property
+    def _stored(self) -> Path:
+        return self.site.settings.home_path / "solutions" / f"{self._identity[:32]}.json"
+
+    @property
+    def _outputs(self) -> Path:
+        return self.scratch / "outputs"
+
+    def solution(self) -> Solution:
+        method = None if self.options.rebuild else recall(self._stored)
+        if not method:
+            return self._anew("")
+        tools = self.shelf.open(method.tools)
+        if len(tools) < len(method.tools):
+            return self._anew(f"It needs {', '.join(method.tools)}, and the toolbox no longer has them all.")
+        result = Desk(self.site, tools, self.data).run(method.code, self._outputs)
+        self.shelf.close()  # They have had her real data, and the model may be about to use them.
+        return self._solved(method, result) if result.answered else self._anew(result.error or "It sets no `answer`.")
+
+    def _solved(self, method: Method, result: Result) -> Solution:
+        cell = cell_for(method.code, [tool.record for tool in self.shelf.open(method.tools).values()])
+        text, files = result.printed.strip() or summary(result.answer), _delivered(result, self._outputs)
+        return Solution(self.question, result.answer, text, cell, list(method.tools), files=files)
+
+    def _anew(self, fault: str) -> Solution:
+        """`fault` is what went wrong with the stored code, if there was any. Only the user is told."""
+        settings, options, data = self.site.settings, self.options, self.data
+        if not settings.model:
+            raise ModelError(
+                f"{_STALE}.\n{fault.strip()}\n" * bool(fault) + "Solving needs a model, and none is set. Set "
+                "TOOLMAKER_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for another endpoint)."
+            )
+        hidden = options.private and data.cases.hold_her_data
+        seen = data.made_up(her_stand_ins(options.stand_in, self.namespace), self.scratch) if hidden else data
+        with (
+            watching() as listener,
+            errand(self._identity, "solve", self.question, settings, options, connect(settings), listener) as run,
+            reporting_to(run.follow),  # a tool may have to build its environment again
+        ):
+            if fault:
+                run.emit(Note(_STALE, fault))
+            site = dataclasses.replace(self.site, emit=run.emit, seconds_left=run.budget.seconds_left)
+            manager = Manager(run, site, self.shelf, self.question, self.namespace, data, seen)
+            code, result = manager.solve(self._outputs)
+            method = Method(FORMAT, self.question, code, _references(t.record for t in manager.tools_in(code).values()))
+            remember(self._stored, method)
+            solution = dataclasses.replace(
+                self._solved(method, result),
+                made=list(_references(manager.made)),
+                usage=run.budget.usage(settings.model),
+                journal=run.journal,
+            )
+            run.emit(solution.offer)
+            run.emit(Finished("solve", ""))
+        return solution
 
 
-def _again(method: Method, site: Site, shelf: Shelf, data: Data, outputs: Path) -> Solution | None:
-    """The same code on her data as it is now. None if a tool is gone, or the code no longer runs."""
-    tools = shelf.open(method.tools)
-    result = Desk(site, tools, data).run(method.code, outputs) if len(tools) == len(method.tools) else Result()
-    return _solution(method, result, shelf, outputs) if result.answered else None
+def _references(records: Iterable[Record]) -> tuple[str, ...]:
+    return tuple(f"{record.name}@{record.version}" for record in records)
 
 
 def solve_question(question: str, options: Options, namespace: Mapping[str, Any], pin: bool = False) -> Solution:
     """`solve`, for the front doors: with the variables that the question may name, and the choice to pin its tools."""
     if not (question := normalised(question)):
-        raise SpecError(
-            "There is no question. Write it in plain words, and name the variables and files that it needs."
-        )
+        raise SpecError("There is no question. Write it in plain words, and name the variables and files it needs.")
     if len(question) > MAX_QUESTION:
-        raise SpecError(
-            f"The question is longer than {MAX_QUESTION:,} characters. Put its data in a file, and name that."
-        )
+        raise SpecError(f"The question is longer than {MAX_QUESTION:,} characters. Put its data in a file.")
     settings, data = settings_here(), named_data(f"{question}\n{options.hint or ''}", namespace)
-    identity = digest("solve", question, options.defining(), str(Path.cwd()), data.schema())
-    stored = settings.home_path / "solutions" / f"{identity[:32]}.json"
-    with (
-        writable(settings),
-        staging(settings.cache_path / "outputs") as scratch,
-        closing(Shelf(settings, options)) as shelf,
-    ):
-        site, outputs = Site(settings, *choose_backend(settings, options.sandbox), lambda _: None), scratch / "outputs"
-        method = None if options.rebuild else recall(stored)
-        solution = method and _again(method, site, shelf, data, outputs)
-        if not solution:
-            if not settings.model:
-                why = (
-                    "The code that answered this question before no longer runs, and mending it"
-                    if method
-                    else "Solving"
-                )
-                raise ModelError(
-                    f"{why} needs a model, and none is set. Set TOOLMAKER_MODEL and OPENAI_API_KEY "
-                    "(and OPENAI_BASE_URL for another endpoint)."
-                )
-            hidden = options.private and data.cases.hold_her_data
-            seen = data.made_up(her_stand_ins(options.stand_in, namespace), scratch) if hidden else data
-            with (
-                watching() as listener,
-                errand(identity, "solve", question, settings, options, connect(settings), listener) as run,
-                reporting_to(run.follow),  # a tool may have to build its environment again
-            ):
-                site = dataclasses.replace(site, emit=run.emit, seconds_left=run.budget.seconds_left)
-                manager = Manager(run, site, shelf, question, namespace, data, seen)
-                code, result = manager.solve(outputs)
-                used = manager.tools_in(code).values()
-                method = Method(FORMAT, question, code, tuple(f"{t.record.name}@{t.record.version}" for t in used))
-                remember(stored, method)
-                solution = dataclasses.replace(
-                    _solution(method, result, shelf, outputs), usage=run.budget.usage(settings.model),
-                    made=[f"{record.name}@{record.version}" for record in manager.made], journal=run.journal,
-                )  # fmt: skip
-                run.emit(solution.offer)
-                run.emit(Finished("solve", ""))
-        pins = pins_here(settings)
+    shelf, pins = Shelf(settings, options), pins_here(settings)
+    with writable(settings), staging(settings.cache_path / "outputs") as scratch, closing(shelf):
+        site = Site(settings, *choose_backend(settings, options.sandbox), lambda _: None)
+        solution = _Solve(question, options, namespace, data, site, shelf, scratch).solution()
         for name, tool in shelf.open(solution.tools).items() if pin else ():
             if not pins.named(name):  # so that the final cell runs for whoever gets this folder
                 pins.pin(tool.record.key, tool.record)

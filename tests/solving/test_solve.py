@@ -77,6 +77,14 @@ def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, sp
     again = solve(QUESTION)
     assert (again.answer, again.usage.calls, len(model.requests)) == (4.0, 0, 7)
 
+    trial["dose"] = "none"
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(ModelError, match=r"(?s)no longer runs.*TypeError.*needs a model"),
+    ):
+        patch.delenv("TOOLMAKER_MODEL")
+        solve(QUESTION)
+
     Path("my doses.csv").write_text("dose\n1\n4\n7\n")
     model.replies = [answer("import pandas\nanswer = deviation(pandas.read_csv('my doses.csv').dose)")]
     related = json.loads(command("solve", "--json", "And the spread of those in 'my doses.csv'?").stdout)
