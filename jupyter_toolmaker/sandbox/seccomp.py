@@ -24,7 +24,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "request_key": (249, 218), "keyctl": (250, 219), "io_uring_setup": (425, 425), "bpf": (321, 280),
     "perf_event_open": (298, 241), "userfaultfd": (323, 282), "inotify_add_watch": (254, 27),
     "fanotify_init": (300, 262), "syslog": (103, 116), "unshare": (272, 97), "setns": (308, 268),
-    "quotactl": (179, 60),
+    "quotactl": (179, 60), "ptrace": (101, 117),
 }  # fmt: skip
 # No namespace hides the kernel's keyrings, where a cluster keeps Kerberos tickets.
 KEYRINGS = ("add_key", "request_key", "keyctl")

@@ -108,7 +108,8 @@ class Broker:
         if path.startswith(b"/proc/"):
             return _process_file(request, path.rstrip(b"/").split(b"/")[2:], flags) if path[6:].strip(b"/") else None
         if _shared_name(path):
-            return os.open(self._shm + _shared_name(path), flags, 0o600)
+            # Not blocking, or a lease that the caller holds on the file would hold the broker up.
+            return os.open(self._shm + _shared_name(path), flags | os.O_NONBLOCK, 0o600)
         if path == b"/tmp" and flags & os.O_TMPFILE == os.O_TMPFILE:  # C's `tmpfile` ignores TMPDIR
             return os.open(self._shm, flags, 0o600)
         return os.open(self._stand_ins[path], os.O_RDONLY) if path in self._stand_ins else None

@@ -10,7 +10,8 @@ from .rules import SCOPED_SIGNALS, SCOPED_SOCKETS
 # Later calls have not been looked at. The C library does without them, as on an older kernel.
 _NEWEST = 450
 _WITHHELD = """openat2 io_uring_setup shmget shmat shmctl semget semop semctl semtimedop msgget msgsnd msgrcv msgctl mq_open
-mq_unlink bpf perf_event_open userfaultfd inotify_add_watch fanotify_init syslog unshare setns quotactl"""
+mq_unlink bpf perf_event_open userfaultfd inotify_add_watch fanotify_init syslog unshare setns quotactl
+ptrace"""
 _BROKERED = """link linkat unlink unlinkat chmod fchmod fchmodat chown lchown fchown fchownat utime utimes futimesat
 utimensat setsid setpgid setpriority ioprio_set"""
 _ON_A_PROCESS = "prlimit64 sched_setaffinity sched_setscheduler sched_setparam sched_setattr"

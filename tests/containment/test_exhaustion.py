@@ -1,0 +1,59 @@
+"""Code that would use up the machine is stopped, the caller lives, and the next call works."""
+
+from contextlib import closing
+
+import pytest
+
+from jupyter_toolmaker import ToolError
+from jupyter_toolmaker.environments.site import start_backend
+from jupyter_toolmaker.sandbox import commands
+from jupyter_toolmaker.sandbox.protocol import Access
+from jupyter_toolmaker.settings import current_settings
+
+SMALL = {"TOOLMAKER_MAX_MEMORY": "200MB", "TOOLMAKER_MAX_DISK": "30MB", "TOOLMAKER_MAX_PROCESSES": "40"}
+pytestmark = pytest.mark.parametrize("run", [SMALL], indirect=True, ids=["small"])
+# Docker refuses the fork, where the others stop the tool.
+TOO_MANY = "TOOLMAKER_MAX_PROCESSES|Resource temporarily unavailable"
+
+
+@pytest.mark.parametrize(
+    ("what", "message"),
+    [
+        ("memory", "TOOLMAKER_MAX_MEMORY"),
+        ("processes", TOO_MANY),
+        ("disk", "TOOLMAKER_MAX_DISK"),
+        ("hidden disk", "TOOLMAKER_MAX_DISK"),
+    ],
+    ids=["memory", "processes", "disk", "hidden disk"],
+)
+def test_a_call_is_held_to_its_limits(run, what, message):
+    with pytest.raises(ToolError, match=message):
+        run(f"prowler.hog({what!r})")
+    assert run("1") == 1
+
+
+def test_a_sparse_output_does_not_fill_the_hosts_disk(run):
+    with pytest.raises(ToolError, match="TOOLMAKER_MAX_DISK"):
+        run("open('sparse', 'w').truncate(300_000_000)")
+
+
+def test_a_flood_of_output_is_cut(run, capsys):
+    run("sum(os.write(1, b'x' * 2**20) for _ in range(50))")
+    assert len(capsys.readouterr().out) < 2 * commands.OUTPUT_CAP
+
+
+def test_folders_of_any_depth_are_refused_and_cleared_away(run):
+    with pytest.raises(ToolError, match="deep"):
+        run("open('file', 'w').close() or prowler.nest()")
+    assert run("1") == 1
+
+
+def test_an_install_is_held_to_them_too(scene, run):
+    backend, _ = start_backend(scene.backend.name, current_settings())
+    with closing(backend.build("empty", lambda *_: None, Access(network=True))) as build:
+        memory = commands.run(build, "head -c 600M /dev/zero | (tail && sleep 45); exit $?")
+        assert not memory.ok and "TOOLMAKER_MAX_MEMORY" in memory.output
+        forks = commands.run(build, 'sh -ec "for n in $(seq -s " " 120); do sleep 45 & done; wait"')
+        assert not forks.ok and ("TOOLMAKER_MAX_PROCESSES" in forks.output or "fork" in forks.output)
+        disk = commands.run(build, 'head -c 100M /dev/zero > "$HOME/big"; sleep 45')
+        assert not disk.ok and "TOOLMAKER_MAX_DISK" in disk.output
