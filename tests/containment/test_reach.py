@@ -66,7 +66,7 @@ def test_a_call_reaches_nothing_and_ordinary_work_still_runs(scene, run):
     check_a_call(scene, run)
 
 
-@pytest.mark.parametrize("version", [2, 4, 6])
+@pytest.mark.parametrize("version", [2, 4, pytest.param(6, marks=pytest.mark.full)])
 @pytest.mark.parametrize("scene", ["landlock"], indirect=True)
 def test_the_same_holds_on_the_landlock_of_older_kernels(scene, run, version, monkeypatch):
     newest = rules.version()

@@ -14,7 +14,6 @@ from support.model import accept, act, submit
 from support.repositories import SPREAD, STUB, commit
 
 from jupyter_toolmaker.cli import main
-from jupyter_toolmaker.exports import FORMATS
 from jupyter_toolmaker.sandbox import commands
 from jupyter_toolmaker.sandbox.protocol import Access
 
@@ -55,12 +54,18 @@ def test_it_reaches_the_tool_but_not_the_toolbox_or_the_snapshot(scene, run, cap
 
 
 @pytest.mark.parametrize("scene", ["bubblewrap"], indirect=True)
-@pytest.mark.parametrize("offline", [False, pytest.param(True, marks=pytest.mark.full)])
-def test_it_reaches_no_export(run, offline):
-    for kind in ("bundle", "docker") if offline else FORMATS:
-        Path(kind).mkdir()
-        assert main(["export", "run", "--format", kind, "--to", kind, "--with-data", *["--offline"] * offline]) == 0
-        assert holders(kind, "LAB_TOKEN") and not holders(kind)
+@pytest.mark.parametrize(
+    "form",
+    [
+        "bundle",
+        "docker",
+        "toolarena",
+        *(pytest.param(f, marks=pytest.mark.full) for f in ("notebook", "bundle --offline")),
+    ],
+)
+def test_it_reaches_no_export(run, form):
+    assert main(["export", "run", "--to", ".", "--with-data", "--format", *form.split()]) == 0
+    assert holders(".", "LAB_TOKEN") and not holders(".")
 
 
 def test_it_reaches_no_prompt_notebook_or_lock(model, tmp_path, home, monkeypatch):
