@@ -85,26 +85,29 @@ def serve_one(requests: IO[bytes], replies: IO[bytes]) -> Tuple[Dict[str, Any], 
     return tree, succeeded
 
 
-def serve_in_child(requests: IO[bytes], replies: IO[bytes], report: int, ahead: List[str]) -> None:
-    """Serve one request, or all of them for a tool that keeps its state. Then report the modules worth keeping."""
+def serve_in_child(requests: IO[bytes], replies: IO[bytes], turn: int, report: int, ahead: List[str]) -> None:
+    """Serve one request, or all of them for a tool that keeps its state. Then report its modules, if some are new."""
     offspring.adopt_orphans()
     chance.reseed()
-    modules, path, variables = set(sys.modules), list(sys.path), dict(os.environ)
+    count, path, variables = len(sys.modules), list(sys.path), dict(os.environ)
     if ahead:
         import_silently(ahead)
+    if not os.read(turn, 1):
+        return
     request, succeeded = serve_one(requests, replies)
     while request.get("keep_state"):
         serve_one(requests, replies)
     # Importing ahead would come before whatever the tool does to prepare its imports.
     code = request.get("code", "")
     prepared = sys.path != path or any(name in code for name, v in os.environ.items() if variables.get(name) != v)
-    new = [name for name in list(sys.modules) if name not in modules and name != "__tool__"]
+    # Merely listing the modules would copy a page for each, so that waits until there are more than the tool's own.
+    new = [name for name in list(sys.modules) if name != "__tool__"] if len(sys.modules) > count + 1 else []
     with open(report, "w") as file:
         file.write(json.dumps(new if succeeded and not prepared else []) + "\n")
 
 
 def supervise(child: int, report: int, requests: IO[bytes]) -> List[str]:
-    """Wait for the child's list of new modules. If it dies, or the host goes away, so does the worker."""
+    """Wait for the child's list of modules. If it dies, or the host goes away, so does the worker."""
     poller = select.poll()
     poller.register(report, select.POLLIN)
     poller.register(requests, select.POLLHUP)
@@ -152,34 +155,54 @@ def safe_to_fork() -> bool:
     return len(os.listdir("/proc/self/task")) == 1 and not any(name.startswith("/dev/nvidia") for name in devices)
 
 
+class Child:
+    """A fork that waits for its turn."""
+
+    def __init__(self, requests: IO[bytes], replies: IO[bytes], ahead: List[str]) -> None:
+        (self.report, reporting), (waiting, self.turn) = os.pipe(), os.pipe()
+        self.process = os.fork()
+        if not self.process:
+            self.forget()
+            serve_in_child(requests, replies, waiting, reporting, ahead)
+            os._exit(0)
+        os.close(reporting)
+        os.close(waiting)
+
+    def forget(self) -> None:
+        """One whose turn has not come then ends."""
+        os.close(self.report)
+        os.close(self.turn)
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+
+
 def serve(requests: IO[bytes], replies: IO[bytes], keep_imports: bool) -> None:
     """Serve until the host has gone, or until the kept imports make forking unsafe.
 
     Where they cannot be kept, each child imports them for itself while it waits for its request.
     """
     offspring.adopt_orphans()
-    names: List[str] = []
+    child, known = Child(requests, replies, []), set(sys.modules)
     while True:
-        reading, writing = os.pipe()
-        child = os.fork()
-        if not child:
-            serve_in_child(requests, replies, writing, [] if keep_imports else names)
-            os._exit(0)
-        os.close(writing)
-        names = supervise(child, reading, requests)
-        os.close(reading)
-        with contextlib.suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                continue
+        os.write(child.turn, b".")
+        # Forking takes as long as a short call, so in a loop it is done during the call before.
+        spare = Child(requests, replies, []) if keep_imports else None
+        names = [name for name in supervise(child.process, child.report, requests) if name not in known]
+        child.forget()
         if names:  # A single call is closed within this time, and must not pay for its imports twice.
             select.select([requests], [], [], 0.3)
-        if names and keep_imports:
+        if names and spare:
+            spare.forget()
+            spare = None
             import_silently(names)
             if not safe_to_fork():
                 return
+            known.update(names)
             chance.take_stock()
             if hasattr(gc, "freeze"):  # or a collection in the child would copy every page
                 gc.freeze()
+        child = spare or Child(requests, replies, [] if keep_imports else names)
 
 
 def main() -> None:
