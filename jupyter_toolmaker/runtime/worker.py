@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from shlex import quote
 from typing import IO, Any, cast
@@ -24,18 +25,28 @@ from .reply import Reply
 
 MAX_GRANTS = 400
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-_GUEST = ("codec", "chance", "offspring", "tracing", "operations", "worker")
 # The worker's source arrives on its input, so an environment built long ago runs today's worker.
-_BOOT = """import json, os, sys, types
+_BOOT = """import json, os, sys
 del sys.path[0]
 size = int(sys.argv[1]); text = b""
 while len(text) < size: text += os.read(0, size - len(text)) or sys.exit()
-sys.modules["_toolmaker"] = package = types.ModuleType("_toolmaker"); package.__path__ = []
-for name, source in json.loads(text.decode()):
-    module = sys.modules["_toolmaker." + name] = types.ModuleType("_toolmaker." + name)
-    module.__package__, module.__source__ = "_toolmaker", source; setattr(package, name, module)
-    exec(compile(source, "<toolmaker %s>" % name, "exec"), module.__dict__)
-package.worker.main()"""
+sources = json.loads(text.decode())
+class Sent:
+    def find_spec(name, path=None, target=None):
+        return type(os.__spec__)(name, Sent, is_package="." not in name) if name in sources else None
+    def create_module(spec): pass
+    def exec_module(module):
+        module.__source__ = source = sources[module.__name__]
+        exec(compile(source, "<toolmaker %s>" % module.__name__, "exec"), module.__dict__)
+sys.meta_path.append(Sent)
+from _toolmaker.worker import main
+main()"""
+
+
+@cache
+def _guest() -> bytes:
+    paths = Path(codec.__file__).parent.glob("[!_]*.py")
+    return json.dumps({"_toolmaker": ""} | {f"_toolmaker.{path.stem}": path.read_text() for path in paths}).encode()
 
 
 def _identity(mount: Mount) -> tuple[int, ...]:
@@ -101,7 +112,7 @@ class Worker:
         return links is not None
 
     def _start(self) -> Process:
-        sources = json.dumps([(n, (Path(codec.__file__).parent / f"{n}.py").read_text()) for n in _GUEST]).encode()
+        sources = _guest()
         script = f"{activation(self.lock, self.layout, self._network)}exec python -c {quote(_BOOT)} {len(sources)}"
         variables = base_variables(self.layout) | self._variables
         shares = {} if variables.keys() & self._threads else self._threads

@@ -210,9 +210,8 @@ class LocalBackend:
     def _prepare(self) -> None:
         for name in ("keys", "commands"):
             (self.root / name).mkdir(parents=True, exist_ok=True)
-        for command in _BASIC.split():
-            found = next((path for b in ("/usr/bin", "/bin") if (path := Path(b, command)).exists()), None)
-            if found and not (self.root / "commands" / command).is_symlink():
+        for command in set(_BASIC.split()) - set(os.listdir(self.root / "commands")):
+            if found := next((path for b in ("/usr/bin", "/bin") if (path := Path(b, command)).exists()), None):
                 with suppress(FileExistsError):
                     (self.root / "commands" / command).symlink_to(found)
 

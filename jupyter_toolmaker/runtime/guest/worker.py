@@ -8,7 +8,7 @@ import os
 import select
 import signal
 import sys
-from typing import IO, Any, Dict, List, Tuple
+from typing import IO, Any, Callable, Dict, List, Tuple
 
 from . import chance, codec, offspring, operations
 
@@ -51,6 +51,14 @@ def link(links: Dict[str, str]) -> None:
             os.symlink(target, path)
 
 
+def operation(name: str) -> Callable[[Dict[str, Any]], Dict[str, Any]]:
+    if name == "call":
+        return operations.call
+    from . import trying  # slow to import, and a stored tool never needs it
+
+    return trying.OPERATIONS[name]
+
+
 def answer(tree: Dict[str, Any], buffers: List[Any]) -> Tuple[List[Any], bool]:
     """The reply, and whether it is a result."""
     process, ending = os.getpid(), {}
@@ -59,7 +67,7 @@ def answer(tree: Dict[str, Any], buffers: List[Any]) -> Tuple[List[Any], bool]:
             link(codec.Decoder([]).decode(tree["links"]))
             request = codec.unpack(tree, buffers)
             arrange(request)
-            reply = operations.OPERATIONS[request["operation"]](request)
+            reply = operation(request["operation"])(request)
         finally:
             if os.getpid() != process:  # the tool forked, and its child came back here
                 os._exit(0)
