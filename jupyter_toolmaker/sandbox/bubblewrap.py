@@ -118,7 +118,7 @@ class Bubblewrap(LocalBackend):
                 write_atomically(self.root / f"{name}.{user}", f"toolmaker:x:{line}\n".encode())
         if platform.machine() in MACHINES:
             self.filter = self.root / f"without-keyrings.{platform.machine()}"
-            if not self.filter.exists():
+            if not self.filter.exists() or self.filter.read_bytes() != without_keyrings():
                 write_atomically(self.filter, without_keyrings())
         return target
 

@@ -126,8 +126,10 @@ class DockerSandbox:
         if now > self._next_look and (container := self._container):
             with daemon_errors():
                 found = self._api.containers(size=True, filters={"id": container})
-            self._next_look = now + 30 * (time.monotonic() - now)  # the daemon walks every file that was written
-            if sum(entry.get("SizeRw", 0) for entry in found) > self._backend.limits.disk:
+            room = self._backend.limits.disk - sum(entry.get("SizeRw", 0) for entry in found)
+            # The daemon walks every file, so it is asked seldom, but before the room could be filled at 100 MB a second.
+            self._next_look = now + min(30 * (time.monotonic() - now), room / 1e8)
+            if room < 0:
                 self._overrun = Overrun("disk", self._backend.limits.disk)
                 self.stop()
 
