@@ -87,7 +87,7 @@ class Reproduction:
         """`papermill -p` can give only text and numbers: text is read as in the panel's form."""
         if parameter.annotation == "str" and type(value) in (int, float):
             return str(value)
-        if not (value and isinstance(value, str)) or fits(value, parameter.annotation):
+        if not (isinstance(value, str) and value) or fits(value, parameter.annotation):
             return value
         alone = msgspec.structs.replace(
             self._record.spec, parameters=(msgspec.structs.replace(parameter, kind="either"),)
