@@ -40,6 +40,13 @@ def _declared_licence(folders: list[Path]) -> str:
     return ""
 
 
+def _asked_for(readme: str) -> list[str]:
+    """Its BibTeX entries, or else the paragraph that speaks of citing with the one after it."""
+    paragraphs = re.split(r"\n\s*\n", readme)
+    asking = (n for n, text in enumerate(paragraphs) if re.search(r"(?i)\bcit(e|ing|ation)\b", text))
+    return _BIBTEX.findall(readme)[:5] or ["\n\n".join(paragraphs[n : n + 2]) for n in asking][:1]
+
+
 def _author(record: Record) -> str:
     model = record.usage.model
     by = {"user": "the tool's maker", "wrap": f"--wrap {record.options.wrap}", "model": f"the model {model}"}
@@ -52,9 +59,7 @@ def provenance(record: Record, tree: Path | None) -> str:
     folders = list(dict.fromkeys([tree / source.subdir, tree])) if tree and source else []
     readme = "\n".join(text for _, text in _texts(folders, "README"))
     licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
-    citations = list(_texts(folders, "CITATION"))[:3] or [
-        ("the README", entry) for entry in _BIBTEX.findall(readme)[:5]
-    ]
+    citations = list(_texts(folders, "CITATION"))[:3] or [("the README", text) for text in _asked_for(readme)]
     linked = dict.fromkeys(f"doi:{doi}" if doi else f"arXiv:{arxiv}" for doi, arxiv in _PAPER.findall(readme))
     rows = {
         "Source": (f"{source}, from {source.location}" if source.kind == "pypi" else str(source)) if source else "none",
@@ -63,8 +68,8 @@ def provenance(record: Record, tree: Path | None) -> str:
         else "",
         "Paper": ", ".join(record.papers) or "none was named",
         "Papers that its README links": ", ".join(list(linked)[:8]),
-        "Licence": _declared_licence(folders) or ("see below" if licences else "the source states none"),
-        "Citation": "see below" if citations else "the source asks for none",
+        "Licence": _declared_licence(folders) or ("see below" if licences else "none was found in the source"),
+        "Citation": "see below" if citations else "none was found in the source",
         "Code by": _author(record),
         "Version": f"{record.version}, made on {record.created[:10]}",
     }

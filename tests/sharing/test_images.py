@@ -76,3 +76,5 @@ def test_the_provenance_has_the_licence_the_citation_and_the_papers(made, tmp_pa
     text = provenance(made.record, write(tmp_path / "tree", files))
     assert "| Licence | MIT &#124; x |" in text and "| doi:10.1234/ab.5 |" in text
     assert "```text\nUse <b>it</b>.\n```" in text and "```text\n@article{a,\n title={T}\n}\n```" in text
+    in_words = write(tmp_path / "other", {"README.rst": "Spread.\n\nPlease cite:\n\n- The paper\n\nInstalling\n"})
+    assert "```text\nPlease cite:\n\n- The paper\n```" in provenance(made.record, in_words)
