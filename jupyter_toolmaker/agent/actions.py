@@ -109,7 +109,9 @@ class Submit(Action, frozen=True):
     """Hand in the function. It is run on the examples in a clean sandbox and checked."""
 
     reasoning: Annotated[str, Meta(description="The first time, your plan. Later, your diagnosis of the failure.")]
-    code: Annotated[str, Meta(description="The whole module: imports, helpers and the function.")]
+    code: Annotated[
+        str, Meta(description="The whole module: imports, helpers and the function, which needs no docstring.")
+    ]
     changes: Changes = Changes()
     choices: Annotated[
         tuple[str, ...],
@@ -141,7 +143,7 @@ class Judge(Action, frozen=True):
 
 
 class GiveUp(Action, frozen=True):
-    """Stop, because the repository cannot do the task, or because nothing you may change can mend the failure."""
+    """Stop, because nothing that you have or may change can do the task. The user reads your reason."""
 
     reason: str
 

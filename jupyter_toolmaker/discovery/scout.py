@@ -83,6 +83,12 @@ def _plain(address: str) -> str:
     return re.sub(r"(?i)^(doi|arxiv):\s*|^https?://(doi\.org|arxiv\.org/abs)/|(\.git)?/?$", "", address.strip())
 
 
+def _start_of(text: str, limit: int) -> str:
+    """Without the lines of badges with which most READMEs begin."""
+    text = re.sub(r"(?m)^\[!\[.*\n", "", text)
+    return text if len(text) <= limit else f"{text[:limit]}\n[the rest is left out]"
+
+
 def _described(found: Repository) -> str:
     facts = [
         found.language, f"{found.stargazers_count:,} stars", found.pushed_at and f"last pushed {found.pushed_at[:10]}",
@@ -116,7 +122,7 @@ class _Web:
         self._errand.budget.seconds_left()
         self._errand.emit(Command(title))
         try:
-            text, ok = read()[: _LONGEST_TEXT + 100], True
+            text, ok = _start_of(read(), _LONGEST_TEXT + 100), True
         except DownloadError as error:
             text, ok = str(error), False
         self._errand.emit(Output(text))
@@ -140,7 +146,9 @@ class _Web:
             return "PyPI has no package of that name."
         links = " ".join(filter(None, [package.home_page, *(package.project_urls or {}).values()]))
         source = f"pypi:{package.name}=={package.version}" + " (yanked)" * package.yanked
-        return f"{source}\n{package.summary or ''}\n{links}\n\n{(package.description or '')[: _LONGEST_TEXT // 2]}"
+        return (
+            f"{source}\n{package.summary or ''}\n{links}\n\n{_start_of(package.description or '', _LONGEST_TEXT // 2)}"
+        )
 
     def _page(self, address: str, part: int) -> str:
         if _plain(address) not in self._shown:

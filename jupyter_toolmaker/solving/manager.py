@@ -50,7 +50,7 @@ class MakeTool(Look, frozen=True):
     source: Annotated[
         str,
         Meta(
-            description="Leave it out to search. Or a repository, folder or pypi: release that she herself wrote, "
+            description="Leave it out to search. Or a repository, folder or pypi: release named in the question, "
             "or `script` where numpy, scipy and pandas are enough."
         ),
     ] = ""
@@ -165,7 +165,7 @@ class Manager:
             [*(a.rstrip("/") for a in addresses_in(self._words)), *self.hers.code_folders()],
         )
         if source not in ("", "script", *named):
-            raise SpecError(f"She did not write the source {source}. Leave it out, and it is searched for.")
+            raise SpecError(f"The question does not name the source {source}. Leave it out, and it is searched for.")
         if self.shelf.open([spec.name]):  # a run that was cut short has made it
             return f"`{spec.name}` is in the toolbox."
         if source:

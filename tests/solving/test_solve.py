@@ -132,7 +132,7 @@ def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(
     assert "URLError" in model.last_heard(1) and not site.visits
     assert "FileNotFoundError" in model.last_heard(2) and "hidden" not in json.dumps(model.requests)
     assert "online" not in model.last_heard(0) and "NameError" in model.last_heard(3)
-    assert "She did not write the source" in model.last_heard(4)
+    assert "does not name the source" in model.last_heard(4)
     assert solution.answer == "aabaab" and not (tmp_path / "planted.csv").exists()
     assert [file.name for file in solution.files] == ["both.csv", "out.csv", "planted.csv"]
 

@@ -24,7 +24,7 @@ class ToolError(Exception):
 class Host:
     def __init__(self) -> None:
         self._in, self._out = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb")
-        self.inputs, self.folder = (Path(os.environ[f"TOOLMAKER_{area}"]).resolve() for area in ("INPUT", "OUTPUT"))
+        self.folder = Path(os.environ["TOOLMAKER_OUTPUT"]).resolve()
 
     def hear(self) -> Dict[str, Any]:
         return codec.unpack(*codec.receive(self._in))
@@ -32,6 +32,14 @@ class Host:
     def say(self, **fields: Any) -> None:
         self._out.writelines(codec.pack(fields))
         self._out.flush()
+
+    def _input(self, path: Path) -> str:
+        """The name under /mount of one of her files. Where a sandbox cannot mount, its inputs are links to elsewhere."""
+        area = Path(os.environ["TOOLMAKER_INPUT"])
+        for granted in area.glob("*/*"):
+            if granted.resolve() in (path, *path.parents):
+                return str("/mount/input" / granted.relative_to(area) / path.relative_to(granted.resolve()))
+        return ""
 
     def _placed(self, value: Any, role: str, files: Dict[str, bytes]) -> Any:
         """The value with its paths as the tool will see them. The files that this code wrote go along."""
@@ -45,8 +53,8 @@ class Host:
             return value
         path, kind = Path(os.path.realpath(text)), str if isinstance(value, str) else Path
         here = self.folder in path.parents
-        if role != "output" and os.path.exists(path) and self.inputs in path.parents:
-            return kind(f"/mount/input/{path.relative_to(self.inputs)}")
+        if role != "output" and os.path.exists(path) and self._input(path):
+            return kind(self._input(path))
         if role != "output" and os.path.exists(path) and here:
             for file in (file for file in (path, *path.rglob("*")) if file.is_file()):
                 files[str(file.relative_to(self.folder))] = file.read_bytes()
