@@ -1,6 +1,6 @@
 """How well and how fast the toolbox is searched, beside words alone.
 
-    python benchmarks/search.py TOOLBOX [--sizes 1000 10000] [--queries held_out|tuning]
+    python benchmarks/search.py TOOLBOX [--sizes 1000 10000] [--queries held_out|tuning] [--cache FOLDER]
 
 TOOLBOX holds the corpus tools, as `benchmarks/install.py` leaves it. They are copied into a scratch toolbox, which is
 filled up with tools that have the names and docstrings of scipy's, numpy's and pandas' functions.
@@ -60,7 +60,7 @@ def distractors(like: Record) -> Iterator[Record]:
     real = {name: (package, doc) for name, package, doc in documented(NEAR) + documented(FAR)}
     for turn in itertools.count():
         for name, (package, doc) in real.items():
-            name += "_" * turn
+            name += "__" * turn
             lock = replace(like.lock, source=replace(like.lock.source, name=package))
             spec = replace(like.spec, name=name, doc=doc)
             yield replace(like, name=name, version=digest(name)[:12], spec=spec, lock=lock)
@@ -95,12 +95,14 @@ def measure(settings: Toolmaker, queries: list[tuple[str, str]]) -> dict[str, ob
     memory = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     found = {query: [label.name for label in finder.search(query)] for query, _ in queries}
+    start = time.process_time()
     times = [timed(lambda query=query: finder.search(query)) * 1000 for query, _ in queries * 3]
     return {
         "first": sum(found[query][:1] == [name] for query, name in queries),
         "in the top three": sum(name in found[query][:3] for query, name in queries),
         "of": len(queries),
         "warm ms, median and worst": [round(statistics.median(times), 1), round(max(times), 1)],
+        "warm ms of CPU, mean": round((time.process_time() - start) * 1000 / len(times), 1),
         "first search ever, s": round(first, 2),
         "first search of a process, s": round(again, 2),
         "Python's memory, MB": round(memory / 2**20),
@@ -135,6 +137,7 @@ def main() -> None:
     parser.add_argument("toolbox", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000])
     parser.add_argument("--queries", default="held_out")
+    parser.add_argument("--cache", help="keep the model and vectors here; the first search is then not from nothing")
     given = parser.parse_args()
     labelled = yaml.safe_load(Path(__file__).with_name("search_queries.yaml").read_text())[given.queries]
     queries = [(query, name) for name, texts in labelled.items() for query in texts]
@@ -142,7 +145,7 @@ def main() -> None:
     for size in given.sizes:
         with tempfile.TemporaryDirectory() as scratch:
             settings = current_settings()
-            settings.home, settings.cache, settings.shared = f"{scratch}/home", f"{scratch}/cache", ""
+            settings.home, settings.cache, settings.shared = f"{scratch}/home", given.cache or f"{scratch}/cache", ""
             fill(settings.home_path, corpus, size)
             for settings.search_by_meaning in (False, True):
                 method = "words and meaning" if settings.search_by_meaning else "words alone"

@@ -67,16 +67,15 @@ class ToolboxServer(Server[None]):
         self._turns, self._change = anyio.CapacityLimiter(self._jobs), anyio.Event()
         try:
             async with anyio.create_task_group() as tasks:
-                await tasks.start(self._watch)
+                tasks.start_soon(self._watch)
                 yield
                 tasks.cancel_scope.cancel()
         finally:
             self._offer.close()
 
-    async def _watch(self, task_status: anyio.abc.TaskStatus[None]) -> None:
+    async def _watch(self) -> None:
         shelves = self._offer.finder.shelves
-        known, listed = await run_sync(shelves.current), await run_sync(self._offer.listed)
-        task_status.started()
+        known, listed = await run_sync(shelves.current), None
         while True:
             await anyio.sleep(_POLL)
             with suppress(OSError):  # a network file system may come back
