@@ -115,7 +115,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
     for name in ("deviation.tool.zip", "deviation-2.tool.zip"):
         press(lab, "Export")
         expect(exporting).to_contain_text(f"Wrote {name}")
-        assert zipfile.is_zipfile(lab.server.root / name)
+        assert zipfile.is_zipfile(next(lab.server.root.glob(f"*/{name}")))  # beside the notebook
 
     press(lab, "Insert call")
     expect(lab.notebook.locator(".jp-mod-active .cm-content")).to_be_focused()
