@@ -76,6 +76,10 @@ class DockerSandbox:
         binds = [docker.types.Mount(m.inside(self.layout), str(m.host), "bind", read_only=True) for m in mounts]
         if backend.near and not backend.remote and not self._building:
             binds += self._share(mounts)
+        if self._building:
+            # A volume keeps scratch out of the snapshot. As a mount, it is not handed down to calls, where it would
+            # escape the disk limit.
+            binds.append(docker.types.Mount(self.layout.scratch, None, "volume"))
         limits = backend.limits
         memory = limits.memory if backend.limits_memory else None
         gpus = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if access.gpu and backend.gpu else None
@@ -85,10 +89,9 @@ class DockerSandbox:
             pids_limit=limits.processes, mem_limit=memory, memswap_limit=memory, oom_score_adj=1000, shm_size="2g",
             device_requests=gpus,
         )  # fmt: skip
-        # Scratch is a volume in a build, which keeps it out of the snapshot.
         self._container = self._api.create_container(
             self._image, entrypoint=_WAIT, command=[], stdin_open=True, user=backend.user, host_config=host,
-            volumes=[self.layout.scratch] if self._building else None, labels={"jupyter-toolmaker": backend.cache_id},
+            labels={"jupyter-toolmaker": backend.cache_id},
             working_dir=self.layout.scratch, use_config_proxy=False,
         )["Id"]  # fmt: skip
         self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
