@@ -1,4 +1,4 @@
-"""Processor time and memory at 100,000 files, 2 GB and 10,000 tools, beside a tenth of each and next to nothing.
+"""Time and memory at 100,000 files, 2 GB and 10,000 tools, beside a tenth of each and next to nothing.
 
     python benchmarks/scale.py [--shrink N] [files] [bytes] [tools]
 
@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from jupyter_toolmaker.files import remove_tree
 from jupyter_toolmaker.lock import digest
 from jupyter_toolmaker.store.toolbox import Toolbox
 
-Cost = tuple[float, float]  # processor seconds, which other work disturbs little, and the largest process's megabytes
+Cost = tuple[float, float]  # seconds, and the largest process's megabytes
 Costs = Iterator[tuple[str, Cost]]
 BODY = 'def answer(n: int) -> int:\n    """\n    >>> answer(21)\n    42\n    """\n    import lab\n    return lab.double(n)\n'
 # A difference that is smaller than this is noise.
@@ -29,6 +30,7 @@ FLOOR = (1.0, 10.0)
 
 
 def cost(*arguments: object) -> Cost:
+    start = time.monotonic()
     with tempfile.TemporaryFile("w+") as log:
         child = subprocess.Popen(
             [sys.executable, "-m", "jupyter_toolmaker", *map(str, arguments)], stdout=log, stderr=log
@@ -37,7 +39,7 @@ def cost(*arguments: object) -> Cost:
         if status:
             log.seek(0)
             sys.exit(log.read())
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return time.monotonic() - start, usage.ru_maxrss / 1024
 
 
 def repository(folder: Path) -> Path:
@@ -112,8 +114,7 @@ def main() -> int:
     given, in_proportion = parser.parse_args(), True
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        # A daemon's work would not be counted.
-        os.environ.update(TOOLMAKER_CACHE=str(scratch / "cache"), TOOLMAKER_SANDBOX="bubblewrap")
+        os.environ["TOOLMAKER_CACHE"] = str(scratch / "cache")
         measure("files", 0, scratch)  # fetches uv and the channel's index, which no later run pays for
         for axis in given.axes:
             sizes = (0, AXES[axis][1] // given.shrink // 10, AXES[axis][1] // given.shrink)
