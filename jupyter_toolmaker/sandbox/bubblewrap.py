@@ -70,7 +70,7 @@ class BubblewrapSandbox(LocalSandbox):
         for device in Path("/dev").glob("nvidia*") if access.gpu else ():
             arguments += ["--dev-bind", str(device), str(device)]
         # Forks can outrun the watch. This count is the namespace's own, includes threads, and does not bind root.
-        capped = ["bash", "-c", f'ulimit -u {4 * self._limits.processes + 1024} 2>/dev/null; exec "$@"', "bash"]
+        capped = ["bash", "-c", f'ulimit -u {4 * self._meter.limits.processes + 1024} 2>/dev/null; exec "$@"', "bash"]
         if self._backend.filter:  # bubblewrap reads it from a descriptor
             arguments = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', str(self._backend.filter), *arguments, "--seccomp", "9"]
         return [*arguments, "--chdir", layout.scratch, "--", *capped, *command]
@@ -78,7 +78,7 @@ class BubblewrapSandbox(LocalSandbox):
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
         return link_inputs(self._private.folder / "linked", mounts, self.layout)
 
-    def _files_in_memory(self, members: Sequence[int]) -> int:
+    def files_in_memory(self, members: Sequence[int]) -> int:
         """What is written over the environment lies on the root's tmpfs, and /dev/shm on another."""
         for pid in members:
             with suppress(OSError):

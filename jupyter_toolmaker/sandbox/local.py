@@ -3,12 +3,10 @@
 import fcntl
 import os
 import platform
-import shutil
 import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,12 +16,10 @@ from typing import IO
 
 from ..errors import SandboxError
 from ..files import remove_tree
-from . import usage
 from .claims import Claim, claim_new, sweep_unclaimed
-from .limits import Limits, Overrun, Watcher
+from .limits import Limits, Overrun
+from .meter import Meter
 from .protocol import Access, Fill, Layout, Mount, Sandbox, Target
-
-__all__ = ["AREAS", "Claim", "LocalBackend", "LocalProcess", "LocalSandbox", "conda_platform", "host_target", "widen"]
 
 AREAS = ("env", "home", "workspace")
 # What a slim Debian offers. The host's other programs stay off the PATH, or a recipe would work only on this machine.
@@ -33,8 +29,6 @@ md5sum mkdir mkfifo mktemp mv nice nl nohup nproc od paste printenv printf pwd r
 sha1sum sha256sum shuf sleep sort split stat stdbuf sync tac tail tar tee test timeout touch tr true truncate tty uname
 uniq wc which whoami xargs yes zcat"""
 _SUBDIRS = {"x86_64": "64", "aarch64": "aarch64", "arm64": "arm64", "ppc64le": "ppc64le"}
-_PROCESSES = Watcher(0.1, usage.families)
-_DISKS = Watcher(0.2, time.monotonic)
 
 
 @cache
@@ -108,10 +102,7 @@ class LocalSandbox:
         self._processes: list[LocalProcess] = []
         self._closed = False
         self._clear()
-        self._limits = backend.limits.within(usage.machine_memory(), shutil.disk_usage(backend.root).free)
-        self._overrun: Overrun | None = None
-        self._members: list[int] = []
-        self._walked = (time.monotonic(), usage.used_space(backend.root))
+        self._meter = Meter(self, backend.limits, backend.root)
 
     def _clear(self) -> None:
         for name in ("scratch", "output"):
@@ -124,47 +115,24 @@ class LocalSandbox:
     def spawn(self, command: Sequence[str], variables: Mapping[str, str], root: bool = False) -> LocalProcess:
         process = LocalProcess(self._command(command), variables, self._private.folder / "scratch")
         self._processes = [*(p for p in self._processes if p.running), process]
-        self._overrun = None
-        _PROCESSES.add(self._check_processes)
-        _DISKS.add(self._check_disk)
+        self._meter.start()
         return process
 
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
         return None
 
     def overrun(self) -> Overrun | None:
-        return self._overrun
+        return self._meter.overrun
 
-    def _files_in_memory(self, members: Sequence[int]) -> int:
+    def leaders(self) -> list[int]:
+        return [process.pid for process in self._processes if process.running]
+
+    def writable(self) -> list[Path]:
+        own = [path for path in self._private.folder.iterdir() if not path.name.endswith("linked")]
+        return [*own, self._environment.folder] if self._building else own
+
+    def files_in_memory(self, members: Sequence[int]) -> int:
         return 0
-
-    def _check_processes(self, seen: usage.Families) -> None:
-        found, limits = usage.members((p.pid for p in self._processes if p.running), seen), self._limits
-        known, self._members = set(self._members), [process.pid for process in found]
-        if len(found) > limits.processes:
-            return self._stop_for(Overrun("processes", limits.processes))
-        for pid in set(self._members) - known:
-            with suppress(OSError):  # If the machine runs out first, Linux is to end the tool and not the notebook.
-                Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
-        room = limits.memory - self._files_in_memory(self._members)
-        if sum(process.resident for process in found) > room and sum(map(usage.own_memory, found)) > room:
-            self._stop_for(Overrun("memory", limits.memory))
-        return None
-
-    def _check_disk(self, now: float) -> None:
-        """Walking the folders is slow, so it waits until the disk has filled by enough to matter, or a long time."""
-        (then, empty), used = self._walked, usage.used_space(self._backend.root)
-        if used - empty > self._limits.disk or now - then > 30:
-            own = [path for path in self._private.folder.iterdir() if not path.name.endswith("linked")]
-            size = usage.written([*own, *([self._environment.folder] if self._building else ())], self._members)
-            size = used - empty if size is None else size
-            self._walked = (now, used - size)
-            if size > self._limits.disk:
-                self._stop_for(Overrun("disk", self._limits.disk))
-
-    def _stop_for(self, overrun: Overrun) -> None:
-        self._overrun = overrun
-        self.stop()
 
     def stop(self) -> None:
         for process in self._processes:
@@ -184,8 +152,7 @@ class LocalSandbox:
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            _PROCESSES.discard(self._check_processes)
-            _DISKS.discard(self._check_disk)
+            self._meter.close()
             self.stop()
             self._private.release(remove=True)
             if self._building:  # Removing a whole environment takes seconds, which an interrupt must not wait for.
