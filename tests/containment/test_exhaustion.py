@@ -22,14 +22,20 @@ TOO_MANY = "TOOLMAKER_MAX_PROCESSES|Resource temporarily unavailable"
         ("memory", "TOOLMAKER_MAX_MEMORY"),
         ("processes", TOO_MANY),
         ("disk", "TOOLMAKER_MAX_DISK"),
-        ("hidden disk", "TOOLMAKER_MAX_DISK"),
     ],
-    ids=["memory", "processes", "disk", "hidden disk"],
+    ids=["memory", "processes", "disk"],
 )
 def test_a_call_is_held_to_its_limits(run, what, message):
     with pytest.raises(ToolError, match=message):
         run(f"prowler.hog({what!r})")
     assert run("1") == 1
+
+
+# Not Docker, whose daemon does not count what lies this deep; docs/security.md says so.
+@pytest.mark.parametrize("scene", ["bubblewrap", "landlock"], indirect=True)
+def test_deep_folders_do_not_hide_what_a_call_writes(run):
+    with pytest.raises(ToolError, match="TOOLMAKER_MAX_DISK"):
+        run("prowler.hog('hidden disk')")
 
 
 def test_a_sparse_output_does_not_fill_the_hosts_disk(run):
