@@ -47,7 +47,7 @@ class Installer:
                 check(self.lock)
                 return self.lock
             except Failure as failure:
-                raise_if_outage(failure)
+                raise_if_outage(failure, self.site.settings.cache_path)
                 failed.add(self.recipe)
                 state = self.recipe, self.lock, failure
                 ran = state if failure.stage in RUNNING else ran

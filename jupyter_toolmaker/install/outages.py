@@ -1,6 +1,8 @@
 """Failures that are the machine's or the network's. No repair mends them, and trying one would spoil the recipe."""
 
 import re
+import shutil
+from pathlib import Path
 
 from ..environments.failure import Failure
 from ..errors import DownloadError
@@ -8,6 +10,7 @@ from ..files import raise_if_full
 from ..network import index_url, without_credentials
 from .rules.rule import BUILDING
 
+_NEXT_TO_NOTHING = 2**26
 _UNREACHABLE = re.compile(r"Request failed after \d+ retries|error (sending request for url|reading a body from)")
 # One dead address among the requirements is the recipe's fault after all.
 _ONE_ADDRESS = re.compile(r"Failed to download[^\n`]*`[\w.-]+ @ ")
@@ -17,11 +20,11 @@ _LOCKED = re.compile(
 )
 
 
-def raise_if_outage(failure: Failure) -> None:
-    if failure.stage not in BUILDING:
-        return
-    raise_if_full(failure.log)
-    if failure.stage == "setup":
+def raise_if_outage(failure: Failure, cache: Path) -> None:
+    # A running tool may instead have filled its own scratch space, which has been freed by now.
+    if failure.stage in BUILDING or shutil.disk_usage(cache).free < _NEXT_TO_NOTHING:
+        raise_if_full(failure.log)
+    if failure.stage not in BUILDING or failure.stage == "setup":
         return
     index = without_credentials(index_url())
     if _LOCKED.search(failure.log):

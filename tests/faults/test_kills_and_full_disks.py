@@ -3,7 +3,7 @@
 from functools import partial
 
 import pytest
-from support.faults import fill, kill, points
+from support.faults import Point, fill, kill, points
 from support.scenes import Collect, Import, Make, Remove
 
 full = partial(pytest.param, marks=pytest.mark.full)
@@ -58,3 +58,9 @@ def test_a_kill_at_any_point_loses_nothing(stage, scene, count):
 @pytest.mark.parametrize(("scene", "count"), [(Make, 16), (Import, 6), (Remove, 4), (Collect, 4)])
 def test_a_disk_that_fills_at_any_point_is_named_and_loses_nothing(small_disk, tmp_path, scene, count):
     strike(scene(small_disk), count, partial(fill, tmp_path / "disk/ballast"))
+
+
+@pytest.mark.full
+def test_an_example_that_meets_a_full_disk_is_not_held_against_the_model(small_disk, tmp_path):
+    before_the_last_attempt = Point("fcntl.flock < building < _build < settle < _settle", turn=3)
+    assert survives(Make(small_disk), [before_the_last_attempt], partial(fill, tmp_path / "disk/ballast"))
