@@ -1,10 +1,8 @@
 """Running a stored tool on this machine: its sandbox, its environment and its workers."""
 
 import copy
-import datetime
 import math
 import threading
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -18,6 +16,7 @@ from .events import Failed, Finished, Phase, Started
 from .notebooks.live import watching
 from .record import Record
 from .runtime.calls import Call, Outcome, perform
+from .runtime.paths import new_output_folder
 from .runtime.pool import Pool
 from .runtime.worker import Worker
 from .sandbox.commands import OnOutput, masked
@@ -99,8 +98,7 @@ class Runner:
         """`ahead` are inputs that later calls will need, which are granted with this one's."""
 
         def fresh() -> Outcome:
-            stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
-            folder = choices.output_dir or cwd / "toolmaker-output" / self._record.name / stamp
+            folder = choices.output_dir or new_output_folder(cwd, self._record.name)
             with self._pool(choices).worker(stop) as worker:
                 if ahead and not worker.holds(call.files.mounts):
                     with suppress(FileNotFoundError):  # the call that needs the file will say so

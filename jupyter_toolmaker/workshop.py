@@ -123,7 +123,9 @@ class Workshop:
             parse_python(source, "a case")
         cases = replace(self.cases, sources=[f"exec(compile({source!r}, '<case>', 'exec'))" for source in sources])
         with self.worker(candidate.lock) as worker, reported(self.site.emit, "The review tries further cases"):
-            reply = run_examples(worker, candidate.spec, candidate.code, cases, self._names(candidate.spec), quiet=True)
+            # A case far larger than the examples must not hold the make up.
+            names, seconds = self._names(candidate.spec), 120 + 10 * len(sources) * candidate.trial.seconds
+            reply = run_examples(worker, candidate.spec, candidate.code, cases, names, True, seconds)
             outcomes = [
                 f"{source.strip()}\n--> {(outcome['printed'] + (outcome['error'] or {}).get('traceback', '')).strip()[-2500:]}"
                 for source, outcome in zip(sources, reply["outcomes"][len(cases.imports) :], strict=True)

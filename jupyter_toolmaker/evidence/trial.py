@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import math
 import os
 import time
 from dataclasses import dataclass, field
@@ -50,15 +51,19 @@ class Trial:
         return [check for check in self.checks if check.status == "failed"]
 
 
-def ask(worker: Worker, request: dict[str, Any], stage: Stage, quiet: bool = False) -> dict[str, Any]:
+def ask(
+    worker: Worker, request: dict[str, Any], stage: Stage, quiet: bool = False, seconds: float = math.inf
+) -> dict[str, Any]:
     """A request during a make: its output is shown, and whatever goes wrong becomes a `Failure`."""
     site = worker.site
-    seconds = min(site.settings.example_seconds, site.seconds_left())
+    seconds = min(seconds, site.settings.example_seconds, site.seconds_left())
     try:
         reply = worker.ask(request, None if quiet else lambda text: site.emit(Output(text)), seconds)
     except (ToolCrashed, ToolTimeout) as error:
         site.seconds_left()
-        advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." if isinstance(error, ToolTimeout) else ""
+        advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." * (
+            isinstance(error, ToolTimeout) and seconds == site.settings.example_seconds
+        )
         raise Failure(stage, str(error), headline=error.args[0].partition(" The next")[0] + advice) from None
     if "error" in reply:
         raise _shown(worker, stage, reply)
@@ -164,7 +169,9 @@ def _observed(worker: Worker, spec: Spec, call: dict[str, Any]) -> Observed:
     return Observed(arguments, call["result"])
 
 
-def run_examples(worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool) -> dict[str, Any]:
+def run_examples(
+    worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool, seconds: float = math.inf
+) -> dict[str, Any]:
     """The worker's reply, with an outcome for each of the cases' imports and then each source."""
     worker.grant(cases.mounts)
     request = {
@@ -172,7 +179,7 @@ def run_examples(worker: Worker, spec: Spec, code: str, cases: Cases, names: set
         "sources": cases.imports + cases.sources, "variables": promised(cases.variables), "folders": cases.folders,
         "conversions": conversions(spec), "root": "" if quiet else repository(worker.lock, worker.layout),
     }  # fmt: skip
-    return ask(worker, request, "call", quiet)
+    return ask(worker, request, "call", quiet, seconds)
 
 
 def try_out(

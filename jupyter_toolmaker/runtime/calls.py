@@ -21,6 +21,7 @@ from .worker import Worker
 _ADVICE = {
     "Read-only file system": "A path that exists is an input, and read-only. If it is meant as an output, delete it "
     "first, or put `output` in the parameter's name.",
+    "Permission denied": "Inputs are read-only, and under Landlock so are the packages and /tmp: see docs/sandboxes.md.",
     "No module named": "Make the tool again with this call as an example, or with --with PACKAGE.",
     "name resolution": "Calls have no network. Make the tool again with this call as an example, or with --network.",
 }

@@ -1,8 +1,10 @@
 """Files as arguments and results: what a call may read, where it may write, and the paths that stand for them."""
 
+import datetime
 import os
 import re
 import shutil
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -40,6 +42,11 @@ def promised(value: Any) -> Any:
         return Place(found[1], found[2] or "", not isinstance(text, str)) if found else text
 
     return transformed(value, place)
+
+
+def new_output_folder(cwd: Path, name: str) -> Path:
+    """For the files that no argument names. It is not made until there is one."""
+    return cwd / "toolmaker-output" / name / f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
 
 
 def task_mounts(invocation: Invocation, data: Path) -> list[Mount]:

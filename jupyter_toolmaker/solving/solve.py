@@ -1,10 +1,8 @@
 """A solve from end to end: run the code that answered this question before, or else ask the manager."""
 
 import dataclasses
-import datetime
 import shutil
 import sys
-import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +20,7 @@ from ..lock import digest
 from ..notebooks.live import reporting_to, watching
 from ..options import Options, parse_options
 from ..record import Record
+from ..runtime.paths import new_output_folder
 from ..runtime.plain import summary
 from ..spec.bodies import normalised
 from .data import Data, named_data
@@ -40,8 +39,7 @@ def _delivered(result: Result, staged: Path) -> list[Path]:
     for number, figure in enumerate(result.figures, 1):
         (staged / f"figure-{number}.png").write_bytes(figure)
     files = sorted(path.relative_to(staged) for path in staged.rglob("*") if path.is_file())
-    stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
-    folder = Path.cwd() / "toolmaker-output" / "solve" / stamp
+    folder = new_output_folder(Path.cwd(), "solve")
     for name in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(staged / name, folder / name)
