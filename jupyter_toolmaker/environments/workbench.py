@@ -26,7 +26,7 @@ BUILD_TOOLS = ("setuptools", "wheel")
 # Older setuptools has no build backend that runs an arbitrary setup.py.
 BUILD_TOOLS_SINCE = "2020-01-01"
 _STEP_SECONDS = 3600
-UV = "uv >=0.12"
+UV = "uv >=0.12,<0.13"  # the repair rules read its messages, which change between minor versions
 
 
 @contextmanager
