@@ -20,7 +20,7 @@ _NEAREST = 10
 _TURN = 1.0  # seconds for which the background keeps a search waiting
 # These three were chosen on the tuning queries of benchmarks/search_queries.yaml.
 _WORDS = 0.02  # what one point of BM25 is worth in cosine
-_RELATED = 0.2  # the least cosine, for a tool that shares no word
+_RELATED = 0.22  # the least nearness, for a tool that shares no word
 _SHARE = 0.6  # of the best score
 # Rare in docstrings and common in questions, so that BM25 would take them for telling.
 _FILLERS = frozenset(
