@@ -19,7 +19,7 @@ from .runtime.calls import Call, Outcome, perform
 from .runtime.paths import new_output_folder
 from .runtime.pool import Pool
 from .runtime.worker import Worker
-from .sandbox.commands import OnOutput, masked
+from .sandbox.output import OnOutput, masked
 from .sandbox.protocol import Mount
 from .settings import Toolmaker, current_settings
 from .store.journal import Journal

@@ -18,7 +18,7 @@ from .runner import Choices, Runner, shown, site_for
 from .runtime.calls import Call, Outcome, prepare
 from .runtime.mapping import Executor, Results, Threads, cores, map_calls
 from .runtime.signature import signature_of
-from .sandbox.commands import OnOutput
+from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .settings import Toolmaker, byte_count
 

@@ -23,7 +23,7 @@ from .lock import Lock
 from .options import Options
 from .record import Check, Spec
 from .runtime.worker import Worker
-from .sandbox.commands import Log
+from .sandbox.output import Log
 from .spec.functions import parse_python
 
 

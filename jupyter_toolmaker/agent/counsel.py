@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..errors import ModelError
 from ..events import Emit, ModelCall, Note
 from ..models.protocol import Message, Model, Reply
-from ..sandbox.commands import masked
+from ..sandbox.output import masked
 from ..settings import Toolmaker
 from .budget import Budget
 

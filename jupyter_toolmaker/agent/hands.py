@@ -11,7 +11,8 @@ from ..environments.site import Site
 from ..errors import DownloadError
 from ..events import Command, Exit, Output
 from ..lock import Lock
-from ..sandbox.commands import Log, Result
+from ..sandbox.commands import Result
+from ..sandbox.output import Log
 from ..workshop import Workshop
 from .actions import Action, Fetch, List, Read, Search, Shell, Write
 from .pages import page_text

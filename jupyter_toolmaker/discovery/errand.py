@@ -19,7 +19,7 @@ from ..models.protocol import Model
 from ..network import without_credentials
 from ..options import Options
 from ..record import FORMAT
-from ..sandbox.commands import masked
+from ..sandbox.output import masked
 from ..settings import Toolmaker
 from ..store.journal import Journal, Listener, read_journal
 from ..store.toolbox import Toolbox

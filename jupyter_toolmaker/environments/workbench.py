@@ -12,7 +12,8 @@ from shlex import quote
 from ..errors import InstallError
 from ..events import Command, Emit, Exit, Output, Patched
 from ..lock import Lock, digest
-from ..sandbox.commands import Log, Result, put, run
+from ..sandbox.commands import Result, put, run
+from ..sandbox.output import Log
 from ..sandbox.protocol import Access
 from . import conda
 from .activation import OURS, activation, connect

@@ -22,7 +22,7 @@ from ..runtime.paths import promised, transformed
 from ..runtime.plain import summary
 from ..runtime.signature import bind, conversions, fits
 from ..runtime.worker import Worker
-from ..sandbox.commands import masked
+from ..sandbox.output import masked
 from .cases import Cases, packed
 from .formats import opens
 

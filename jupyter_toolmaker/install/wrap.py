@@ -15,7 +15,7 @@ from ..environments.failure import Failure
 from ..errors import SpecError
 from ..record import Parameter, Spec
 from ..runtime.worker import Worker
-from ..sandbox.commands import Log
+from ..sandbox.output import Log
 from ..spec.functions import role_of
 from .repository import Repository
 

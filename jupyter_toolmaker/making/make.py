@@ -31,7 +31,7 @@ from ..lock import Source, digest
 from ..models.protocol import Model
 from ..network import without_credentials
 from ..record import FORMAT, Check, Record, Spec
-from ..sandbox.commands import masked
+from ..sandbox.output import masked
 from ..sources.fetch import Sources
 from ..spec.names import self_contained
 from ..spec.tasks import GRANT

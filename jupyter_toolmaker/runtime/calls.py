@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import ArgumentError, ToolError
 from ..files import staging
 from ..record import Record, Spec
-from ..sandbox.commands import OnOutput
+from ..sandbox.output import OnOutput
 from ..sandbox.protocol import Mount
 from .guest.codec import CodecError, Encoder
 from .paths import Files, promised, transformed

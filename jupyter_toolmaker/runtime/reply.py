@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Any
 
-from ..sandbox.commands import Log
+from ..sandbox.output import Log, hold_back
 from ..sandbox.protocol import Process
 from .guest.worker import END_OF_OUTPUT
 
@@ -32,8 +32,7 @@ class Reply(io.RawIOBase):
         if self._process.stderr in ready:
             chunk = os.read(self._process.stderr.fileno(), 2**16)
             text, end, _ = (self._held + chunk).partition(END_OF_OUTPUT)
-            text, mark, rest = text.rpartition(b"\0") if b"\0" in text[-len(END_OF_OUTPUT) :] else (text, b"", b"")
-            self._held = mark + rest
+            text, self._held = (text, b"") if end else hold_back(text, [END_OF_OUTPUT])
             self._log.feed(text)
             if end or not chunk:
                 self._printing = False

@@ -18,7 +18,8 @@ from ..environments.failure import Failure, Stage
 from ..environments.site import Site
 from ..errors import SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
 from ..lock import Lock
-from ..sandbox.commands import Log, OnOutput, Result, base_variables, get, masked, run
+from ..sandbox.commands import Result, base_variables, get, run
+from ..sandbox.output import Log, OnOutput, masked
 from ..sandbox.protocol import Layout, Mount, Process, Sandbox
 from .guest import codec
 from .reply import Reply

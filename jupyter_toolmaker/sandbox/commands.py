@@ -1,8 +1,6 @@
 """Running commands and moving files, the same way in every back end."""
 
-import codecs
 import io
-import json
 import os
 import selectors
 import shutil
@@ -14,80 +12,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
-from urllib.parse import quote
 
 from ..errors import SandboxError, ToolError, ToolOverLimit
 from .limits import Limits, Overrun
+from .output import Log, hold_back
 from .protocol import Layout, Sandbox
 
-OUTPUT_CAP = 400_000
 # A scheduler sets these to share a node, and an administrator because old OpenBLAS is wrong on some new processors.
 _ABOUT_THE_MACHINE = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENBLAS_CORETYPE",
                       "OPENBLAS_L2_SIZE", "CUDA_VISIBLE_DEVICES")  # fmt: skip
 _KILLED = 137
 _DEEPEST = 100
-OnOutput = Callable[[str], None]
-
-
-class Log:
-    """Output as text. Of a flood it keeps only the beginning and the end, and passes on glimpses between."""
-
-    def __init__(
-        self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
-    ) -> None:
-        self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
-        self._spellings = list(_spellings(self._secrets))
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._head = self._tail = self._held = ""
-        self._skipped, self._glimpsed = 0, time.monotonic()
-
-    def feed(self, chunk: bytes) -> None:
-        text = masked(self._held + self._decoder.decode(chunk), self._secrets)
-        # A secret may be split between two chunks, so an ending that could begin one waits for the next.
-        starts = (n for v in self._spellings for n in range(1, len(v)) if text.endswith(v[:n]))
-        cut = len(text) - max(starts, default=0)
-        self._held = text[cut:]
-        self._add(text[:cut])
-
-    def _add(self, text: str) -> None:
-        room = self._half - len(self._head)
-        self._head += text[:room]
-        self._pass_on(text[:room])
-        tail = self._tail + text[room:]
-        self._tail = tail[-self._half :]
-        self._skipped += len(tail) - len(self._tail)
-        if not tail:
-            self._glimpsed = time.monotonic()
-        elif time.monotonic() - self._glimpsed > 2:  # or a long build would look frozen
-            self._glimpsed, line = time.monotonic(), tail[-300:].rstrip().rpartition("\n")[2]
-            self._pass_on(f"\n… {line}")
-
-    def _pass_on(self, text: str) -> None:
-        if text and self._on_output:
-            self._on_output(text)
-
-    def finish(self) -> str:
-        self._add(self._held + self._decoder.decode(b"", final=True))
-        rest = (f"\n[{self._skipped:,} characters left out]\n" if self._skipped else "") + self._tail
-        self._pass_on(rest)
-        return self._head + rest
-
-
-def _spellings(secrets: Mapping[str, str]) -> dict[str, str]:
-    """Each value as code commonly prints it, with its name. The longest come first, since one may hold another."""
-    found: dict[str, str] = {}
-    for name, value in secrets.items():
-        value = value.strip()
-        if len(value) >= 4:  # A granted flag such as "1" is no secret, and masking it would ruin every log.
-            escaped = (repr(value)[1:-1], json.dumps(value)[1:-1], quote(os.fsencode(value), safe=""))
-            found |= dict.fromkeys((value, *escaped), name)
-    return dict(sorted(found.items(), key=lambda item: -len(item[0])))
-
-
-def masked(text: str, secrets: Mapping[str, str]) -> str:
-    for spelling, name in _spellings(secrets).items():
-        text = text.replace(spelling, f"[{name}]")
-    return text
 
 
 @dataclass(frozen=True)
@@ -151,9 +86,8 @@ def run(
             if len(after) >= 3:
                 pending, code = before, int(after[:3]) if after[:3].isdigit() else 1
                 break
-            held = next((n for n in range(len(mark) - 1, 0, -1) if not found and before.endswith(mark[:n])), 0)
-            log.feed(before[: len(before) - held])
-            pending = before[len(before) - held :] + found + after
+            before, pending = (before, found + after) if found else hold_back(before, [mark])
+            log.feed(before)
     except TimeoutError:
         timed_out = True
     finally:

@@ -7,6 +7,7 @@ import pytest
 from jupyter_toolmaker import ToolError
 from jupyter_toolmaker.environments.site import start_backend
 from jupyter_toolmaker.sandbox import commands
+from jupyter_toolmaker.sandbox.output import OUTPUT_CAP
 from jupyter_toolmaker.sandbox.protocol import Access
 from jupyter_toolmaker.settings import current_settings
 
@@ -45,7 +46,7 @@ def test_a_sparse_output_does_not_fill_the_hosts_disk(run):
 
 def test_a_flood_of_output_is_cut(run, capsys):
     run("sum(os.write(1, b'x' * 2**20) for _ in range(50))")
-    assert len(capsys.readouterr().out) < 2 * commands.OUTPUT_CAP
+    assert len(capsys.readouterr().out) < 2 * OUTPUT_CAP
 
 
 def test_folders_of_any_depth_are_refused_and_cleared_away(run):

@@ -3,8 +3,14 @@ from support.repositories import RUN
 
 from jupyter_toolmaker import make
 
+SANDBOXES = [
+    "bubblewrap",
+    pytest.param("docker", marks=pytest.mark.docker),
+    pytest.param("landlock", marks=pytest.mark.full),
+]
 
-@pytest.fixture(scope="package", params=["bubblewrap", pytest.param("docker", marks=pytest.mark.docker)])
+
+@pytest.fixture(scope="package", params=SANDBOXES)
 def run(request, cache):
     tool = make(None, RUN, sandbox=request.param, python="3.12")
     yield tool

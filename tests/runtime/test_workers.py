@@ -57,7 +57,7 @@ def test_a_loop_over_new_files_keeps_its_worker_and_shows_each_call_its_own(run,
     assert [kept(READ_AND_COUNT, path) for path in paths] == [(str(number), number + 1) for number in range(30)]
     listed, real = kept("sorted(os.listdir(os.path.dirname(table_path))), os.path.realpath(table_path)", paths[7])
     assert (listed, real) == (["0.txt", "7.txt"], str(paths[7].absolute()))
-    with pytest.raises(ToolError, match="Read-only file system"):
+    with pytest.raises(ToolError, match=r"Read-only file system|Permission denied"):
         kept("open(table_path, 'w')", paths[7])
     kept.close()
     assert {path.stat().st_nlink for path in paths} == {1}

@@ -10,7 +10,8 @@ import pytest
 from support.processes import ends, soon
 
 from jupyter_toolmaker.environments.site import start_backend
-from jupyter_toolmaker.sandbox.commands import OUTPUT_CAP, Log, get, put, run
+from jupyter_toolmaker.sandbox.commands import get, put, run
+from jupyter_toolmaker.sandbox.output import OUTPUT_CAP, Log
 from jupyter_toolmaker.sandbox.protocol import Access, Mount
 from jupyter_toolmaker.settings import current_settings
 
@@ -173,7 +174,8 @@ def test_a_sandbox_ends_with_a_killed_host(backend, key, sleeper):
     script = f"""
 import os
 from jupyter_toolmaker.environments.site import start_backend
-from jupyter_toolmaker.sandbox.commands import Log, run
+from jupyter_toolmaker.sandbox.commands import run
+from jupyter_toolmaker.sandbox.output import Log
 from jupyter_toolmaker.sandbox.protocol import Access
 from jupyter_toolmaker.settings import current_settings
 sandbox = start_backend({backend.name!r}, current_settings())[0].open({key!r}, Access())
