@@ -150,6 +150,7 @@ class Docker:
         sweep_unclaimed(self.scratch.glob("running/*"))
         with daemon_errors():
             self.api.prune_containers({"label": f"jupyter-toolmaker={self.cache_id}", "until": "10m"})
+            self.api.prune_volumes({"label": f"jupyter-toolmaker={self.cache_id}"})  # a daemon's death leaves them
             # Only the name goes where an environment still stands on a base, and its layer stays.
             for key in self._tags("base"):
                 with suppress(APIError):

@@ -79,7 +79,9 @@ class DockerSandbox:
         if self._building:
             # A volume keeps scratch out of the snapshot. As a mount, it is not handed down to calls, where it would
             # escape the disk limit.
-            binds.append(docker.types.Mount(self.layout.scratch, None, "volume"))
+            binds.append(
+                docker.types.Mount(self.layout.scratch, None, "volume", labels={"jupyter-toolmaker": backend.cache_id})
+            )
         limits = backend.limits
         memory = limits.memory if backend.limits_memory else None
         gpus = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if access.gpu and backend.gpu else None
