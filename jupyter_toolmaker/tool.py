@@ -97,15 +97,15 @@ class Tool:
         An input is a dict of keyword arguments, a tuple of positional ones, or else the one argument. A DataFrame's
         rows count as dicts. With a Dask `client` the calls run on its cluster. `cache` is as in `with_options`.
         """
-        from tqdm.auto import tqdm
+        from tqdm import tqdm  # as text, since a saved notebook would show a widget at 0%
 
         if isinstance(inputs, str | bytes | dict) or not isinstance(inputs, Iterable):
             raise ArgumentError(f"map() takes a list of inputs, not one {type(inputs).__name__}. Put it in brackets.")
         executor = self.with_options(cache=cache)._executor(workers, client)
         with closing(map_calls(self._prepare, inputs, executor)) as results:
             total = len(inputs) if isinstance(inputs, Sized) else None
-            hidden = None if progress and not in_kernel() else not progress
-            return Results(tqdm(results, self.record.name, total, disable=hidden, mininterval=0.2))
+            hidden, file = (not progress, sys.stdout) if in_kernel() else (None if progress else True, sys.stderr)
+            return Results(tqdm(results, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
 
     def _executor(self, workers: int | None, client: Any) -> Executor:
         if client is not None:

@@ -48,4 +48,6 @@ def _unmended(workshop: Workshop, failure: Failure) -> ToolmakerError:
         lines += ["Tried:", *(f"- {sentence}" for sentence in tried)]
     if failure.downloads:
         lines.append(f"It tried to download {failure.downloads[0]}. Calls are offline; --asset fetches it first.")
-    return (MakeError if running else InstallError)("\n".join([*lines, _WHAT_YOU_CAN_DO]))
+    undefined = running and str(failure).startswith("NameError")
+    advice = "If that name is your own, import or define it in the tool's cell." if undefined else _WHAT_YOU_CAN_DO
+    return (MakeError if running else InstallError)("\n".join([*lines, advice]))

@@ -74,7 +74,7 @@ def first_sentence(record: Record) -> str:
 def facts(record: Record) -> dict[str, str]:
     """What a tool's card says of it."""
     lock, options = record.lock, record.options
-    authors = {"user": "you", "wrap": f"--wrap {options.wrap}", "model": record.usage.model}
+    authors = {"user": "its maker", "wrap": f"--wrap {options.wrap}", "model": record.usage.model}
     rows = {
         "Source": str(lock.source or "none"),
         "Version": f"{record.version}, {record.created[:10]}, code by {authors[record.author]}",

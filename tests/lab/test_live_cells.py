@@ -198,7 +198,7 @@ def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, spread):
     assert lab.cells()[last].source == taken
     lab.edit(last, taken + " ** 0.5")
     lab.run(last)
-    expect(lab.ours("card").nth(1)).to_contain_text("code by you")
+    expect(lab.ours("card").nth(1)).to_contain_text("code by its maker")
 
 
 def test_two_notebooks_make_at_once_and_one_in_the_background(lab, model, spread):
