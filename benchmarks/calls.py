@@ -95,6 +95,12 @@ def warm(subjects: Subjects) -> Iterator[Row]:
             yield f"Warm call, {title} imported{', state kept' * keep_state}", figure, met
 
 
+def spaced(subjects: Subjects) -> Iterator[Row]:
+    """The fork and the exit then happen between the calls."""
+    times = [time.sleep(0.05) or median_seconds(lambda: subjects.heavy("1"), 1) for _ in range(100)]
+    yield "Warm call, lifelines imported, 50 ms apart", ms(statistics.median(times)), statistics.median(times) <= 0.01
+
+
 def first(subjects: Subjects) -> Iterator[Row]:
     timing = "import time; start = time.perf_counter(); import lifelines; print(time.perf_counter() - start)"
     cells = ("%load_ext jupyter_toolmaker", "%usetool heavy", "heavy(1)")
@@ -209,7 +215,7 @@ def magics(subjects: Subjects) -> Iterator[Row]:
         yield title, f"{ms(seconds)}; an empty cell, {ms(empty)}", seconds <= 0.15
 
 
-MEASURES = {measure.__name__: measure for measure in (warm, first, reset, array, file, parallel, many, magics)}
+MEASURES = {measure.__name__: measure for measure in (warm, spaced, first, reset, array, file, parallel, many, magics)}
 
 
 def main() -> int:

@@ -1,13 +1,11 @@
 """What an exported notebook's cells call. The toolbox is neither read nor changed."""
 
 import base64
-import datetime
 import inspect
 import json
 import os
 import re
 import shutil
-import uuid
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
@@ -38,7 +36,7 @@ from ..notebooks.forms import arguments
 from ..options import Options
 from ..record import Parameter, Record
 from ..runner import shown, site_for
-from ..runtime.paths import transformed
+from ..runtime.paths import new_output_folder, transformed
 from ..runtime.signature import fits, signature_of
 from ..settings import Toolmaker
 from ..spec.documents import load_yaml
@@ -96,9 +94,9 @@ class Reproduction:
 
     def run(self, given: Mapping[str, Any], input_folder: str | None = None, output_folder: str | None = None) -> Any:
         """Call the tool on the notebook's parameters. With none set and the examples' data left out, nothing is run."""
-        record, stamp = self._record, f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
+        record = self._record
         inputs = Path(str(input_folder)).expanduser() if input_folder else self._attached_inputs()
-        outputs = Path(str(output_folder or f"toolmaker-output/{record.name}/{stamp}")).expanduser()
+        outputs = Path(str(output_folder or new_output_folder(Path(), record.name))).expanduser()
         values, missing = {}, []
 
         def placed(name: str, value: str | os.PathLike[str]) -> Any:

@@ -5,6 +5,8 @@ names/NAME          the version that the name stands for
 keys/KEY            the version last made for this spec, options and resolved source
 sources/ADDRESS     what a branch or an unpinned release was resolved to
 makes/RUN.jsonl     journals of makes that are running or have failed
+solutions/          the code that answered each question
+mcp/, mcp-token     the MCP server's default folder, and its token
 """
 
 import difflib
