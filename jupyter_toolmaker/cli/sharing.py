@@ -39,6 +39,7 @@ def _import(given: argparse.Namespace) -> int:
         )
     if others := [r.version for r in Toolbox(settings.home_path).versions(record.name) if r.version != record.version]:
         print(f"`{record.name}` now stands for this version. Still here: {', '.join(others)}.", file=sys.stderr)
+    print(f"In a notebook, `%usetool {record.name}` defines it. `verify` repeats its maker's checks.", file=sys.stderr)
     print(f"{record.name}@{record.version}")
     return 0
 

@@ -4,11 +4,9 @@ import collections
 import collections.abc
 import contextlib
 import datetime
-import decimal
 import enum
 import json
 import os
-import pathlib
 import struct
 import sys
 from typing import IO, Any, Dict, List, Tuple
@@ -115,7 +113,7 @@ class Encoder:
             return {"bytes": [self.buffer(value)]}
         if isinstance(value, complex):
             return {"complex": [value.real, value.imag]}
-        if isinstance(value, decimal.Decimal):
+        if "decimal" in sys.modules and isinstance(value, sys.modules["decimal"].Decimal):
             return {"decimal": [str(value)]}
         if isinstance(value, Place):
             return {"place": [value.area, value.name, value.as_path]}
@@ -265,8 +263,18 @@ class Decoder:
         return node
 
     as_dict, as_attributes, as_tuple, as_set, as_frozenset = dict, Attributes, tuple, set, frozenset
-    as_complex, as_decimal, as_path = complex, decimal.Decimal, pathlib.Path
-    as_date, as_time, as_timedelta = datetime.date, datetime.time, datetime.timedelta
+    as_complex, as_date, as_time, as_timedelta = complex, datetime.date, datetime.time, datetime.timedelta
+
+    # Each import is made where it is needed, since a worker's start pays for all that are made above.
+    def as_decimal(self, text: str) -> Any:
+        import decimal
+
+        return decimal.Decimal(text)
+
+    def as_path(self, text: str) -> Any:
+        import pathlib
+
+        return pathlib.Path(text)
 
     def as_named(self, name: str, fields: List[str], values: List[Any]) -> Any:
         return named_tuple(name, tuple(fields), tuple(values))
@@ -277,7 +285,7 @@ class Decoder:
     def as_place(self, area: str, name: str, as_path: bool) -> Any:
         root = os.environ[{"input": "TOOLMAKER_INPUT", "output": "TOOLMAKER_OUTPUT"}[area]]
         path = root + "/" + name if name else root
-        return pathlib.Path(path) if as_path else path
+        return self.as_path(path) if as_path else path
 
     def as_datetime(self, fields: Any, offset: Any, zone: Any, fold: int) -> datetime.datetime:
         value = datetime.datetime(*fields).replace(fold=fold)
