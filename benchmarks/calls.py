@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from shlex import quote
 
@@ -68,6 +69,12 @@ def median_seconds(work: Callable[[], object], times: int) -> float:
         return time.perf_counter() - start
 
     return statistics.median(once() for _ in range(times))
+
+
+def medians_in_turn(one: Callable[[], object], other: Callable[[], object], times: int) -> list[float]:
+    """Alternately, so that a slow spell of the machine falls on both."""
+    pairs = [(median_seconds(one, 1), median_seconds(other, 1)) for _ in range(times)]
+    return [statistics.median(column) for column in zip(*pairs, strict=True)]
 
 
 def in_new_kernel(*sources: str) -> list[float]:
@@ -149,7 +156,7 @@ def array(subjects: Subjects) -> Iterator[Row]:
         os.unlink("values.npy")
 
     assert np.array_equal(subjects.heavy(values), values)
-    ours, saved = median_seconds(lambda: subjects.heavy(values), 5), median_seconds(through_a_file, 5)
+    ours, saved = medians_in_turn(lambda: subjects.heavy(values), through_a_file, 7)
     yield "A 1 GB array in and out", f"{ms(ours)}; {ours / saved:.1f}× save and load, {ms(saved)}", ours <= 3 * saved
     here = _peak_growth(lambda: subjects.heavy(values)) / values.nbytes
     subjects.heavy.close()
@@ -177,10 +184,7 @@ def file(subjects: Subjects) -> Iterator[Row]:
     for title, call, times in (("a new worker", cold, 15), ("a warm worker", running, 200)):
         subjects.light.close()
         subjects.light("1")
-        pairs = [
-            [median_seconds(lambda n=n, c=call: c(n), 1) for n in ("large.bin", "small.bin")] for _ in range(times)
-        ]
-        large_time, small_time = (statistics.median(column) for column in zip(*pairs, strict=True))
+        large_time, small_time = medians_in_turn(partial(call, "large.bin"), partial(call, "small.bin"), times)
         yield f"A 5 GB file, new to {title}", f"{ms(large_time)}; 5 kB, {ms(small_time)}", large_time < 1.1 * small_time
     os.unlink("large.bin")
 
