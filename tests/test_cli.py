@@ -51,7 +51,10 @@ def task(tmp_path):
     return write(tmp_path / "tasks/summarise", files)
 
 
-@pytest.mark.parametrize("sandbox", ["bubblewrap", "none", pytest.param("docker", marks=pytest.mark.docker)])
+@pytest.mark.parametrize(
+    "sandbox",
+    ["bubblewrap", pytest.param("none", marks=pytest.mark.full), pytest.param("docker", marks=pytest.mark.docker)],
+)
 def test_a_tools_life(command, task, sandbox, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_SANDBOX", sandbox)
     made = command("make", task / "task.yaml", "--implementation", task / "reference.py")
@@ -109,12 +112,15 @@ def test_an_interrupted_make_keeps_its_trajectory_and_leaves_nothing_running(tmp
 
 def test_with_no_usable_sandbox_it_says_why_and_never_falls_back_to_none(command, tmp_path, monkeypatch):
     refusing = "#!/bin/sh\n[ $1 = --help ] && echo --tmp-overlay && exit\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
-    write(".", {"bin/bwrap": refusing, "tool.py": RIGHT})
+    old_kernel = "from jupyter_toolmaker.sandbox.landlock import rules\nrules.version = lambda: 0"
+    write(".", {"bin/bwrap": refusing, "bin/sitecustomize.py": old_kernel, "tool.py": RIGHT})
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("bin"))
     os.chmod("bin/bwrap", 0o755)
     monkeypatch.setenv("PATH", os.path.abspath("bin"), prepend=os.pathsep)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no.sock")
     message = command("make", "tool.py", ok=False).stderr
     assert "No sandbox starts" in message and "apparmor" in message and "No Docker daemon" in message
+    assert "Landlock is off or missing" in message
     assert "✗ sandbox" in command("doctor", ok=False).stdout
 
 

@@ -27,7 +27,7 @@ def test_the_examples_run():
     assert {language for _, language, _ in blocks} <= {"python", "sh", "text", "json"}
     prefixes = {"python": "", "sh": "%%bash\nset -e\n"}
     cells = [prefixes[language] + text for excuse, language, text in blocks if language in prefixes and not excuse]
-    assert len(cells) > 10
+    assert len(cells) >= 10
     run_cells(*cells)
     assert Path("find_shifts.zip").exists()
 

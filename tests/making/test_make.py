@@ -110,6 +110,7 @@ def test_assets_are_locked_shared_and_read_only(tmp_path, site, monkeypatch):
         tool("atlas/a.txt", "w")
 
 
+@pytest.mark.full
 def test_gc_frees_only_what_no_tool_needs_and_a_lost_environment_comes_back(repository, command, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_CACHE", str(tmp_path / "cache"))
     kept, gone = make(repository, RIGHT).record, make(None, "def f(): return 1", python="3.12").record

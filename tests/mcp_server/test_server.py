@@ -216,6 +216,7 @@ async def test_a_large_toolbox_is_searched_and_every_result_reaches_the_client(a
         assert "--folder" in said(await call("chart", **DRAW | {"numbers_file": str(tmp_path / "work/numbers.txt")}))
 
 
+@pytest.mark.full
 async def test_a_client_makes_tools_only_from_what_it_may_read(add, data, tmp_path, site):
     outside, inside = commit(tmp_path / "spread", SPREAD), commit(data / "spread", SPREAD)
     (tmp_path / "notes.txt").write_text("private")

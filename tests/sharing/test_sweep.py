@@ -22,6 +22,7 @@ def notebook(tmp_path):
     return tmp_path / "study {1}/n.ipynb"
 
 
+@pytest.mark.full
 def test_runs_are_gathered_into_one_table_and_a_failed_one_loses_no_other(notebook, command):
     done = command("sweep", notebook, "--grid", '{"dose": [0, 4], "label": "x"}', "--workers", 2, ok=False)
     table = pd.read_csv(io.StringIO(done.stdout))
