@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,9 @@ from support.sites import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+# A shell starts a background job with interrupts ignored, and several tests send one.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Downloads are shared by the whole run, and by later runs if TOOLMAKER_TEST_CACHE names a folder.
 _CACHE = os.environ.get("TOOLMAKER_TEST_CACHE")
