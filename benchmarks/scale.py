@@ -15,12 +15,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from jupyter_toolmaker.files import remove_tree
 from jupyter_toolmaker.lock import digest
-from jupyter_toolmaker.store.toolbox import Toolbox
+from jupyter_toolmaker.store.toolbox import Toolbox, encode_record
 
 Cost = tuple[float, float]  # seconds, and the largest process's megabytes
 Costs = Iterator[tuple[str, Cost]]
@@ -85,9 +84,7 @@ def many_tools(folder: Path, count: int) -> Costs:
     for number in range(count):
         record = replace(real, name=f"tool{number}", version=digest(number)[:12], key=digest(number))
         toolbox.folder(record.version).mkdir()
-        (toolbox.folder(record.version) / "tool.json").write_bytes(
-            msgspec.json.format(msgspec.json.encode(record), indent=1)
-        )
+        (toolbox.folder(record.version) / "tool.json").write_bytes(encode_record(record))
         for pointer in (f"names/{record.name}", f"keys/{record.key}"):
             (toolbox.home / pointer).write_text(record.version)
     yield "list", cost("list")

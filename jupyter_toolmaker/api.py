@@ -101,8 +101,7 @@ def _shared_copy(order: Order) -> Record | None:
         record = None
         with suppress(ToolboxError, OSError):  # then she makes her own
             record = existing(replace(order, settings=settings), None)
-        # Someone else wrote it, and it must not grant what her order does not.
-        if record and record.options == order.options.defining():
+        if record:
             journal = shared.folder(record.version) / "journal.jsonl"
             order.toolbox.add(record, journal if os.access(journal, os.R_OK) else None)
             order.remember(record.lock.source)
@@ -178,7 +177,7 @@ def load(name: str, sandbox: str | None = None) -> Tool:
 
 def list_tools(query: str = "") -> list[Record]:
     """The current version of each tool whose name, docs or source hold all the words of `query`."""
-    records = records_of(finder_for(settings_here()).shelves.current().values())
+    records = search_tools()
     return [
         r for r in records if all(w in f"{r.name} {r.spec.doc} {r.lock.source}".lower() for w in query.lower().split())
     ]

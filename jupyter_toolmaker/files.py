@@ -20,6 +20,10 @@ def raise_if_full(report: str) -> None:
             raise OSError(number, os.strerror(number))
 
 
+def leaves_its_folder(name: str) -> bool:
+    return name.startswith("/") or ".." in name.split("/") or "\0" in name
+
+
 def _partial(parent: Path) -> Path:
     return parent / f".{uuid.uuid4().hex}.partial"
 

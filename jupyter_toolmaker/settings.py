@@ -76,8 +76,22 @@ class Toolmaker(Configurable):
         return [Path(part).expanduser().resolve() for part in self.shared.split(os.pathsep) if part.strip()]
 
     @property
+    def absolute_folders(self) -> dict[str, str]:
+        """The settings that may be relative paths, for a process with another working folder."""
+        shared = os.pathsep.join(map(str, self.shared_paths))
+        return {"home": str(self.home_path), "cache": str(self.cache_path), "shared": shared}
+
+    @property
+    def channels(self) -> list[str]:
+        return self.conda_channels.replace(",", " ").split()
+
+    @property
     def allowed(self) -> list[str]:
         return self.allowed_hosts.replace(",", " ").split()
+
+
+def variable_of(name: str) -> str:
+    return str(getattr(Toolmaker, name).metadata.get("variable", f"TOOLMAKER_{name.upper()}"))
 
 
 def current_settings(config: Config | None = None) -> Toolmaker:
@@ -96,7 +110,7 @@ def current_settings(config: Config | None = None) -> Toolmaker:
         raise SpecError(f"A setting is wrong: {error}\nCorrect it in your Jupyter or IPython config.") from None
     trait: Any
     for name, trait in settings.traits(config=True).items():
-        variable = trait.metadata.get("variable", f"TOOLMAKER_{name.upper()}")
+        variable = variable_of(name)
         if text := os.environ.get(variable, "").strip():
             try:
                 setattr(settings, name, trait.from_string(text))

@@ -22,7 +22,7 @@ from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .settings import Toolmaker, byte_count
 
-__all__ = ["Tool", "shown", "site_for"]
+__all__ = ["Tool", "shown", "site_for"]  # released programs may import the last two from here
 
 
 def _print(text: str) -> None:

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from ..errors import ToolboxError
+from ..files import leaves_its_folder
 from ..lock import Hex
 from ..sources.trees import MAX_FILES, drop_escaping_links
 
@@ -44,10 +45,6 @@ class _Manifest(_Versioned, frozen=True):
 
 def damaged(reason: str) -> BundleError:
     return BundleError(f"The bundle is damaged or was altered: {reason}. Ask for it again, or export it again.")
-
-
-def leaves_its_folder(name: str) -> bool:
-    return name.startswith("/") or ".." in name.split("/") or "\0" in name
 
 
 def files_under(folder: Path, prefix: str) -> dict[str, Path]:

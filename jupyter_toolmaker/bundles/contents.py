@@ -17,7 +17,7 @@ from ..record import Record
 from ..settings import Toolmaker
 from ..store.journal import read_journal
 from ..store.pins import for_sharing, version_of
-from ..store.toolbox import Toolbox
+from ..store.toolbox import Toolbox, encode_record
 from .archive import BundleError, files_under
 from .recorded import Recorded, read_recorded, recorded_parts, without_her_data
 
@@ -33,7 +33,7 @@ class Contents:
 
     def parts(self) -> dict[str, Path | bytes]:
         return recorded_parts(self.recorded) | {
-            "tool.json": msgspec.json.format(msgspec.json.encode(self.record), indent=1),
+            "tool.json": encode_record(self.record),
             "journal.jsonl": msgspec.json.Encoder().encode_lines(self.journal),
         }
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from ..environments.carried import carried_folder
@@ -17,7 +16,7 @@ from ..options import Options
 from ..record import Record
 from ..settings import Toolmaker
 from ..sources.trees import content_hash
-from ..store.toolbox import Toolbox, decode_record
+from ..store.toolbox import Toolbox, decode_record, encode_record
 from .archive import damaged, files_under, read_parts
 from .contents import lies_here
 from .recorded import MAX_DATA, Recorded, check_recorded, read_recorded, recorded_parts
@@ -118,7 +117,7 @@ def store(arrival: Arrival, record: Record, toolbox: Toolbox) -> Record:
     # Only with the same grants, or a bundle could put its own source under what she granted to hers.
     if record.lock.carried not in ("", held.lock.carried) and record.options == held.options:
         held = replace(held, lock=record.lock)
-        write_atomically(folder / "tool.json", msgspec.json.format(msgspec.json.encode(held), indent=1))
+        write_atomically(folder / "tool.json", encode_record(held))
     return held
 
 

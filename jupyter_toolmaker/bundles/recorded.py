@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ..evidence.cases import Cases, packed, unpacked
+from ..files import leaves_its_folder
 from ..record import Record
 from ..runtime.plain import jsonable
 from ..sandbox.protocol import Mount
-from .archive import BundleError, damaged, files_under, leaves_its_folder
+from .archive import BundleError, damaged, files_under
 
 MAX_DATA = 2**30
 _REPEATING = (ast.For, ast.While, ast.comprehension, ast.Lambda, ast.FunctionDef, ast.If, ast.IfExp, ast.Try)

@@ -2,10 +2,11 @@
 
 import re
 
+from ..files import leaves_its_folder
 from ..options import Options
 from ..record import Record
 from ..store.pins import version_of
-from .archive import BundleError, damaged, leaves_its_folder
+from .archive import BundleError, damaged
 
 
 def check_record(record: Record) -> None:
@@ -38,6 +39,11 @@ def wanted_grants(record: Record, granted: Options) -> Options:
 
 def grants_in_words(wanted: Options) -> str:
     return " and ".join(["the network"] * wanted.network + [f"your variable {name}" for name in wanted.env])
+
+
+def grant_parameter(options: Options) -> str:
+    """The value of an exported notebook's `grant` that allows all of these."""
+    return " ".join(["network"] * options.network + list(options.env))
 
 
 def check_grants(record: Record, granted: Options) -> None:

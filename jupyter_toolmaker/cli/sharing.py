@@ -11,19 +11,13 @@ from ..errors import SpecError
 from ..evidence.comparing import TOLERANCE
 from ..files import write_atomically
 from ..options import parse_options
-from ..runner import shown, site_for
 from ..store.toolbox import Toolbox
 from .commands import Commands
 
 
 def _export(given: argparse.Namespace) -> int:
-    from ..exports import Wanted, export
-
-    settings = api.settings_here()
-    settings.sandbox = given.sandbox or settings.sandbox
-    record = api.find(given.name, settings)
-    wanted = Wanted(given.to, given.format, given.offline, given.with_data)
-    print(export(record, settings, wanted, lambda: shown(site_for(record, settings, None), record, "Exporting")))
+    tool = api.load(given.name, given.sandbox)
+    print(tool.export(given.to, given.format, offline=given.offline, with_data=given.with_data))
     return 0
 
 

@@ -15,12 +15,12 @@ from ..flags import add_make_flags, options_from
 from ..notebooks.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
 from ..notebooks.trajectory import Trajectory, printable
 from ..record import Record
+from ..runner import shown, site_for
 from ..runtime.plain import jsonable
 from ..runtime.signature import by_name
 from ..sandbox.protocol import Mount
 from ..search.shelves import Shelves
 from ..store.journal import read_journal
-from ..tool import shown, site_for
 from .commands import Commands, print_json
 
 

@@ -12,9 +12,8 @@ from ..agent.budget import Budget
 from ..agent.conversation import Conversation
 from ..agent.counsel import Counsel
 from ..environments.site import granted
-from ..errors import ToolmakerError
 from ..events import Emit, Entry, Failed, Finished, Making, ModelCall, Started
-from ..making.history import cut_short, replies_in
+from ..making.history import cut_short, record_failure, replies_in
 from ..models.protocol import Model
 from ..network import without_credentials
 from ..options import Options
@@ -74,11 +73,7 @@ def errand(
             emit(Started(path.stem, name, "", asked, FORMAT, options.rebuild))
             yield run
         except BaseException as error:
-            message = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error)
-            emit(Failed(message, cut_short(error) or isinstance(error, NoConsent)))
-            if isinstance(error, ToolmakerError):
-                reason = error.args[0].partition("\nThe trajectory is kept in ")[0]
-                error.args = (masked(f"{reason}\nThe trajectory is kept in {path}.", secrets),)
+            record_failure(error, cut_short(error) or isinstance(error, NoConsent), emit, path, secrets)
             raise
         for journal in before:
             journal.unlink(missing_ok=True)

@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from urllib.parse import quote
 
 from ..errors import DownloadError
-from ..files import file_hash, publish, staging
+from ..files import file_hash, leaves_its_folder, publish, staging
 from ..lock import Asset, AssetFile
 from ..sandbox.protocol import Mount
 from ..settings import Toolmaker
@@ -113,7 +113,7 @@ def _stored(settings: Toolmaker, asset: Asset, secrets: Mapping[str, str]) -> Pa
         with staging(home.parent) as folder:
             base = _base(asset, folder)
             for name in (asset.ref, *(file.path for file in asset.files)):
-                if name.startswith("/") or ".." in PurePosixPath(name).parts:
+                if leaves_its_folder(name):
                     raise DownloadError(
                         f"The asset {asset.location} names `{name}`, outside its folder. Do not use it."
                     )

@@ -36,7 +36,7 @@ def _public(text: str) -> str:
 
 
 def _with_login(settings: Toolmaker, url: str) -> str:
-    for channel in (f"{name.rstrip('/')}/" for name in settings.conda_channels.replace(",", " ").split()):
+    for channel in (f"{name.rstrip('/')}/" for name in settings.channels):
         if url.startswith(_public(channel)):
             return channel + url.removeprefix(_public(channel))
     return url
@@ -74,7 +74,7 @@ def _virtual_packages(target: Target, gpu: bool) -> list[rattler.GenericVirtualP
 def solve(
     settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None = None, gpu: bool = False
 ) -> tuple[Package, ...]:
-    channels = settings.conda_channels.replace(",", " ").split()
+    channels = settings.channels
     platforms: Any = [target.platform, "noarch"]
     try:
         records = _wait(
@@ -153,7 +153,7 @@ def program_hashes() -> set[str]:
 
 def known_program(settings: Toolmaker, platform: str, spec: str) -> tuple[Package, ...]:
     """The packages of a program of our own as programs.toml lists them; none if it does not."""
-    channel = rattler.Channel(settings.conda_channels.replace(",", " ").split()[0]).base_url
+    channel = rattler.Channel(settings.channels[0]).base_url
     packages = []
     for file, sha256 in _programs().get(name_of(spec), {}).get(platform, {}).items():
         name, version, _ = file.rsplit("-", 2)

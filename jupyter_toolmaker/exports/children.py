@@ -2,18 +2,13 @@
 
 import os
 
-from ..settings import Toolmaker
+from ..settings import Toolmaker, variable_of
 
 
 def child_variables(settings: Toolmaker) -> dict[str, str]:
     chosen = {
-        trait.metadata.get("variable", f"TOOLMAKER_{name.upper()}"): str(getattr(settings, name))
+        name: str(getattr(settings, name))
         for name, trait in settings.traits(config=True).items()
         if getattr(settings, name) != trait.default()
     }
-    folders = {
-        "TOOLMAKER_HOME": str(settings.home_path),
-        "TOOLMAKER_CACHE": str(settings.cache_path),
-        "TOOLMAKER_SHARED": os.pathsep.join(map(str, settings.shared_paths)),
-    }
-    return {**os.environ, **chosen, **folders}
+    return {**os.environ, **{variable_of(name): text for name, text in (chosen | settings.absolute_folders).items()}}

@@ -20,6 +20,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from ..bundles.archive import write_parts
 from ..bundles.contents import Contents, source_parts
 from ..bundles.recorded import Recorded, plain, recorded_parts
+from ..bundles.trust import grant_parameter
 from ..environments.carried import source_tree
 from ..errors import ToolboxError
 from ..lock import Lock
@@ -116,8 +117,7 @@ def _cells(found: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbform
 
 def _try_out(notebook: nbformat.NotebookNode, found: Contents, settings: Toolmaker) -> None:
     """Run a copy, with what she granted to the tool. No output is kept, since it would show her paths."""
-    trial, options = copy.deepcopy(notebook), found.record.options
-    grant = " ".join(["network"] * options.network + list(options.env))
+    trial, grant = copy.deepcopy(notebook), grant_parameter(found.record.options)
     parameters = next(cell for cell in trial.cells if cell.id == "parameters")
     parameters.source += f"\n{free_name('grant', found.record)} = {grant!r}"
     with TemporaryDirectory() as folder:

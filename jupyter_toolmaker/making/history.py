@@ -2,13 +2,17 @@
 
 import datetime
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
-from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError
-from ..events import Attempt, Event, Failed, ModelCall, Started
+from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError, ToolmakerError
+from ..events import Attempt, Emit, Event, Failed, ModelCall, Started
 from ..record import Record, Spec
+from ..sandbox.output import masked
 from ..store.journal import read_journal
 from .order import Order
+
+_KEPT = "\nThe trajectory is kept in "
 
 
 def cut_short(error: BaseException) -> bool:
@@ -16,6 +20,15 @@ def cut_short(error: BaseException) -> bool:
     if isinstance(error, ModelError):
         return error.passing
     return isinstance(error, KeyboardInterrupt | BudgetError | OSError | SandboxError | DownloadError | SourceError)
+
+
+def record_failure(
+    error: BaseException, resumable: bool, emit: Emit, journal: Path, secrets: Mapping[str, str]
+) -> None:
+    """End the journal with the error, which then names this journal in place of that of any run inside."""
+    emit(Failed("Interrupted." if isinstance(error, KeyboardInterrupt) else str(error), resumable))
+    if isinstance(error, ToolmakerError):
+        error.args = (masked(f"{error.args[0].partition(_KEPT)[0]}{_KEPT}{journal}.", secrets),)
 
 
 def _refused(events: list[Event]) -> bool:

@@ -18,8 +18,7 @@ from ..agent.loop import write_tool
 from ..agent.pages import paper_text
 from ..environments.site import Site, choose_backend, granted
 from ..environments.workbench import reported
-from ..errors import ToolmakerError
-from ..events import Failed, Finished, Note, Phase, Started
+from ..events import Finished, Note, Phase, Started
 from ..evidence.cases import Cases, capture, packed
 from ..evidence.stand_ins import her_stand_ins, stand_in_cases
 from ..evidence.trial import with_learnt_outputs, without_secrets
@@ -37,7 +36,7 @@ from ..spec.names import self_contained
 from ..spec.tasks import GRANT
 from ..store.journal import Journal, Listener
 from ..workshop import Candidate, Workshop
-from .history import conclude, cut_short, earlier_replies, previous_code, timestamp
+from .history import conclude, cut_short, earlier_replies, previous_code, record_failure, timestamp
 from .order import Order
 from .own_code import from_the_user
 
@@ -96,9 +95,7 @@ def make_new(
         site.emit(Finished(record.name, record.version))
         order.toolbox.add(record, path, data)
     except BaseException as error:
-        site.emit(Failed("Interrupted." if isinstance(error, KeyboardInterrupt) else str(error), cut_short(error)))
-        if isinstance(error, ToolmakerError):
-            error.args = (masked(f"{error.args[0]}\nThe trajectory is kept in {path}.", secrets),)
+        record_failure(error, cut_short(error), site.emit, path, secrets)
         raise
     conclude(order, record)
     return record

@@ -146,7 +146,7 @@ def existing(order: Order, pins: Pins | None) -> Record | None:
         return record
     source = order.resolve(lambda _: None, offline=True)
     record = order.toolbox.made_for(order.key(source)) if source or not order.source else None
-    # An imported tool may claim any key, and must not grant what the order does not.
+    # An imported or shared tool may claim any key, and must not grant what the order does not.
     if record and record.options == order.options.defining():
         return record
     if pins:

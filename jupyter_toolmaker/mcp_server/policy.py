@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import SpecError
 from ..runtime.confinement import Folders, confine
-from ..settings import Toolmaker
+from ..settings import Toolmaker, variable_of
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ def enforce(policy: Policy, settings: Toolmaker) -> Folders:
         tuple(f.expanduser().resolve() for f in named) for named in (policy.folders, policy.read_only)
     )
     # The settings may hold relative paths, and the processes that this one starts read them again.
-    settings.home, settings.cache = str(settings.home_path), str(settings.cache_path)
-    settings.shared = os.pathsep.join(map(str, settings.shared_paths))
-    os.environ.update(TOOLMAKER_HOME=settings.home, TOOLMAKER_CACHE=settings.cache, TOOLMAKER_SHARED=settings.shared)
+    for name, text in settings.absolute_folders.items():
+        setattr(settings, name, text)
+        os.environ[variable_of(name)] = text
     if not writable:
         writable = (settings.home_path / "mcp",)
         writable[0].mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,7 @@ from ..bundles.archive import BundleError, read_parts
 from ..bundles.contents import Contents
 from ..bundles.receiving import examined, fill_cache
 from ..bundles.recorded import Recorded
-from ..bundles.trust import grants_in_words, wanted_grants
+from ..bundles.trust import grant_parameter, grants_in_words, wanted_grants
 from ..environments.environment import ensure_built
 from ..environments.platforms import require_platform
 from ..environments.turns import using_cache
@@ -153,7 +153,7 @@ def _check_grants(record: Record, grant: str | Iterable[str]) -> None:
     words = grant.replace(",", " ").split() if isinstance(grant, str) else list(grant)
     granted = Options(network="network" in words, env=tuple(words))
     if wanted := grants_in_words(wanted_grants(record, granted)):
-        whole = " ".join(["network"] * record.options.network + list(record.options.env))
+        whole = grant_parameter(record.options)
         raise BundleError(
             f'`{record.name}` uses {wanted}, which only you can grant. If you trust it, set the parameter grant to "{whole}".'
         )

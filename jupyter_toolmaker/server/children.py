@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -30,9 +29,7 @@ async def in_child(
     child = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-c", program, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder
     )
-    traits = {name: getattr(settings, name) for name in settings.trait_names(config=True)}
-    traits |= {"home": str(settings.home_path), "cache": str(settings.cache_path)}
-    traits |= {"shared": os.pathsep.join(map(str, settings.shared_paths))}
+    traits = {name: getattr(settings, name) for name in settings.trait_names(config=True)} | settings.absolute_folders
     talk = asyncio.ensure_future(child.communicate(msgspec.json.encode([traits, record, form])))
     gone = asyncio.ensure_future(abandoned.wait())
     await asyncio.wait([talk, gone], return_when=asyncio.FIRST_COMPLETED)

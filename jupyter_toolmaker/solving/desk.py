@@ -21,7 +21,7 @@ from ..environments.failure import Failure
 from ..environments.site import Site
 from ..environments.turns import building, using_cache
 from ..errors import ArgumentError, InstallError, ToolError
-from ..files import remove_tree, staging, write_atomically
+from ..files import leaves_its_folder, remove_tree, staging, write_atomically
 from ..install.timeline import PYTHONS
 from ..lock import Lock, digest
 from ..recipe import Recipe
@@ -147,7 +147,7 @@ class Desk:
         with staging(self.site.settings.cache_path / "outputs") as folder:
             work, outputs = folder / "work", folder / "outputs"
             for name, content in call.files.items():
-                if os.path.isabs(name) or ".." in Path(name).parts or "\0" in name:
+                if leaves_its_folder(name):
                     raise ArgumentError(f"{name} is outside the working folder.")
                 (work / name).parent.mkdir(parents=True, exist_ok=True)
                 (work / name).write_bytes(content)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from ..agent.prompting import clipped
 from ..api import find, search_tools
+from ..bundles.trust import wanted_grants
 from ..errors import ToolboxError
 from ..notebooks.text import headline
 from ..options import Options
@@ -34,9 +35,7 @@ class Shelf:
 
     def _usable(self, record: Record) -> bool:
         """A tool that has the network or her variables must not get her data unless this solve grants them too."""
-        return (self._options.network or not record.options.network) and set(record.options.env) <= set(
-            self._options.env
-        )
+        return wanted_grants(record, self._options) == Options()
 
     def _found(self, references: Iterable[str]) -> list[Record]:
         """As `load` would find them, so that this folder's toolmaker.lock counts."""

@@ -26,6 +26,10 @@ from ..lock import Source, digest
 from ..record import FORMAT, Record
 
 
+def encode_record(record: Record) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record), indent=1)
+
+
 def decode_record(fields: object, where: object) -> Record:
     newer = isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT
     if newer:
@@ -127,7 +131,7 @@ class Toolbox:
             except ToolboxError:  # a damaged copy gives way
                 discard(self.folder(record.version))
         with staging(self.home / "versions") as folder:
-            write_atomically(folder / "tool.json", msgspec.json.format(msgspec.json.encode(record), indent=1))
+            write_atomically(folder / "tool.json", encode_record(record))
             if journal:
                 shutil.copyfile(journal, folder / "journal.jsonl")
             for name, content in (data or {}).items():

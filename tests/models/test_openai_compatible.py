@@ -40,6 +40,12 @@ def test_retries_are_bounded_by_count_and_by_the_time_left(model):
     [
         (fault(404), ModelError, "has no model `gpt-4o`"),
         (fault(400, "maximum context length is 8192"), ContextError, "does not fit"),
+        (fault(400, "The decoder prompt (length 9) is longer than the maximum model length"), ContextError, "fit"),
+        (fault(400, "The input token count (9) exceeds the maximum number of tokens allowed"), ContextError, "fit"),
+        (fault(429, "Request too large for gpt-4o on tokens per min (TPM)"), ContextError, "fit"),
+        (fault(402), ModelError, "no credit left"),
+        ((429, {}, {"error": {"message": "", "code": "insufficient_quota"}}), ModelError, "no credit left"),
+        (fault(403, "Country not supported"), ModelError, "Country not supported"),
     ],
 )
 def test_what_asking_again_cannot_mend_is_asked_once(model, reply, error, message):
@@ -64,24 +70,6 @@ def completion(message, **more):
 def test_a_reply_that_breaks_off_is_asked_for_again(model):
     model.replies = [(200, {"Content-Length": 900}, b'{"choices": [{"mes'), (200, {}, b'{"choices": [{"mes'), "whole"]
     assert ask().text == "whole"
-
-
-@pytest.mark.parametrize(
-    ("reply", "error", "message"),
-    [
-        (fault(400, "The decoder prompt (length 9) is longer than the maximum model length"), ContextError, "fit"),
-        (fault(400, "The input token count (9) exceeds the maximum number of tokens allowed"), ContextError, "fit"),
-        (fault(429, "Request too large for gpt-4o on tokens per min (TPM)"), ContextError, "fit"),
-        (fault(402), ModelError, "no credit left"),
-        ((429, {}, {"error": {"message": "", "code": "insufficient_quota"}}), ModelError, "no credit left"),
-        (fault(403, "Country not supported"), ModelError, "Country not supported"),
-    ],
-)
-def test_each_server_s_words_for_a_lasting_fault_are_understood(model, reply, error, message):
-    model.replies = [reply]
-    with pytest.raises(error, match=message):
-        ask()
-    assert len(model.requests) == 1
 
 
 def test_a_limit_on_the_rate_is_waited_out_however_it_is_worded(model):

@@ -17,7 +17,8 @@ def adopt_orphans() -> None:
         ctypes.pythonapi.prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _has_children() -> bool:
+def reap() -> bool:
+    """Collect the children that have ended. Returns whether any is left."""
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             continue
@@ -29,7 +30,7 @@ def _has_children() -> bool:
 def end_all() -> bool:
     """Returns whether they are gone."""
     patience, me = time.monotonic() + 2, str(os.getpid()).encode()
-    while _has_children():
+    while reap():
         if time.monotonic() > patience or not os.path.isdir("/proc"):
             return False
         for name in filter(str.isdigit, os.listdir("/proc")):

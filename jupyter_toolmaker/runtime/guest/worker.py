@@ -180,9 +180,7 @@ class Child:
         """One whose turn has not come then ends."""
         os.close(self.report)
         os.close(self.turn)
-        with contextlib.suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                continue
+        offspring.reap()
 
 
 def serve(requests: IO[bytes], replies: IO[bytes], keep_imports: bool) -> None:
