@@ -119,3 +119,13 @@ def current_settings(config: Config | None = None) -> Toolmaker:
                     f"{variable} is {text!r}, which is not a value that it can have. Correct or unset it."
                 ) from None
     return settings
+
+
+def child_variables(settings: Toolmaker) -> dict[str, str]:
+    """For a process that we start, which has neither this one's config nor its working folder."""
+    chosen = {
+        name: str(getattr(settings, name))
+        for name, trait in settings.traits(config=True).items()
+        if getattr(settings, name) != trait.default()
+    }
+    return {**os.environ, **{variable_of(name): text for name, text in (chosen | settings.absolute_folders).items()}}

@@ -28,9 +28,8 @@ from ..notebooks.cells import step_markdown
 from ..notebooks.markdown import blocks, fenced, prose
 from ..notebooks.text import headline
 from ..notebooks.trajectory import Trajectory, printable
-from ..settings import Toolmaker
+from ..settings import Toolmaker, child_variables
 from ..store.pins import readable
-from .children import child_variables
 from .literals import check_names, text_literal
 from .parameters import free_name, parameters_cell
 from .provenance import provenance

@@ -1,9 +1,6 @@
-"""A make that a client orders. It has a process of its own, since only a signal interrupts every step of one."""
+"""A make that a client orders, in a process of its own so that it can be cancelled."""
 
 import os
-import signal
-import subprocess
-import sys
 import tempfile
 import threading
 from pathlib import Path
@@ -12,11 +9,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from ..errors import MakeError, SourceError, SpecError, ToolmakerError
+from ..children import Child
+from ..errors import MakeError, SourceError, SpecError
 from ..events import Entry
+from ..notebooks.live import reporting_to
+from ..notebooks.trajectory import Trajectory
 from ..runtime import confinement
 from ..runtime.confinement import Folders
-from ..settings import Toolmaker
+from ..settings import Toolmaker, current_settings
+from ..store.journal import Listener
 from .progress import Progress
 
 
@@ -39,32 +40,23 @@ class Wish(Struct, frozen=True, forbid_unknown_fields=True):
     ] = ()
 
 
-class _Report(Struct, frozen=True, omit_defaults=True):
-    doing: str = ""
-    made: str = ""
-    error: str = ""
-
-
 def make(wish: Wish, folders: Folders, progress: Progress) -> str:
     """NAME@VERSION of the tool."""
-    command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
-    order, last = msgspec.json.encode([wish, folders], enc_hook=os.fspath), _Report()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
-        assert child.stdin and child.stdout
-        line, replies = child.stdin, child.stdout
+    child = Child(main, msgspec.json.encode([wish, folders], enc_hook=os.fspath), current_settings())
+    trajectory = Trajectory()
 
-        def hang_up() -> None:
-            progress.stop.wait()
-            line.close()
+    def hang_up() -> None:
+        progress.stop.wait()
+        child.stop()
 
-        line.write(order + b"\n")
-        threading.Thread(target=hang_up, daemon=True).start()
-        for reply in replies:
-            last = msgspec.json.decode(reply, type=_Report)
-            progress.message = last.doing or progress.message
-    if not last.made:
-        raise MakeError(last.error or f"The make ended with status {child.returncode}. See the server's log.")
-    return last.made
+    def hear(entry: Entry) -> None:
+        if step := trajectory.add(entry):
+            progress.message = step.title
+
+    threading.Thread(target=hang_up, daemon=True).start()
+    if not (report := child.follow(hear)).result:
+        raise MakeError(report.error)
+    return str(report.result)
 
 
 def _check_source(text: str, settings: Toolmaker) -> None:
@@ -99,36 +91,9 @@ def _made(wish: Wish) -> str:
     return f"{record.name}@{record.version}"
 
 
-def _stop_with_the_server() -> None:
-    """The server closes the pipe to cancel, and the system does when the server dies."""
-    os.read(sys.stdin.fileno(), 1)
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-
-
-def main() -> None:
-    from ..notebooks.live import reporting_to
-    from ..notebooks.trajectory import Trajectory
-
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    channel, trajectory = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=0), Trajectory()
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-
-    def send(report: _Report) -> None:
-        channel.write(msgspec.json.encode(report) + b"\n")
-
-    def listen(entry: Entry) -> None:
-        if step := trajectory.add(entry):
-            send(_Report(doing=step.title))
-
-    try:
-        wish, folders = msgspec.json.decode(
-            sys.stdin.buffer.readline(), type=tuple[Wish, Folders], dec_hook=lambda kind, text: kind(text)
-        )
-        threading.Thread(target=_stop_with_the_server, daemon=True).start()
-        confinement.confine(folders)
-        with reporting_to(listen):
-            send(_Report(made=_made(wish)))
-    except ToolmakerError as error:
-        send(_Report(error=str(error)))
-    except (KeyboardInterrupt, BrokenPipeError):
-        raise SystemExit(130) from None
+def main(message: bytes, listener: Listener) -> str:
+    """What the child does."""
+    wish, folders = msgspec.json.decode(message, type=tuple[Wish, Folders], dec_hook=lambda kind, text: kind(text))
+    confinement.confine(folders)
+    with reporting_to(listener):
+        return _made(wish)

@@ -3,17 +3,16 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any
 
 from ..events import Entry, Offer, Output
 from ..record import Record
+from ..store.journal import Listener
 from .text import Printer, card_text, offer_text, trajectory_text
 from .trajectory import Trajectory
-
-Listener = Callable[[Entry], None]
 
 # The server drops output that comes much faster than this. A log can wait longer than a new step.
 _STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2

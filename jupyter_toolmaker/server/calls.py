@@ -9,11 +9,11 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from ..children import PRINTED
 from ..errors import ArgumentError
 from ..notebooks.trajectory import printable
 from ..record import Record
 from ..settings import Toolmaker
-from .children import PRINTED
 
 
 class Form(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

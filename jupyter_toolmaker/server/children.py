@@ -1,56 +1,42 @@
 """The panel's long work. A process of its own holds the sandbox and the result, so the server holds neither."""
 
 import asyncio
-import json
-import signal
-import sys
+import pkgutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from anyio.to_thread import run_sync
 
-from ..errors import ToolmakerError
+from ..children import PRINTED, Child
 from ..notebooks.trajectory import printable
 from ..record import Record
-from ..settings import Toolmaker
+from ..settings import Toolmaker, current_settings
+from ..store.journal import Listener
 
-PRINTED = 8000
 _PATIENCE = 5  # seconds for a stopped child to close its sandbox
+
 Work = Callable[[Record, Toolmaker, Any], dict[str, Any]]
 
 
 async def in_child(
     work: Work, settings: Toolmaker, record: Record, form: object, folder: Path, abandoned: asyncio.Event
 ) -> dict[str, Any]:
-    pipe = asyncio.subprocess.PIPE
-    program = f"from {__name__} import main; from {work.__module__} import {work.__name__} as work; main(work)"
-    child = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-c", program, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder
-    )
-    traits = {name: getattr(settings, name) for name in settings.trait_names(config=True)} | settings.absolute_folders
-    talk = asyncio.ensure_future(child.communicate(msgspec.json.encode([traits, record, form])))
-    gone = asyncio.ensure_future(abandoned.wait())
-    await asyncio.wait([talk, gone], return_when=asyncio.FIRST_COMPLETED)
+    child = Child(main, msgspec.json.encode([f"{work.__module__}:{work.__name__}", record, form]), settings, folder)
+    # Not in one of the loop's own few threads, which the panel's other requests need.
+    ended, gone = asyncio.ensure_future(run_sync(child.follow)), asyncio.ensure_future(abandoned.wait())
+    await asyncio.wait([ended, gone], return_when=asyncio.FIRST_COMPLETED)
     gone.cancel()
-    for end in (child.terminate, child.kill):
-        if not talk.done():
-            with suppress(ProcessLookupError):
-                end()
-            await asyncio.wait([talk], timeout=_PATIENCE)
-    reply, printed = await talk
-    outcome = json.loads(reply) if child.returncode == 0 else {"error": f"It ended with status {child.returncode}."}
-    return dict(outcome, printed=printable(printed[-PRINTED:].decode(errors="replace")))
+    for end in (child.stop, child.kill):
+        if not ended.done():
+            end()
+            await asyncio.wait([ended], timeout=_PATIENCE)
+    report = await ended
+    return dict(report.result or {"error": printable(report.error)[:PRINTED]}, printed=printable(report.printed))
 
 
-def main(work: Work) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    traits, record, form = msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[dict[str, Any], Record, Any])
-    try:
-        reply = work(record, Toolmaker(**traits), form)
-    except ToolmakerError as error:
-        reply = {"error": printable(str(error))[:PRINTED]}
-    except KeyboardInterrupt:
-        reply = {"error": "Stopped."}
-    print(json.dumps(reply))
+def main(message: bytes, _: Listener) -> dict[str, Any]:
+    name, record, form = msgspec.json.decode(message, type=tuple[str, Record, Any])
+    work: Work = pkgutil.resolve_name(name)
+    return work(record, current_settings(), form)

@@ -108,7 +108,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
     lab.page.wait_for_timeout(1000)
     press(lab, "Stop")
     expect(form.get_by_role("alert")).to_have_text("Stopped.")
-    assert ends("jupyter_toolmaker.server.call[s]")
+    assert ends("jupyter_toolmaker.server.childre[n]")
 
     exporting = unfold(lab, "Export")
     exporting.get_by_label("Format").select_option("bundle")
