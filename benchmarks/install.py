@@ -40,7 +40,7 @@ from jupyter_toolmaker.tool import Tool
 
 def as_git(release: str, folder: Path, site: Site) -> str:
     """The release's source as a repository, committed on the day of the release."""
-    sources = Sources(site.settings.cache_path, site.settings.home_path, site.emit)
+    sources = Sources.of(site.settings, site.emit)
     source = sources.resolve(parse_address(release))
     shutil.copytree(sources.tree(source), folder)
     when = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{source.date}T12:00:00Z")

@@ -40,7 +40,7 @@ TOLERANCE = 1e-3
 
 def stock(service: SearchService, folder: Path) -> None:
     listed, settings = yaml.safe_load((HERE / "repositories.yaml").read_text()), current_settings()
-    sources = Sources(settings.cache_path, settings.home_path, lambda _: None)
+    sources = Sources.of(settings, lambda _: None)
     for task, topics in listed["topics"].items():
         release = json.loads((CORPUS / task / "source.json").read_text())
         name, version = release["pypi"], release["version"]

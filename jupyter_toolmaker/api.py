@@ -1,19 +1,16 @@
 """Making and finding tools from Python."""
 
-import copy
-import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from filelock import FileLock
-
-from .environments.turns import using_cache
+from .environments.turns import ordering, using_cache
 from .errors import SpecError, ToolboxError
-from .making.order import Order, existing, place_order
+from .making.order import place_order
+from .making.reuse import adopted, existing, shared_copy
 from .notebooks.live import current_shell, watching
 from .options import Options, parse_options
 from .record import Record
@@ -38,24 +35,6 @@ def pins_here(settings: Toolmaker) -> Pins:
     return Pins(Path.cwd(), settings.cache_path / "locks")
 
 
-class _SparingToolbox(Toolbox):
-    def __init__(self, settings: Toolmaker) -> None:
-        super().__init__(settings.home_path)
-        self._shelves = Shelves(settings)
-
-    def select(self, record: Record) -> None:
-        if record.name not in self._shelves.current():
-            super().select(record)
-
-
-class _SparingOrder(Order):
-    """An order of which no step takes a name from the tool that has it."""
-
-    @property
-    def toolbox(self) -> Toolbox:
-        return _SparingToolbox(self.settings)
-
-
 def make_tool(
     source: str | Path | None,
     spec: str | Path,
@@ -73,10 +52,10 @@ def make_tool(
     if options.suggest:
         raise SpecError("--suggest makes no tool. Use it with %%maketool, `make()` or the `make` command.")
     order = place_order(str(source or ""), read_request(spec, options, implementation), options, settings)
-    order = order if replacing else _SparingOrder(**vars(order))
-    pins, toolbox = pins_here(settings) if pin else None, order.toolbox
+    order = replace(order, replacing=replacing)
+    pins = pins_here(settings) if pin else None
     with writable(settings), using_cache(settings):
-        record = existing(order, pins) or _shared_copy(order)
+        record = existing(order, pins) or shared_copy(order)
         if not record:
             # These are slow to import, and a rerun of the cell never needs them.
             from .discovery.sourcing import make_by_search
@@ -84,29 +63,13 @@ def make_tool(
 
             new = make_new if order.source or order.request.code else make_by_search
             # Another process may be making the same tool, and then this one waits and takes that.
-            with FileLock(settings.cache_path / "locks" / order.identity[:32]), watching() as listener:
+            with ordering(settings, order.identity), watching() as listener:
                 record = existing(order, pins) or new(order, namespace, listener)
-        record = _adopted(toolbox, record)
-        toolbox.select(record)
+        record = adopted(order.toolbox, record)
+        order.select(record)
         if pins:
             pins.pin(order.identity, record)
     return Tool(record, settings, options.sandbox)
-
-
-def _shared_copy(order: Order) -> Record | None:
-    """A shared toolbox's tool for the same order, which becomes hers too."""
-    for shared in Shelves(order.settings).shared:
-        settings = copy.copy(order.settings)
-        settings.home = str(shared.home)
-        record = None
-        with suppress(ToolboxError, OSError):  # then she makes her own
-            record = existing(replace(order, settings=settings), None)
-        if record:
-            journal = shared.folder(record.version) / "journal.jsonl"
-            order.toolbox.add(record, journal if os.access(journal, os.R_OK) else None)
-            order.remember(record.lock.source)
-            return record
-    return None
 
 
 @contextmanager
@@ -118,13 +81,6 @@ def writable(settings: Toolmaker) -> Iterator[None]:
             f"{error.strerror or error}: {error.filename or settings.cache_path}. Check that folder's permissions and "
             "free space, or point TOOLMAKER_HOME and TOOLMAKER_CACHE at others."
         ) from error
-
-
-def _adopted(toolbox: Toolbox, record: Record) -> Record:
-    """The toolbox's own copy of a tool, which may so far be only in a project's pins."""
-    if not toolbox.has(record.version):
-        toolbox.add(record)
-    return toolbox.read(record.version)
 
 
 @overload
@@ -161,7 +117,7 @@ def find(name: str, settings: Toolmaker, calling: bool = True) -> Record:
         return shelves.callable(name.strip()) if calling else shelves.get(name.strip())[1]
     if toolbox.has(pinned.version):
         return toolbox.read(pinned.version)
-    if calling and (pinned.options.env or pinned.options.network):
+    if calling and pinned.options.grant_flags():
         raise ToolboxError(
             f"toolmaker.lock pins a `{bare}` that uses the network or your variables, which only you can grant. "
             "Run its %%maketool cell."
@@ -176,7 +132,10 @@ def load(name: str, sandbox: str | None = None) -> Tool:
 
 
 def list_tools(query: str = "") -> list[Record]:
-    """The current version of each tool whose name, docs or source hold all the words of `query`."""
+    """The current version of each tool whose name, docs or source hold all the words of `query`.
+
+    Only released programs call it: `search_tools` finds these and more.
+    """
     records = search_tools()
     return [
         r for r in records if all(w in f"{r.name} {r.spec.doc} {r.lock.source}".lower() for w in query.lower().split())

@@ -1,6 +1,7 @@
 """What happens during a make. The journal stores these; every view of a make derives from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec import Struct
@@ -128,3 +129,15 @@ class Entry(Struct, frozen=True):
     number: int
     time: float
     event: Event
+
+
+@contextmanager
+def reported(emit: Emit, title: str, command: str = "") -> Iterator[None]:
+    """The block, as one step."""
+    emit(Command(title, command))
+    try:
+        yield
+    except BaseException:
+        emit(Exit(False))
+        raise
+    emit(Exit(True))

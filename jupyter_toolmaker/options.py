@@ -46,6 +46,14 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
             self, paper=None, stand_in=(), suggest=False, rebuild=False, max_cost=None, yes=False, sandbox=None
         )
 
+    def beyond(self, granted: "Options") -> "Options":
+        """The network and the variables that these options grant and `granted` does not."""
+        env = tuple(name for name in self.env if name not in granted.env)
+        return Options(network=self.network and not granted.network, env=env)
+
+    def grant_flags(self) -> str:
+        return " ".join(["--network"] * self.network + [f"--env {name}" for name in self.env])
+
 
 _FORMS = {
     "env": "Give a variable's name alone; its value is read from your environment.",

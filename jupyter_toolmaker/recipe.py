@@ -1,5 +1,6 @@
 """A recipe says what an environment should hold. Resolving it gives a lock."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -14,6 +15,10 @@ class Step(Struct, frozen=True, omit_defaults=True):
 
     command: str
     when: Literal["before", "build", "after"] = "after"
+
+
+def steps_for(prepare: Iterable[str], run: Iterable[str]) -> list[Step]:
+    return [*(Step(command, "before") for command in prepare), *map(Step, run)]
 
 
 class Metadata(Struct, frozen=True):

@@ -90,3 +90,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[Check, ...] = ()
     patch: str = ""
     papers: tuple[str, ...] = ()  # addresses, file names or a task's keys
+
+    @property
+    def names(self) -> set[str]:
+        """What its examples may call it: the function's name, or the one that `--name` gave."""
+        return {self.name, self.spec.name}

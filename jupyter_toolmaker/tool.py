@@ -14,15 +14,13 @@ from .errors import ArgumentError
 from .notebooks.live import in_kernel
 from .notebooks.text import card_text, headline
 from .record import Record
-from .runner import Choices, Runner, shown, site_for
+from .runner import Choices, Runner, shown, site_for  # noqa: F401 (released here)
 from .runtime.calls import Call, Outcome, prepare
 from .runtime.mapping import Executor, Results, Threads, cores, map_calls
 from .runtime.signature import signature_of
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .settings import Toolmaker, byte_count
-
-__all__ = ["Tool", "shown", "site_for"]  # released programs may import the last two from here
 
 
 def _print(text: str) -> None:

@@ -11,8 +11,8 @@ from .environments.carried import source_tree
 from .environments.environment import ensure_built
 from .environments.failure import Failure
 from .environments.site import Site
-from .environments.workbench import reported
 from .errors import ArgumentError, SpecError, ToolmakerError
+from .events import reported
 from .evidence.cases import Cases, capture, unpacked
 from .evidence.comparing import TOLERANCE
 from .evidence.gathering import Subject, gather, in_words, spread
@@ -30,7 +30,7 @@ def _cases(record: Record, data: Path) -> Cases | None:
         recorded = read_recorded(data)
         if recorded and recorded.left_out(record) and not recorded.cases.examples:
             return None
-        cases = recorded.cases if recorded else capture(record.spec, {record.name, record.spec.name}, {})
+        cases = recorded.cases if recorded else capture(record.spec, record.names, {})
     except (SpecError, ArgumentError):
         return None
     return cases if all(mount.host.exists() for mount in cases.mounts) else None
@@ -56,7 +56,7 @@ def _same_as_when_made(trial: Trial, checks: list[Check], data: Path, site: Site
 
 
 def verify(record: Record, site: Site) -> list[Check]:
-    home, names = site.settings.home_path, {record.name, record.spec.name}
+    home, names = site.settings.home_path, record.names
     data, source = Toolbox(home).folder(record.version) / "data", record.lock.source
     # A lock that differs in one idle variable is built afresh, and leaves the environment that is in use alone.
     lock = replace(record.lock, variables=(*record.lock.variables, ("TOOLMAKER_VERIFYING", uuid.uuid4().hex)))

@@ -9,8 +9,7 @@ from shlex import quote
 
 from .environments.requirements import name_of
 from .environments.site import Site
-from .environments.workbench import reported
-from .events import Output
+from .events import Output, reported
 from .evidence.cases import Cases
 from .evidence.gathering import Subject, gather
 from .evidence.trial import Trial, check_imports, run_examples, try_out

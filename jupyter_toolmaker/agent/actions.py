@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..environments.requirements import name_of
-from ..recipe import Recipe, Step
+from ..recipe import Recipe, steps_for
 
 
 class Action(Struct, frozen=True):
@@ -79,7 +79,7 @@ class Changes(Struct, frozen=True):
     project: Annotated[Literal["", "build", "none"], Meta(description="none: use the source where it lies.")] = ""
 
     def applied_to(self, recipe: Recipe) -> Recipe:
-        steps = [*(Step(command, "before") for command in self.prepare), *map(Step, self.run)]
+        steps = steps_for(self.prepare, self.run)
         names = [name_of(text) for text in self.remove if re.fullmatch(r"[\w.-]+", text)]
         superseded = {*names, *map(name_of, self.pip)}
         return replace(

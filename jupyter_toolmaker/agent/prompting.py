@@ -1,9 +1,10 @@
 """Prompts are Markdown templates. A name that one uses and is not given is an error."""
 
-import re
 from pathlib import Path
 
 import jinja2
+
+from ..texts import fence_for
 
 
 def clipped(text: str, limit: int) -> str:
@@ -14,8 +15,7 @@ def clipped(text: str, limit: int) -> str:
 
 
 def fenced(text: str, language: str = "") -> str:
-    """A block that nothing in `text` can close."""
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    fence = fence_for(text)
     return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
 
 

@@ -16,8 +16,8 @@ from ..lock import Lock, Source
 from ..record import Record
 from ..settings import Toolmaker
 from ..store.journal import read_journal
-from ..store.pins import for_sharing, version_of
 from ..store.toolbox import Toolbox, encode_record
+from ..store.versions import for_sharing, version_of
 from .archive import BundleError, files_under
 from .recorded import Recorded, read_recorded, recorded_parts, without_her_data
 

@@ -14,11 +14,11 @@ from ..environments.failure import Failure
 from ..environments.platforms import require_platform
 from ..environments.replay import builds_online, fetch_packages, install_all
 from ..environments.site import Site
-from ..environments.workbench import Workbench, reported
-from ..events import Phase
+from ..environments.workbench import Workbench
+from ..events import Phase, reported
 from ..files import staging
 from ..lock import Lock, Package
-from ..sandbox.commands import get
+from ..sandbox.transfer import get
 from ..settings import Toolmaker
 from .archive import BundleError
 from .contents import source_parts

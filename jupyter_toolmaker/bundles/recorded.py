@@ -68,7 +68,7 @@ def _calls(tree: ast.AST, tool: set[str]) -> int | None:
 
 def calls_per_example(record: Record, recorded: Recorded) -> list[int] | None:
     """How many of the results belong to each example, if their text tells."""
-    cases, tool = recorded.cases, {record.name, record.spec.name}
+    cases, tool = recorded.cases, record.names
     pairs = zip(cases.examples, cases.sources, strict=True)
     counts = [0 if example.raises else _calls(ast.parse(source), tool) for example, source in pairs]
     known = [count for count in counts if count is not None]
@@ -86,7 +86,7 @@ def plain(result: Any) -> Any:
 
 def without_her_data(record: Record, recorded: Recorded) -> Recorded:
     """The examples that read nothing of hers, not even through an earlier one, with their results."""
-    cases, tool = recorded.cases, {record.name, record.spec.name}
+    cases, tool = recorded.cases, record.names
     if not cases.hold_her_data:
         return recorded
     trees = [ast.parse(source) for source in cases.sources]

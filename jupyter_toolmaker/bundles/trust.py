@@ -5,7 +5,7 @@ import re
 from ..files import leaves_its_folder
 from ..options import Options
 from ..record import Record
-from ..store.pins import version_of
+from ..store.versions import version_of
 from .archive import BundleError, damaged
 
 
@@ -31,10 +31,7 @@ def check_record(record: Record) -> None:
 
 def wanted_grants(record: Record, granted: Options) -> Options:
     """What the tool asks for beyond `granted`."""
-    options = record.options
-    return Options(
-        network=options.network and not granted.network, env=tuple(n for n in options.env if n not in granted.env)
-    )
+    return record.options.beyond(granted)
 
 
 def grants_in_words(wanted: Options) -> str:
@@ -49,5 +46,5 @@ def grant_parameter(options: Options) -> str:
 def check_grants(record: Record, granted: Options) -> None:
     wanted = wanted_grants(record, granted)
     if words := grants_in_words(wanted):
-        flags = " ".join(["--network"] * wanted.network + [f"--env {name}" for name in wanted.env])
+        flags = wanted.grant_flags()
         raise BundleError(f"`{record.name}` uses {words}, which only you can grant. If you trust it, add {flags}.")

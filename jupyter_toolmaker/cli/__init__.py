@@ -9,7 +9,7 @@ from importlib.metadata import version
 from .. import api
 from ..errors import ToolmakerError
 from ..flags import Parser
-from ..notebooks.trajectory import printable
+from ..texts import printable
 from . import serving, sharing, solving, tools, upkeep
 from .commands import Commands
 

@@ -8,8 +8,8 @@ import msgspec
 
 from ..flags import add_solve_flags, options_from
 from ..notebooks.text import offer_text
-from ..notebooks.trajectory import printable
 from ..runtime.plain import jsonable
+from ..texts import printable
 from .commands import Commands, print_json
 
 

@@ -13,7 +13,7 @@ from ..errors import ArgumentError, SpecError
 from ..events import ModelCall
 from ..flags import add_make_flags, options_from
 from ..notebooks.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
-from ..notebooks.trajectory import Trajectory, printable
+from ..notebooks.trajectory import Trajectory
 from ..record import Record
 from ..runner import shown, site_for
 from ..runtime.plain import jsonable
@@ -21,6 +21,7 @@ from ..runtime.signature import by_name
 from ..sandbox.protocol import Mount
 from ..search.shelves import Shelves
 from ..store.journal import read_journal
+from ..texts import printable
 from .commands import Commands, print_json
 
 

@@ -5,7 +5,7 @@ import threading
 
 from ..errors import MakeError
 from ..notebooks.live import current_shell, in_kernel
-from ..notebooks.trajectory import printable
+from ..texts import printable
 
 
 class NoConsent(MakeError):

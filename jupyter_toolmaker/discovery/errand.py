@@ -5,22 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
-
 from ..agent.actions import Action
 from ..agent.budget import Budget
 from ..agent.conversation import Conversation
 from ..agent.counsel import Counsel
 from ..environments.site import granted
+from ..environments.turns import ordering
 from ..events import Emit, Entry, Failed, Finished, Making, ModelCall, Started
-from ..making.history import cut_short, record_failure, replies_in
+from ..making.history import begin_journal, cut_short, record_failure, replies_in
 from ..models.protocol import Model
-from ..network import without_credentials
 from ..options import Options
 from ..record import FORMAT
-from ..sandbox.output import masked
 from ..settings import Toolmaker
-from ..store.journal import Journal, Listener, read_journal
+from ..store.journal import Listener, read_journal
 from ..store.toolbox import Toolbox
 from .consent import NoConsent
 
@@ -63,10 +60,9 @@ def errand(
 ) -> Iterator[Errand]:
     """The block ends by emitting `Finished`. The journal stays, since no tool holds all of it."""
     toolbox, secrets = Toolbox(settings.home_path), granted(options.env)
-    # The panel takes a journal for alive while its lock is held.
-    with FileLock(settings.cache_path / "locks" / identity[:32]):
+    with ordering(settings, identity):
         before, path = toolbox.unfinished(identity), toolbox.new_journal(identity)
-        emit = Journal(path, [listener], lambda text: without_credentials(masked(text, secrets))).emit
+        emit = begin_journal(path, listener, secrets)
         earlier = replies_in([journal for journal in before if not _finished(journal)], options.rebuild)
         run = Errand(settings, options, emit, secrets, Budget(settings, options.max_cost), path, model, earlier)
         try:

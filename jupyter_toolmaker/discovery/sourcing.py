@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from filelock import FileLock
 from msgspec.structs import replace
 
 from ..agent.counsel import connect
 from ..environments.site import choose_backend
+from ..environments.turns import ordering
 from ..errors import DownloadError, InstallError, MakeError, ModelError, SourceError
 from ..events import Finished, Note
 from ..lock import digest
 from ..making.make import get_ready, make_new
-from ..making.order import Order, existing
+from ..making.order import Order
+from ..making.reuse import existing
 from ..notebooks.text import CHECK_MARKS
 from ..record import Record, Spec
 from ..store.journal import Listener
@@ -48,14 +49,14 @@ def make_from_any(
         # A script for `%%maketool` is the very order whose lock the caller holds.
         held = not source and words is None
         try:
-            with nullcontext() if held else FileLock(order.settings.cache_path / "locks" / attempt.identity[:32]):
+            with nullcontext() if held else ordering(order.settings, attempt.identity):
                 record = existing(attempt, None) or make_new(attempt, namespace, run.follow, run.budget, words)
         except (SourceError, DownloadError, InstallError, MakeError) as error:
             reason = str(error).partition("\n")[0]
             failures.append(f"- {source or 'a plain script'}: {reason}")
             run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
         else:
-            order.toolbox.select(record)
+            order.select(record)
             checks = (f"{CHECK_MARKS[c.status]} {c.name}: {' '.join(c.detail.split())[:90]}" for c in record.evidence)
             run.emit(Note(f"{record.name}@{record.version} is in the toolbox", "\n".join(checks)))
             return record
@@ -84,6 +85,6 @@ def make_by_search(order: Order, namespace: Mapping[str, Any], listener: Listene
         sources = [candidate.source for candidate in find_sources(run, need, named)]
         record = make_from_any(run, order, sources, named, namespace)
         # The cell as it was written now stands for this tool, so running it again searches nothing.
-        order.toolbox.select(replace(record, key=order.key(None)))
+        order.select(replace(record, key=order.key(None)))
         run.emit(Finished(record.name, record.version))
     return record

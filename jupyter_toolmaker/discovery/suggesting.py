@@ -17,9 +17,8 @@ from ..agent.atlas import chart
 from ..agent.counsel import connect
 from ..agent.prompting import prompt
 from ..agent.ranking import scores
-from ..environments.workbench import reported
 from ..errors import MakeError, SpecError
-from ..events import Emit, Finished, Offer, Phase
+from ..events import Emit, Finished, Offer, Phase, reported
 from ..evidence.cases import capture
 from ..files import write_atomically
 from ..install.repository import SIDELINE, Repository, parsed
@@ -149,7 +148,7 @@ def _surveyed(order: Order, emit: Emit) -> Survey:
     source = order.resolve(emit)
     assert source
     order.remember(source)
-    return survey(source, Sources(order.settings.cache_path, order.settings.home_path, emit).tree(source))
+    return survey(source, Sources.of(order.settings, emit).tree(source))
 
 
 def suggest(source: str | Path | None, focus: str | Path, options: Options, settings: Toolmaker) -> list[Suggestion]:

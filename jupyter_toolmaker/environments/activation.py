@@ -7,8 +7,8 @@ from shlex import quote
 
 from ..lock import Lock
 from ..network import certificates, network_variables
-from ..sandbox.commands import put
 from ..sandbox.protocol import Layout, Sandbox
+from ..sandbox.transfer import put
 from .assets import asset_name
 from .site import Site
 

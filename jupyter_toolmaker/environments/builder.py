@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..errors import DownloadError
+from ..events import reported
 from ..lock import Asset, Lock, Package, Source
 from ..recipe import Recipe
 from . import conda
@@ -14,7 +15,7 @@ from .failure import Failure
 from .replay import fetch_packages, finish, install_all
 from .resolve import resolve_packages
 from .site import Site
-from .workbench import Workbench, reported
+from .workbench import Workbench
 
 
 def _before_packages(lock: Lock) -> object:

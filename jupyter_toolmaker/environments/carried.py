@@ -25,7 +25,7 @@ def source_tree(settings: Toolmaker, lock: Lock, emit: Emit) -> Path | None:
 
     if lock.carried and (tree := carried_folder(settings, lock.carried) / "source").is_dir():
         return tree
-    return Sources(settings.cache_path, settings.home_path, emit).tree(lock.source) if lock.source else None
+    return Sources.of(settings, emit).tree(lock.source) if lock.source else None
 
 
 def wheels_of(lock: Lock, folder: Path) -> dict[Package, Path]:

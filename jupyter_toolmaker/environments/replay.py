@@ -11,6 +11,7 @@ from shlex import join, quote
 
 from ..downloads import download
 from ..errors import DownloadError, InstallError
+from ..events import reported
 from ..lock import Lock, Package
 from ..settings import Toolmaker
 from .activation import repository
@@ -20,7 +21,7 @@ from .failure import Failure
 from .platforms import require_platform
 from .resolve import put_backend
 from .site import Site
-from .workbench import GUEST, Workbench, reported, uv_dates
+from .workbench import GUEST, Workbench, uv_dates
 
 _INSTALL = "uv pip install --no-deps"
 

@@ -42,3 +42,8 @@ def building(site: Site, lock: Lock) -> Iterator[None]:
     """One process builds a lock's environment, and the others wait and then find it."""
     with using_cache(site.settings), FileLock(site.settings.cache_path / "locks" / f"{site.backend.name}-{lock.key}"):
         yield
+
+
+def ordering(settings: Toolmaker, identity: str) -> FileLock:
+    """One process carries an order out, and the others wait. The panel takes a journal for alive while this is held."""
+    return FileLock(settings.cache_path / "locks" / identity[:32])

@@ -4,17 +4,17 @@ import difflib
 import json
 import math
 import posixpath
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from shlex import quote
 
 from ..errors import InstallError
-from ..events import Command, Emit, Exit, Output, Patched
+from ..events import Output, Patched, reported
 from ..lock import Lock, digest
-from ..sandbox.commands import Result, put, run
+from ..sandbox.commands import Result, run
 from ..sandbox.output import Log
 from ..sandbox.protocol import Access
+from ..sandbox.transfer import put
 from . import conda
 from .activation import OURS, activation, connect
 from .assets import asset_mount
@@ -28,17 +28,6 @@ BUILD_TOOLS = ("setuptools", "wheel")
 BUILD_TOOLS_SINCE = "2020-01-01"
 _STEP_SECONDS = 3600
 UV = "uv >=0.12,<0.13"  # the repair rules read its messages, which change between minor versions
-
-
-@contextmanager
-def reported(emit: Emit, title: str, command: str = "") -> Iterator[None]:
-    emit(Command(title, command))
-    try:
-        yield
-    except BaseException:
-        emit(Exit(False))
-        raise
-    emit(Exit(True))
 
 
 def uv_dates(date: str | None, undated: tuple[str, ...] = ()) -> str:

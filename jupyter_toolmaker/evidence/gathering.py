@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..environments.failure import Failure
 from ..environments.site import Site
-from ..environments.workbench import reported
+from ..events import reported
 from ..files import staging
 from ..install.repository import Repository
 from ..record import Check, Spec

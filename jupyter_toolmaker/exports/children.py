@@ -1,5 +1,1 @@
-"""Released programs may import this from here."""
-
-from ..settings import child_variables
-
-__all__ = ["child_variables"]
+from ..settings import child_variables  # noqa: F401 (released here)

@@ -27,9 +27,10 @@ from ..lock import Lock
 from ..notebooks.cells import step_markdown
 from ..notebooks.markdown import blocks, fenced, prose
 from ..notebooks.text import headline
-from ..notebooks.trajectory import Trajectory, printable
+from ..notebooks.trajectory import Trajectory
 from ..settings import Toolmaker, child_variables
-from ..store.pins import readable
+from ..spec.documents import readable
+from ..texts import printable
 from .literals import check_names, text_literal
 from .parameters import free_name, parameters_cell
 from .provenance import provenance

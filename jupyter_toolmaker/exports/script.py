@@ -29,6 +29,7 @@ from ..notebooks.text import headline
 from ..record import Record
 from ..runtime.guest import codec
 from ..runtime.signature import conversions
+from ..sandbox.commands import layout_variables
 from ..sandbox.protocol import Layout, Target
 from ..settings import Toolmaker
 from ..sources.archives import unpack
@@ -202,11 +203,7 @@ def install_steps(record: Record, lock: Lock, settings: Toolmaker, context: Path
         )
     layout, tree = Layout(), source_tree(settings, lock, lambda _: None)
     script = Script(settings, lambda _: None, record.options.env, layout, _OURS, lock, tree, context)
-    variables = {
-        "PATH": f"{layout.prefix}/bin:{layout.commands}", "HOME": layout.home, "LANG": "C.UTF-8",
-        "USER": "toolmaker", "LOGNAME": "toolmaker",
-        "TOOLMAKER_INPUT": layout.input, "TOOLMAKER_OUTPUT": layout.output, "TOOLMAKER_ASSETS": layout.assets,
-    }  # fmt: skip
+    variables = layout_variables(layout)
     building = _exports(variables | script.tool_variables()) + activation(lock, layout, network=True)
     script.lines += [
         f"OURS={_OURS}",

@@ -13,7 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from ..environments.requirements import exact_version, name_of, parse_requirement
 from ..errors import SpecError
 from ..options import Options
-from ..recipe import Recipe, Step
+from ..recipe import Recipe, Step, steps_for
 from ..sources.index import releases
 from ..spec.names import imported_modules
 from . import timeline
@@ -209,7 +209,7 @@ def _the_users_wishes(recipe: Recipe, options: Options) -> Recipe:
     for text in options.with_:
         if not parse_requirement(text):
             raise SpecError(f"--with {text} is not a requirement. Write it as pip would: NAME, or NAME==VERSION.")
-    steps = [*(Step(command, "before") for command in options.prepare), *map(Step, options.run)]
+    steps = steps_for(options.prepare, options.run)
     pinned = [name_of(text) for text in options.with_ if name_of(text) != text.lower()]
     return recipe.adding(
         pins=options.with_, undated=pinned, conda=options.conda, apt=options.apt, steps=steps, assets=options.asset

@@ -10,7 +10,8 @@ from IPython.display import Image, display
 from ..api import make_tool, pins_here, settings_here, writable
 from ..errors import MakeError
 from ..events import Offer
-from ..making.order import existing, place_order
+from ..making.order import place_order
+from ..making.reuse import existing
 from ..notebooks.live import LiveDisplay, in_kernel, reporting_to
 from ..notebooks.text import offer_text
 from ..options import Options

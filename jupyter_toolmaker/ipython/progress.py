@@ -7,7 +7,8 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
-from ..notebooks.trajectory import Trajectory, printable
+from ..notebooks.trajectory import Trajectory
+from ..texts import printable
 
 # How far along each phase is. Attempts share what is left, since nobody knows how many there will be.
 _SHARES = {"Starting": 0.03, "Fetching": 0.1, "Installing": 0.3, "Exploring and planning": 0.55}

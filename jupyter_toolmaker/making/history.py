@@ -1,4 +1,4 @@
-"""What earlier makes of the same tool have left that this one can use."""
+"""A make's journal, and what those of earlier makes have left that this one can use."""
 
 import datetime
 import time
@@ -7,12 +7,17 @@ from pathlib import Path
 
 from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError, ToolmakerError
 from ..events import Attempt, Emit, Event, Failed, ModelCall, Started
+from ..network import without_credentials
 from ..record import Record, Spec
 from ..sandbox.output import masked
-from ..store.journal import read_journal
+from ..store.journal import Journal, Listener, read_journal
 from .order import Order
 
 _KEPT = "\nThe trajectory is kept in "
+
+
+def begin_journal(path: Path, listener: Listener, secrets: Mapping[str, str]) -> Emit:
+    return Journal(path, [listener], lambda text: without_credentials(masked(text, secrets))).emit
 
 
 def cut_short(error: BaseException) -> bool:
@@ -59,7 +64,7 @@ def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
 def conclude(order: Order, record: Record) -> None:
     """Let the order stand for its stored tool. The journals to resume from go last, so that a kill here costs nothing."""
     order.remember(record.lock.source)
-    order.toolbox.select(record)
+    order.select(record)
     for journal in order.toolbox.unfinished(order.identity):
         if not _refused(_events(journal)):
             journal.unlink(missing_ok=True)

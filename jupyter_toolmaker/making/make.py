@@ -17,8 +17,7 @@ from ..agent.drafting import draft
 from ..agent.loop import write_tool
 from ..agent.pages import paper_text
 from ..environments.site import Site, choose_backend, granted
-from ..environments.workbench import reported
-from ..events import Finished, Note, Phase, Started
+from ..events import Finished, Note, Phase, Started, reported
 from ..evidence.cases import Cases, capture, packed
 from ..evidence.stand_ins import her_stand_ins, stand_in_cases
 from ..evidence.trial import with_learnt_outputs, without_secrets
@@ -26,7 +25,7 @@ from ..files import staging
 from ..install.plan import plan
 from ..install.survey import survey
 from ..install.wrap import wrapped_name, wrapped_use
-from ..lock import Source, digest
+from ..lock import Source
 from ..models.protocol import Model
 from ..network import without_credentials
 from ..record import FORMAT, Check, Record, Spec
@@ -34,9 +33,10 @@ from ..sandbox.output import masked
 from ..sources.fetch import Sources
 from ..spec.names import self_contained
 from ..spec.tasks import GRANT
-from ..store.journal import Journal, Listener
+from ..store.journal import Listener
+from ..store.versions import version_of
 from ..workshop import Candidate, Workshop
-from .history import conclude, cut_short, earlier_replies, previous_code, record_failure, timestamp
+from .history import begin_journal, conclude, cut_short, earlier_replies, previous_code, record_failure, timestamp
 from .order import Order
 from .own_code import from_the_user
 
@@ -84,8 +84,7 @@ def make_new(
         budget.allow_a_call()
     backend, target = choose_backend(settings, options.sandbox)
     path = order.toolbox.new_journal(order.identity)
-    journal = Journal(path, [listener], lambda text: without_credentials(masked(text, secrets)))
-    site = Site(settings, backend, target, journal.emit, secrets, budget.seconds_left)
+    site = Site(settings, backend, target, begin_journal(path, listener, secrets), secrets, budget.seconds_left)
     try:
         name = options.name or ready.spec.name
         site.emit(Started(path.stem, name, order.source, order.request.spec.text, FORMAT, options.rebuild))
@@ -124,8 +123,8 @@ def _make(
     budget: Budget,
     advise: Callable[[Model], Counsel],
 ) -> tuple[Record, dict[str, bytes]]:
-    options, toolbox, source = order.options, order.toolbox, _fetch(order, site)
-    tree = Sources(order.settings.cache_path, toolbox.home, site.emit).tree(source) if source else None
+    options, source = order.options, _fetch(order, site)
+    tree = Sources.of(order.settings, site.emit).tree(source) if source else None
     found, counsel = survey(source, tree), ready.model and advise(ready.model)
     if source:
         site.emit(Note(str(source), found.summary()))
@@ -161,7 +160,7 @@ def _make(
     record = Record(
         format=FORMAT,
         name=options.name or spec.name,
-        version=digest(key, spec, made.code, made.lock)[:12],
+        version="",
         key=key,
         created=timestamp(),
         author="model" if counsel else "wrap" if options.wrap else "user",
@@ -177,4 +176,7 @@ def _make(
         papers=_papers(order),
     )
     results = without_secrets([call.result for call in made.trial.calls], site)
-    return record, {"cases": cases.to_bytes(), "results": packed({"results": results})}
+    return replace(record, version=version_of(record)), {
+        "cases": cases.to_bytes(),
+        "results": packed({"results": results}),
+    }

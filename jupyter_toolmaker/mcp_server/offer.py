@@ -15,12 +15,12 @@ from ..errors import ArgumentError, ToolboxError
 from ..events import Entry
 from ..notebooks.live import reporting_to
 from ..notebooks.text import Printer, headline
-from ..notebooks.trajectory import printable
 from ..record import Record
 from ..runtime.confinement import Folders
 from ..search.finder import Finder
 from ..search.shelves import Label
 from ..settings import Toolmaker
+from ..texts import printable
 from ..tool import Tool
 from . import making
 from .policy import Policy

@@ -9,7 +9,7 @@ import anyio
 from mcp.server.context import ServerRequestContext
 
 from ..errors import ToolError
-from ..notebooks.trajectory import printable
+from ..texts import printable
 
 _Result = TypeVar("_Result")
 _TAIL = 4000

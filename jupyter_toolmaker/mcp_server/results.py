@@ -14,11 +14,11 @@ from jsonschema.exceptions import best_match
 from mcp import MCPError, types
 
 from ..files import write_atomically
-from ..notebooks.trajectory import printable
 from ..record import Record
 from ..runtime import confinement
 from ..runtime.calls import Outcome
 from ..runtime.plain import jsonable
+from ..texts import printable
 from .schemas import output_schema, returns_an_object
 
 _RESULT = 100_000  # characters

@@ -40,9 +40,8 @@ def _count(usage: dict[str, Any] | None, key: str) -> int:
 
 
 def _cost(usage: dict[str, Any], read: int, written: int, names: tuple[str, str]) -> float | None:
-    if (
-        isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < math.inf
-    ):  # a router's own price, which no table knows
+    # A router's own price, which no table knows.
+    if isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < math.inf:
         return float(usage["cost"])
     cached = _count(usage.get("prompt_tokens_details"), "cached_tokens")
     used = genai_prices.Usage(input_tokens=read, output_tokens=written, cache_read_tokens=min(cached, read))

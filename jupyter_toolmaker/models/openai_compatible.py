@@ -14,20 +14,13 @@ from msgspec.structs import replace
 from ..errors import ContextError, ModelError
 from ..network import without_credentials
 from ..settings import Toolmaker
+from . import faults
 from .completions import read_completion, tokens_read_of_a_cut_prompt
 from .protocol import Message, Reply
 from .text_actions import actions_in, as_text
 
 _TRIES = 6
 _LONGEST_SILENCE = 1800  # a model on a CPU takes minutes, but a connection that is gone must not take the whole budget
-_NO_TOOLS = re.compile(
-    r"(not|un|no endpoints found that).?support\w* .{0,20}tool|tools?\b.{0,40}(requires|(not|un).?support)", re.I
-)
-_TOO_LONG = re.compile(
-    r"context.(length|window|size|limit)|maximum (model|prompt|input|allowed) length|too many tokens"
-    r"|(prompt|input) is too long|maximum number of tokens|tokens exceed the configured limit",
-    re.IGNORECASE,
-)
 
 
 class OpenAICompatible:
@@ -72,14 +65,9 @@ class OpenAICompatible:
 
     def _did_without(self, error: Exception, figures: Sequence[bytes]) -> bool:
         """Give up pictures or tool calling if the server has refused them, and say whether that changed anything."""
-        status = getattr(error, "status_code", None)
-        # OpenRouter answers 404 for a model that it has, if that cannot take what was sent.
-        refused = (status in (400, 415, 422, 500) or (status == 404 and "support" in str(error))) and not _too_long(
-            error
-        )
-        if refused and self._calls_tools and _NO_TOOLS.search(str(error)):
+        if self._calls_tools and faults.refuses_tools(error):
             self._calls_tools = False
-        elif refused and figures and self._sees:
+        elif figures and self._sees and faults.refuses_a_part(error):
             self._sees = False
         else:
             return False
@@ -99,7 +87,7 @@ class OpenAICompatible:
                 if self._did_without(error, figures):
                     continue
                 tries += 1
-                pause = _pause(error, tries)
+                pause = faults.pause(error, tries)
                 if pause is None or tries == _TRIES or time.monotonic() + pause > deadline:
                     raise self._explained(error) from None
                 time.sleep(pause)
@@ -129,38 +117,14 @@ class OpenAICompatible:
             return ModelError(
                 f"{self._url} has no model `{self.name}`. Check TOOLMAKER_MODEL and OPENAI_BASE_URL, which mostly ends in /v1."
             )
-        if _too_long(error):
+        if faults.too_long(error):
             return ContextError(f"The prompt does not fit `{self.name}`. Use a model with a longer context window.")
         if isinstance(error, openai.APIConnectionError):
             cause = " ".join(str(error.__cause__ or "").split())[:200] or detail
             return ModelError(f"No answer from {self._url} ({cause}). Check OPENAI_BASE_URL and that the server runs.")
-        if _out_of_credit(error):
+        if faults.out_of_credit(error):
             return ModelError(f"The account at {self._url} has no credit left. Add some; the make then resumes.")
-        step = "Run again later" if _pause(error, 0) is not None else "Check the model and its server, and run again"
+        step = (
+            "Run again later" if faults.pause(error, 0) is not None else "Check the model and its server, and run again"
+        )
         return ModelError(f"{self._url} failed: {detail}. {step}; the make resumes where it stopped.")
-
-
-def _too_long(error: Exception) -> bool:
-    status = getattr(error, "status_code", None)
-    if status == 429:  # A limit on tokens a minute passes with time, unless this one request is above it.
-        return "request too large" in str(error).lower()
-    return status == 413 or bool(_TOO_LONG.search(str(error)))
-
-
-def _out_of_credit(error: Exception) -> bool:
-    return isinstance(error, openai.APIStatusError) and (error.status_code == 402 or error.code == "insufficient_quota")
-
-
-def _pause(error: Exception, tries: int) -> float | None:
-    """How long to wait before asking again, or None if asking again cannot help."""
-    backoff = 0.25 * 2.0**tries
-    if _too_long(error) or _out_of_credit(error):
-        return None
-    if not isinstance(error, openai.APIStatusError):
-        return backoff
-    if error.status_code < 500 and error.status_code not in (408, 409, 429):
-        return None
-    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", asked := error.response.headers.get(header, "")):
-            return min(float(asked) * unit, 60)
-    return backoff

@@ -13,7 +13,7 @@ def example_call(record: Record) -> str:
     for example in spec.examples:
         with suppress(SyntaxError):
             for node in ast.walk(ast.parse(example.source)):
-                if isinstance(node, ast.Call) and ast.unparse(node.func) in (spec.name, record.name):
+                if isinstance(node, ast.Call) and ast.unparse(node.func) in record.names:
                     written = ast.get_source_segment(example.source, node) or ""
                     return record.name + written.removeprefix(ast.unparse(node.func))
     # A task's paths lie under /mount, which means nothing in a notebook.

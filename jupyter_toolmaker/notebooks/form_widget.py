@@ -9,10 +9,10 @@ from IPython.display import display
 
 from ..errors import ToolmakerError
 from ..record import Record
+from ..texts import printable
 from .forms import Field, arguments, fields
 from .live import current_shell
 from .text import first_sentence, headline
-from .trajectory import printable
 
 _TEXT = 'class="tex2jax_ignore mathjax_ignore"'
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .trajectory import printable
+from ..texts import fence_for, printable
 
 # Entities mean the same in a paragraph and in raw HTML, where a backslash would not escape.
 # The last three would begin a link; a line's first mark or number would begin a list.
@@ -21,7 +21,7 @@ def fenced(text: str, language: str = "text") -> str:
     """A block whose fence is longer than any in `text`."""
     if not text.strip():
         return ""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    fence = fence_for(text)
     return "\n".join([fence + language, *printable(text).strip("\n").splitlines(), fence])
 
 

@@ -6,7 +6,8 @@ from typing import TextIO
 from ..events import Entry, Exit, Finished, Offer, Output
 from ..record import Record
 from ..runtime.signature import signature_of
-from .trajectory import Step, Trajectory, duration, printable
+from ..texts import printable
+from .trajectory import Step, Trajectory, duration
 
 MARKS = {"running": "…", "ok": "✓", "failed": "✗", "plain": "•"}
 CHECK_MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?", "not applicable": "–"}

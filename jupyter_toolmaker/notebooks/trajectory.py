@@ -1,21 +1,15 @@
 """Events folded into steps. Every view shows these, and none reads events itself."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from .. import events
+from ..texts import printable
 
 State = Literal["running", "ok", "failed", "plain"]
 _LOG_LINES = 40
 _LOG_SIZE = 4000
-_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Without the control codes with which a stranger's output could drive a terminal."""
-    return _ESCAPES.sub("", text)
 
 
 @dataclass

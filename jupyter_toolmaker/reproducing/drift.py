@@ -14,9 +14,9 @@ from ..errors import ToolmakerError
 from ..evidence.comparing import distance, leaves
 from ..evidence.trial import Trial, try_out, without_secrets
 from ..files import staging
-from ..notebooks.trajectory import printable
 from ..record import Record
 from ..runtime.worker import Worker
+from ..texts import printable
 
 _SHOWN_ROWS = 40
 _ABSENT = "(absent)"
@@ -45,7 +45,7 @@ class Comparison:
 
 
 def _run(site: Site, record: Record, recorded: Recorded) -> Trial:
-    worker, names = Worker(site, record.lock, record.options.network), {record.name, record.spec.name}
+    worker, names = Worker(site, record.lock, record.options.network), record.names
     with closing(worker), staging(site.settings.cache_path / "outputs") as outputs:
         return try_out(worker, record.spec, record.code, recorded.cases, names, outputs, quiet=True)
 

@@ -16,7 +16,7 @@ from ..files import remove_tree
 from ..options import Options
 from ..record import Record
 from ..runner import shown, site_for
-from ..sandbox.local import host_target
+from ..sandbox.platforms import host_target
 from ..settings import Toolmaker
 from ..store.toolbox import Toolbox
 

@@ -18,7 +18,7 @@ from ..lock import Lock
 from ..making.history import timestamp
 from ..recipe import Recipe
 from ..record import Check, Record
-from ..store.pins import version_of
+from ..store.versions import version_of
 from .drift import compare
 
 

@@ -19,9 +19,9 @@ from tqdm.auto import tqdm
 
 from ..api import settings_here
 from ..errors import SpecError
-from ..notebooks.trajectory import printable
 from ..runtime.plain import jsonable
 from ..settings import child_variables
+from ..texts import printable
 
 MAX_RUNS = 10_000
 _MIME_TYPE = "application/vnd.jupyter-toolmaker.result+json"

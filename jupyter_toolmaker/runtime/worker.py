@@ -18,14 +18,14 @@ from ..environments.failure import Failure, Stage
 from ..environments.site import Site
 from ..errors import SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
 from ..lock import Lock
-from ..sandbox.commands import Result, base_variables, get, run
+from ..sandbox.commands import THREAD_COUNTS, Result, base_variables, run
 from ..sandbox.output import Log, OnOutput, masked
 from ..sandbox.protocol import Layout, Mount, Process, Sandbox
+from ..sandbox.transfer import get
 from .guest import codec
 from .reply import Reply
 
 MAX_GRANTS = 400
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # The worker's source arrives on its input, so an environment built long ago runs today's worker.
 _BOOT = """import json, os, sys
 del sys.path[0]
@@ -65,7 +65,7 @@ class Worker:
     def __init__(self, site: Site, lock: Lock, network: bool = False, threads: int | None = None) -> None:
         """`threads` is its share of the cores, for the numerical libraries that would each take them all."""
         self.site, self.lock, self._network = site, lock, network
-        self._threads = dict.fromkeys(_THREAD_COUNTS, str(threads)) if threads else {}
+        self._threads = dict.fromkeys(THREAD_COUNTS, str(threads)) if threads else {}
         self._sandbox: Sandbox | None = None
         self._process: Process | None = None
         self._grants: dict[Mount, tuple[int, ...]] = {}
@@ -104,7 +104,8 @@ class Worker:
             self._grants = {mount: _identity(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
 
     def _admit(self, wanted: dict[Mount, tuple[int, ...]]) -> bool:
-        if not self._process or any(m.name.count("/") != 1 or _overlap(m, old) for m in wanted for old in self._grants):
+        linkable = all(mount.name.count("/") == 1 for mount in wanted)
+        if not (self._process and linkable) or any(_overlap(mount, old) for mount in wanted for old in self._grants):
             return False
         links = self.sandbox.admit(list(wanted))
         if links is not None:

@@ -13,7 +13,8 @@ from ..errors import SandboxError
 from ..files import write_atomically
 from .claims import Claim
 from .links import link_inputs
-from .local import AREAS, LocalBackend, LocalSandbox, host_target
+from .local import AREAS, LocalBackend, LocalSandbox, account_files
+from .platforms import host_target
 from .protocol import Access, Layout, Mount, Sandbox, Target
 from .seccomp import MACHINES, without_keyrings
 from .usage import used_space
@@ -49,14 +50,8 @@ class BubblewrapSandbox(LocalSandbox):
             arguments += (
                 ["--bind", host, inside] if self._building else ["--overlay-src", host, "--tmp-overlay", inside]
             )
-        arguments += [
-            "--bind",
-            str(private / "scratch"),
-            layout.scratch,
-            "--bind",
-            str(private / "output"),
-            layout.output,
-        ]
+        for name, inside in (("scratch", layout.scratch), ("output", layout.output)):
+            arguments += ["--bind", str(private / name), inside]
         arguments += ["--ro-bind", str(self._backend.root / "commands"), layout.commands, "--dir", layout.input]
         (private / "linked").mkdir(exist_ok=True)
         arguments += ["--ro-bind", str(private / "linked"), layout.linked]
@@ -111,11 +106,9 @@ class Bubblewrap(LocalBackend):
             remedy = "It needs Linux 5.11 or later, and TOOLMAKER_CACHE on a disk that can lie under an overlay."
             reason = tried.stderr.strip()
             raise SandboxError(f"bubblewrap does not start ({reason}). {remedy if 'overlay' in reason else _REFUSED}")
-        # Libraries look the user up by id, and the host's own list of users is none of the tool's business.
-        user, group = os.getuid(), os.getgid()
-        for name, line in (("passwd", f"{user}:{group}::{_LAYOUT.home}:/bin/bash"), ("group", f"{group}:")):
-            if not (self.root / f"{name}.{user}").exists():
-                write_atomically(self.root / f"{name}.{user}", f"toolmaker:x:{line}\n".encode())
+        for name, text in account_files(_LAYOUT.home).items():
+            if not (path := self.root / f"{name}.{os.getuid()}").exists():
+                write_atomically(path, text.encode())
         if platform.machine() in MACHINES:
             self.filter = self.root / f"without-keyrings.{platform.machine()}"
             if not self.filter.exists() or self.filter.read_bytes() != without_keyrings():

@@ -18,7 +18,7 @@ from .commands import run
 from .docker_container import DockerSandbox
 from .docker_process import daemon_errors
 from .limits import Limits
-from .local import conda_platform
+from .platforms import conda_platform
 from .protocol import Access, Fill, Sandbox, Target
 
 _LAYOUT = DockerSandbox.layout

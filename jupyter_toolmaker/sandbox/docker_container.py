@@ -17,9 +17,10 @@ from docker.errors import APIError, DockerException
 from .claims import Claim, claim_new
 from .commands import run
 from .docker_process import DockerProcess, NamedPipes, daemon_errors, raw_socket
-from .limits import Overrun, Watcher
+from .limits import Overrun
 from .links import link_inputs
 from .protocol import Access, Layout, Mount
+from .watcher import Watcher
 
 if TYPE_CHECKING:
     from .docker import Docker

@@ -16,7 +16,7 @@ import docker
 import requests
 
 from ..errors import SandboxError
-from .local import widen
+from .local_process import widen
 
 
 @contextmanager

@@ -1,17 +1,11 @@
-"""What a sandbox may use up, and the threads that keep an eye on it."""
+"""What a sandbox may use up."""
 
-import os
-import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
-from ..errors import SandboxError
 from ..settings import Toolmaker, byte_count
+from .watcher import Watcher  # noqa: F401 (released here)
 
-Seen = TypeVar("Seen")
 _SHARE = 0.9
 
 
@@ -42,41 +36,3 @@ class Overrun:
     def __str__(self) -> str:
         what = f"{self.limit:,} processes" if self.of == "processes" else f"{self.limit / 1e9:.3g} GB of {self.of}"
         return f"used more than {what} and was stopped. TOOLMAKER_MAX_{self.of.upper()} sets that limit"
-
-
-class Watcher(Generic[Seen]):
-    """One thread that gives what `look` sees to each check, for as long as there are any."""
-
-    def __init__(self, seconds: float, look: Callable[[], Seen]) -> None:
-        self._seconds, self._look = seconds, look
-        self._forget()
-        os.register_at_fork(after_in_child=self._forget)
-
-    def _forget(self) -> None:
-        self._checks: set[Callable[[Seen], None]] = set()
-        self._lock, self._running = threading.RLock(), False
-
-    def add(self, check: Callable[[Seen], None]) -> None:
-        with self._lock:
-            self._checks.add(check)
-            if not self._running:
-                self._running = True
-                threading.Thread(target=self._watch, name="toolmaker-limits", daemon=True).start()
-
-    def discard(self, check: Callable[[Seen], None]) -> None:
-        self._checks.discard(check)
-
-    def _watch(self) -> None:
-        cost = 0.0
-        while True:
-            time.sleep(max(self._seconds, 30 * cost))  # a crowded machine is looked at less often
-            with self._lock:
-                if not self._checks:
-                    self._running = False
-                    return
-            start = time.thread_time()
-            seen = self._look()
-            for check in self._checks.copy():
-                with suppress(OSError, SandboxError):  # it closed meanwhile
-                    check(seen)
-            cost = time.thread_time() - start

@@ -1,25 +1,18 @@
-"""What the back ends that run on this machine share: snapshots as folders, and child processes."""
+"""What the back ends that run on this machine share: sandboxes and snapshots as folders."""
 
-import fcntl
 import os
-import platform
-import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import IO
 
-from ..errors import SandboxError
 from ..files import remove_tree
 from .claims import Claim, claim_new, sweep_unclaimed
 from .limits import Limits, Overrun
+from .local_process import LocalProcess, widen  # noqa: F401 (released here)
 from .meter import Meter
-from .protocol import Access, Fill, Layout, Mount, Sandbox, Target
+from .platforms import conda_platform, host_target  # noqa: F401 (released here)
+from .protocol import Access, Fill, Layout, Mount, Sandbox
 
 AREAS = ("env", "home", "workspace")
 # What a slim Debian offers. The host's other programs stay off the PATH, or a recipe would work only on this machine.
@@ -28,68 +21,12 @@ env expand expr false fgrep find fmt fold getconf grep gunzip gzip head hostname
 md5sum mkdir mkfifo mktemp mv nice nl nohup nproc od paste printenv printf pwd readlink realpath rev rm rmdir sed seq sh
 sha1sum sha256sum shuf sleep sort split stat stdbuf sync tac tail tar tee test timeout touch tr true truncate tty uname
 uniq wc which whoami xargs yes zcat"""
-_SUBDIRS = {"x86_64": "64", "aarch64": "aarch64", "arm64": "arm64", "ppc64le": "ppc64le"}
 
 
-@cache
-def _launcher(process: int) -> ThreadPoolExecutor:
-    """Linux ends a `--die-with-parent` child with the thread that started it, so one thread that lasts starts them all."""
-    return ThreadPoolExecutor(1, "toolmaker-launcher")
-
-
-def widen(*pipes: IO[bytes]) -> None:
-    """A large array crosses a wide pipe in half the time."""
-    for pipe in pipes:
-        with suppress(OSError, AttributeError):  # only Linux can, and only up to a quota
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**18)
-
-
-def conda_platform(system: str, machine: str) -> str:
-    if machine not in _SUBDIRS:
-        raise SandboxError(f"conda-forge has no packages for {machine}. Use Docker with TOOLMAKER_DOCKER_PLATFORM.")
-    return f"{system}-{_SUBDIRS[machine]}"
-
-
-def host_target() -> Target:
-    if sys.platform == "darwin":
-        return Target(conda_platform("osx", platform.machine()), platform.mac_ver()[0])
-    return Target(conda_platform("linux", platform.machine()), platform.libc_ver()[1])
-
-
-class LocalProcess:
-    def __init__(self, command: Sequence[str], variables: Mapping[str, str], folder: Path) -> None:
-        pipe = subprocess.PIPE
-        self._child = (
-            _launcher(os.getpid())
-            .submit(
-                lambda: subprocess.Popen(
-                    command, env=variables, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-                )
-            )
-            .result()
-        )
-        assert self._child.stdin and self._child.stdout and self._child.stderr
-        self.stdin: IO[bytes] = self._child.stdin
-        self.stdout: IO[bytes] = self._child.stdout
-        self.stderr: IO[bytes] = self._child.stderr
-        self.pid = self._child.pid
-        widen(self.stdin, self.stdout)
-
-    @property
-    def running(self) -> bool:
-        return self._child.returncode is None
-
-    def kill(self) -> None:
-        if self.running:  # once it is reaped, its id may be someone else's
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child.pid, signal.SIGKILL)
-
-    def wait(self) -> int:
-        status = self._child.wait()
-        for stream in (self.stdin, self.stdout, self.stderr):
-            with suppress(BrokenPipeError):
-                stream.close()
-        return 128 - status if status < 0 else status
+def account_files(home: str) -> dict[str, str]:
+    """For /etc. Libraries look the user up by id, and the host's own list of users is none of the tool's business."""
+    user, group = os.getuid(), os.getgid()
+    return {"passwd": f"toolmaker:x:{user}:{group}::{home}:/bin/bash\n", "group": f"toolmaker:x:{group}:\n"}
 
 
 class LocalSandbox:
@@ -215,7 +152,11 @@ class LocalBackend:
         return claim.release(remove=alone)
 
     def sweep(self) -> None:
-        sweep_unclaimed(
-            (*self.root.glob("running/*"), *self.root.glob("built/*")),
-            lambda folder: folder.resolve() in {key.resolve() for key in self.root.glob("keys/*")},
-        )
+        def named() -> set[Path]:
+            return {key.resolve() for key in self.root.glob("keys/*")}
+
+        # The keys are read again once a folder is ours alone, since its build may have ended meanwhile.
+        known = named()
+        unnamed = [folder for folder in self.root.glob("built/*") if folder.resolve() not in known]
+        sweep_unclaimed(self.root.glob("running/*"))
+        sweep_unclaimed(unnamed, lambda folder: folder.resolve() in named())

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from . import usage
-from .limits import Limits, Overrun, Watcher
+from .limits import Limits, Overrun
+from .watcher import Watcher
 
 _PROCESSES = Watcher(0.1, usage.families)
 _DISKS = Watcher(0.2, time.monotonic)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ..files import remove_tree
 from .claims import Claim
-from .local import AREAS, LocalBackend, host_target
+from .local import AREAS, LocalBackend
 from .mountless import MountlessBackend, MountlessSandbox
+from .platforms import host_target
 from .protocol import Access, Sandbox, Target
 
 

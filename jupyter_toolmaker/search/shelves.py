@@ -6,12 +6,13 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from ..errors import ToolboxError
 from ..notebooks.text import first_sentence
+from ..options import Options
 from ..record import Record
 from ..settings import Toolmaker
 from ..store.toolbox import Toolbox
@@ -34,6 +35,7 @@ class Label:
     environment: str
     toolbox: Toolbox
     shared: bool
+    options: Options = field(default_factory=Options)
 
     def record(self) -> Record:
         return self.toolbox.read(self.version)
@@ -87,7 +89,7 @@ class Shelves:
             record = toolbox.read(version)
             self._labels[toolbox, version] = Label(
                 record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC],
-                str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own,
+                str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own, record.options,
             )  # fmt: skip
         return self._labels[toolbox, version]
 
@@ -102,8 +104,8 @@ class Shelves:
                 return self._current
             for toolbox in (self.own, *self.shared):
                 for name in toolbox.names() if os.access(toolbox.home / "names", os.R_OK) else ():
-                    with suppress(ToolboxError, OSError, ValueError):
-                        version = (toolbox.home / "names" / name).read_text().strip()
+                    with suppress(ToolboxError, OSError):
+                        version = toolbox.version_named(name)
                         if name not in found and toolbox.has(version) and self.label(toolbox, version).name == name:
                             found[name] = self.label(toolbox, version)
             self._settled = None if stamp.endswith("fresh") else stamp
@@ -141,10 +143,9 @@ class Shelves:
     def callable(self, reference: str) -> Record:
         """As `get`, but what its maker granted to a shared tool is not granted by her."""
         toolbox, record = self.get(reference)
-        grants = [f"--env {name}" for name in record.options.env] + ["--network"] * record.options.network
-        if grants and toolbox is not self.own:
+        if (grants := record.options.grant_flags()) and toolbox is not self.own:
             raise ToolboxError(
-                f"`{record.name}`, in the shared toolbox {toolbox.home}, needs {' '.join(grants)}, which only you can "
+                f"`{record.name}`, in the shared toolbox {toolbox.home}, needs {grants}, which only you can "
                 "grant. Run its %%maketool cell, which then takes the shared copy."
             )
         return record

@@ -11,9 +11,9 @@ import msgspec
 
 from ..children import PRINTED
 from ..errors import ArgumentError
-from ..notebooks.trajectory import printable
 from ..record import Record
 from ..settings import Toolmaker
+from ..texts import printable
 
 
 class Form(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

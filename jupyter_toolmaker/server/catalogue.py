@@ -11,12 +11,13 @@ from ..notebooks.examples import example_call
 from ..notebooks.forms import fields
 from ..notebooks.markdown import fenced
 from ..notebooks.text import facts, headline
-from ..notebooks.trajectory import Trajectory, printable
+from ..notebooks.trajectory import Trajectory
 from ..record import Record
 from ..search.finder import Finder
 from ..search.shelves import Label
 from ..settings import Toolmaker
 from ..store.journal import read_journal
+from ..texts import printable
 from .disk import disk_use
 
 

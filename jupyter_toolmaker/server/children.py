@@ -10,10 +10,10 @@ import msgspec
 from anyio.to_thread import run_sync
 
 from ..children import PRINTED, Child
-from ..notebooks.trajectory import printable
 from ..record import Record
 from ..settings import Toolmaker, current_settings
 from ..store.journal import Listener
+from ..texts import printable
 
 _PATIENCE = 5  # seconds for a stopped child to close its sandbox
 

@@ -27,8 +27,9 @@ from ..lock import Lock, digest
 from ..recipe import Recipe
 from ..runtime.guest import codec
 from ..runtime.paths import promised, transformed
-from ..sandbox.commands import base_variables, get, put
+from ..sandbox.commands import base_variables
 from ..sandbox.protocol import Mount, Process
+from ..sandbox.transfer import get, put
 from ..tool import Tool
 from .data import Data
 

@@ -7,11 +7,12 @@ from itertools import zip_longest
 
 from ..agent.prompting import clipped
 from ..api import find, search_tools
-from ..bundles.trust import wanted_grants
 from ..errors import ToolboxError
 from ..notebooks.text import headline
 from ..options import Options
 from ..record import Record
+from ..search.finder import finder_for
+from ..search.shelves import Label
 from ..settings import Toolmaker
 from ..tool import Tool
 
@@ -33,9 +34,9 @@ class Shelf:
         self._settings, self._options = settings, options
         self._open: dict[str, Tool] = {}
 
-    def _usable(self, record: Record) -> bool:
+    def _usable(self, tool: Record | Label) -> bool:
         """A tool that has the network or her variables must not get her data unless this solve grants them too."""
-        return wanted_grants(record, self._options) == Options()
+        return not tool.options.beyond(self._options).grant_flags()
 
     def _found(self, references: Iterable[str]) -> list[Record]:
         """As `load` would find them, so that this folder's toolmaker.lock counts."""
@@ -48,7 +49,7 @@ class Shelf:
         return list(filter(self._usable, records))
 
     def names(self) -> list[str]:
-        return [record.name for record in search_tools(settings=self._settings) if self._usable(record)]
+        return [label.name for label in finder_for(self._settings).search("") if self._usable(label)]
 
     def taken(self, name: str) -> Record | None:
         try:

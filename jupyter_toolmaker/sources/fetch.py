@@ -11,6 +11,7 @@ from ..events import Emit
 from ..files import file_hash, publish, staging, write_atomically
 from ..lock import Source, digest
 from ..network import without_credentials
+from ..settings import Toolmaker
 from . import git, trees
 from .address import Address, folder_name
 from .archives import unpack
@@ -27,6 +28,10 @@ class Sources:
     cache: Path
     home: Path
     emit: Emit
+
+    @classmethod
+    def of(cls, settings: Toolmaker, emit: Emit) -> "Sources":
+        return cls(settings.cache_path, settings.home_path, emit)
 
     def resolve(self, address: Address) -> Source:
         """Fetch what the address names now."""

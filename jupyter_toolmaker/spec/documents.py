@@ -1,7 +1,9 @@
-"""Loading YAML that a stranger may have written."""
+"""YAML: loading what a stranger may have written, and writing what people will read."""
 
+import re
 from typing import Any
 
+import msgspec
 import yaml
 
 MAX_VALUES = 2_000_000
@@ -46,3 +48,26 @@ def load_yaml(text: str | bytes, loader: type[yaml.CSafeLoader] = yaml.CSafeLoad
         return yaml.load(text, loader)
     except (ValueError, LookupError, AttributeError, OverflowError) as error:  # a value that does not fit its tag
         raise yaml.YAMLError(f"a value cannot be read ({str(error)[:200]})") from None
+
+
+class _Dumper(yaml.SafeDumper):
+    """Code as blocks and each package on a line of its own, so that a change reads well in a diff."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    # YAML takes these for line breaks or drops them, unless they are escaped.
+    style = '"' if re.search("[\x85\u2028\u2029\ufeff]", text) else "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def readable(document: object) -> str:
+    plain = msgspec.json.decode(msgspec.json.encode(document))
+    return str(
+        yaml.dump(plain, None, _Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=2**20)
+    )

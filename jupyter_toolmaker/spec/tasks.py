@@ -4,7 +4,6 @@ import keyword
 import re
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ import yaml
 from msgspec.structs import replace
 
 from ..errors import SpecError
+from ..files import leaves_its_folder
 from ..record import Field, Invocation, Parameter, Role, Spec
 from .documents import load_yaml
 from .functions import role_of
@@ -141,9 +141,8 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
     else:
         pairs = list(_named(mounts, "mount").items())
     places = tuple((source, str(target or source).removeprefix("/mount/input/")) for source, target in pairs)
-    for path in (PurePosixPath(path) for pair in places for path in pair):
-        if path.is_absolute() or "\0" in str(path) or ".." in path.parts:
-            raise _bad(f"the mount `{path}` leaves its folder; give a path inside `data`")
+    for path in filter(leaves_its_folder, (path for pair in places for path in pair)):
+        raise _bad(f"the mount `{path}` leaves its folder; give a path inside `data`")
     return Invocation(arguments, places)
 
 

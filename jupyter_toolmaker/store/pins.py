@@ -1,11 +1,10 @@
 """`toolmaker.lock`: the exact tools that the notebooks of one folder made, code included, fit for git."""
 
-import re
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import yaml
 from filelock import FileLock
 from msgspec.structs import replace
@@ -14,43 +13,11 @@ from ..errors import ToolboxError
 from ..files import write_atomically
 from ..lock import digest
 from ..record import FORMAT, Record
-from ..spec.documents import load_yaml
+from ..spec.documents import load_yaml, readable
 from .toolbox import decode_record
+from .versions import difference, for_sharing, version_of
 
 _HEADER = "# The tools that %%maketool made in this folder. Commit it with your notebooks.\n"
-
-
-class _Dumper(yaml.SafeDumper):
-    """Code as blocks and each package on a line of its own, so that a change reads well in a diff."""
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    # YAML takes these for line breaks or drops them, unless they are escaped.
-    style = '"' if re.search("[\x85\u2028\u2029\ufeff]", text) else "|" if "\n" in text else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _text)
-
-
-def readable(document: object) -> str:
-    plain = msgspec.json.decode(msgspec.json.encode(document))
-    return str(
-        yaml.dump(plain, None, _Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=2**20)
-    )
-
-
-def for_sharing(record: Record, details: bool = False) -> Record:
-    """Without what holds only on this machine, nor the evidence's details, which may quote results from her data."""
-    checks = record.evidence if details else tuple(replace(check, detail="", items=()) for check in record.evidence)
-    return replace(record, evidence=checks, lock=replace(record.lock, carried=""))
-
-
-def version_of(record: Record) -> str:
-    return digest(record.key, record.spec, record.code, replace(record.lock, carried=""))[:12]
 
 
 def _seal(record: Record) -> str:
@@ -63,17 +30,7 @@ def _seal(record: Record) -> str:
     )[:16]
 
 
-def difference(old: Record, new: Record) -> str:
-    """Why two versions of a tool are not the same, as the end of a sentence."""
-    revisions = {record.lock.source and record.lock.source.revision for record in (old, new)}
-    changed = {
-        "its source": len(revisions) > 1,
-        "the cell's body": old.spec.text != new.spec.text or old.spec.invocation != new.spec.invocation,
-        "its options": old.options != new.options,
-        "its platform": old.lock.platform != new.lock.platform,
-    }
-    causes = " and ".join(cause for cause, differs in changed.items() if differs)
-    return f"{causes or ('its code' if old.code != new.code else 'its packages')} changed"
+_loaded = lru_cache(1)(load_yaml)  # a cell's run looks at the file several times
 
 
 class Pins:
@@ -85,7 +42,7 @@ class Pins:
         if not self.path.exists():
             return {}
         try:
-            document = load_yaml(self.path.read_bytes()) or {"format": FORMAT, "tools": {}}
+            document = _loaded(self.path.read_bytes()) or {"format": FORMAT, "tools": {}}
             if document["format"] > FORMAT:
                 raise ToolboxError(f"{self.path} was written by a newer jupyter-toolmaker. Upgrade it.")
             return {name: e | {"request": e["request"], "tool": {**e["tool"]}} for name, e in document["tools"].items()}

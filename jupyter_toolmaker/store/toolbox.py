@@ -73,6 +73,10 @@ class Toolbox:
     def has(self, version: str) -> bool:
         return self.folder(version).is_dir()
 
+    def version_named(self, name: str) -> str:
+        """The version that a name points at, or nothing."""
+        return _version_at(self.home / "names" / name) if name.isidentifier() else ""
+
     def names(self) -> list[str]:
         return sorted(path.name for path in self.home.glob("names/[!.]*"))
 
@@ -149,7 +153,7 @@ class Toolbox:
         """Remove one version, or with a bare name all of them. Returns the versions removed."""
         name, _, version = reference.partition("@")
         pointer, known = self.home / "names" / name, self.versions(name)
-        current = _version_at(pointer) if name.isidentifier() else ""
+        current = self.version_named(name)
         if version or not (current or known):
             doomed = [self.get(reference).version]
         else:

@@ -10,9 +10,10 @@ import pytest
 from support.processes import ends, soon
 
 from jupyter_toolmaker.environments.site import start_backend
-from jupyter_toolmaker.sandbox.commands import get, put, run
+from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP, Log
 from jupyter_toolmaker.sandbox.protocol import Access, Mount
+from jupyter_toolmaker.sandbox.transfer import get, put
 from jupyter_toolmaker.settings import current_settings
 
 CONFINED = [

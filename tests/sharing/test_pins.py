@@ -14,8 +14,7 @@ from support.sharing import as_another, with_record
 from jupyter_toolmaker import ToolmakerError, load
 from jupyter_toolmaker.api import make_tool, pins_here, settings_here
 from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.spec.documents import load_yaml
-from jupyter_toolmaker.store.pins import readable
+from jupyter_toolmaker.spec.documents import load_yaml, readable
 
 
 def cell(body):

@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from jupyter_toolmaker import make
-from jupyter_toolmaker.store.pins import version_of
+from jupyter_toolmaker.store.versions import version_of
 
 from .repositories import SPREAD, commit
 

@@ -19,8 +19,9 @@ from ...errors import SandboxError
 from ...files import remove_tree, staging
 from ..claims import Claim
 from ..links import link_inputs
-from ..local import AREAS, LocalBackend, host_target
+from ..local import AREAS, LocalBackend, account_files
 from ..mountless import MountlessBackend, MountlessSandbox
+from ..platforms import host_target
 from ..protocol import Access, Mount, Sandbox, Target
 from ..seccomp import MACHINES, numbers
 from . import rules
@@ -142,10 +143,7 @@ class Landlock(MountlessBackend):
         readable = [*_SYSTEM, *(f"/usr/{name}" for name in os.listdir("/usr") if name != "local")]
         readable += [*(f"/etc/{name}" for name in _ETC.split()), *(f"/proc/{name}" for name in _PROC.split())]
         readable += ["/sys", "/proc/driver", "/proc/devices", "/proc/modules"] if access.gpu else []
-        # Libraries look the user up by id, and the host's own list of users is none of the tool's business.
-        user, group = os.getuid(), os.getgid()
-        stand_ins = {"passwd": f"toolmaker:x:{user}:{group}::{home}:/bin/bash\n", "group": f"toolmaker:x:{group}:\n"}
-        stand_ins["gitconfig"] = ""
+        stand_ins = account_files(home) | {"gitconfig": ""}
         for name, text in stand_ins.items():
             (private / name).write_text(text)
         policy: dict[str, Any] = {
