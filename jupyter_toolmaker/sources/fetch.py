@@ -8,7 +8,7 @@ from pathlib import Path
 from ..downloads import download
 from ..errors import SourceError
 from ..events import Emit
-from ..files import file_hash, publish, staging, write_atomically
+from ..files import discard, file_hash, publish, staging, write_atomically
 from ..lock import Source, digest
 from ..network import without_credentials
 from ..settings import Toolmaker
@@ -76,6 +76,9 @@ class Sources:
     def _git(self, address: Address) -> Source:
         with staging(self.cache / "sources") as folder:
             found = git.check_out(address, folder / "tree", self.emit)
+            kept = self._place(found.commit)
+            if kept.is_dir() and trees.files_in(folder / "tree") > trees.files_in(kept):
+                discard(kept)  # it lacks a submodule that was out of reach
             self._keep(found.commit, lambda _: folder / "tree")
         location = without_credentials(address.location)
         return Source(

@@ -23,6 +23,7 @@ _SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=
          "core.autocrlf=false", "advice.detachedHead=false")  # fmt: skip
 # Set when we are run from a hook. They would turn our checkout on the user's own repository.
 _ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_SUBMODULE = "160000 "  # its mode in the index
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ def check_out(address: Address, folder: Path, emit: Emit) -> Checkout:
         raise SourceError(f"`{ref}` of {without_credentials(url)} has no folder `{subdir}`. Check the link.")
     commit, date = _git(folder, "log", "-1", "--format=%H %cs").stdout.split()
     if (folder / ".gitmodules").is_file():
-        _submodules(folder, url, emit)
+        missing = "\n".join(_fetch_submodules(folder, url))
+        emit(Note("Some submodules could not be fetched", missing) if missing else Note("Fetched submodules"))
     fetch_large_files(folder, url, emit)
     for record in sorted(folder.rglob(".git"), reverse=True):
         shutil.rmtree(record) if record.is_dir() and not record.is_symlink() else record.unlink()
@@ -134,14 +136,22 @@ def check_out(address: Address, folder: Path, emit: Emit) -> Checkout:
     return Checkout(commit, date, ref, subdir, max(tags, default=""))
 
 
-def _submodules(folder: Path, url: str, emit: Emit) -> None:
+def _fetch_submodules(folder: Path, url: str) -> list[str]:
+    """One by one, since git gives up on all at the first that is gone. Returns each failure, as `path: reason`."""
     # Only a repository on this machine may name others on it. GitHub no longer speaks git://.
     local = ["-c", "protocol.file.allow=always"] if url.startswith(("/", "file:")) else []
     update = [*local, "-c", "url.https://github.com/.insteadOf=git://github.com/", "submodule", "update", "--init"]
-    done = _git(folder, *update, "--recursive")
-    if done.returncode:
-        done = _git(folder, "-c", "url.https://github.com/.insteadOf=git@github.com:", *update, "--recursive")
-    emit(Note("Some submodules could not be fetched", _reason(done)) if done.returncode else Note("Fetched submodules"))
+    git, failures = partial(_git, folder, GIT_LITERAL_PATHSPECS="1"), []
+    entries = git("ls-files", "--stage", "-z").stdout.split("\0")
+    for path in (entry.partition("\t")[2] for entry in entries if entry.startswith(_SUBMODULE)):
+        done = git(*update, "--", path)
+        if done.returncode:
+            done = git("-c", "url.https://github.com/.insteadOf=git@github.com:", *update, "--", path)
+        if done.returncode:
+            failures.append(f"{path}: {_reason(done)}")
+        elif (folder / path / ".gitmodules").is_file():
+            failures += [f"{path}/{failure}" for failure in _fetch_submodules(folder / path, url)]
+    return failures
 
 
 def working_tree(folder: Path) -> tuple[list[str], str, str] | None:

@@ -34,6 +34,10 @@ def walk(folder: Path) -> Iterator[str]:
         yield from (name if prefix == "." else f"{prefix}/{name}" for name in files + links)
 
 
+def files_in(tree: Path) -> set[str]:
+    return {name for name in walk(tree) if not (tree / name).is_symlink()}
+
+
 def _drives_the_make(path: Path) -> bool:
     # The notebook that makes a tool from its own folder changes with each save, and is no part of the source.
     return path.suffix == ".ipynb" and not path.is_symlink() and b"%maketool" in path.read_bytes()

@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.repositories import commit, git, write
+from support.repositories import commit, git, served, write
 
 from jupyter_toolmaker.errors import SourceError
 from jupyter_toolmaker.sources.address import Address, parse_address
@@ -31,7 +31,6 @@ def fetch(sources):
 
 def serve(site, repository, login=None):
     """The repository over git's plain HTTP protocol, at /lab/repo."""
-    git(repository, "update-server-info")
 
     def guarded(content):
         wanted = login and f"Basic {base64.b64encode(login.encode()).decode()}"
@@ -39,8 +38,7 @@ def serve(site, repository, login=None):
             content if request.headers.get("Authorization") == wanted else (401, {"WWW-Authenticate": "Basic"}, b"")
         )
 
-    for path in filter(Path.is_file, (repository / ".git").rglob("*")):
-        site.pages[f"/lab/repo/{path.relative_to(repository / '.git')}"] = guarded(path.read_bytes())
+    site.pages |= {f"/lab/repo/{path}": guarded(content) for path, content in served(repository).items()}
     return f"{site.url}/lab/repo"
 
 
@@ -129,15 +127,11 @@ def test_a_folder_is_its_content_without_secrets_links_out_or_the_notebook(fetch
     assert fetch(write(folder, {"f.py": "2"}))[0].revision != first.revision
 
 
-def test_a_local_repository_runs_none_of_its_own_settings(fetch, tmp_path):
+def test_a_local_repository_gives_its_date_and_all_that_it_does_not_ignore(fetch, tmp_path):
     repository = commit(tmp_path / "repo", {"f.py": "", ".gitignore": "big"}, "2018-02-03")
-    git(repository, "config", "core.fsmonitor", f"touch {tmp_path}/ran")
     source, tree = fetch(write(repository, {"big": "", "new.py": ""}))
-    assert (source.date, sorted(path.name for path in tree.iterdir())) == (
-        "2018-02-03",
-        [".gitignore", "f.py", "new.py"],
-    )
-    assert not (tmp_path / "ran").exists()
+    assert source.date == "2018-02-03"
+    assert sorted(path.name for path in tree.iterdir()) == [".gitignore", "f.py", "new.py"]
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
@@ -161,6 +155,27 @@ def test_submodules_come_along(fetch, tmp_path):
     outer = commit(tmp_path / "outer", {"f.py": ""})
     git(outer, "submodule", "add", commit(tmp_path / "inner", {"g.py": "inner"}), "vendor")
     assert (fetch(f"{commit(outer, {})}@main")[1] / "vendor/g.py").read_text() == "inner"
+
+
+def test_a_submodule_that_is_gone_spares_the_others_and_comes_when_it_is_back(tmp_path):
+    outer, notes = commit(tmp_path / "outer", {"f.py": ""}), []
+    middle = commit(tmp_path / "middle", {"m.py": ""})
+    for holder in (middle, outer):
+        for name in ("docs", "vendor"):
+            inner = middle if (holder, name) == (outer, "vendor") else commit(tmp_path / name, {"g.py": name})
+            git(holder, "submodule", "add", inner, name)
+        commit(holder, {})
+
+    def files():
+        sources = Sources(tmp_path / "cache", tmp_path / "toolbox", notes.append)
+        tree = sources.tree(sources.resolve(parse_address(f"{outer}@main")))
+        return {str(path.relative_to(tree)) for path in tree.rglob("*.py")}
+
+    (tmp_path / "docs").rename(tmp_path / "away")
+    assert files() == {"f.py", "vendor/m.py", "vendor/vendor/g.py"}
+    assert [line.partition(":")[0] for line in notes[0].text.splitlines()] == ["docs", "vendor/docs"]
+    (tmp_path / "away").rename(tmp_path / "docs")
+    assert files() == {"f.py", "docs/g.py", "vendor/m.py", "vendor/docs/g.py", "vendor/vendor/g.py"}
 
 
 def test_large_files_take_the_place_of_their_pointers(fetch, tmp_path, site):

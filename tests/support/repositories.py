@@ -1,7 +1,9 @@
 """Small repositories, written on the spot."""
 
+import io
 import os
 import subprocess
+import tarfile
 import textwrap
 from pathlib import Path
 
@@ -59,3 +61,19 @@ def commit(folder, files, date="2024-03-01"):
     git(folder, "add", "-A")
     git(folder, "commit", "--allow-empty", "-m", "change", date=date)
     return Path(folder)
+
+
+def served(repository):
+    """What a web server must hold for git to clone the repository from it, by relative path."""
+    git(repository, "update-server-info")
+    files = filter(Path.is_file, (repository / ".git").rglob("*"))
+    return {path.relative_to(repository / ".git"): path.read_bytes() for path in files}
+
+
+def tarred(files, compression):
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode=f"w:{compression}") as tar:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text.encode()))
+    return content.getvalue()
