@@ -6,6 +6,7 @@ import sys
 import pytest
 from hypothesis import settings
 from support.model import ScriptedModel
+from support.repositories import SPREAD, commit
 from support.sites import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -60,6 +61,12 @@ def site():
     """A web site on loopback. Fill `site.pages`; read `site.visits`."""
     with Site() as server:
         yield server
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A git repository of the small package `spread`."""
+    return commit(tmp_path / "spread", SPREAD)
 
 
 @pytest.fixture

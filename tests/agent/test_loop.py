@@ -11,11 +11,6 @@ from jupyter_toolmaker import load, make
 from jupyter_toolmaker.errors import BudgetError, InstallError, MakeError, ModelError, SpecError
 
 
-@pytest.fixture
-def repository(tmp_path):
-    return commit(tmp_path / "spread", SPREAD)
-
-
 def pdf(text):
     stream = f"BT /F1 12 Tf 20 100 Td ({text}) Tj ET"
     page = "<</Type/Page/Parent 2 0 R/MediaBox[0 0 400 200]/Contents 4 0 R/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from support.model import accept, act, fault, refuse, submit
-from support.repositories import RIGHT, SPREAD, STUB, commit
+from support.repositories import RIGHT, STUB
 
 from jupyter_toolmaker import make
 from jupyter_toolmaker.errors import SpecError
@@ -24,11 +24,6 @@ BODY = """    import pandas as pd, spread
     {}
     return spread.variance(list(doses))
 """
-
-
-@pytest.fixture
-def repository(tmp_path):
-    return commit(tmp_path / "spread", SPREAD)
 
 
 def test_a_look_alike_is_refused_and_the_review_tries_its_own_cases(model, repository, command):

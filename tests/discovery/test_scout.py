@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.kernels import run_cells, shown
-from support.model import accept, act, submit
+from support.model import accept, act, choose, submit
 from support.repositories import RIGHT, SPREAD, STUB, commit
 
 from jupyter_toolmaker import make
@@ -18,10 +18,6 @@ from jupyter_toolmaker.discovery.consent import NoConsent
 from jupyter_toolmaker.errors import MakeError, ModelError
 
 GIVE_UP = act("give_up", reason="Nothing fits.")
-
-
-def choose(*sources):
-    return act("choose", candidates=[{"source": source, "reason": "Its README says so."} for source in sources])
 
 
 def answers(model, *actions, spec=STUB):

@@ -2,9 +2,9 @@
 
 import base64
 import hashlib
-import io
 import json
-import tarfile
+
+from support.repositories import tarred
 
 from jupyter_toolmaker.environments import conda
 from jupyter_toolmaker.sandbox.protocol import Target
@@ -16,12 +16,7 @@ FIELDS = {"name": "atlas", "version": "1", "build": "0", "build_number": 0, "dep
 
 def package():
     files = {"info/index.json": json.dumps(FIELDS), "info/files": "share/atlas.txt\n", "share/atlas.txt": "regions"}
-    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:bz2") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            tar.addfile(member, io.BytesIO(text.encode()))
-    return content.getvalue()
+    return tarred(files, "bz2")
 
 
 def test_a_private_channel_s_secrets_stay_out_of_the_lock_and_a_broken_reply_is_asked_for_again(site, tmp_path):

@@ -9,18 +9,13 @@ from pathlib import Path
 import pytest
 from support.model import accept, act, fault, submit
 from support.processes import soon
-from support.repositories import RIGHT, SPREAD, STUB, commit
+from support.repositories import RIGHT, STUB
 
 from jupyter_toolmaker import make
 from jupyter_toolmaker.downloads import download
 from jupyter_toolmaker.errors import DownloadError, ModelError
 
 WEIGHTS = hashlib.shake_128().digest(300_000)
-
-
-@pytest.fixture
-def repository(tmp_path):
-    return commit(tmp_path / "spread", SPREAD)
 
 
 def breaking(resumes, asked):

@@ -4,7 +4,6 @@ import pytest
 from support.jupyter import JupyterServer
 from support.lab import Lab, chromium
 from support.model import ScriptedModel
-from support.repositories import SPREAD, commit
 
 
 @pytest.fixture(scope="package")
@@ -35,8 +34,3 @@ def lab(shared, monkeypatch):
 @pytest.fixture
 def model(shared):
     return shared[1]
-
-
-@pytest.fixture
-def spread(tmp_path):
-    return commit(tmp_path / "spread", SPREAD)

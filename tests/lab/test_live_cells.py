@@ -73,10 +73,10 @@ def test_a_make_grows_as_cells_and_folds_to_its_card_and_run_all_repeats_nothing
     assert lab.cells()[lab.active() - 1].metadata.toolmaker.kind == "card"
 
 
-def test_a_reload_loses_no_step_even_if_the_make_ends_meanwhile(lab, model, spread):
+def test_a_reload_loses_no_step_even_if_the_make_ends_meanwhile(lab, model, repository):
     first, second = Gate(submit(WRONG, "The first plan.")), Gate(submit(RIGHT, "The second thought."))
     model.replies += [first, second, accept()]
-    path = lab.open(f"%%maketool {spread}\n{STUB}")
+    path = lab.open(f"%%maketool {repository}\n{STUB}")
     lab.run_all()
     expect(lab.ours("status")).to_contain_text("Exploring")
 
@@ -99,10 +99,10 @@ def test_a_reload_loses_no_step_even_if_the_make_ends_meanwhile(lab, model, spre
     assert [cell.source for cell in ours(lab.cells())[:-1]] == [cell["source"] for cell in stored]
 
 
-def test_an_interrupt_stops_and_running_again_resumes_and_spares_her_cells(lab, model, spread):
+def test_an_interrupt_stops_and_running_again_resumes_and_spares_her_cells(lab, model, repository):
     gate = Gate(submit(RIGHT))
     model.replies += [submit(WRONG, "The plan."), gate, submit(RIGHT), accept()]
-    lab.open(f"%%maketool {spread}\n{STUB}", "mine = 1")
+    lab.open(f"%%maketool {repository}\n{STUB}", "mine = 1")
     lab.run(0, 1)
     expect(lab.ours("step").filter(has_text="Refused")).to_have_count(1)
     while not gate.reached:
@@ -129,10 +129,10 @@ def test_an_interrupt_stops_and_running_again_resumes_and_spares_her_cells(lab, 
     expect(lab.notebook.get_by_text("My note on the plan.").last).to_be_visible()
 
 
-def test_new_cells_take_neither_focus_nor_scroll_from_someone_typing(lab, model, spread):
+def test_new_cells_take_neither_focus_nor_scroll_from_someone_typing(lab, model, repository):
     gate = Gate(submit(WRONG))
     model.replies += [gate, submit(RIGHT), accept()]
-    lab.open(f"%%maketool {spread}\n{STUB}", *(f"filler_{n} = {n}" for n in range(30)), "typed = ")
+    lab.open(f"%%maketool {repository}\n{STUB}", *(f"filler_{n} = {n}" for n in range(30)), "typed = ")
     lab.run(0, 1)
     expect(lab.ours("status")).to_contain_text("Exploring")
     lab.page.evaluate("window.jupyterapp.shell.currentWidget.content.outerNode.scrollTop = 900")
@@ -153,9 +153,9 @@ def test_new_cells_take_neither_focus_nor_scroll_from_someone_typing(lab, model,
     assert sorted(abs(seen - top) for seen in tops)[len(tops) // 2] < 3
 
 
-def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_is_replaced(lab, spread):
+def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_is_replaced(lab, repository):
     keyboard = lab.page.keyboard
-    lab.open(f"%%maketool {spread}\n{RIGHT}", "6 * 7")
+    lab.open(f"%%maketool {repository}\n{RIGHT}", "6 * 7")
     lab.run(0, 1)
     lab.ours("card").locator(".tm-signature").click()
     keyboard.press("ArrowUp")
@@ -165,7 +165,7 @@ def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_i
     lab.notebook.get_by_role("button", name="Show steps").press("Enter")
     expect(lab.ours("step").first).to_be_visible()
 
-    lab.edit(1, f"%%maketool {spread} --name sd\n{RIGHT}")
+    lab.edit(1, f"%%maketool {repository} --name sd\n{RIGHT}")
     lab.notebook.locator(".jp-CodeCell .cm-content").nth(1).click()
     keyboard.press("Shift+Enter")
     expect(lab.ours("card").filter(has_text="sd(values")).to_have_count(1)
@@ -174,18 +174,18 @@ def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_i
     expect(lab.notebook.locator(".jp-OutputArea-output")).to_have_text("42")
 
 
-def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, spread):
+def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, repository):
     bare = "import spread\n\n\ndef deviation(values):\n    return spread.variance(values)\n"
     hint = """take the "root" of {x}, it's $HOME \\ # 1"""
     model.replies += [submit(bare), act("give_up", reason="I see no way."), submit(RIGHT), accept()]
-    lab.open("x = HOME = 'expanded'", f"%%maketool {spread}  # hers\n{STUB}")
+    lab.open("x = HOME = 'expanded'", f"%%maketool {repository}  # hers\n{STUB}")
     lab.run_all()
     expect(lab.ours("failure")).to_contain_text("I see no way.")
 
     click(lab, "Edit as my own")
     expect(lab.notebook.locator(".jp-CodeCell")).to_have_count(4)
     taken = lab.cells()[-1].source
-    assert taken.startswith(f"%%maketool {spread}\nimport spread\n") and ">>> deviation([1, 3, 5])" in taken
+    assert taken.startswith(f"%%maketool {repository}\nimport spread\n") and ">>> deviation([1, 3, 5])" in taken
 
     click(lab, "Give a hint")
     lab.dialog.get_by_role("textbox").fill(hint)
@@ -201,7 +201,7 @@ def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, spread):
     expect(lab.ours("card").nth(1)).to_contain_text("code by its maker")
 
 
-def test_two_notebooks_make_at_once_and_one_in_the_background(lab, model, spread):
+def test_two_notebooks_make_at_once_and_one_in_the_background(lab, model, repository):
     together, gate = threading.Barrier(2), Gate(submit(RIGHT))
 
     def reply(request):
@@ -211,10 +211,10 @@ def test_two_notebooks_make_at_once_and_one_in_the_background(lab, model, spread
 
     model.replies += [reply, reply, accept(), submit(RIGHT), accept()]
     stub = STUB.replace("[1, 3, 5]", "sample")
-    behind = lab.open("sample = [1, 3, 5]", f"%%maketool {spread} --background\n{stub}", "6 * 7")
+    behind = lab.open("sample = [1, 3, 5]", f"%%maketool {repository} --background\n{stub}", "6 * 7")
     lab.run_all()
     expect(lab.notebook.locator(".jp-OutputArea-output").last).to_have_text("42")
-    lab.open(f"%%maketool {spread}\n{STUB.replace('deviation', 'other')}")
+    lab.open(f"%%maketool {repository}\n{STUB.replace('deviation', 'other')}")
     lab.run_all()
     expect(lab.ours("card")).to_contain_text("other(values")
 
@@ -261,10 +261,10 @@ def test_markup_from_a_repository_or_a_model_stays_text_in_cells_and_panel(lab, 
 
 
 @pytest.mark.full
-def test_a_killed_kernel_leaves_a_stopped_make_and_an_old_notebook_keeps_its_section(lab, model, spread):
+def test_a_killed_kernel_leaves_a_stopped_make_and_an_old_notebook_keeps_its_section(lab, model, repository):
     gate = Gate(submit(RIGHT))
     model.replies += [gate, submit(RIGHT), accept()]
-    lab.open("import os; os.getpid()", f"%%maketool {spread}\n{STUB}", minor=4)
+    lab.open("import os; os.getpid()", f"%%maketool {repository}\n{STUB}", minor=4)
     lab.run_all()
     while not gate.reached:
         lab.page.wait_for_timeout(100)
@@ -280,8 +280,8 @@ def test_a_killed_kernel_leaves_a_stopped_make_and_an_old_notebook_keeps_its_sec
     assert len({cell.metadata.toolmaker.run for cell in ours(lab.cells())}) == 1
 
 
-def test_notebook_7_has_the_cells_and_the_panel(lab, browser, spread):
-    classic = Lab(browser, lab.server, "notebooks/" + lab.write(LOAD, f"%%maketool {spread}\n{RIGHT}"))
+def test_notebook_7_has_the_cells_and_the_panel(lab, browser, repository):
+    classic = Lab(browser, lab.server, "notebooks/" + lab.write(LOAD, f"%%maketool {repository}\n{RIGHT}"))
     classic.idle()
     classic.run_all()
     click(classic, "Open in toolbox")

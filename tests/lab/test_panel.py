@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from support.lab import LOAD
 from support.model import accept, submit
-from support.processes import ends
+from support.processes import ends, runs, soon
 from support.repositories import RIGHT, STUB, git
 from support.stories import Gate, copy_of
 
@@ -13,7 +13,7 @@ from jupyter_toolmaker import make
 from jupyter_toolmaker.store.toolbox import Toolbox
 
 pytestmark = pytest.mark.browser
-
+CALLING = "jupyter_toolmaker.server.childre[n]"
 FLEXIBLE = '''def deviation(values: list, sample: bool = True, wait: float = 0) -> float:
     """The standard deviation.
 
@@ -32,8 +32,8 @@ FLEXIBLE = '''def deviation(values: list, sample: bool = True, wait: float = 0) 
 
 
 @pytest.fixture
-def record(lab, spread):
-    return make(spread.as_uri(), FLEXIBLE).record
+def record(lab, repository):
+    return make(repository.as_uri(), FLEXIBLE).record
 
 
 def press(lab, name):
@@ -46,7 +46,7 @@ def unfold(lab, title):
     return fold
 
 
-def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, model, spread):
+def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, model, repository):
     gate = Gate(submit(RIGHT, "Take the root."))
     model.replies += [gate, accept()]
     lab.show(lab.write(""))
@@ -57,7 +57,7 @@ def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, mod
 
     lab.panel.locator(".tm-invitation").get_by_role("button", name="New tool").click()
     expect(lab.panel.get_by_label("Source")).to_be_focused()
-    lab.page.keyboard.type(str(spread.rename(spread.with_name("my {1} $pread"))))
+    lab.page.keyboard.type(str(repository.rename(repository.with_name("my {1} $pread"))))
     lab.panel.get_by_label("How").select_option("stub")
     lab.panel.get_by_label("Signature").fill(STUB)
     press(lab, "Insert the cell")
@@ -76,7 +76,7 @@ def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, mod
     expect(lab.panel.get_by_label("Makes")).to_have_count(0)
 
 
-def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
+def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
     toolbox = Toolbox(lab.server.home)
     older = copy_of(toolbox, record, "deviation", "An older wording.", "2020-01-01T00:00:00+00:00")
     toolbox.select(record)
@@ -87,7 +87,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
 
     expect(lab.panel).to_contain_text("1 ran, 1 of them with an expected answer")
     expect(unfold(lab, "Docs")).to_contain_text("Of a sample, unless told otherwise.")
-    expect(unfold(lab, "Source")).to_contain_text(git(spread, "rev-parse", "HEAD"))
+    expect(unfold(lab, "Source")).to_contain_text(git(repository, "rev-parse", "HEAD"))
     expect(unfold(lab, "Code")).to_contain_text("time.sleep(wait)")
     expect(unfold(lab, "Recipe")).to_contain_text(f"python: '{record.recipe.python}'")
     expect(unfold(lab, "Trajectory")).to_contain_text("Running the examples")
@@ -105,10 +105,10 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, spread):
     form.get_by_label("values").fill("[0, 6]")
     form.get_by_label("wait").fill("600")
     press(lab, "Run")
-    lab.page.wait_for_timeout(1000)
+    assert soon(lambda: runs(CALLING))
     press(lab, "Stop")
     expect(form.get_by_role("alert")).to_have_text("Stopped.")
-    assert ends("jupyter_toolmaker.server.childre[n]")
+    assert ends(CALLING)
 
     exporting = unfold(lab, "Export")
     exporting.get_by_label("Format").select_option("bundle")

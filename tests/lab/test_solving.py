@@ -13,9 +13,9 @@ pytestmark = pytest.mark.browser
 CODE = 'answer = deviation(doses)\nprint(f"The doses deviate by {answer:.1f} mg.")'
 
 
-def test_a_solve_asks_for_consent_and_ends_in_a_cell_that_only_she_runs(lab, model, spread):
+def test_a_solve_asks_for_consent_and_ends_in_a_cell_that_only_she_runs(lab, model, repository):
     with SearchService() as search:
-        source = search.offer("lab/spread", "Variance and standard deviation", "# spread", spread)
+        source = search.offer("lab/spread", "Variance and standard deviation", "# spread", repository)
         model.replies += [
             act("make_tool", capability="The sample standard deviation", stub=STUB),
             act("search_github", query="standard deviation"),

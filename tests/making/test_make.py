@@ -6,15 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.repositories import RIGHT, SPREAD, WRONG, commit, write
+from support.repositories import RIGHT, WRONG, commit, write
 
 from jupyter_toolmaker import ToolError, load, make
 from jupyter_toolmaker.errors import InstallError, MakeError, SpecError, ToolboxError
-
-
-@pytest.fixture
-def repository(tmp_path):
-    return commit(tmp_path / "spread", SPREAD)
 
 
 def with_example(signature, call, body):

@@ -8,7 +8,7 @@ import anyio
 import httpx2
 import pytest
 from mcp import MCPError, types
-from support.processes import ends, soon
+from support.processes import ends, runs, soon
 from support.repositories import RIGHT, SPREAD, commit
 from support.serving import connected, from_typescript, install_typescript, launch, listening
 
@@ -16,6 +16,7 @@ from jupyter_toolmaker import load
 
 pytestmark = pytest.mark.anyio
 DRAW = {"numbers_file": "numbers.txt", "output_png": "figures/grey.png", "pause": 0.6}
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 SLEEP = "def sleep(marker: str):\n    import subprocess\n    subprocess.run(['bash', '-c', 'echo asleep; sleep 600; : ' + marker])\n"
 # Each transport, and each era of the protocol. The other two pairs only repeat what these show.
 WAYS = [
@@ -241,13 +242,10 @@ async def test_a_cancelled_make_ends_and_a_made_tool_is_listed(data):
     marker, source = uuid.uuid4().hex, str(commit(data / "spread", SPREAD))
     slow = SLEEP.replace("\n", f'\n    """\n    >>> sleep("{marker}")\n    """\n', 1)
 
-    def running():
-        return subprocess.run(["pgrep", "-f", marker], capture_output=True).returncode == 0
-
     async with connected("--folder", data, "--allow-make") as client:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(client.call_tool, "make_tool", {"source": source, "spec": slow})
-            assert await anyio.to_thread.run_sync(soon, running, 300)
+            assert await anyio.to_thread.run_sync(soon, lambda: runs(marker), 300)
             tasks.cancel_scope.cancel()
         assert await anyio.to_thread.run_sync(ends, marker)
         made = await client.call_tool("make_tool", {"source": source, "wrap": "spread.mean"})
@@ -259,11 +257,10 @@ async def test_a_cancelled_make_ends_and_a_made_tool_is_listed(data):
 def test_the_server_ends_in_the_middle_of_a_call_and_leaves_nothing_running(add, ending):
     add(SLEEP)
     marker, command, pipe = uuid.uuid4().hex, launch(), subprocess.PIPE
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     call = {"name": "sleep", "arguments": {"marker": marker}, "_meta": {"progressToken": 1}}
     with subprocess.Popen([command["command"], *command["args"]], stdin=pipe, stdout=pipe, text=True) as server:
         for message in (
-            {"id": 1, "method": "initialize", "params": hello},
+            {"id": 1, "method": "initialize", "params": HELLO},
             {"method": "notifications/initialized"},
             {"id": 2, "method": "tools/call", "params": call},
         ):
@@ -275,10 +272,9 @@ def test_the_server_ends_in_the_middle_of_a_call_and_leaves_nothing_running(add,
 
 def test_http_needs_the_token_and_a_local_origin(home):
     with listening() as (url, token), httpx2.Client(trust_env=False, timeout=60) as http:
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
         def status(**headers):
-            body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+            body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
             return http.post(url, json=body, headers={"Accept": "application/json, text/event-stream", **headers}).status_code  # fmt: skip
 
         assert url.startswith("http://127.0.0.1:") and (home / "mcp-token").stat().st_mode & 0o777 == 0o600

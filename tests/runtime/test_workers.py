@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.processes import ends, soon
+from support.processes import ends, runs, soon
 from support.repositories import RUN, write
 
 from jupyter_toolmaker import Tool, ToolError, make
 from jupyter_toolmaker.errors import ArgumentError, SpecError, ToolCrashed, ToolOutOfMemory, ToolOverLimit
+from jupyter_toolmaker.sandbox.protocol import Mount
 from jupyter_toolmaker.settings import current_settings
 
 COUNT = "globals().update(calls=globals().get('calls', 0) + 1) or calls"
@@ -63,6 +64,14 @@ def test_a_loop_over_new_files_keeps_its_worker_and_shows_each_call_its_own(run,
     assert {path.stat().st_nlink for path in paths} == {1}
 
 
+def test_a_file_mounted_by_name_leaves_no_link_for_the_next_call(run):
+    kept, (first, second) = again(run).with_options(keep_state=True), files(2)
+    kept(COUNT)
+    mounts = [Mount(first.absolute(), "input", "table.txt")]
+    assert kept.run(["open(table_path).read()", "/mount/input/table.txt"], {}, mounts=mounts).result == "0"
+    assert kept("open(table_path).read()", second) == "1" and first.stat().st_nlink == 1
+
+
 def test_a_folder_granted_whole_serves_files_of_another_disk(run):
     folder = Path("/dev/shm", uuid.uuid4().hex)
     try:
@@ -78,7 +87,7 @@ def test_a_folder_granted_whole_serves_files_of_another_disk(run):
 
 def test_a_daemon_does_not_outlive_its_call_and_the_worker_does(run):
     run("__import__('wave') and os.system('setsid -f sleep 600.5151 </dev/null >/dev/null 2>&1')")
-    assert subprocess.run(["pgrep", "-f", r"^sleep 600\.5151"]).returncode == 1
+    assert not runs(r"^sleep 600\.5151")
     assert run("'wave' in sys.modules")
 
 
@@ -120,12 +129,9 @@ os.kill(os.getpid(), 9)"""
 
 
 def test_the_async_form_runs_side_by_side_and_can_be_cancelled(run, capsys):
-    def sleeping():
-        return subprocess.run(["pgrep", "-f", r"^sleep 600\.5454"], capture_output=True).returncode == 0
-
     async def story():
         slow = asyncio.create_task(run.acall("os.system('sleep 600.5454')"))
-        assert await asyncio.to_thread(soon, sleeping)
+        assert await asyncio.to_thread(soon, lambda: runs(r"^sleep 600\.5454"))
         assert await run.acall("print('meanwhile') or times", times=2) == 2
         slow.cancel()
 

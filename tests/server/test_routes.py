@@ -1,12 +1,13 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 from support.jupyter import JupyterServer
-from support.processes import soon
-from support.repositories import SPREAD, commit
+from support.processes import ends, runs, soon
+from support.repositories import RUN, SPREAD, commit
 from support.stories import copy_of
 
 from jupyter_toolmaker import make
@@ -128,3 +129,14 @@ def test_a_make_in_a_terminal_shows_as_running_until_its_process_is_killed(serve
     assert soon(lambda: makes() == [("failed", "The make's process ended. Run the cell again to resume.")])
     run = server.ask("GET", API + "makes").json()["makes"][0]["run"]
     assert "Stopped" in json.dumps(server.ask("GET", f"{API}makes/{run}").json()["cells"][0])
+
+
+def test_a_call_ends_with_a_killed_server(tmp_path, home):
+    make(None, RUN, python="3.12")
+    with JupyterServer(tmp_path) as server, ThreadPoolExecutor() as threads:
+        assert server.home == home
+        body = {"values": {"code": "os.system('sleep 600.6161')"}}
+        threads.submit(server.ask, "POST", API + "tools/run/call", json=body)
+        began = soon(lambda: runs(r"^sleep 600\.6161"))
+        server.kill()
+    assert began and ends(r"^sleep 600\.6161")

@@ -1,11 +1,9 @@
 import hashlib
-import io
 import json
 import shutil
-import tarfile
 
 import pytest
-from support.repositories import RIGHT, SPREAD, commit
+from support.repositories import RIGHT, SPREAD, commit, tarred
 from support.sharing import as_another, members, offline, with_record
 
 from jupyter_toolmaker import ToolmakerError, load, make
@@ -34,12 +32,7 @@ def test_a_locked_file_that_is_gone_is_named_with_the_ways_out(made, site, comma
 def _sdist():
     project = '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"\n'
     project += '[project]\nname = "halves"\nversion = "1.0"\ndescription = "Halves."\n'
-    with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as tar:
-        for name, text in {"pyproject.toml": project, "halves.py": "HALF = 0.5\n"}.items():
-            member = tarfile.TarInfo(f"halves-1.0/{name}")
-            member.size = len(text)
-            tar.addfile(member, io.BytesIO(text.encode()))
-    return content.getvalue()
+    return tarred({"halves-1.0/pyproject.toml": project, "halves-1.0/halves.py": "HALF = 0.5\n"}, "gz")
 
 
 @pytest.mark.full

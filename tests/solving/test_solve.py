@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 from support.kernels import run_cells, shown
-from support.model import accept, act, submit
-from support.repositories import RIGHT, SPREAD, STUB, commit
+from support.model import accept, act, choose, submit
+from support.repositories import RIGHT, STUB
 
 from jupyter_toolmaker import make, solve
 from jupyter_toolmaker.errors import BudgetError, MakeError, ModelError, SpecError
@@ -34,24 +34,15 @@ def answer(code):
     return act("answer", reasoning="Use the tool.", code=code)
 
 
-def choose(*sources):
-    return act("choose", candidates=[{"source": source, "reason": "Its README says so."} for source in sources])
-
-
-@pytest.fixture
-def spread(tmp_path):
-    return commit(tmp_path / "spread", SPREAD)
-
-
 @pytest.fixture
 def trial():
     return pd.DataFrame({"name": ["Zebulon", "Quentina", "Xanthippe"], "dose": [91237.5, 91239.5, 91241.5]})
 
 
-def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, spread, trial, command, monkeypatch):
+def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, repository, trial, command, monkeypatch):
     gone, real = (
         search.offer("a/gone", "standard deviation"),
-        search.offer("b/spread", "standard deviation", "Hi", spread),
+        search.offer("b/spread", "standard deviation", "Hi", repository),
     )
     model.replies = [
         MISSING, act("search_github", query="standard deviation"), choose(gone, real), submit(RIGHT), accept(),
@@ -211,9 +202,9 @@ def test_a_stored_solution_of_format_1_is_read_and_a_newer_or_damaged_one_is_pas
 
 @pytest.mark.full
 def test_under_nbclient_nothing_prompts_and_the_final_cell_needs_only_the_folder(
-    model, search, spread, home, monkeypatch
+    model, search, repository, home, monkeypatch
 ):
-    source = search.offer("b/spread", "standard deviation", "Hi", spread)
+    source = search.offer("b/spread", "standard deviation", "Hi", repository)
     mine = f"{CODE}\nopen('ran-in-the-kernel', 'w')"
     model.replies = [
         MISSING, act("search_github", query="deviation"), choose(source), submit(RIGHT), accept(), answer(mine),

@@ -70,6 +70,9 @@ class JupyterServer:
         self._process.terminate()
         with suppress(subprocess.TimeoutExpired):  # Jupyter now and then hangs while it shuts its kernels down
             self._process.wait(20)
+        self.kill()
+
+    def kill(self):
         self._process.kill()
         self._process.wait()
 

@@ -25,6 +25,10 @@ def refuse(reasons):
     return act("judge", reasons=reasons, acceptable=False)
 
 
+def choose(*sources):
+    return act("choose", candidates=[{"source": source, "reason": "Its README says so."} for source in sources])
+
+
 def fault(status, message="", **headers):
     return status, {name.replace("_", "-"): value for name, value in headers.items()}, {"error": {"message": message}}
 

@@ -11,6 +11,10 @@ def soon(holds, seconds=60):
     return True
 
 
+def runs(marker):
+    """Whether a process has `marker` in its command line."""
+    return subprocess.run(["pgrep", "-f", marker], capture_output=True).returncode == 0
+
+
 def ends(marker):
-    """Whether, before long, no process has `marker` in its command line."""
-    return soon(lambda: subprocess.run(["pgrep", "-f", marker], capture_output=True).returncode == 1)
+    return soon(lambda: not runs(marker))

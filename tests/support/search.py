@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from .repositories import git
+from .repositories import served
 from .sites import Site
 
 
@@ -37,9 +37,7 @@ class SearchService(Site):
         if readme:
             self.pages[f"/api/repos/{name}/readme"] = self.pages[f"/{name}"] = readme.encode()
         if folder:
-            git(folder, "update-server-info")
-            for file in (file for file in (folder / ".git").rglob("*") if file.is_file()):
-                self.pages[f"/{name}/{file.relative_to(folder / '.git')}"] = file.read_bytes()
+            self.pages |= {f"/{name}/{path}": content for path, content in served(folder).items()}
         return address
 
     def release(self, name, version, summary, description="", home=None):
