@@ -22,8 +22,9 @@ from msgspec.structs import replace
 
 from jupyter_toolmaker import ToolmakerError, bench, load
 from jupyter_toolmaker.environments import conda
+from jupyter_toolmaker.environments.backends import choose_backend
 from jupyter_toolmaker.environments.replay import replay
-from jupyter_toolmaker.environments.site import Site, choose_backend
+from jupyter_toolmaker.environments.site import Site
 from jupyter_toolmaker.install.knowledge import known_distribution
 from jupyter_toolmaker.install.repository import imports_in
 from jupyter_toolmaker.install.toolchains import with_compilers

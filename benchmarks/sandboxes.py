@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import closing
 
-from jupyter_toolmaker.environments.site import start_backend
+from jupyter_toolmaker.environments.backends import start_backend
 from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.protocol import Access, Sandbox
 from jupyter_toolmaker.settings import current_settings

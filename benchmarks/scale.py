@@ -3,7 +3,8 @@
     python benchmarks/scale.py [--shrink N] [files] [bytes] [tools]
 
 It works in a toolbox and a cache of its own, in the temporary folder, and needs 10 GB there. It fails if the largest size
-costs over twice as much a unit as the tenth, once the cost of next to nothing is taken off both.
+costs over twice as much a unit as the tenth, once the cost of next to nothing is taken off both. Each command starts with all files written out,
+since deleting those that the kernel still holds is many times quicker, and the smaller sizes would get that alone.
 """
 
 import argparse
@@ -29,11 +30,14 @@ FLOOR = (1.0, 10.0)
 
 
 def cost(*arguments: object) -> Cost:
+    return cost_of(sys.executable, "-m", "jupyter_toolmaker", *arguments)
+
+
+def cost_of(*command: object) -> Cost:
+    os.sync()
     start = time.monotonic()
     with tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen(
-            [sys.executable, "-m", "jupyter_toolmaker", *map(str, arguments)], stdout=log, stderr=log
-        )
+        child = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
         if status:
             log.seek(0)
@@ -56,6 +60,8 @@ def life_of_a_tool(lab: Path) -> Costs:
     yield "show", cost("show", "answer")
     yield "rm", cost("rm", "answer")
     yield "gc", cost("gc")
+    yield "baseline: `cp -R` of the source", cost_of("cp", "-R", lab, lab.parent / "copy")
+    yield "baseline: `rm -R` of that", cost_of("rm", "-R", lab.parent / "copy")
 
 
 def many_files(folder: Path, count: int) -> Costs:
@@ -122,7 +128,9 @@ def main() -> int:
                 costs = [run[command] for run in runs]
                 print(f"| {command} | " + " | ".join(f"{s:.1f} s, {mb:.0f} MB" for s, mb in costs) + " |", flush=True)
                 for floor, nothing, tenth, whole in zip(FLOOR, *costs, strict=True):
-                    in_proportion &= whole - nothing <= 20 * max(tenth - nothing, floor)
+                    in_proportion &= command.startswith("baseline") or whole - nothing <= 20 * max(
+                        tenth - nothing, floor
+                    )
     print("\nin proportion" if in_proportion else "\nOUT OF PROPORTION")
     return int(not in_proportion)
 

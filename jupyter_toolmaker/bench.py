@@ -10,6 +10,7 @@ from typing import Any
 
 from .api import make_tool, settings_here
 from .errors import SpecError, ToolmakerError
+from .evidence.comparing import TOLERANCE
 from .notebooks.trajectory import Trajectory
 from .options import Options
 from .record import Invocation
@@ -20,8 +21,6 @@ from .spec.tasks import parse_task
 from .store.journal import read_journal
 from .store.toolbox import Toolbox
 from .tool import Tool
-
-_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def check_task(tool: Tool, folder: Path) -> dict[str, list[str]]:
     task, expected = parse_task(read_text(folder / "task.yaml")), _expected(folder)
     invocations = ({"example": task.spec.invocation} if task.spec.invocation else {}) | task.tests
     return {
-        name: check_invocation(tool, invocation, folder / "data", expected[name], expected.get("rtol", _TOLERANCE))
+        name: check_invocation(tool, invocation, folder / "data", expected[name], expected.get("rtol", TOLERANCE))
         if name in expected
         else ["expected.json has no entry for it"]
         for name, invocation in invocations.items()

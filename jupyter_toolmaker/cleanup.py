@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .environments.backends import BACKENDS, start_backend
 from .environments.conda import program_hashes
-from .environments.site import BACKENDS, start_backend
 from .environments.turns import alone_in_cache
 from .errors import SandboxError, ToolboxError
 from .files import discard

@@ -1,6 +1,5 @@
 """What works on this machine, and the remedy for what does not."""
 
-import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from .agent.counsel import connect
-from .environments.site import AUTOMATIC, start_backend
+from .environments.backends import AUTOMATIC, start_backend
 from .errors import ToolmakerError
+from .files import can_write_in, nearest_existing
 from .network import index_url, without_credentials
 from .settings import Toolmaker
 from .sources.index import releases
@@ -26,8 +26,7 @@ class Finding:
 
 
 def _folder(path: Path, variable: str) -> str:
-    nearest = next(folder for folder in (path, *path.parents) if os.path.exists(folder))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+    if not can_write_in(nearest := nearest_existing(path)):
         raise ToolmakerError(f"{path} cannot be written. Set {variable} to a folder of your own.")
     return f"{path} ({shutil.disk_usage(nearest).free / 2**30:,.0f} GB free)"
 

@@ -10,8 +10,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from .environments.backends import choose_backend
 from .environments.environment import ensure_built
-from .environments.site import Site, choose_backend, granted
+from .environments.site import Site, granted
 from .events import Failed, Finished, Phase, Started
 from .notebooks.live import watching
 from .record import Record

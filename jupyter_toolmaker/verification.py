@@ -13,15 +13,16 @@ from .environments.failure import Failure
 from .environments.site import Site
 from .errors import ArgumentError, SpecError, ToolmakerError
 from .events import reported
-from .evidence.cases import Cases, capture, unpacked
+from .evidence.cases import Cases, capture
 from .evidence.comparing import TOLERANCE
 from .evidence.gathering import Subject, gather, in_words, spread
 from .evidence.trial import Trial, try_out, without_secrets
 from .files import staging
 from .install.survey import survey
 from .record import Check, Record
+from .runtime.guest.codec import unpacked
 from .runtime.worker import Worker
-from .store.toolbox import Toolbox
+from .store.toolbox import holder
 
 
 def _cases(record: Record, data: Path) -> Cases | None:
@@ -56,8 +57,8 @@ def _same_as_when_made(trial: Trial, checks: list[Check], data: Path, site: Site
 
 
 def verify(record: Record, site: Site) -> list[Check]:
-    home, names = site.settings.home_path, record.names
-    data, source = Toolbox(home).folder(record.version) / "data", record.lock.source
+    names, source = record.names, record.lock.source
+    data = holder(record.version, site.settings).folder(record.version) / "data"
     # A lock that differs in one idle variable is built afresh, and leaves the environment that is in use alone.
     lock = replace(record.lock, variables=(*record.lock.variables, ("TOOLMAKER_VERIFYING", uuid.uuid4().hex)))
     cases = _cases(record, data)

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 from ..environments.requirements import name_of
 from ..recipe import Recipe, steps_for
 
+Stub = Annotated[str, Meta(description="One def with annotations and a docstring with >>> examples; no body.")]
+
 
 class Action(Struct, frozen=True):
     pass
@@ -124,7 +126,7 @@ class Submit(Action, frozen=True):
 class Draft(Action, frozen=True):
     """Propose the function's stub."""
 
-    stub: Annotated[str, Meta(description="One def with annotations and a docstring with >>> examples; no body.")]
+    stub: Stub
 
 
 class TryCases(Action, frozen=True):

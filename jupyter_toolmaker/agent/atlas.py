@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..install.repository import SIDELINE, Repository, parsed
+from ..install.repository import SIDELINE, Repository
 from ..install.survey import Survey
+from ..spec.names import parsed
 from .hands import notebook_text
 from .ranking import best, scores, split
 

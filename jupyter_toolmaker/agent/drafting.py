@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from ..errors import MakeError, SpecError
 from ..events import Drafted, Phase
 from ..evidence.cases import Cases, capture
-from ..evidence.stand_ins import stand_in
+from ..evidence.stand_ins import stand_ins_for
 from ..install.survey import Survey
 from ..options import Options
 from ..record import Spec
 from ..runtime.plain import summary
+from ..spec.bodies import normalised
 from ..spec.functions import function_spec
 from ..spec.names import import_line
 from .actions import Draft, GiveUp
@@ -35,6 +36,14 @@ def _measured(value: object) -> bool:
     return hasattr(value, "shape") or bool(numbers)
 
 
+def read_stub(text: str) -> Spec:
+    """A model's stub for the user to take. With a body, it would pass the model's code off as her own."""
+    spec = function_spec(normalised(text))
+    if spec.form != "stub" or not spec.examples:
+        raise SpecError(f"`{spec.name}` must have a docstring with an example, and no body.")
+    return spec
+
+
 def draft(
     counsel: Counsel,
     survey: Survey,
@@ -45,11 +54,7 @@ def draft(
 ) -> tuple[Spec, Cases]:
     counsel.site.emit(Phase("Drafting the stub"))
     visible = mentioned(words, namespace)
-    shown = (
-        {n: stand_ins[n] if n in stand_ins else stand_in(v, f"`{n}`") for n, v in visible.items()}
-        if options.private
-        else visible
-    )
+    shown = stand_ins_for(visible, stand_ins) if options.private else visible
     variables = {name: summary(value) for name, value in shown.items()}
     task = prompt(
         "draft_task", words=words, variables=variables, options=options, atlas=chart(survey, words, counsel.window // 4)

@@ -19,10 +19,13 @@ from .prompting import prompt
 T = TypeVar("T")
 
 
-def exception_name(failure: Failure) -> str:
+def discreetly(exception: str) -> str:
     """Only a built-in name, since code could name an exception after a value."""
-    name = failure.headline.partition(":")[0]
-    return name if isinstance(getattr(builtins, name, None), type) else "an exception"
+    return exception if isinstance(getattr(builtins, exception, None), type) else "an exception"
+
+
+def exception_name(failure: Failure) -> str:
+    return discreetly(failure.headline.partition(":")[0])
 
 
 def _report(workshop: Workshop, failure: Failure) -> dict[str, object]:

@@ -16,7 +16,7 @@ from ..lock import Lock, Source
 from ..record import Record
 from ..settings import Toolmaker
 from ..store.journal import read_journal
-from ..store.toolbox import Toolbox, encode_record
+from ..store.toolbox import encode_record, holder
 from ..store.versions import for_sharing, version_of
 from .archive import BundleError, files_under
 from .recorded import Recorded, read_recorded, recorded_parts, without_her_data
@@ -70,8 +70,8 @@ def _journal(entries: Iterable[Entry], record: Record, private: bool) -> list[En
 
 def stored_folder(record: Record, settings: Toolmaker) -> Path | None:
     """None for a tool that only a project's pins hold."""
-    homes = map(Toolbox, [settings.home_path, *settings.shared_paths])
-    return next((home.folder(record.version) for home in homes if home.has(record.version)), None)
+    toolbox = holder(record.version, settings)
+    return toolbox.folder(record.version) if toolbox.has(record.version) else None
 
 
 def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Contents:

@@ -2,19 +2,16 @@
 
 import shutil
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..environments import conda
 from ..environments.assets import asset_files
-from ..environments.carried import carried_folder, carried_wheels, downloaded, source_tree, wheels_of
+from ..environments.carried import carried_folder, carried_wheels, downloaded, wheels_of
 from ..environments.failure import Failure
-from ..environments.platforms import require_platform
-from ..environments.replay import builds_online, fetch_packages, install_all
+from ..environments.replay import builds_online, fetch_packages, install_all, rebuilding
 from ..environments.site import Site
-from ..environments.workbench import Workbench
 from ..events import Phase, reported
 from ..files import staging
 from ..lock import Lock, Package
@@ -31,11 +28,6 @@ def built_online(settings: Toolmaker, lock: Lock) -> list[Package]:
     return [package for package in unbuilt if package not in built and builds_online(package, files.get(package))]
 
 
-def _bench(site: Site, lock: Lock, network: bool) -> closing[Workbench]:
-    require_platform(lock, site.target, "run `jupyter-toolmaker relock NAME`")
-    return closing(Workbench(site, lock, source_tree(site.settings, lock, site.emit), network))
-
-
 def with_wheels(site: Site, lock: Lock) -> Lock:
     """The lock with a wheel beside it for each package whose build needs the network."""
     if not (wanted := built_online(site.settings, lock)):
@@ -43,8 +35,7 @@ def with_wheels(site: Site, lock: Lock) -> Lock:
     site.emit(Phase(f"Building {', '.join(package.name for package in wanted)} ahead"))
     with staging(site.settings.cache_path / "sources") as scratch:
         try:
-            with _bench(site, lock, network=True) as bench:
-                bench.prepare()
+            with rebuilding(site, lock) as bench:
                 install_all(bench, lock)
                 # These are the very wheels that uv has just installed.
                 copy = 'find "$UV_CACHE_DIR"/sdists-* -type f -name "*.whl" -exec cp -t "$OURS/kept" {} +'
@@ -74,8 +65,7 @@ def rehearse(site: Site, lock: Lock) -> None:
         return
     site.emit(Phase("Trying the build with the network off"))
     try:
-        with _bench(site, lock, network=False) as bench:
-            bench.prepare()
+        with rebuilding(site, lock, network=False) as bench:
             install_all(bench, lock)
     except Failure as failure:
         raise BundleError(

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..evidence.cases import Cases, packed, unpacked
+from ..evidence.cases import Cases
 from ..files import leaves_its_folder
 from ..record import Record
+from ..runtime.guest.codec import packed, unpacked
 from ..runtime.plain import jsonable
 from ..sandbox.protocol import Mount
 from .archive import BundleError, damaged, files_under

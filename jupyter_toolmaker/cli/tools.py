@@ -85,7 +85,7 @@ def _list(given: argparse.Namespace) -> int:
     if given.json:
         print_json([_summary(record) for record in records])
     else:
-        print(table_text(records) if records or not query.strip() else printable(f"No tool matches {query}."))
+        print(table_text(records, query))
     return 0
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..agent.counsel import connect
-from ..environments.site import choose_backend
+from ..environments.backends import choose_backend
 from ..environments.turns import ordering
 from ..errors import DownloadError, InstallError, MakeError, ModelError, SourceError
 from ..events import Finished, Note

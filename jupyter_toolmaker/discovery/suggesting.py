@@ -12,16 +12,17 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from ..agent.actions import Action, GiveUp
+from ..agent.actions import Action, GiveUp, Stub
 from ..agent.atlas import chart
 from ..agent.counsel import connect
+from ..agent.drafting import read_stub
 from ..agent.prompting import prompt
 from ..agent.ranking import scores
 from ..errors import MakeError, SpecError
 from ..events import Emit, Finished, Offer, Phase, reported
 from ..evidence.cases import capture
 from ..files import write_atomically
-from ..install.repository import SIDELINE, Repository, parsed
+from ..install.repository import SIDELINE, Repository
 from ..install.survey import Survey, survey
 from ..lock import digest
 from ..making.order import Order
@@ -33,7 +34,7 @@ from ..record import Spec
 from ..settings import Toolmaker
 from ..sources.fetch import Sources
 from ..spec.bodies import Request, normalised
-from ..spec.functions import function_spec
+from ..spec.names import statements
 from .errand import Errand, errand
 
 MOST_SUGGESTIONS = 8
@@ -66,7 +67,7 @@ class Suggestion(Struct, frozen=True):
 
 
 class _Idea(Struct, frozen=True):
-    stub: Annotated[str, Meta(description="One def with annotations and a docstring with >>> examples; no body.")]
+    stub: Stub
     basis: Annotated[str, Meta(description="The repository's files that show this use.")]
 
 
@@ -99,8 +100,8 @@ def _by_rule(found: Survey, source: str, focus: str) -> list[Suggestion]:
     """With no model: the public functions that the tutorials call most, and then the documented ones, to be wrapped."""
     repository, mentions, ranked = found.repository, _mentions(found.repository), []
     for name in [name for name in repository.matching(r"[^/]+\.py") if not SIDELINE.search(name)][:1500]:
-        tree = parsed(repository.text(name)) if (module := _module(found, name)) else None
-        for node in tree.body if tree else ():
+        module = _module(found, name)
+        for node in statements(repository.text(name)) if module else ():
             if isinstance(node, ast.FunctionDef) and node.name[0] != "_":
                 shown = [file for file, calls in mentions.items() if calls[node.name] and file != name]
                 if (doc := ast.get_docstring(node) or "") or shown:
@@ -118,10 +119,7 @@ def _by_rule(found: Survey, source: str, focus: str) -> list[Suggestion]:
 
 
 def _checked(idea: _Idea, source: str) -> Suggestion:
-    spec = function_spec(normalised(idea.stub))
-    # With a body, the cell would pass the model's code off as the user's own.
-    if spec.form != "stub" or not spec.examples:
-        raise SpecError(f"`{spec.name}` must have a docstring with an example, and no body.")
+    spec = read_stub(idea.stub)
     if capture(spec, {spec.name}, {}).mounts:
         raise SpecError(f"An example of `{spec.name}` names a file of the user's. Use literals.")
     return Suggestion(spec.name, _summary(spec.doc), source, spec.text, None, idea.basis[:200])

@@ -4,8 +4,9 @@ import json
 import re
 import tarfile
 import zipfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from shlex import join, quote
 
@@ -19,7 +20,7 @@ from .bench import Bench
 from .carried import carried_wheels, source_tree
 from .failure import Failure
 from .platforms import require_platform
-from .resolve import put_backend
+from .pyproject import put_backend
 from .site import Site
 from .workbench import GUEST, Workbench, uv_dates
 
@@ -161,12 +162,19 @@ def finish(bench: Workbench, lock: Lock) -> None:
         bench.sandbox.snapshot(lock.key)
 
 
+@contextmanager
+def rebuilding(site: Site, lock: Lock, network: bool = True) -> Iterator[Workbench]:
+    """A prepared workbench for a stored lock."""
+    require_platform(lock, site.target, "run `jupyter-toolmaker relock NAME`")
+    with closing(Workbench(site, lock, source_tree(site.settings, lock, site.emit), network)) as bench:
+        bench.prepare()
+        yield bench
+
+
 def replay(site: Site, lock: Lock) -> None:
     """Build the environment of a stored lock."""
-    require_platform(lock, site.target, "run `jupyter-toolmaker relock NAME`")
     try:
-        with closing(Workbench(site, lock, source_tree(site.settings, lock, site.emit))) as bench:
-            bench.prepare()
+        with rebuilding(site, lock) as bench:
             finish(bench, lock)
     except Failure as failure:
         raise InstallError(

@@ -4,55 +4,21 @@ import json
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from shlex import join
 from typing import Any
 
-import msgspec
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from ..lock import Lock, Package
+from ..lock import Package
 from ..network import without_credentials
 from ..recipe import Recipe
-from .bench import Bench
 from .failure import Failure
+from .pyproject import project_folder, put_backend, read_pyproject
 from .requirements import name_of, parse_requirement
-from .workbench import BUILD_TOOLS, GUEST, Workbench, uv_dates
+from .workbench import BUILD_TOOLS, Workbench, uv_dates
 
 _ALWAYS = (*BUILD_TOOLS, "pip")
-
-
-class _Project(msgspec.Struct):
-    name: str = ""
-    dependencies: tuple[str, ...] = ()
-    dynamic: tuple[str, ...] = ()
-
-
-class _Pyproject(msgspec.Struct, rename="kebab"):
-    """The parts that are read. A file in which they have another shape says nothing."""
-
-    project: _Project | None = None
-    build_system: dict[str, Any] | None = None
-
-
-def read_pyproject(folder: Path) -> dict[str, Any]:
-    try:
-        document = tomllib.loads((folder / "pyproject.toml").read_text("utf-8-sig"))
-        msgspec.convert(document, _Pyproject)
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError):
-        return {}
-    return document
-
-
-def project_folder(lock: Lock, tree: Path | None) -> Path:
-    assert tree and lock.source
-    return tree / lock.source.subdir / lock.folder
-
-
-def put_backend(bench: Bench, requires: Iterable[str] = ()) -> None:
-    system = read_pyproject(project_folder(bench.lock, bench.tree)).get("build-system", {}) | {"requires": [*requires]}
-    bench.put({"backend.py": GUEST / "backend.py", "system.json": json.dumps(system, default=str).encode()})
 
 
 def _wanted(texts: Iterable[str], recipe: Recipe) -> list[Requirement]:

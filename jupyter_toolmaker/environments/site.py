@@ -1,78 +1,15 @@
-"""Where environments are built and run: a back end that really starts, and what may enter it."""
+"""Where environments are built and run, and what may enter there."""
 
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from ..errors import DownloadError, SandboxError, SpecError
+from ..errors import SpecError
 from ..events import Emit
-from ..sandbox.limits import Limits
 from ..sandbox.protocol import Backend, Target
 from ..settings import Toolmaker
-
-AUTOMATIC = ("bubblewrap", "docker", "landlock")
-BACKENDS = (*AUTOMATIC, "none")
-
-
-def _backend(name: str, settings: Toolmaker) -> Backend:
-    # Each is imported only when chosen: the docker SDK and rattler are slow to load.
-    if name == "docker":
-        from ..sandbox.docker import Docker
-
-        return Docker(settings)
-    if name == "landlock":
-        from ..sandbox.landlock.backend import Landlock
-
-        return Landlock(settings.cache_path)
-    if name == "none":
-        from ..sandbox.unconfined import Unconfined
-
-        return Unconfined(settings.cache_path)
-    from ..sandbox.bubblewrap import Bubblewrap
-
-    return Bubblewrap(settings.cache_path, lambda target: program(settings, target, "bubblewrap >=0.11") / "bin/bwrap")
-
-
-def program(settings: Toolmaker, target: Target, spec: str) -> Path:
-    """The prefix of a program of our own for `target`, fetched from conda-forge once."""
-    name = "-".join(spec.partition(",")[0].replace(">=", "").split())
-    home = settings.cache_path / "programs" / f"{name}-{target.platform}"
-    if not home.is_dir():
-        from .conda import install_program
-
-        install_program(settings, target, spec, home)
-    return home
-
-
-def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
-    if name not in BACKENDS:
-        raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
-    backend = _backend(name, settings)
-    backend.limits = Limits.of(settings)
-    try:
-        return backend, backend.start()
-    except DownloadError as error:
-        raise SandboxError(f"{name} could not be fetched. {error}") from None
-    except PermissionError as error:
-        raise SandboxError(f"Cannot use {error.filename}. Set TOOLMAKER_CACHE to a folder of your own.") from None
-
-
-def choose_backend(settings: Toolmaker, chosen: str | None = None, preferred: str = "") -> tuple[Backend, Target]:
-    """The chosen back end, or else the first that starts. `none` is only ever chosen."""
-    if name := (chosen or settings.sandbox).strip().lower():
-        return start_backend(name, settings)
-    if preferred == "landlock" and not any(settings.cache_path.glob("environments/landlock/keys/*")):
-        preferred = ""  # someone else's tool must not choose the weakest sandbox for this machine
-    reasons = []
-    for name in sorted(AUTOMATIC, key=lambda name: name != preferred):
-        try:
-            return start_backend(name, settings)
-        except SandboxError as error:
-            reasons.append(f"- {error}")
-    last_resort = "To run the repository's code with no protection at all, set TOOLMAKER_SANDBOX=none."
-    raise SandboxError("\n".join(["No sandbox starts on this machine.", *reasons, last_resort]))
+from .backends import choose_backend, program, start_backend  # noqa: F401 (released here)
 
 
 def granted(names: Iterable[str]) -> dict[str, str]:

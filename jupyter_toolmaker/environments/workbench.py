@@ -18,9 +18,10 @@ from ..sandbox.transfer import put
 from . import conda
 from .activation import OURS, activation, connect
 from .assets import asset_mount
+from .backends import program
 from .bench import Bench
 from .failure import Failure, Stage
-from .site import Site, program
+from .site import Site
 
 GUEST = Path(__file__).parent / "guest"
 BUILD_TOOLS = ("setuptools", "wheel")

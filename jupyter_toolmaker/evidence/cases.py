@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -12,19 +11,12 @@ from typing import Any
 from ..errors import SpecError
 from ..record import Example, Role, Spec
 from ..runtime.guest import codec
+from ..runtime.guest.codec import packed, unpacked
 from ..runtime.paths import Files, task_mounts
 from ..sandbox.protocol import Mount
 from ..spec.names import free_names, import_line
 
 _TYPES = {"pandas": r"DataFrame|Series", "numpy": r"ndarray|NDArray", "scipy": r"sparse|cs[rc]_(matrix|array)"}
-
-
-def packed(fields: dict[str, Any]) -> bytes:
-    return b"".join(codec.pack(fields))
-
-
-def unpacked(content: bytes) -> dict[str, Any]:
-    return codec.unpack(*codec.receive(io.BytesIO(content)))
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,16 @@ from ..environments.failure import Failure
 from ..environments.site import Site
 from ..events import reported
 from ..files import staging
+from ..install.outages import raise_if_outage
 from ..install.repository import Repository
 from ..record import Check, Spec
 from ..runtime.worker import Worker
 from .cases import Cases
 from .comparing import TOLERANCE, distance
+from .promises import NO_EXAMPLE
 from .provenance import repository_ran
 from .response import Probe, faults_in_the_text, file_hashes, responds
 from .trial import Trial, try_out
-
-_NO_EXAMPLE = "no example calls the tool"
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
         why = (
             f"not tried: one run takes {trial.seconds:.0f} s, more than TOOLMAKER_EVIDENCE_SECONDS"
             if trial.calls
-            else _NO_EXAMPLE
+            else NO_EXAMPLE
         )
         return Check("responds", "inconclusive", why), Check("repeatable", "inconclusive", why)
     deadline = time.monotonic() + budget
@@ -73,9 +73,9 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
                 worker, subject.spec, subject.code, subject.cases, subject.names, scratch / "again", quiet=True
             )
         except Failure as failure:
-            return Check("responds", "inconclusive", "not tried"), Check(
-                "repeatable", "failed", f"a second run fails: {failure}"
-            )
+            raise_if_outage(failure, subject.site.settings.cache_path)
+            repeatable = Check("repeatable", "failed", f"a second run fails: {failure}")
+            return Check("responds", "inconclusive", "not tried"), repeatable
         repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
         if repeatable.status != "passed" or call.arguments is None:
             why = "its arguments are not plain data" if call.arguments is None else "its result changes by itself"
@@ -86,20 +86,11 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             if len(trial.calls) == 1
             else {}
         )
-        baseline = call.result, stable
-        return responds(
-            Probe(
-                worker,
-                subject.spec,
-                subject.code,
-                subject.cases,
-                call.arguments,
-                baseline,
-                again.seconds,
-                deadline,
-                scratch,
-            )
-        ), repeatable
+        probe = Probe(
+            worker, subject.spec, subject.code, subject.cases, call.arguments, (call.result, stable), again.seconds,
+            deadline, scratch,
+        )  # fmt: skip
+        return responds(probe), repeatable
 
 
 def gather(subject: Subject, trial: Trial) -> list[Check]:

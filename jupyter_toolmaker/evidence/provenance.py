@@ -4,6 +4,7 @@ import re
 
 from ..install.repository import Repository
 from ..record import Check
+from .promises import NO_EXAMPLE
 from .trial import Trial
 
 _LISTED = 6
@@ -13,7 +14,7 @@ def repository_ran(trial: Trial, code: str, repository: Repository | None) -> Ch
     if not repository:
         return Check("repository", "not applicable", "this tool has none")
     if not trial.calls:
-        return Check("repository", "inconclusive", "no example calls the tool")
+        return Check("repository", "inconclusive", NO_EXAMPLE)
     found: dict[str, None] = {}
     for kind, file, line, name in trial.ran:
         shown = file.removeprefix("installed:")

@@ -13,8 +13,8 @@ from typing import Any
 from ..errors import ToolError
 from ..files import file_hash, remove_tree
 from ..record import Check, Spec
-from ..runtime.calls import as_promised, call_request
-from ..runtime.paths import promised, transformed
+from ..runtime.calls import call_request, promised_result
+from ..runtime.paths import promised
 from ..runtime.signature import signature_of
 from ..runtime.worker import Worker
 from ..sandbox.protocol import Mount
@@ -68,9 +68,7 @@ class Probe:
         remove_tree(folder)
         if reply["wrote"] and self.baseline[1]:
             self.worker.collect(folder)
-        return transformed(reply["result"], lambda text: as_promised(text, layout.input, layout.output)), file_hashes(
-            folder
-        )
+        return promised_result(reply, layout), file_hashes(folder)
 
     def _try(self, what: str, calls: Iterator[tuple[dict[str, Any], list[Mount]]]) -> None:
         for arguments, mounts in calls:
@@ -98,7 +96,7 @@ class Probe:
 
         def plain(value: Any) -> bool:
             items = value if isinstance(value, list | tuple) else [value]
-            return not any(is_path(item, "") for item in items)
+            return not any(is_path(item) for item in items)
 
         names = [name for name, value in self.arguments.items() if plain(value) and not _ABOUT_THE_RUN.fullmatch(name)]
         for name in names:

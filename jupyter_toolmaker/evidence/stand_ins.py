@@ -51,7 +51,7 @@ def _column(values: pd.Series, rows: int, random: np.random.Generator, what: str
 
 def stand_in(value: Any, what: str) -> Any:
     random = np.random.default_rng(0)
-    if value is None or is_path(value, ""):
+    if value is None or is_path(value):
         return value
     if isinstance(value, pd.DataFrame):
         columns = [_column(value.iloc[:, n], _ROWS, random, what) for n in range(value.shape[1])]
@@ -64,11 +64,16 @@ def stand_in(value: Any, what: str) -> Any:
         return (list if isinstance(value, list) else tuple)(
             _column(pd.Series(value), len(value), random, what).tolist()
         )
-    if isinstance(value, list) and all(is_path(item, "") for item in value):
+    if isinstance(value, list) and all(is_path(item) for item in value):
         return value
     if isinstance(value, bool | int | float):
         return type(value)(1)
     raise _ask_for_one(what)
+
+
+def stand_ins_for(variables: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given` has her own stand-ins, by name."""
+    return {name: given[name] if name in given else stand_in(value, f"`{name}`") for name, value in variables.items()}
 
 
 def _table(path: Path, made: Path) -> Path:
@@ -87,10 +92,8 @@ def _table(path: Path, made: Path) -> Path:
 
 
 def stand_in_cases(cases: Cases, given: Mapping[str, Any], folder: Path) -> Cases:
-    """The same examples on made-up data, with no expected answers. `given` has her own stand-ins, by name."""
-    made = {
-        name: given[name] if name in given else stand_in(cases.variables[name], f"`{name}`") for name in cases.captured
-    }
+    """The same examples on made-up data, with no expected answers."""
+    made = stand_ins_for({name: cases.variables[name] for name in cases.captured}, given)
     mounts = [
         dataclasses.replace(
             mount, host=Path(given.get(mount.host.name) or _table(mount.host, folder / f"stand-in-{n}"))

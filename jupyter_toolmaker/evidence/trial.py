@@ -1,7 +1,6 @@
 """One run of a candidate on its examples, from a clean snapshot, and what that run shows."""
 
 import ast
-import doctest
 import math
 import os
 import time
@@ -18,23 +17,13 @@ from ..errors import ToolCrashed, ToolTimeout
 from ..events import Output
 from ..record import Check, Example, Spec
 from ..runtime.calls import as_promised
+from ..runtime.guest.codec import packed
 from ..runtime.paths import promised, transformed
-from ..runtime.plain import summary
-from ..runtime.signature import bind, conversions, fits
+from ..runtime.signature import bind, conversions
 from ..runtime.worker import Worker
 from ..sandbox.output import masked
-from .cases import Cases, packed
-from .formats import opens
-
-_FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-
-
-@dataclass(frozen=True)
-class Observed:
-    """One call that the examples made. Its paths are under /mount; `arguments` is None if they were not plain data."""
-
-    arguments: dict[str, Any] | None
-    result: Any
+from .cases import Cases
+from .promises import Observed, examples_hold, files_open, result_as_declared
 
 
 @dataclass
@@ -86,77 +75,6 @@ def check_imports(worker: Worker, code: str) -> None:
     ask(worker, {"operation": "imports", "code": code, "statements": statements}, "import")
 
 
-def _mismatch(example: Example, outcome: dict[str, Any]) -> str | None:
-    error = outcome["error"]
-    got = f"{error['kind']}: {error['message']}" if error else outcome["printed"]
-    want = example.raises or example.want
-    got = error["kind"] if error and ":" not in want else got
-    kind, colon, message = want.partition(":")
-    want = kind.rpartition(".")[2] + colon + message if example.raises else want
-    # An example with nothing below it shows how to call the tool, and expects no particular answer.
-    if not want or doctest.OutputChecker().check_output(f"{want}\n", f"{got.rstrip()}\n", _FLAGS):
-        return None
-    return f">>> {example.source}\nexpected: {want}\ngot: {got.strip()[:2000] or 'nothing'}"
-
-
-def _examples_hold(cases: Cases, outcomes: list[dict[str, Any]]) -> Check:
-    wrong = list(filter(None, map(_mismatch, cases.examples, outcomes)))
-    stated = sum(bool(example.want) for example in cases.examples)
-    if wrong:
-        return Check("examples", "failed", "\n".join(wrong))
-    return Check("examples", "passed", f"{len(cases.examples)} ran, {stated or 'none'} of them with an expected answer")
-
-
-def _result_as_declared(spec: Spec, calls: list[Observed]) -> Check:
-    if not calls or not spec.returns or spec.form == "wrap":
-        return Check("result", "not applicable", "no return type is declared" if calls else "no example calls the tool")
-    problems = []
-    for result in (call.result for call in calls):
-        if not fits(result, spec.returns):
-            problems.append(f"the result is {type(result).__name__}, not {spec.returns}")
-            continue
-        for key in spec.fields:
-            if key.name not in result:
-                problems.append(f"the key `{key.name}` is missing")
-            elif not fits(result[key.name], key.type):
-                problems.append(f"`{key.name}` is {summary(result[key.name], 60)}, not {key.type}")
-    return Check(
-        "result",
-        "failed" if problems else "passed",
-        "; ".join(dict.fromkeys(problems)) or f"is {spec.returns} as declared",
-    )
-
-
-def _output_paths(value: Any) -> list[str]:
-    found: list[str] = []
-    transformed(value, lambda text: found.append(os.fspath(text)))
-    return [
-        os.path.normpath(text).removeprefix("/mount/output/") for text in found if text.startswith("/mount/output/")
-    ]
-
-
-def _files_open(spec: Spec, trial: Trial) -> Check:
-    outputs = [parameter.name for parameter in spec.parameters if parameter.role == "output"]
-    named = [[call.result, *((call.arguments or {}).get(name) for name in outputs)] for call in trial.calls]
-    names = list(dict.fromkeys(_output_paths(named)))
-    if not names:
-        return Check("files", "not applicable", "none is promised")
-    written = [
-        str(path.relative_to(trial.outputs))
-        for path in trial.outputs.rglob("*")
-        if path.is_file() and path.stat().st_size
-    ]
-    missing = [os.path.basename(name) for name in names if not any(file.startswith(name) for file in written)]
-    broken = [os.path.basename(name) for name in written if not opens(trial.outputs / name)]
-    problems = [
-        *(f"{name} is missing or empty" for name in missing),
-        *(f"{name} is not what its name says" for name in broken),
-    ]
-    return Check(
-        "files", "failed" if problems else "passed", "; ".join(problems) or f"{len(written)} written and whole"
-    )
-
-
 def _observed(worker: Worker, spec: Spec, call: dict[str, Any]) -> Observed:
     layout = worker.layout
     call = transformed(
@@ -203,8 +121,8 @@ def try_out(
     if reply["wrote"]:
         worker.collect(outputs)
     trial.calls = [_observed(worker, spec, call) for call in reply["calls"]]
-    holds = _examples_hold(cases, reply["outcomes"][len(cases.imports) :])
-    trial.checks = [holds, _result_as_declared(spec, trial.calls), _files_open(spec, trial)]
+    holds = examples_hold(cases, reply["outcomes"][len(cases.imports) :])
+    trial.checks = [holds, result_as_declared(spec, trial.calls), files_open(spec, trial.calls, outputs)]
     return trial
 
 

@@ -12,7 +12,8 @@ from ..lock import Lock
 from ..record import Parameter, Record
 from ..settings import Toolmaker
 from .literals import check_names, text_literal
-from .script import TOOL, install_steps
+from .program import TOOL
+from .script import install_steps
 from .writing import MARK, AtWork
 
 DOCKER_FILES = ["Dockerfile", "Apptainer.def", "install.sh", "files"]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..bundles.contents import Contents
 from ..evidence.comparing import TOLERANCE
-from ..notebooks.examples import example_call
+from ..notebooks.examples import example_arguments
 from ..record import Parameter, Record
 from .literals import value_literal
 
@@ -39,12 +39,7 @@ def _first_call(found: Contents) -> dict[str, Any]:
     if spec.invocation:
         return spec.invocation.arguments
     examples = tuple(found.recorded.cases.examples) if found.recorded.results else spec.examples
-    call = ast.parse(example_call(replace(found.record, spec=replace(spec, examples=examples))), mode="eval").body
-    assert isinstance(call, ast.Call)
-    ordered = (p.name for p in spec.parameters if p.kind in ("positional", "either"))
-    nodes = dict(zip(ordered, call.args, strict=False)) | {
-        keyword.arg or "": keyword.value for keyword in call.keywords
-    }
+    nodes = example_arguments(replace(found.record, spec=replace(spec, examples=examples)))
     paths = {p.name for p in spec.parameters if p.role}
     return {
         name: ... if name in paths or re.search(r"""/|\w\.[A-Za-z]\w*['"]""", ast.unparse(node)) else _literal(node)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from email.parser import HeaderParser
 from pathlib import Path
 
-from ..environments.resolve import read_pyproject
+from ..environments.pyproject import read_pyproject
 from ..notebooks.markdown import blocks, fenced, folded, prose
-from ..notebooks.text import CHECK_MARKS, facts
+from ..notebooks.text import CHECK_MARKS, author, facts
 from ..record import Record
 
 _LONGEST = 40_000
@@ -48,10 +48,9 @@ def _asked_for(readme: str) -> list[str]:
 
 
 def _author(record: Record) -> str:
-    model = record.usage.model
-    by = {"user": "the tool's maker", "wrap": f"--wrap {record.options.wrap}", "model": f"the model {model}"}
-    helped = record.author != "model" and record.usage.calls
-    return by[record.author] + (f"; the model {model} mended its environment" if helped else "")
+    if record.author == "model":
+        return f"the model {author(record)}"
+    return author(record) + f"; the model {record.usage.model} mended its environment" * bool(record.usage.calls)
 
 
 def provenance(record: Record, tree: Path | None) -> str:

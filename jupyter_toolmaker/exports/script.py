@@ -3,8 +3,6 @@
 import base64
 import gzip
 import io
-import json
-import re
 import shutil
 import tarfile
 from collections.abc import Mapping
@@ -25,16 +23,13 @@ from ..environments.workbench import UV
 from ..errors import SpecError
 from ..files import file_hash, staging
 from ..lock import Asset, Lock, Package, digest
-from ..notebooks.text import headline
 from ..record import Record
-from ..runtime.guest import codec
-from ..runtime.signature import conversions
 from ..sandbox.commands import layout_variables
 from ..sandbox.protocol import Layout, Target
 from ..settings import Toolmaker
 from ..sources.archives import unpack
+from .program import TOOL, program_files
 
-TOOL = "/opt/tool"  # the runner and the code
 _OURS = "/opt/build"  # not under /tmp, which Apptainer shares with the host while it builds
 _MAX_INLINE = 20 * 2**20
 _OLDEST_GLIBC = "2.28"
@@ -166,30 +161,6 @@ class Script(Bench):
             self.lines.append(f"printf %s {asset.revision} | write {quote(f'{name}/refs/{asset.ref}')}")
 
 
-def _runner(record: Record, layout: Layout) -> dict[str, bytes]:
-    """The program that calls the tool, with the worker's own way of loading code and reading results."""
-    spec, kinds = record.spec, conversions(record.spec)
-    for parameter in spec.parameters:
-        if found := re.search(r"\b(DataFrame|Series)\b", parameter.annotation):
-            kinds[parameter.name] = found[1]
-    variadic = next((p.name for p in spec.parameters if p.kind == "args"), "")
-    ordered = [p for p in spec.parameters if p.kind in ("positional", "either")]
-    tool = {
-        "name": spec.name, "signature": headline(record), "doc": spec.doc, "kinds": kinds, "variadic": variadic,
-        "parameters": [p.name for p in ordered], "loose": spec.form == "wrap",
-        "positional": [p.name for p in ordered if variadic or p.kind == "positional"],
-        "in_repository": record.lock.run_in_repository,
-    }  # fmt: skip
-    guest = Path(codec.__file__).parent
-    run = f'#!/bin/bash\n. {TOOL}/variables\n{activation(record.lock, layout, record.options.network)}exec python {TOOL}/main.py "$@"'
-    return {
-        "run": run.encode(),
-        "main.py": (Path(__file__).parent / "guest/main.py").read_bytes(),
-        "tool.json": json.dumps(tool, indent=1).encode(),
-        **{f"_toolmaker/{path.name}": path.read_bytes() for path in sorted(guest.glob("*.py"))},
-    }
-
-
 def _exports(variables: Mapping[str, str]) -> str:
     return "".join(f"export {name}={quote(value)}\n" for name, value in variables.items())
 
@@ -219,7 +190,7 @@ def install_steps(record: Record, lock: Lock, settings: Toolmaker, context: Path
     script.prepare()
     install_all(script, lock)
     tidy(script)
-    files = _runner(record, layout) | {"variables": _exports(variables).encode()}
+    files = program_files(record, layout) | {"variables": _exports(variables).encode()}
     files |= {"code.py": record.code.encode()} if context else {}
     script.lines += [_file(f"{TOOL}/{name}", content) for name, content in files.items()]
     kept = [TOOL, layout.prefix, layout.home, layout.assets, f"{layout.workspace}/{lock.workspace}"]

@@ -11,7 +11,7 @@ from ..bundles.contents import Contents, contents, source_parts
 from ..environments.site import Site
 from ..environments.turns import using_cache
 from ..errors import SpecError
-from ..files import discard, staging
+from ..files import can_write_in, discard, nearest_existing, staging
 from ..record import Record
 from ..settings import Toolmaker
 
@@ -53,8 +53,7 @@ def _bundle(found: Contents, record: Record, settings: Toolmaker, path: Path, at
 def _check_place(to: Path, one_file: bool) -> None:
     if os.path.exists(to) and not (to.is_file() if one_file else to.is_dir()):
         raise SpecError(f"{to} is not a {'file' if one_file else 'folder'}, as this format is. Give another path.")
-    nearest = next(path for path in (to, *to.parents)[one_file:] if os.path.exists(path))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+    if not can_write_in(nearest := nearest_existing(to.parent if one_file else to)):
         raise SpecError(f"{nearest} is not a folder that you can write in. Give another path.")
 
 

@@ -14,10 +14,11 @@ from ..events import Note, Repair
 from ..lock import Lock
 from ..recipe import Recipe
 from .outages import raise_if_outage
-from .plan import Plan, use_of
+from .plan import Plan
 from .rules import RULES, Case
 from .rules.rule import RUNNING
 from .survey import Survey
+from .use import use_of
 
 MAX_REPAIRS = 30
 _State = tuple[Recipe, Lock | None, Failure]

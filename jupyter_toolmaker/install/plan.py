@@ -1,40 +1,27 @@
 """The first recipe: as much as the evidence can decide before anything is tried."""
 
-import ast
 import posixpath
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from ..environments.requirements import exact_version, name_of, parse_requirement
+from ..environments.requirements import name_of, parse_requirement
 from ..errors import SpecError
 from ..options import Options
-from ..recipe import Recipe, Step, steps_for
-from ..sources.index import releases
-from ..spec.names import imported_modules
+from ..recipe import Recipe, steps_for
 from . import timeline
-from .knowledge import GIANTS, REMOVALS, STANDARD, WHEELS_ONLY, known_distribution
+from .knowledge import REMOVALS, WHEELS_ONLY, known_distribution
 from .needs import from_conda, installable
-from .repository import SIDELINE, parsed
+from .pythons import TO_PYTHON3, is_python2, likely_pythons, possible_pythons, pythons_with_wheels
 from .survey import Survey
 from .timeline import PYTHONS, minor, narrowed
 from .toolchains import for_compiling, for_other_languages
+from .use import Use, use_of
 
 # A release is tested against what was current, and soon after it the quick fixes to those packages appear.
 _DAYS_AFTER = 30
-_MACHINES = {
-    "linux-64": "manylinux.*x86_64",
-    "linux-aarch64": "manylinux.*aarch64",
-    "osx-arm64": "macosx.*(arm64|universal2)",
-}
-TO_PYTHON3 = Step(
-    r"""find . -name '*.py' -exec sed -i ':a;s/^\( *\)\t/\1        /;ta' {} + ; python -m lib2to3 -w -n --no-diffs . || true""",
-    "before",
-)
 
 
 @dataclass(frozen=True)
@@ -44,62 +31,6 @@ class Plan:
     fixed_date: bool
     wished: Sequence[str]  # conda packages that the user asked for
     reasons: list[str]
-
-
-@dataclass(frozen=True)
-class Use:
-    """What a tool's code reaches."""
-
-    files: list[str]  # of the source
-    paths: list[str]
-    distributions: list[str]
-
-
-def use_of(survey: Survey, code: str | None) -> Use:
-    """With no code yet, the source's own packages stand for it, or all its scripts if it has no packaging."""
-    repository, paths = survey.repository, survey.roots
-    everything = [name for name in repository.matching(r"[^/]+\.(py|ipynb)") if not name.endswith("setup.py")]
-    if code is not None:
-        imports = imported_modules(ast.parse(code).body, optional=True)  # the examples may not reach every branch
-        named = set(re.findall(r"([\w.-]+\.(?:py|ipynb))\b", code))
-        scripts = [name for name in everything if posixpath.basename(name) in named]
-    elif survey.packaging:
-        imports, scripts = survey.packages, []
-    else:
-        imports, scripts = [], [name for name in everything if not SIDELINE.search(name)][:200] or everything[:50]
-    tops = {name.partition(".")[0] for name in imports if not known_distribution(name)} - STANDARD
-    homes = [repository.homes(top) for top in sorted(tops)]
-    paths = list(dict.fromkeys([*paths, *(found[0] for found in homes if found and not set(found) & set(paths))]))
-    files, outside = repository.reach(imports, scripts, paths)
-    wanted = list(dict.fromkeys(filter(None, map(known_distribution, outside))))
-    if code is None and not survey.packaging:
-        texts = [repository.code(name) for name in scripts]
-        wanted = [d for d in wanted if d not in GIANTS or sum(d in text for text in texts) * 4 >= len(texts)]
-    return Use(files, paths, wanted)
-
-
-def _pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
-    with suppress(InvalidSpecifier):
-        wanted = SpecifierSet(f"=={version}")
-        wheels = [
-            file.filename.removesuffix(".whl").split("-")[-3:]
-            for file in releases(name)
-            if file.wheel and file.version in wanted
-        ]
-        tags = [
-            (python, abi)
-            for python, abi, system in wheels
-            if re.search(f"^any$|{_MACHINES.get(platform, 'any')}", system)
-        ]
-        return [
-            p
-            for p in PYTHONS
-            if any(
-                "py3" in tag or tag == f"cp3{minor(p)}" or (abi == "abi3" and int(tag[3:]) <= minor(p))
-                for tag, abi in tags
-            )
-        ]
-    return []
 
 
 def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
@@ -176,35 +107,6 @@ def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
     return date
 
 
-def _possible_pythons(survey: Survey, code: str | None, options: Options) -> Sequence[str]:
-    if options.python:
-        if minor(options.python) < minor(PYTHONS[0]):
-            raise SpecError(
-                f"Tools run on Python {PYTHONS[0]} or later, not {options.python}. Choose another --python."
-            )
-        return [options.python]
-    pythons = narrowed(PYTHONS, timeline.able_to_run(code or ""))
-    with suppress(InvalidSpecifier):
-        required = SpecifierSet(survey.packaging.requires_python if survey.packaging else "")
-        pythons = narrowed(pythons, (python for python in PYTHONS if f"{python}.99" in required or python in required))
-    return pythons
-
-
-def _likely_pythons(pythons: Sequence[str], recipe: Recipe, survey: Survey, platform: str) -> Sequence[str]:
-    stated = survey.packaging.requirements if survey.packaging else []
-    for requirement in filter(
-        None, map(parse_requirement, (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints))
-    ):
-        if name_of(requirement.name) in WHEELS_ONLY and (version := exact_version(requirement)):
-            pythons = narrowed(pythons, _pythons_with_wheels(requirement.name, version, platform))
-    pythons = narrowed(pythons, [declared.python for declared in survey.declarations if declared.python][:1])
-    seen = [version for declared in survey.declarations for version in declared.seen_on]
-    seen += survey.packaging.classifiers.split() if survey.packaging else []
-    # Such lists go stale, so they only keep the Python from running far ahead of them.
-    newest = max(map(minor, seen), default=0)
-    return narrowed(pythons, (python for python in pythons if newest >= 6 and minor(python) <= newest + 2))
-
-
 def _the_users_wishes(recipe: Recipe, options: Options) -> Recipe:
     for text in options.with_:
         if not parse_requirement(text):
@@ -221,9 +123,9 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
     date = {None: _date(survey, use, reasons), "today": None}.get(options.date, options.date)
     recipe = Recipe(PYTHONS[-1], date, wheels_only=WHEELS_ONLY, gpu=options.gpu)
     recipe = _declared(recipe, survey, use)
-    pythons = _possible_pythons(survey, code, options)
-    likely = _likely_pythons(pythons, recipe.adding(pins=options.with_), survey, platform)
-    published = _pythons_with_wheels(source.name, source.version, platform) if source and source.kind == "pypi" else []
+    pythons = possible_pythons(survey, code, options)
+    likely = likely_pythons(pythons, recipe.adding(pins=options.with_), survey, platform)
+    published = pythons_with_wheels(source.name, source.version, platform) if source and source.kind == "pypi" else []
     if set(published) & {f"3.{minor(python)}" for python in pythons}:
         recipe = replace(recipe, project="published")
         pythons = narrowed(pythons, published)
@@ -255,9 +157,3 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
         options.conda,
         [f"{timeline.described(recipe)}.", *(() if options.date else reasons)],
     )
-
-
-def is_python2(code: str) -> bool:
-    return bool(
-        re.search(r"(?m)^\s*(print\s+[^\s(=]|except \w+, *\w+:|exec\s+[^\s(]|raise \w+, )", code)
-    ) and not parsed(code)

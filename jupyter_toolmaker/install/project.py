@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from email import message_from_string
 from typing import Any
 
-from ..environments.resolve import read_pyproject
-from .repository import SIDELINE, Repository, imports_in, parsed
+from ..environments.pyproject import read_pyproject
+from ..spec.names import parsed
+from .repository import SIDELINE, Repository, imports_in
 
 
 @dataclass(frozen=True)

@@ -4,28 +4,18 @@ import ast
 import json
 import posixpath
 import re
-import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from ..environments.guest.notebooks import cells_of, without_magics
 from ..sources.trees import walk
-from ..spec.names import imported_modules
+from ..spec.names import imported_modules, parsed, statements
 from .knowledge import STANDARD
 
 _LONGEST_TEXT = 2**20
 _LONGEST_NOTEBOOK = 50 * 2**20
 SIDELINE = re.compile(r"(^|/)(tests?|docs?|examples?|benchmarks?|tutorials?|third_party|vendor|\.\w+)/", re.IGNORECASE)
-
-
-def parsed(code: str) -> ast.Module | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(code)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
 
 
 def imports_in(code: str, lazy: bool = False) -> list[str]:
@@ -35,7 +25,7 @@ def imports_in(code: str, lazy: bool = False) -> list[str]:
             node for node in tree.body if lazy or not isinstance(node, ast.FunctionDef | ast.ClassDef)
         )
     lines = re.findall(r"(?m)^(?:import|from) [\w., *]+", code)
-    return [name for line in lines if (tree := parsed(line)) for name in imported_modules(tree.body)]
+    return [name for line in lines for name in imported_modules(statements(line))]
 
 
 class Repository:

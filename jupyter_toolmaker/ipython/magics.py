@@ -125,7 +125,7 @@ class ToolMagics(Magics):
         from ..notebooks.text import table_text
 
         records = search_tools(line.replace('"', " ").replace("'", " "))
-        text = table_text(records) if records or not line.strip() else f"No tool matches {line.strip()}."
+        text = table_text(records, line)
         display({"text/plain": text} | ({"text/html": table_html(records)} if records else {}), raw=True)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets
 from IPython.display import display
 
+from ..notebooks.html import NO_MATH
 from ..notebooks.trajectory import Trajectory
 from ..texts import printable
 
@@ -37,7 +38,7 @@ class Progress:
         self._bar.value = max(self._bar.value, share)
         doing = next((step.title for step in trajectory.steps[-1:] if step.state == "running"), "")
         text = escape(": ".join(filter(None, (trajectory.phase, doing[:100]))))
-        self._label.value = f'<span class="tex2jax_ignore mathjax_ignore">{text}</span>'
+        self._label.value = f"<span {NO_MATH}>{text}</span>"
 
     def end(self, outcome: str) -> None:
         """Text takes the widget's place, since a widget does not outlive its kernel."""

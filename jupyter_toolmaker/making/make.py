@@ -16,9 +16,10 @@ from ..agent.counsel import Counsel, connect
 from ..agent.drafting import draft
 from ..agent.loop import write_tool
 from ..agent.pages import paper_text
-from ..environments.site import Site, choose_backend, granted
+from ..environments.backends import choose_backend
+from ..environments.site import Site, granted
 from ..events import Finished, Note, Phase, Started, reported
-from ..evidence.cases import Cases, capture, packed
+from ..evidence.cases import Cases, capture
 from ..evidence.stand_ins import her_stand_ins, stand_in_cases
 from ..evidence.trial import with_learnt_outputs, without_secrets
 from ..files import staging
@@ -29,6 +30,7 @@ from ..lock import Source
 from ..models.protocol import Model
 from ..network import without_credentials
 from ..record import FORMAT, Check, Record, Spec
+from ..runtime.guest.codec import packed
 from ..sandbox.output import masked
 from ..sources.fetch import Sources
 from ..spec.names import self_contained

@@ -23,10 +23,11 @@ from ..settings import Toolmaker
 from ..texts import printable
 from ..tool import Tool
 from . import making
+from .arguments import arguments, fitted
 from .policy import Policy
 from .progress import Progress
 from .results import Results, answer
-from .schemas import arguments, fitted, input_schema, output_schema
+from .schemas import input_schema, output_schema
 
 _Given = TypeVar("_Given")
 _WARM = 8  # tools whose sandboxes are kept between calls

@@ -12,7 +12,7 @@ from ..lock import digest
 from ..record import Record
 from .examples import example_call, own_body
 from .markdown import blocks, fenced, folded, prose
-from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline
+from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline, mark_of
 from .trajectory import Step, Trajectory, duration
 
 MIME_TYPE = "application/vnd.jupyter-toolmaker.story+json"
@@ -71,7 +71,7 @@ def _command(step: Step, title: str, fatal: bool) -> str:
 def step_markdown(step: Step, fatal: bool = False) -> str:
     """A `fatal` step is the one that the make ended on, so its log stays open."""
     emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict", "making") else "{}"
-    title = _marked("↻" if step.kind == "repair" else MARKS[step.state], emphasis.format(prose(step.title)))
+    title = _marked(mark_of(step), emphasis.format(prose(step.title)))
     if step.kind == "command":
         return _command(step, title, fatal)
     code, diff = fenced(step.code, step.language), fenced(step.diff, "diff")
@@ -113,9 +113,7 @@ def _as_her_own(step: Step, spec: str) -> str:
 
 
 def _step_cells(trajectory: Trajectory) -> list[Cell]:
-    commands = [step for step in trajectory.steps if step.kind == "command"]
-    fatal = commands[-1] if commands and trajectory.state == commands[-1].state == "failed" else None
-    cells = []
+    cells, fatal = [], trajectory.fatal
     for step in trajectory.steps:
         if step.kind == "phase":
             cells.append(Cell(str(step.number), "step", f'<b class="tm-phase">{prose(step.title)}</b>'))

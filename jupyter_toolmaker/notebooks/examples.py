@@ -5,6 +5,7 @@ import textwrap
 from contextlib import suppress
 
 from ..record import Record
+from ..spec.names import statements
 
 
 def example_call(record: Record) -> str:
@@ -27,11 +28,16 @@ def example_call(record: Record) -> str:
     return f"{record.name}({', '.join(arguments)})"
 
 
+def example_arguments(record: Record) -> dict[str, ast.expr]:
+    """Those of `example_call`, by name."""
+    call = ast.parse(example_call(record), mode="eval").body
+    assert isinstance(call, ast.Call)
+    ordered = (parameter.name for parameter in record.spec.parameters if parameter.kind in ("positional", "either"))
+    return dict(zip(ordered, call.args, strict=False)) | {given.arg or "": given.value for given in call.keywords}
+
+
 def _functions(code: str) -> list[ast.FunctionDef]:
-    try:
-        return [node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
+    return [node for node in statements(code) if isinstance(node, ast.FunctionDef)]
 
 
 def own_body(code: str, stub: str) -> str:

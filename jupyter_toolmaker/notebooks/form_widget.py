@@ -11,10 +11,9 @@ from ..errors import ToolmakerError
 from ..record import Record
 from ..texts import printable
 from .forms import Field, arguments, fields
+from .html import NO_MATH
 from .live import current_shell
 from .text import first_sentence, headline
-
-_TEXT = 'class="tex2jax_ignore mathjax_ignore"'
 
 
 def _control(field: Field) -> Any:
@@ -42,7 +41,7 @@ class ToolForm(ipywidgets.VBox):  # type: ignore[misc]
         self.button = ipywidgets.Button(description="Run", icon="play", button_style="primary")
         self.problem, self.output = ipywidgets.HTML(), ipywidgets.Output()
         self.button.on_click(self._run)
-        title = f"<div {_TEXT}><code>{escape(headline(record))}</code><br>{escape(first_sentence(record))}</div>"
+        title = f"<div {NO_MATH}><code>{escape(headline(record))}</code><br>{escape(first_sentence(record))}</div>"
         super().__init__([ipywidgets.HTML(title), *self.inputs.values(), self.button, self.problem, self.output])
 
     def _run(self, _: object) -> None:
@@ -61,6 +60,6 @@ class ToolForm(ipywidgets.VBox):  # type: ignore[misc]
             self.result = self._call(*args, **kwargs)
         except ToolmakerError as error:
             style = "color:var(--jp-error-color1,#d33);white-space:pre-wrap;line-height:1.4"
-            self.problem.value = f'<pre {_TEXT} style="{style}">{escape(printable(str(error)))}</pre>'
+            self.problem.value = f'<pre {NO_MATH} style="{style}">{escape(printable(str(error)))}</pre>'
         else:
             display(self.result)

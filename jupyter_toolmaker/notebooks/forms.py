@@ -12,10 +12,12 @@ from msgspec import Struct
 
 from ..errors import ArgumentError
 from ..record import Parameter, Record
-from .examples import example_call
+from ..runtime.annotations import members
+from ..runtime.tables import read_table
+from .examples import example_arguments
 
 Control = Literal["text", "path", "integer", "number", "choice", "table", "value"]
-_CONTROLS: dict[str, Control] = {"str": "text", "Path": "path", "int": "integer", "float": "number", "DataFrame": "table"}  # fmt: skip
+_CONTROLS: dict[str, Control] = {"str": "text", "path": "path", "int": "integer", "float": "number", "dataframe": "table"}  # fmt: skip
 _HELP = {
     "text": "text",
     "path": "a path",
@@ -36,20 +38,27 @@ class Field(Struct, frozen=True):
     choices: list[str]
 
 
-def _choices(kind: str) -> list[str]:
-    if found := re.fullmatch(r"(?:\w+\.)?Literal(\[.*\])", kind):
+def _kind(parameter: Parameter) -> tuple[str, list[str]]:
+    """Its one type apart from None, and what stands in that type's brackets. With no annotation, its default's."""
+    if not parameter.annotation:
         with suppress(ValueError, SyntaxError):
-            return [repr(choice) for choice in ast.literal_eval(found[1])]
+            return type(ast.literal_eval(parameter.default or "")).__name__, []
+        return "", []
+    kinds = [member for member in members(parameter.annotation) if member[0] != "none"]
+    return kinds[0] if len(kinds) == 1 else ("union", [])
+
+
+def _choices(kind: str, parts: list[str]) -> list[str]:
+    if kind == "literal":
+        with suppress(ValueError):
+            return [repr(ast.literal_eval(part)) for part in parts]
     return ["True", "False"] if kind == "bool" else []
 
 
 def _field(parameter: Parameter, example: Mapping[str, Any]) -> Field:
-    kind = re.sub(r"^(?:\w+\.)?Optional\[(.*)\]$|\s*\|\s*None$|^None\s*\|\s*", r"\1", parameter.annotation)
-    if not kind and parameter.default:
-        with suppress(ValueError, SyntaxError):
-            kind = type(ast.literal_eval(parameter.default)).__name__
-    choices = _choices(kind)
-    control = "choice" if choices else _CONTROLS.get(re.sub(r"^(\w+\.)+", "", kind), "value")
+    kind, parts = _kind(parameter)
+    choices = _choices(kind, parts)
+    control = "choice" if choices else _CONTROLS.get(kind, "value")
     control = "path" if parameter.role and (control == "text" or not kind) else control
     show = str if control in ("text", "path") else repr
     initial = show(example[parameter.name]) if example.get(parameter.name) is not None else ""
@@ -62,10 +71,8 @@ def _field(parameter: Parameter, example: Mapping[str, Any]) -> Field:
 
 def _example(record: Record) -> dict[str, Any]:
     """The arguments of the example call that are plain values."""
-    call, values = ast.parse(example_call(record), mode="eval").body, {}
-    assert isinstance(call, ast.Call)
-    names = (parameter.name for parameter in record.spec.parameters)
-    for name, node in (*zip(names, call.args, strict=False), *((k.arg or "", k.value) for k in call.keywords)):
+    values = {}
+    for name, node in example_arguments(record).items():
         with suppress(ValueError, TypeError):
             values[name] = ast.literal_eval(node)
     return {name: value for name, value in values.items() if value is not ...}
@@ -79,10 +86,8 @@ def fields(record: Record) -> list[Field]:
 
 
 def _table(field: Field, path: Path) -> Any:
-    import pandas
-
     try:
-        return pandas.read_csv(path, sep="\t" if ".tsv" in path.suffixes else ",")
+        return read_table(path)
     except (OSError, ValueError) as error:
         raise ArgumentError(f"`{field.name}`: {path} cannot be read as a table ({error}). Check the path.") from None
 
@@ -93,7 +98,7 @@ def _value(field: Field, text: str, variables: Mapping[str, Any]) -> Any:
     text = text.strip()
     if text.isidentifier() and text in variables:
         return variables[text]
-    if field.control == "table" and re.search(r"\.[ct]sv(\.gz)?$", text):
+    if field.control == "table" and re.search(r"(?i)\.[ct]sv(\.gz)?$", text):
         return _table(field, Path(text).expanduser())
     for parse in (ast.literal_eval, json.loads):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

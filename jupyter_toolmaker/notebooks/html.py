@@ -10,7 +10,7 @@ from pygments.lexers import PythonLexer
 from ..events import Offer
 from ..record import Record
 from .examples import example_call
-from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline
+from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline, mark_of
 from .trajectory import Step, Trajectory, duration
 
 _COLOURS = {
@@ -23,7 +23,7 @@ _FAINT = "opacity:.65"
 _BLOCK = "margin:3px 0 5px 1.4em;padding:5px 8px;background:rgba(128,128,128,.09);white-space:pre-wrap;font:12px/1.4 var(--jp-code-font-family,monospace)"
 _BOX = "border:1px solid rgba(128,128,128,.35);border-radius:4px;padding:8px 12px;margin:4px 0;line-height:1.55"
 # Without this class, Jupyter would typeset whatever stands between two dollar signs.
-_TEXT = 'class="tex2jax_ignore mathjax_ignore"'
+NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 _CELL = "text-align:left;vertical-align:top;padding:2px 14px 2px 0"
 
 
@@ -59,13 +59,13 @@ def _fold(summary: str, body: str, opened: bool = False) -> str:
 def step_html(step: Step, last: bool = False) -> str:
     if step.kind == "phase":
         return f'<div style="font-weight:600;margin-top:8px">{escape(step.title)}</div>'
-    title = _mark("↻" if step.kind == "repair" else MARKS[step.state]) + escape(step.title)
+    title = _mark(mark_of(step)) + escape(step.title)
     title += f' <span style="{_FAINT}">{duration(step.seconds)}</span>' if step.seconds >= 0.05 else ""
     if step.kind == "command":
         return _fold(
             title,
             _block(escape(step.code)) + _block(escape(step.shown_log)),
-            step.state == "running" or (last and step.state == "failed"),
+            step.state == "running" or last,
         )
     text = (
         f'<div style="margin-left:1.3em;white-space:pre-wrap;{_FAINT}">{escape(step.text)}</div>' if step.text else ""
@@ -85,12 +85,9 @@ def status_html(trajectory: Trajectory, now: float | None = None) -> str:
 
 def trajectory_html(trajectory: Trajectory, now: float | None = None) -> str:
     """Once a make has succeeded, its steps fold away."""
-    commands = [step for step in trajectory.steps if step.kind == "command"]
-    steps = "".join(
-        step_html(step, trajectory.state == "failed" and step is commands[-1] if commands else False)
-        for step in trajectory.steps
-    )
-    return f'<div {_TEXT} style="{_BOX}">{_fold(status_html(trajectory, now), steps, trajectory.state != "ok")}</div>'
+    fatal = trajectory.fatal
+    steps = "".join(step_html(step, step is fatal) for step in trajectory.steps)
+    return f'<div {NO_MATH} style="{_BOX}">{_fold(status_html(trajectory, now), steps, trajectory.state != "ok")}</div>'
 
 
 def _row(name: str, value: str) -> str:
@@ -106,7 +103,7 @@ def card_html(record: Record) -> str:
         _fold("Source patch", diff_html(record.patch[:50_000])) if record.patch else ""
     )
     return (
-        f'<div {_TEXT} style="{_BOX}"><div style="font-family:monospace;font-weight:600">{escape(headline(record))}</div>'
+        f'<div {NO_MATH} style="{_BOX}"><div style="font-family:monospace;font-weight:600">{escape(headline(record))}</div>'
         f'<div style="margin:2px 0 6px">{escape(first_sentence(record))}</div>{"".join(rows)}<div style="margin-top:6px">{folds}</div></div>'
     )
 
@@ -114,7 +111,7 @@ def card_html(record: Record) -> str:
 def offer_html(offer: Offer) -> str:
     rows = "".join(_row(f'<span style="{_FAINT}">{escape(name)}</span>', value) for name, value in offer.facts)
     return (
-        f'<div {_TEXT} style="{_BOX}"><div style="font-weight:600">{escape(offer.title)}</div>'
+        f'<div {NO_MATH} style="{_BOX}"><div style="font-weight:600">{escape(offer.title)}</div>'
         f'<div style="margin:2px 0 6px;white-space:pre-wrap">{escape(offer.text)}</div>{rows}{code_html(offer.cell)}</div>'
     )
 
@@ -127,4 +124,4 @@ def table_html(records: list[Record]) -> str:
         row("td", record.name, first_sentence(record), str(record.lock.source or ""), record.version)
         for record in records
     )
-    return f"<table {_TEXT}>{row('th', 'Tool', 'What it does', 'Source', 'Version')}{''.join(rows)}</table>"
+    return f"<table {NO_MATH}>{row('th', 'Tool', 'What it does', 'Source', 'Version')}{''.join(rows)}</table>"

@@ -14,6 +14,10 @@ CHECK_MARKS = {"passed": "✓", "failed": "✗", "inconclusive": "?", "not appli
 _LIVE_LINES = 25
 
 
+def mark_of(step: Step) -> str:
+    return "↻" if step.kind == "repair" else MARKS[step.state]
+
+
 def _indented(text: str, margin: str = "    ") -> str:
     return textwrap.indent(text.strip("\n"), margin, lambda _: True) + "\n" if text.strip() else ""
 
@@ -21,7 +25,7 @@ def _indented(text: str, margin: str = "    ") -> str:
 def _opening(step: Step) -> str:
     if step.kind == "phase":
         return f"\n{step.title}\n"
-    mark = "↻" if step.kind == "repair" else MARKS[step.state]
+    mark = mark_of(step)
     code = (
         textwrap.shorten(step.code, 200) if step.kind == "command" and len(step.code) > 600 else step.diff or step.code
     )
@@ -72,13 +76,16 @@ def first_sentence(record: Record) -> str:
     return textwrap.shorten(printable(record.spec.doc).partition("\n\n")[0], 140, placeholder="…")
 
 
+def author(record: Record) -> str:
+    return {"user": "its maker", "wrap": f"--wrap {record.options.wrap}", "model": record.usage.model}[record.author]
+
+
 def facts(record: Record) -> dict[str, str]:
     """What a tool's card says of it."""
     lock, options = record.lock, record.options
-    authors = {"user": "its maker", "wrap": f"--wrap {options.wrap}", "model": record.usage.model}
     rows = {
         "Source": str(lock.source or "none"),
-        "Version": f"{record.version}, {record.created[:10]}, code by {authors[record.author]}",
+        "Version": f"{record.version}, {record.created[:10]}, code by {author(record)}",
         "Runs on": f"Python {lock.python}, {len(lock.pypi)} packages{f' as of {lock.date}' if lock.date else ''}, {lock.platform}",
         "Needs": ", ".join(["Docker"] * bool(lock.apt) + ["a GPU"] * lock.gpu),
         "May use": ", ".join(["the network"] * options.network + list(options.env)),
@@ -106,7 +113,9 @@ def offer_text(offer: Offer) -> str:
     return printable(f"{offer.title}\n{_indented(offer.text)}{rows}\n{offer.cell}\n")
 
 
-def table_text(records: list[Record]) -> str:
+def table_text(records: list[Record], query: str = "") -> str:
+    if query.strip() and not records:
+        return printable(f"No tool matches {query.strip()}.")
     width = max((len(record.name) for record in records), default=0)
     rows = (f"{record.name:{width}}  {record.version}  {first_sentence(record)}" for record in records)
     return "\n".join(rows) or "No tools. Make one with %%maketool, or with `jupyter-toolmaker make`."

@@ -106,6 +106,12 @@ class Trajectory:
             self.steps.append(begun)
         return begun
 
+    @property
+    def fatal(self) -> Step | None:
+        """The command that the make ended on, if it did."""
+        last = next((step for step in reversed(self.steps) if step.kind == "command"), None)
+        return last if last and self.state == last.state == "failed" else None
+
     def cut_off(self) -> None:
         """End a make whose process died before it could say so."""
         last_word = events.Failed("The make's process ended. Run the cell again to resume.", resumable=True)

@@ -9,8 +9,8 @@ from ..bundles.contents import stored_folder
 from ..bundles.receiving import examined, fill_cache, store, unpacking
 from ..bundles.recorded import Recorded, read_recorded
 from ..bundles.trust import check_grants
+from ..environments.backends import choose_backend
 from ..environments.platforms import require_platform
-from ..environments.site import choose_backend
 from ..environments.turns import using_cache
 from ..files import remove_tree
 from ..options import Options

@@ -36,8 +36,9 @@ from ..notebooks.forms import arguments
 from ..options import Options
 from ..record import Parameter, Record
 from ..runner import shown, site_for
+from ..runtime.annotations import fits
 from ..runtime.paths import new_output_folder, transformed
-from ..runtime.signature import fits, signature_of
+from ..runtime.signature import signature_of
 from ..settings import Toolmaker
 from ..spec.documents import load_yaml
 from ..store.toolbox import decode_record

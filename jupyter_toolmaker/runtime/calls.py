@@ -12,7 +12,7 @@ from ..errors import ArgumentError, ToolError
 from ..files import staging
 from ..record import Record, Spec
 from ..sandbox.output import OnOutput
-from ..sandbox.protocol import Mount
+from ..sandbox.protocol import Layout, Mount
 from .guest.codec import CodecError, Encoder
 from .paths import Files, promised, transformed
 from .signature import bind
@@ -120,7 +120,7 @@ def _outcome(worker: Worker, record: Record, call: Call, folder: Path, reply: di
             worker.collect(staged)
             delivered = call.files.deliver(staged, folder)
     if call.as_promised:
-        result = transformed(reply["result"], lambda text: as_promised(text, layout.input, layout.output))
+        result = promised_result(reply, layout)
     else:
         result = call.files.restore(reply["result"], layout, folder, delivered)
     return Outcome(result, list(delivered.values()), [image for image in reply["figures"] if isinstance(image, bytes)])
@@ -128,3 +128,7 @@ def _outcome(worker: Worker, record: Record, call: Call, folder: Path, reply: di
 
 def as_promised(value: str | os.PathLike[str], inputs: str, outputs: str) -> str:
     return os.fspath(value).replace(inputs, "/mount/input").replace(outputs, "/mount/output")
+
+
+def promised_result(reply: dict[str, Any], layout: Layout) -> Any:
+    return transformed(reply["result"], lambda text: as_promised(text, layout.input, layout.output))

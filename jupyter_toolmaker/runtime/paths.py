@@ -69,6 +69,7 @@ class Files:
         self.mounts: list[Mount] = []
         self.read: list[Path] = []  # what the arguments name, with the indexes beside it
         self.folders: list[str] = []  # to make under the output area before the call
+        self._really_read: set[Path] = set()
         self._inputs: dict[str, Path] = {}
         self.outputs: dict[str, Path] = {}
         self._begun: set[Path] = set()  # folders that delivering has made
@@ -114,6 +115,7 @@ class Files:
                 Mount(f.resolve(), "input", str(PurePosixPath(name).with_name(f.name or "root"))) for f in files
             ]
         self.read += files
+        self._really_read.update(file.resolve() for file in files)
         self._inputs[name] = path
         return name
 
@@ -135,7 +137,7 @@ class Files:
 
     def _may_add(self, place: Path, given: Path) -> bool:
         """The tool chose this name. It may not replace an input, or enter a folder that merely begins like `given`."""
-        if place.resolve() in {path.resolve() for path in self.read}:
+        if place.resolve() in self._really_read:
             return False
         beside = given.parent / place.relative_to(given.parent).parts[0]
         return beside == given or not beside.is_dir() or beside in self._begun

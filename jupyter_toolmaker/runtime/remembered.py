@@ -1,7 +1,6 @@
 """The result cache: a call is answered from it if the tool, the arguments and the input files' content are the same."""
 
 import hashlib
-import io
 import os
 from collections.abc import Callable
 from functools import lru_cache
@@ -48,7 +47,7 @@ def remembered(folder: Path, call: Call, output_dir: Path | None, perform: Calla
         return perform()  # which says what is wrong with the argument
     entry = folder / key[:2] / key[2:]
     try:
-        kept = codec.unpack(*codec.receive(io.BytesIO(entry.read_bytes())))
+        kept = codec.unpacked(entry.read_bytes())
         if all(_content(path) == content for path, content in kept["files"].items()):
             return Outcome(kept["result"], list(kept["files"]), kept["figures"])
     except (OSError, EOFError, ValueError, TypeError):
@@ -56,7 +55,5 @@ def remembered(folder: Path, call: Call, output_dir: Path | None, perform: Calla
     outcome = perform()
     files = {path: _content(path) for path in outcome.files}
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    write_atomically(
-        entry, b"".join(codec.pack({"result": outcome.result, "files": files, "figures": outcome.figures}))
-    )
+    write_atomically(entry, codec.packed({"result": outcome.result, "files": files, "figures": outcome.figures}))
     return outcome

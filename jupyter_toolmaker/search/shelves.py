@@ -15,7 +15,7 @@ from ..notebooks.text import first_sentence
 from ..options import Options
 from ..record import Record
 from ..settings import Toolmaker
-from ..store.toolbox import Toolbox
+from ..store.toolbox import Toolbox, holder
 
 # A file system's clock may tick this slowly, and then a second change leaves a folder's time as it was.
 _TICK_NS = 2 * 10**9
@@ -64,7 +64,7 @@ def _pass_over(home: Path) -> None:
 
 class Shelves:
     def __init__(self, settings: Toolmaker) -> None:
-        self.own = Toolbox(settings.home_path)
+        self._settings, self.own = settings, Toolbox(settings.home_path)
         self.shared = [Toolbox(home) for home in dict.fromkeys(settings.shared_paths) if home != self.own.home]
         self._lock = threading.RLock()
         self._labels: dict[tuple[Toolbox, str], Label] = {}
@@ -122,8 +122,7 @@ class Shelves:
         return labels
 
     def holder(self, version: str) -> Toolbox:
-        """The toolbox that has this version's journal and data."""
-        return next((box for box in (self.own, *self.shared) if os.path.isdir(box.folder(version))), self.own)
+        return holder(version, self._settings)
 
     def get(self, reference: str) -> tuple[Toolbox, Record]:
         """NAME or NAME@VERSION, and where it is."""

@@ -1,12 +1,12 @@
 """The disk space that one tool takes."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import SandboxError
 from ..record import Record
+from ..sandbox.usage import written
 from ..settings import Toolmaker
 from ..store.toolbox import Toolbox
 
@@ -19,14 +19,7 @@ class Part:
 
 
 def _size(folder: Path) -> int:
-    """Links are not followed, and a file with several names counts once."""
-    sizes = {}
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):  # `gc` may be at work
-                status = os.lstat(os.path.join(parent, name))
-                sizes[status.st_ino] = status.st_size
-    return sum(sizes.values())
+    return written([folder.resolve()], ()) or 0
 
 
 def _environment(settings: Toolmaker, record: Record) -> int | None:

@@ -1,6 +1,5 @@
 """The manager: it reuses what the toolbox has, has the missing tools made, and composes them into an answer."""
 
-import builtins
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ..agent.actions import Action, GiveUp, Look
+from ..agent.actions import Action, GiveUp, Look, Stub
+from ..agent.drafting import read_stub
+from ..agent.mending import discreetly
 from ..agent.prompting import clipped, fenced, prompt
 from ..discovery.consent import NoConsent
 from ..discovery.errand import Errand
@@ -22,8 +23,8 @@ from ..evidence.cases import capture
 from ..making.order import Order
 from ..record import Record, Spec
 from ..runtime.plain import summary
-from ..spec.bodies import Request, normalised
-from ..spec.functions import function_spec, parse_python
+from ..spec.bodies import Request
+from ..spec.functions import parse_python
 from ..spec.names import free_names
 from ..tool import Tool
 from .data import Data
@@ -46,7 +47,7 @@ class MakeTool(Look, frozen=True):
     capability: Annotated[
         str, Meta(description="The missing method, in a general sentence. It is all that the web agent is told.")
     ]
-    stub: Annotated[str, Meta(description="One def with annotations and a docstring with >>> examples; no body.")]
+    stub: Stub
     source: Annotated[
         str,
         Meta(
@@ -137,9 +138,7 @@ class Manager:
         raise AssertionError(action)
 
     def _specified(self, stub: str) -> Spec:
-        spec = function_spec(normalised(stub))
-        if spec.form != "stub" or not spec.examples:
-            raise SpecError("The stub must have a docstring with an example, and no body.")
+        spec = read_stub(stub)
         if spec.name in self.namespace and not hasattr(self.namespace[spec.name], "record"):
             raise SpecError(f"Her notebook already has a `{spec.name}`. Choose another name.")
         if (other := self.shelf.taken(spec.name)) and other.spec.text != spec.text:
@@ -160,10 +159,8 @@ class Manager:
         errand.emit(Phase("A capability is missing"))
         errand.emit(Note(action.capability[:500]))
         errand.emit(Drafted(action.stub))
-        spec, named = (
-            self._specified(action.stub),
-            [*(a.rstrip("/") for a in addresses_in(self._words)), *self.hers.code_folders()],
-        )
+        spec = self._specified(action.stub)
+        named = [*(address.rstrip("/") for address in addresses_in(self._words)), *self.hers.code_folders()]
         if source not in ("", "script", *named):
             raise SpecError(f"The question does not name the source {source}. Leave it out, and it is searched for.")
         if self.shelf.open([spec.name]):  # a run that was cut short has made it
@@ -206,11 +203,8 @@ class Manager:
 
     def _objection(self, result: Result) -> str:
         if result.error and self.seen.cases.made_up:
-            # Only a built-in name, since code could name an exception after a value.
-            known = result.kind == "ToolError" or isinstance(getattr(builtins, result.kind, None), type)
-            return (
-                f"On her private data the code raises {result.kind if known else 'an exception'}.\nTry it with `run`."
-            )
+            kind = result.kind if result.kind == "ToolError" else discreetly(result.kind)
+            return f"On her private data the code raises {kind}.\nTry it with `run`."
         if result.error:
             return f"The code fails.\n{self._told(result)}"
         if not result.answered:

@@ -11,7 +11,8 @@ from typing import Any
 from ..agent.counsel import connect
 from ..api import pins_here, settings_here, writable
 from ..discovery.errand import errand
-from ..environments.site import Site, choose_backend
+from ..environments.backends import choose_backend
+from ..environments.site import Site
 from ..errors import ModelError, SpecError
 from ..events import Finished, Note
 from ..evidence.stand_ins import her_stand_ins

@@ -4,6 +4,7 @@ import ast
 import builtins
 import symtable
 import types
+import warnings
 from collections.abc import Iterable, Mapping
 
 from ..errors import SpecError
@@ -15,6 +16,20 @@ _CUSTOMARY = {
     "plt": "import matplotlib.pyplot as plt",
     "Path": "from pathlib import Path",
 }
+
+
+def parsed(code: str) -> ast.Module | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(code)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def statements(code: str) -> list[ast.stmt]:
+    """None, if the code does not parse."""
+    return tree.body if (tree := parsed(code)) else []
 
 
 def _without_annotations(code: str) -> ast.Module:

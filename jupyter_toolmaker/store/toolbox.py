@@ -11,6 +11,7 @@ mcp/, mcp-token     the MCP server's default folder, and its token
 
 import difflib
 import json
+import os
 import re
 import shutil
 import time
@@ -24,6 +25,7 @@ from ..errors import ToolboxError
 from ..files import discard, publish, staging, write_atomically
 from ..lock import Source, digest
 from ..record import FORMAT, Record
+from ..settings import Toolmaker
 
 
 def encode_record(record: Record) -> bytes:
@@ -192,3 +194,9 @@ class Toolbox:
     def unfinished(self, request: str = "") -> list[Path]:
         """The journals of makes that gave no tool, oldest first."""
         return sorted(self.home.glob(f"makes/{request[:12]}*.jsonl"), key=lambda path: path.stem.partition("-")[2])
+
+
+def holder(version: str, settings: Toolmaker) -> Toolbox:
+    """The toolbox that has this version's journal and data: hers, or else a shared one. If none has, hers."""
+    toolboxes = [Toolbox(home) for home in (settings.home_path, *settings.shared_paths)]
+    return next((toolbox for toolbox in toolboxes if os.path.isdir(toolbox.folder(version))), toolboxes[0])

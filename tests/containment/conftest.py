@@ -13,7 +13,7 @@ from support.processes import soon
 from support.repositories import commit, write
 
 from jupyter_toolmaker import load, make
-from jupyter_toolmaker.environments.site import start_backend
+from jupyter_toolmaker.environments.backends import start_backend
 from jupyter_toolmaker.record import Record
 from jupyter_toolmaker.sandbox.landlock import rules
 from jupyter_toolmaker.sandbox.protocol import Backend

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from jupyter_toolmaker import ToolError
-from jupyter_toolmaker.environments.site import start_backend
+from jupyter_toolmaker.environments.backends import start_backend
 from jupyter_toolmaker.sandbox import commands
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP
 from jupyter_toolmaker.sandbox.protocol import Access

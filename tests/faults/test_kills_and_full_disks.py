@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 from support.faults import Point, fill, kill, points
+from support.repositories import write
 from support.scenes import Collect, Import, Make, Remove
 
 full = partial(pytest.param, marks=pytest.mark.full)
@@ -64,3 +65,14 @@ def test_a_disk_that_fills_at_any_point_is_named_and_loses_nothing(small_disk, t
 def test_an_example_that_meets_a_full_disk_is_not_held_against_the_model(small_disk, tmp_path):
     before_the_last_attempt = Point("fcntl.flock < building < _build < settle < _settle", turn=3)
     assert survives(Make(small_disk), [before_the_last_attempt], partial(fill, tmp_path / "disk/ballast"))
+
+
+@pytest.mark.full
+def test_a_disk_that_fills_before_the_second_run_is_not_held_against_the_code(small_disk, tmp_path):
+    body = 'def save():\n    """\n    >>> save()\n    """\n    open("zeros", "wb").write(bytes(10**7))\n'
+    run = small_disk.attempt(
+        "make", write(tmp_path, {"save.py": body}) / "save.py",
+        at=Point("os.mkdir < _command < spawn < _start < _exchange", turn=2), fault=partial(fill, tmp_path / "disk/ballast"),
+    )  # fmt: skip
+    assert run.struck and "Gathering evidence" in run.output and "second run fails" not in run.output
+    assert "error: No space left on device" in run.output

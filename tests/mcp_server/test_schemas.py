@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from jupyter_toolmaker.errors import ArgumentError
-from jupyter_toolmaker.mcp_server.schemas import arguments, fitted, input_schema, output_schema
+from jupyter_toolmaker.mcp_server.arguments import arguments, fitted
+from jupyter_toolmaker.mcp_server.schemas import input_schema, output_schema
 from jupyter_toolmaker.runtime.signature import bind
 from jupyter_toolmaker.spec.functions import function_spec
 

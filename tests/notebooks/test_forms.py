@@ -49,8 +49,8 @@ def test_what_is_typed_is_parsed_and_never_run(tool):
 def test_a_frame_is_read_from_a_file(tool):
     table = replace(tool.record.spec.parameters[0], annotation="Optional[pd.DataFrame]")
     record = replace(tool.record, spec=replace(tool.record.spec, parameters=(table,)))
-    Path("t.tsv").write_text("x\ty\n1\t2\n")
+    Path("t.TSV").write_text("x\ty\n1\t2\n")
     assert fields(record)[0].control == "table"
-    assert arguments(record, {"table": "t.tsv"})[1]["table"].to_dict("list") == {"x": [1], "y": [2]}
+    assert arguments(record, {"table": "t.TSV"})[1]["table"].to_dict("list") == {"x": [1], "y": [2]}
     with pytest.raises(ArgumentError, match="cannot be read as a table"):
         arguments(record, {"table": "absent.csv"})

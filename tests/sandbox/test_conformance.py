@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from support.processes import ends, soon
 
-from jupyter_toolmaker.environments.site import start_backend
+from jupyter_toolmaker.environments.backends import start_backend
 from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP, Log
 from jupyter_toolmaker.sandbox.protocol import Access, Mount
@@ -174,7 +174,7 @@ def test_two_sandboxes_of_one_snapshot_do_not_see_each_other(backend, key, sandb
 def test_a_sandbox_ends_with_a_killed_host(backend, key, sleeper):
     script = f"""
 import os
-from jupyter_toolmaker.environments.site import start_backend
+from jupyter_toolmaker.environments.backends import start_backend
 from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.output import Log
 from jupyter_toolmaker.sandbox.protocol import Access

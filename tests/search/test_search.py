@@ -151,6 +151,7 @@ def test_a_shared_toolbox_is_used_and_never_changed(toolbox, lab, repository, tm
     assert found("") == sorted([*DOCS, "deviation", "nosy"]) and not found("behind")
     assert caplog.text.count("unmounted is not a toolbox") == 1
     assert load("deviation")([1, 3, 5]) == 2.0 and load(f"fold@{hidden.version[:6]}").record == hidden
+    assert "the result that it gave when it was made" in command("verify", "deviation").stdout
     assert "Installing" in command("show", "deviation", "--trajectory").stdout
     with pytest.raises(ToolboxError, match="--env HOME, which only you can grant"):
         load("nosy")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...environments.requirements import name_of
 from .. import timeline
 from ..knowledge import PYTHON2_MODULES, REMOVALS
-from ..plan import TO_PYTHON3, is_python2
+from ..pythons import TO_PYTHON3, is_python2
 from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, Remedy, rule
 
 _YEAR = 365

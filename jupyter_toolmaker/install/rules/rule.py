@@ -8,8 +8,9 @@ from typing import Literal
 from ...environments.failure import Failure, Stage
 from ...lock import Lock
 from ...recipe import Recipe
-from ..plan import Plan, Use
+from ..plan import Plan
 from ..survey import Survey
+from ..use import Use
 
 PROJECT: tuple[Stage, ...] = ("metadata", "build")
 RUNNING: tuple[Stage, ...] = ("import", "call")

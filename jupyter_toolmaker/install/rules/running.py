@@ -8,9 +8,8 @@ from re import Match
 from msgspec.structs import replace
 
 from ...environments.requirements import name_of
-from ...spec.names import imported_modules
+from ...spec.names import imported_modules, parsed
 from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
-from ..repository import parsed
 from .rule import MISSING_MODULE, RUNNING, Case, Remedy, first, rule
 
 _ADVISED = (

@@ -5,6 +5,7 @@ import collections.abc
 import contextlib
 import datetime
 import enum
+import io
 import json
 import os
 import struct
@@ -455,3 +456,12 @@ def copy_of(value: Any, where: str, loose: bool = False) -> Any:
     encoder = Encoder(loose)
     tree = encoder.encode(value, where)
     return Decoder([bytearray(buffer) for buffer in encoder.buffers]).decode(tree)
+
+
+def packed(fields: Dict[str, Any]) -> bytes:
+    """A message in one piece, to be stored."""
+    return b"".join(pack(fields))
+
+
+def unpacked(content: bytes) -> Dict[str, Any]:
+    return unpack(*receive(io.BytesIO(content)))
