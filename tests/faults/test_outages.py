@@ -4,8 +4,10 @@ import hashlib
 import os
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from support.model import accept, act, fault, submit
 from support.processes import soon
@@ -106,6 +108,13 @@ class Daemon:
         self.process.kill() if kill else self.process.terminate()
         self.process.wait()
 
+    def end_shims(self):
+        """A container's shim outlives a daemon that was killed, and the next daemon does not end it."""
+        for process in psutil.process_iter(["cmdline"]):
+            if any(word.startswith(f"{self.folder}/") for word in process.info["cmdline"] or ()):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
 
 @pytest.fixture
 def daemon(monkeypatch):
@@ -126,6 +135,7 @@ def daemon(monkeypatch):
         if own.process.poll() is not None:
             own.start()  # which ends the containers that outlived it
         own.stop()
+        own.end_shims()
         subprocess.run(["umount", folder / "exec/netns/default", folder / "data"], capture_output=True)
         subprocess.run(["rm", "-rf", "--one-file-system", folder], check=True)
 
