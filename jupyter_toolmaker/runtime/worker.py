@@ -19,6 +19,7 @@ from ..environments.site import Site
 from ..errors import SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
 from ..lock import Lock
 from ..sandbox.commands import THREAD_COUNTS, Result, base_variables, run
+from ..sandbox.limits import KILLED
 from ..sandbox.output import Log, OnOutput, masked
 from ..sandbox.protocol import Layout, Mount, Process, Sandbox
 from ..sandbox.transfer import get
@@ -167,7 +168,7 @@ class Worker:
         assert process
         try:
             status = process.wait()
-            overrun = self.sandbox.overrun() if status == 128 + signal.SIGKILL else None
+            overrun = self.sandbox.overrun() if status == KILLED else None
         finally:
             self.close()
         if overrun:
@@ -176,7 +177,7 @@ class Worker:
         cause = f"exited with status {status}"
         if status - 128 in signal.valid_signals():
             cause = f"was killed by signal {status - 128} ({signal.strsignal(status - 128)})"
-            cause += ", most likely for lack of memory" if status - 128 == signal.SIGKILL else ""
+            cause += ", most likely for lack of memory" if status == KILLED else ""
         return ToolCrashed(
             f"The tool's process {cause}. The next call starts a new one.", "ToolCrashed", printed[-4000:]
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from ..errors import SandboxError
+from .limits import KILLED
 from .output import Log, hold_back
 from .protocol import Layout, Sandbox
 from .transfer import get, put  # noqa: F401 (released here)
@@ -15,7 +16,6 @@ from .transfer import get, put  # noqa: F401 (released here)
 THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # A scheduler sets these to share a node, and an administrator because old OpenBLAS is wrong on some new processors.
 _ABOUT_THE_MACHINE = (*THREAD_COUNTS, "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "CUDA_VISIBLE_DEVICES")
-_KILLED = 137
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def run(
         complaint = process.stderr.read(2000).decode(errors="replace").strip() if code is None else ""
         status = process.wait()
     log.feed(pending)
-    if not timed_out and _KILLED in (code, status if code is None else 0) and (overrun := sandbox.overrun()):
+    if not timed_out and KILLED in (code, status if code is None else 0) and (overrun := sandbox.overrun()):
         log.feed(f"\nThe command {overrun}.".encode())
     if code is None and not timed_out and status < 128:
         raise SandboxError(f"The sandbox died ({complaint or f'status {status}'}). Run `jupyter-toolmaker doctor`.")

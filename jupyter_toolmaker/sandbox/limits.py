@@ -6,6 +6,7 @@ from typing import Literal
 from ..settings import Toolmaker, byte_count
 from .watcher import Watcher  # noqa: F401 (released here)
 
+KILLED = 137  # the exit status of a process that was stopped
 _SHARE = 0.9
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from ..errors import SandboxError, ToolError, ToolOverLimit
-from .limits import Limits, Overrun
+from .limits import KILLED, Limits, Overrun
 from .protocol import Sandbox
 
 _DEEPEST = 100
@@ -43,6 +43,8 @@ def _transfer(sandbox: Sandbox, script: str, folder: str, work: Callable[[IO[byt
     finally:
         listener.join()
         status = process.wait()
+    if status == KILLED and (overrun := sandbox.overrun()):
+        raise ToolOverLimit(f"While files were copied, the sandbox {overrun}.", "ToolOverLimit")
     if status:
         reason = b"".join(complaint).decode(errors="replace").strip()
         raise SandboxError(f"Could not copy files at {folder} in the sandbox ({reason}). Check the free disk space.")

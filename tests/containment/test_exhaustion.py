@@ -9,6 +9,7 @@ from jupyter_toolmaker.environments.backends import start_backend
 from jupyter_toolmaker.sandbox import commands
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP
 from jupyter_toolmaker.sandbox.protocol import Access
+from jupyter_toolmaker.sandbox.transfer import put
 from jupyter_toolmaker.settings import current_settings
 
 SMALL = {"TOOLMAKER_MAX_MEMORY": "200MB", "TOOLMAKER_MAX_DISK": "30MB", "TOOLMAKER_MAX_PROCESSES": "40"}
@@ -50,9 +51,20 @@ def test_a_flood_of_output_is_cut(run, capsys):
 
 
 def test_folders_of_any_depth_are_refused_and_cleared_away(run):
-    with pytest.raises(ToolError, match="deep"):
+    # What lies too deep to measure is charged with all that the disk gains, to which other tests add.
+    with pytest.raises(ToolError, match=r"deep|TOOLMAKER_MAX_DISK"):
         run("open('file', 'w').close() or prowler.nest()")
     assert run("1") == 1
+
+
+@pytest.mark.parametrize("scene", ["bubblewrap"], indirect=True)
+def test_a_limit_that_is_passed_while_files_are_copied_is_named(scene, run, tmp_path):
+    with (tmp_path / "large").open("wb") as file:
+        file.truncate(20 * 10**9)
+    backend, _ = start_backend(scene.backend.name, current_settings())
+    build = backend.build("empty", lambda *_: None, Access())
+    with closing(build), pytest.raises(ToolError, match="TOOLMAKER_MAX_DISK"):
+        put(build, build.layout.scratch, {"large": tmp_path / "large"})
 
 
 def test_an_install_is_held_to_them_too(scene, run):
