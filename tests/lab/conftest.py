@@ -6,15 +6,16 @@ from support.lab import Lab, chromium
 from support.model import ScriptedModel
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """No longer than a module, since Playwright's event loop runs meanwhile, and an async test could not start its own."""
     with chromium() as context:
         yield context
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared(cache, browser, tmp_path_factory):
-    """One server and one page for all, since each takes longer to start than most tests take to run."""
+    """One server and one page for a module, since each takes longer to start than most tests take to run."""
     with ScriptedModel() as model, JupyterServer(tmp_path_factory.mktemp("lab"), model=model) as server:
         yield Lab(browser, server), model
 
