@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import docker
 from docker.errors import APIError, DockerException
 
+from ..errors import SandboxError
 from .claims import Claim, claim_new
 from .commands import run
 from .docker_process import DockerProcess, NamedPipes, daemon_errors, raw_socket
@@ -180,9 +181,17 @@ class DockerSandbox:
         return process
 
     def stop(self) -> None:
+        user = "0:0" if self._building else self._backend.user
         with daemon_errors():
-            user = "0:0" if self._building else self._backend.user
-            self._api.exec_start(self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1"], user=user)["Id"])
+            for _ in range(10):  # at the limit of processes, the one that ends them may fail to start
+                made = self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1; echo ended"], user=user)
+                if self._api.exec_start(made["Id"]).endswith(b"ended\n"):
+                    return
+            self._api.kill(self._container)
+        raise SandboxError(
+            "The container was ended, since no process could be started in it to stop its code. "
+            "If the code needs many processes, raise TOOLMAKER_MAX_PROCESSES."
+        )
 
     def reset(self) -> None:
         self.close()

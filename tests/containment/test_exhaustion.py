@@ -3,9 +3,11 @@
 from contextlib import closing
 
 import pytest
+from support.processes import ends
 
 from jupyter_toolmaker import ToolError
 from jupyter_toolmaker.environments.backends import start_backend
+from jupyter_toolmaker.errors import SandboxError
 from jupyter_toolmaker.sandbox import commands
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP
 from jupyter_toolmaker.sandbox.protocol import Access
@@ -76,3 +78,13 @@ def test_an_install_is_held_to_them_too(scene, run):
         assert not forks.ok and ("TOOLMAKER_MAX_PROCESSES" in forks.output or "fork" in forks.output)
         disk = commands.run(build, 'head -c 100M /dev/zero > "$HOME/big"; sleep 45')
         assert not disk.ok and "TOOLMAKER_MAX_DISK" in disk.output
+
+
+@pytest.mark.parametrize("scene", [pytest.param("docker", marks=pytest.mark.docker)], indirect=True)
+def test_a_container_whose_processes_cannot_be_ended_is_ended_whole(scene, run):
+    # At the limit of processes, the one that would end them fails to start now and then. Without a shell it always does.
+    backend, _ = start_backend("docker", current_settings())
+    with closing(backend.build("empty", lambda *_: None, Access())) as build:
+        with pytest.raises(SandboxError, match="TOOLMAKER_MAX_PROCESSES"):
+            commands.run(build, 'sleep 4567 & rm "$(command -v bash)"', root=True)
+        assert ends("sleep 4567")
