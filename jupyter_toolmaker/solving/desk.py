@@ -28,7 +28,7 @@ from ..recipe import Recipe
 from ..runtime.guest import codec
 from ..runtime.paths import promised, transformed
 from ..sandbox.commands import base_variables
-from ..sandbox.protocol import Mount, Process
+from ..sandbox.protocol import Mount, Process, Sandbox
 from ..sandbox.transfer import get, put
 from ..tool import Tool
 from .data import Data
@@ -75,7 +75,7 @@ class Desk:
     data: Data
 
     def run(self, code: str, outputs: Path | None = None) -> Result:
-        """The files that the code leaves go to `outputs`."""
+        """The files that the code leaves take the place of any in `outputs`."""
         lock, result = desk_lock(self.site), Result()
         seconds = min(self.site.settings.example_seconds, self.site.seconds_left())
         with closing(open_environment(self.site, lock, self.data.cases.mounts, network=False)) as sandbox:
@@ -103,9 +103,7 @@ class Desk:
                 with suppress(BrokenPipeError):
                     process.wait()
             if outputs and not result.error:
-                get(sandbox, layout.output, outputs)
-                for scratch in outputs.glob(".scratch*"):
-                    remove_tree(scratch)
+                _collect(sandbox, outputs, result)
 
         def hers(value: str | os.PathLike[str]) -> Any:
             text = self.data.in_her_terms(os.fspath(value), layout.input).replace(f"{layout.output}/", "")
@@ -168,6 +166,17 @@ class _Call(msgspec.Struct):
     args: list[Any]
     kwargs: dict[str, Any]
     files: dict[str, bytes]
+
+
+def _collect(sandbox: Sandbox, outputs: Path, result: Result) -> None:
+    """Files that cannot be taken out are a fault of the code, which the model can mend."""
+    remove_tree(outputs)
+    try:
+        get(sandbox, sandbox.layout.output, outputs)
+    except ToolError as error:
+        result.error, result.kind, result.answered = str(error), "ToolError", False
+    for scratch in outputs.glob(".scratch*"):
+        remove_tree(scratch)
 
 
 def _in_the_working_folder(value: str | os.PathLike[str]) -> Any:

@@ -128,6 +128,17 @@ def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(
     assert [file.name for file in solution.files] == ["both.csv", "out.csv", "planted.csv"]
 
 
+def test_only_the_files_of_the_accepted_answer_are_delivered(model):
+    model.replies = [
+        answer("open('rejected.txt', 'w')"),
+        answer("import os\nopen('first.txt', 'w')\nos.makedirs('d/' * 150)\nanswer = 1"),
+        answer("open('kept.txt', 'w')\nanswer = 2"),
+    ]
+    solution = solve("Which files?")
+    assert "more than 100 deep" in model.last_heard(2)
+    assert (solution.answer, [file.name for file in solution.files]) == (2, ["kept.txt"])
+
+
 def test_private_values_and_results_never_reach_the_model(model, trial):
     model.replies = [
         act("run", code="print(trial)"),
