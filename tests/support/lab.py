@@ -2,9 +2,10 @@
 
 import shutil
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import nbformat
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 180_000  # milliseconds
@@ -50,10 +51,14 @@ class Lab:
         self.page.evaluate("([id, args]) => void window.jupyterapp.commands.execute(id, args)", [identity, arguments])
 
     def palette(self, label):
-        self.page.keyboard.press("Control+Shift+C")
-        self.page.locator(".lm-CommandPalette-input").fill(label)
-        expect(self.page.locator(".lm-CommandPalette-item.lm-mod-active")).to_contain_text(label)
-        self.page.keyboard.press("Enter")
+        """Any command closes the palette, and JupyterLab runs some of its own while a page or a kernel starts."""
+        for _ in range(10):
+            self.page.keyboard.press("Control+Shift+C")
+            with suppress(TimedOut):
+                self.page.locator(".lm-CommandPalette-input").fill(label, timeout=5000)
+                self.page.locator(".lm-CommandPalette-item.lm-mod-active", has_text=label).click(timeout=5000)
+                return
+        raise AssertionError(f"The palette does not offer {label!r}.")
 
     def write(self, *sources, name=None, minor=5):
         """A notebook in a folder of its own, since a folder's toolmaker.lock remembers its tools."""
