@@ -67,6 +67,10 @@ class ToolError(ToolmakerError):
         return f"{self.args[0]}\n\n{self.traceback}".rstrip()
 
 
+class ToolWarning(UserWarning):
+    """A call went through, but in some way not as the function would have natively."""
+
+
 class ToolTimeout(ToolError, TimeoutError):
     """A call ran past its time limit."""
 

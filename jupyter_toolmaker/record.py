@@ -90,6 +90,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[Check, ...] = ()
     patch: str = ""
     papers: tuple[str, ...] = ()  # addresses, file names or a task's keys
+    cold: bool = False  # its warm calls differed from a fresh process, so each call imports for itself
 
     @property
     def names(self) -> set[str]:

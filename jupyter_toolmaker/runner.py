@@ -13,11 +13,11 @@ from typing import Any
 from .environments.backends import choose_backend
 from .environments.environment import ensure_built
 from .environments.site import Site, granted
+from .errors import ArgumentError
 from .events import Failed, Finished, Phase, Started
 from .notebooks.live import watching
 from .record import Record
-from .runtime.calls import Call, Outcome, perform
-from .runtime.paths import new_output_folder
+from .runtime.calls import Call, CallRun, Function, Outcome
 from .runtime.pool import Pool
 from .runtime.worker import Worker
 from .sandbox.output import OnOutput, masked
@@ -59,6 +59,7 @@ class Choices:
     cache: bool | Path = False
     folders: tuple[Path, ...] = ()
     threads: int | None = None
+    folder_state: str = ""  # for the cache, where many calls share one look at `folders`
 
 
 class _Starter:
@@ -99,19 +100,29 @@ class Runner:
         """`ahead` are inputs that later calls will need, which are granted with this one's."""
 
         def fresh() -> Outcome:
-            folder = choices.output_dir or new_output_folder(cwd, self._record.name)
             with self._pool(choices).worker(stop) as worker:
-                if ahead and not worker.holds(call.files.mounts):
-                    with suppress(FileNotFoundError):  # the call that needs the file will say so
+                if ahead and not worker.holds(call.mounts):
+                    with suppress(FileNotFoundError, ArgumentError):  # the call that needs the file will say so
                         worker.grant(ahead, keep_running=True)
-                return perform(worker, self._record, call, folder, on_output, choices.timeout, choices.keep_state)
+                function, seconds = Function.of(self._record), choices.timeout
+                return CallRun(
+                    worker, function, call, choices.output_dir, cwd, on_output, seconds, choices.keep_state
+                ).outcome()
 
         if not choices.cache:
             return fresh()
         from .runtime.remembered import remembered
 
-        kept = choices.cache if isinstance(choices.cache, Path) else self._settings.cache_path / "results"
-        return remembered(kept / self._record.version, call, choices.output_dir, fresh)
+        state = choices.folder_state or self.folder_state(choices)
+        return remembered(self._results(choices) / self._record.version, call, choices.output_dir, state, fresh)
+
+    def _results(self, choices: Choices) -> Path:
+        return choices.cache.resolve() if isinstance(choices.cache, Path) else self._settings.cache_path / "results"
+
+    def folder_state(self, choices: Choices) -> str:
+        from .runtime.remembered import folder_state
+
+        return folder_state(choices.folders, (self._results(choices), self._settings.cache_path))
 
     def _pool(self, choices: Choices) -> Pool:
         kind = (choices.memory, choices.keep_state, choices.threads)

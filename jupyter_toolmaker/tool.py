@@ -3,6 +3,7 @@
 import copy
 import sys
 import threading
+import warnings
 from collections.abc import Iterable, Sequence, Sized
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .errors import ArgumentError
+from .errors import ArgumentError, ToolWarning
 from .notebooks.live import in_kernel
 from .notebooks.text import card_text, headline
 from .record import Record
@@ -21,6 +22,7 @@ from .runtime.signature import signature_of
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .settings import Toolmaker, byte_count
+from .texts import printable
 
 
 def _print(text: str) -> None:
@@ -28,7 +30,15 @@ def _print(text: str) -> None:
     print(text, end="", flush=not in_kernel())
 
 
-def _displayed(outcome: Outcome) -> Any:
+def _warn(name: str, notes: Iterable[str], depth: int) -> None:
+    for note in notes:
+        # With no registry it is shown for each call, and not only for the first from that line.
+        caller = sys._getframe(depth)
+        warnings.warn_explicit(f"{name}: {note}", ToolWarning, caller.f_code.co_filename, caller.f_lineno)
+
+
+def _displayed(name: str, outcome: Outcome) -> Any:
+    _warn(name, outcome.notes, 3)
     if outcome.figures and in_kernel():
         from IPython.display import Image, display
 
@@ -52,7 +62,7 @@ class Tool:
         self._runner, self._choices = Runner(record, settings, sandbox), Choices(keep_state=record.options.keep_state)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _displayed(self.run(args, kwargs, on_output=_print))
+        return _displayed(self.__name__, self.run(args, kwargs, on_output=_print))
 
     async def acall(self, /, *args: Any, **kwargs: Any) -> Any:
         """The call as a coroutine. Cancelling it stops the tool."""
@@ -65,7 +75,8 @@ class Tool:
                 loop.call_soon_threadsafe(_print, text)
 
         try:
-            return _displayed(await asyncio.to_thread(self.run, args, kwargs, on_output=on_output, stop=stop))
+            outcome = await asyncio.to_thread(self.run, args, kwargs, on_output=on_output, stop=stop)
+            return _displayed(self.__name__, outcome)
         finally:
             stop.set()
 
@@ -73,18 +84,25 @@ class Tool:
         self, args: Sequence[Any], kwargs: dict[str, Any], *, on_output: OnOutput | None = None,
         stop: threading.Event | None = None, mounts: Sequence[Mount] | None = None,
     ) -> Outcome:  # fmt: skip
-        """A call that shows nothing, and returns the files and figures with the result.
+        """A call that shows nothing, and returns the files, figures and notes with the result.
 
         Setting `stop` ends it with KeyboardInterrupt. With `mounts`, paths are under /mount and never the caller's own.
         """
-        return self._runner.run(self._choices, Path.cwd(), self._prepare(args, kwargs, mounts), (), stop, on_output)
+        call = prepare(self.record.spec, args, kwargs, mounts, self._choices.folders)
+        return self._runner.run(self._choices, Path.cwd(), call, (), stop, on_output)
 
     def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
         """`run` for a terminal: what the tool prints goes to stderr."""
-        return self.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
+        outcome = self.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
+        for note in outcome.notes_without_arguments:
+            print(f"{self.__name__}: {printable(note)}", file=sys.stderr)
+        return outcome
 
-    def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None = None) -> Call:
-        return prepare(self.record.spec, args, kwargs, mounts, self._choices.folders)
+    def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any], generated: bool) -> Call:
+        call = prepare(self.record.spec, args, kwargs, None, self._choices.folders, in_place=False)
+        if generated:
+            call.arguments.snapshot()
+        return call
 
     def map(
         self, inputs: Iterable[Any], *, workers: int | None = None, progress: bool = True, client: Any = None,
@@ -99,19 +117,23 @@ class Tool:
 
         if isinstance(inputs, str | bytes | dict) or not isinstance(inputs, Iterable):
             raise ArgumentError(f"map() takes a list of inputs, not one {type(inputs).__name__}. Put it in brackets.")
-        executor = self.with_options(cache=cache)._executor(workers, client)
-        with closing(map_calls(self._prepare, inputs, executor)) as results:
-            total = len(inputs) if isinstance(inputs, Sized) else None
+        executor, notes = self.with_options(cache=cache)._executor(workers, client), dict[str, None]()
+        total = len(inputs) if isinstance(inputs, Sized) else None
+        with closing(map_calls(partial(self._prepare, generated=total is None), inputs, executor, notes)) as calls:
             hidden, file = (not progress, sys.stdout) if in_kernel() else (None if progress else True, sys.stderr)
-            return Results(tqdm(results, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
+            results = Results(tqdm(calls, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
+        _warn(self.__name__, notes, 2)
+        return results
 
     def _executor(self, workers: int | None, client: Any) -> Executor:
+        choices = self._choices
+        choices = replace(choices, folder_state=self._runner.folder_state(choices)) if choices.cache else choices
         if client is not None:
             from .runtime.cluster import Cluster
 
-            return Cluster(partial(self._runner.run, self._choices, Path.cwd()), self.record.name, client)
+            return Cluster(partial(self._runner.run, choices, Path.cwd()), self.record.name, client)
         count = max(workers or cores(), 1)
-        choices = replace(self._choices, threads=max(cores() // count, 1) if count > 1 else None)
+        choices = replace(choices, threads=max(cores() // count, 1) if count > 1 else None)
         return Threads(partial(self._runner.run, choices, Path.cwd()), count)
 
     def with_options(

@@ -77,7 +77,7 @@ def verify(record: Record, site: Site) -> list[Check]:
             tree = source_tree(site.settings, lock, site.emit)
             repository = survey(source, tree).repository if source else None
             checks = trial.checks + gather(
-                Subject(site, record.spec, record.code, cases or Cases(), names, repository, worker), trial
+                Subject(site, record.spec, record.code, cases or Cases(), names, repository, worker, record.cold), trial
             )
     except Failure as failure:
         return [Check("examples", "failed", str(failure))]

@@ -15,7 +15,7 @@ from support.repositories import RUN
 from support.values import FRAMES
 
 from jupyter_toolmaker import ToolError, make
-from jupyter_toolmaker.errors import ArgumentError, ToolCrashed, ToolTimeout
+from jupyter_toolmaker.errors import ArgumentError, ToolCrashed, ToolTimeout, ToolWarning
 
 
 @pytest.fixture(scope="module", params=["bubblewrap", "none", pytest.param("docker", marks=pytest.mark.docker)])
@@ -59,13 +59,13 @@ def test_files_go_in_by_path_and_come_out_where_she_asked(run):
     copy = "open(output_csv, 'w').write(open(table_path).read()) and [output_csv, table_path]"
     assert run(copy, "données 1.csv", "new/out.csv") == [
         Path("new/out.csv").absolute(),
-        str(Path("données 1.csv").absolute()),
+        "données 1.csv",
     ]
     Path("saved").write_text("second")
     Path("saved").replace("données 1.csv")
     run(copy, Path("données 1.csv"), Path("new/out.csv"))
     assert Path("new/out.csv").read_text() == "second"
-    with pytest.raises(ToolError, match=f"No such file or directory: '{Path.cwd()}/gone.csv'"):
+    with pytest.raises(ToolError, match=r"No such file or directory: 'gone.csv'"):
         run(copy, "gone.csv", "new/out.csv")
     assert Path("new/out.csv").read_text() == "second"
 
@@ -73,7 +73,8 @@ def test_files_go_in_by_path_and_come_out_where_she_asked(run):
 def test_a_file_brings_its_index_but_not_its_folder_and_a_word_stays_a_word(run):
     for name in ("reads.bam", "reads.bam.bai", "patients.xlsx", "arm"):
         Path(name).write_text("")
-    assert run("sorted(os.listdir(os.path.dirname(table_path)))", "reads.bam") == ["reads.bam", "reads.bam.bai"]
+    with pytest.warns(ToolWarning, match="could not see 2 of the entries, such as arm.*folders="):
+        assert run("sorted(os.listdir())", "reads.bam") == ["reads.bam", "reads.bam.bai"]
     assert run("[len(word) for word in anything]", anything=["arm", "/", ".", "a/b"]) == [3, 1, 1, 3]
 
 
@@ -82,7 +83,7 @@ def test_other_files_land_in_a_folder_of_her_choice(run):
         run.with_options(output_dir="results")("open('log.txt', 'w').write('x') and 'log.txt'")
         == Path("results/log.txt").absolute()
     )
-    assert run("os.listdir('.')") == []
+    assert run.run(["os.listdir('.')"], {}).result == []
     assert os.listdir() == ["results"]
 
 
@@ -130,13 +131,13 @@ def test_frames_cross_to_the_pandas_of_2018_and_back():
     np.testing.assert_array_equal(echo([[1.5, np.nan]])[0], np.array([[1.5, np.nan]]), strict=True)
 
 
-def test_map_keeps_order_and_errors_and_grants_its_files_up_front(run):
+def test_map_keeps_order_and_errors_and_shows_each_call_its_own_file(run):
     for number in range(6):
         Path(f"{number}.txt").write_text(str(number))
-    code = "{'inverse': 1 / int(open(table_path).read()), 'granted': len(os.listdir(os.path.dirname(table_path)))}"
+    code = "{'inverse': 1 / int(open(table_path).read()), 'granted': os.path.exists('1.txt') + os.path.exists('2.txt')}"
     results = run.map([*((code, f"{number}.txt") for number in range(6)), {"cod": ""}], workers=2)
     assert {number: type(error) for number, error in results.errors.items()} == {0: ToolError, 6: ArgumentError}
-    assert results[1:6] == [{"inverse": 1 / number, "granted": 6} for number in range(1, 6)]
+    assert results[1:6] == [{"inverse": 1 / number, "granted": number < 3} for number in range(1, 6)]
     assert list(results.table().columns) == ["error", "inverse", "granted"]
     assert run.map(pd.DataFrame({"code": ["times"] * 2, "times": [3, 4]})) == [3, 4]
 

@@ -2,9 +2,11 @@
 
 import ast
 import builtins
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,8 @@ from ..errors import SpecError
 from ..record import Example, Role, Spec
 from ..runtime.guest import codec
 from ..runtime.guest.codec import packed, unpacked
-from ..runtime.paths import Files, task_mounts
+from ..runtime.paths import Files, task_mounts, transformed
+from ..runtime.view import ancestors, looks_like_a_path, may_be_a_path
 from ..sandbox.protocol import Mount
 from ..spec.names import free_names, import_line
 
@@ -29,6 +32,28 @@ class Cases:
     folders: list[str] = field(default_factory=list)
     captured: list[str] = field(default_factory=list)  # the variables that came from the kernel
     made_up: bool = False  # they hold stand-ins, on which an example's own expression may well fail
+    spelled: dict[str, str] = field(default_factory=dict)  # the relative paths by which inputs were given
+
+    @property
+    def aliases(self) -> dict[str, Mount]:
+        """The mounts by those paths, without any that lies in another."""
+        named = {self.spelled.get(f"/mount/input/{mount.name}"): mount for mount in self.mounts}
+        found = {os.path.normpath(name): mount for name, mount in named.items() if name}
+        return {
+            name: mount for name, mount in found.items() if found.keys().isdisjoint(ancestors(os.path.dirname(name)))
+        }
+
+    @property
+    def free_folders(self) -> list[str]:
+        aliases = self.aliases.keys()
+        return [name for name in self.folders if aliases.isdisjoint(ancestors(os.path.normpath(name)))]
+
+    def as_given(self, value: Any) -> Any:
+        """With its paths as the user wrote them, which is how a call gets them."""
+        return _respelled(value, self.spelled)
+
+    def as_stored(self, value: Any) -> Any:
+        return _respelled(value, {text: inside for inside, text in self.spelled.items()})
 
     @property
     def hold_her_data(self) -> bool:
@@ -49,7 +74,7 @@ class Cases:
             "examples": [(example.source, example.want, example.raises) for example in self.examples],
             "mounts": [(mount.host, mount.name) for mount in self.mounts],
         }
-        return packed(fields)
+        return packed(fields, exact=True)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Cases":
@@ -57,6 +82,14 @@ class Cases:
         fields["examples"] = [Example(*example) for example in fields["examples"]]
         fields["mounts"] = [Mount(host, "input", name) for host, name in fields["mounts"]]
         return cls(**fields)
+
+
+def _respelled(value: Any, spellings: Mapping[str, str]) -> Any:
+    def respell(path: Any) -> Any:
+        other = spellings.get(os.fspath(path))
+        return path if other is None else other if isinstance(path, str) else Path(other)
+
+    return transformed(value, respell) if spellings else value
 
 
 def _sample(value: Any) -> Any:
@@ -111,6 +144,12 @@ def _from_the_kernel(spec: Spec, examples: str, namespace: Mapping[str, Any]) ->
     return found
 
 
+def _grant_only(files: Files, value: Any, in_table: bool) -> Any:
+    if in_table and looks_like_a_path(text := os.fspath(value)) and may_be_a_path(text) and os.path.isfile(text):
+        files.translate(value)
+    return value
+
+
 def _task_cases(spec: Spec, data: Path) -> Cases:
     assert spec.invocation
     given = spec.invocation.arguments
@@ -127,7 +166,7 @@ def capture(
         return _task_cases(spec, data or Path("data"))
     text = "\n".join(example.source for example in spec.examples)
     roles, files = _roles(ast.parse(text), spec, names), Files()
-    cases = Cases(list(spec.examples), mounts=files.mounts, folders=files.folders)
+    cases = Cases(list(spec.examples), mounts=files.mounts, folders=files.folders, spelled=files.spelled)
 
     def hers(name: str) -> bool:
         return words is None or bool(re.search(rf"(?<![\w./]){re.escape(name)}(?![\w/])", words))
@@ -137,8 +176,10 @@ def capture(
             cases.imports.append(line)
         elif name in namespace and hers(name):
             try:
+                # Paths in keys and tables stay as they are, and so work only if they are relative.
+                codec.Encoder(text=partial(_grant_only, files)).encode(namespace[name], f"`{name}`")
                 cases.variables[name] = codec.copy_of(
-                    files.translate(namespace[name], roles.get(name, "")), f"`{name}`"
+                    files.translate(namespace[name], roles.get(name, "")), f"`{name}`", exact=True
                 )
             except codec.CodecError as error:
                 raise SpecError(f"An example cannot be run: {error}") from None

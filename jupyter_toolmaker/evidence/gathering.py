@@ -1,11 +1,15 @@
 """All the checks on a candidate whose examples have run, within one budget of time."""
 
+import dataclasses
 import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
 
 from ..environments.failure import Failure
 from ..environments.site import Site
@@ -14,6 +18,7 @@ from ..files import staging
 from ..install.outages import raise_if_outage
 from ..install.repository import Repository
 from ..record import Check, Spec
+from ..runtime.calls import Function
 from ..runtime.worker import Worker
 from .cases import Cases
 from .comparing import TOLERANCE, distance
@@ -21,6 +26,7 @@ from .promises import NO_EXAMPLE
 from .provenance import repository_ran
 from .response import Probe, faults_in_the_text, file_hashes, responds
 from .trial import Trial, try_out
+from .warm_calls import warm_calls
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Subject:
     names: set[str]
     repository: Repository | None
     worker: Callable[[], AbstractContextManager[Worker]]
+    cold: bool | None = None  # as its record says, if it has one
 
 
 def spread(first: list[object], second: list[object]) -> float:
@@ -77,19 +84,35 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             repeatable = Check("repeatable", "failed", f"a second run fails: {failure}")
             return Check("responds", "inconclusive", "not tried"), repeatable
         repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
-        if repeatable.status != "passed" or call.arguments is None:
-            why = "its arguments are not plain data" if call.arguments is None else "its result changes by itself"
-            return Check("responds", "inconclusive", f"only the code was read, since {why}"), repeatable
+        if call.arguments is None:
+            return Check(
+                "responds", "inconclusive", "only the code was read, since its arguments are not plain data"
+            ), repeatable
         # Files with a time in them differ from run to run, and several calls leave each other's.
         stable = (
             dict(file_hashes(trial.outputs).items() & file_hashes(again.outputs).items())
             if len(trial.calls) == 1
             else {}
         )
+        warm: Any = "" if subject.cold else "libraries" if worker.network else "all"
+        function = Function(subject.spec.name, subject.spec, subject.code, warm)
         probe = Probe(
-            worker, subject.spec, subject.code, subject.cases, call.arguments, (call.result, stable), again.seconds,
-            deadline, scratch,
-        )  # fmt: skip
+            worker, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
+        )
+        steady = repeatable.status == "passed"
+        alike, seen = warm_calls(probe, not steady) if warm else (True, "each call is a fresh process")
+        if not alike:
+            trial.cold, probe.function = True, dataclasses.replace(function, warm="")
+        if not alike and subject.cold is False:
+            repeatable = Check(
+                "repeatable", "failed", "warm calls differ from a fresh process: make it again with --rebuild"
+            )
+        elif seen:
+            repeatable = replace(repeatable, detail=f"{repeatable.detail}; {seen}")
+        if not steady:
+            return Check(
+                "responds", "inconclusive", "only the code was read, since its result changes by itself"
+            ), repeatable
         return responds(probe), repeatable
 
 

@@ -10,11 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import ToolError
+import msgspec
+
+from ..errors import ArgumentError, ToolError
 from ..files import file_hash, remove_tree
 from ..record import Check, Spec
-from ..runtime.calls import call_request, promised_result
-from ..runtime.paths import promised
+from ..runtime.calls import CallRun, Function, Outcome, prepare
 from ..runtime.signature import signature_of
 from ..runtime.worker import Worker
 from ..sandbox.protocol import Mount
@@ -37,13 +38,16 @@ def file_hashes(folder: Path) -> dict[str, str]:
     return {str(path.relative_to(folder)): file_hash(path) for path in folder.rglob("*") if path.is_file()}
 
 
+def _plain(value: Any) -> bool:
+    return not any(is_path(item) for item in (value if isinstance(value, list | tuple) else [value]))
+
+
 @dataclass
 class Probe:
     """Calls of the tool that differ from one example's call in one thing each."""
 
     worker: Worker
-    spec: Spec
-    code: str
+    function: Function
     cases: Cases
     arguments: dict[str, Any]
     baseline: Answer  # with only those files that two runs wrote alike
@@ -53,29 +57,43 @@ class Probe:
     changed: set[str] = field(default_factory=set)  # what altered the answer
     refused: set[str] = field(default_factory=set)  # what made it raise, and so was at least looked at
     same: set[str] = field(default_factory=set)
+    afresh: str = ""  # why the worker does not keep the imports, as the last call heard
 
-    def _answer(self, arguments: dict[str, Any], mounts: list[Mount]) -> Answer | None:
-        bound = inspect.BoundArguments(signature_of(self.spec), promised(arguments))
-        self.worker.grant(mounts)
-        request = call_request(self.spec, self.code, bound.args, bound.kwargs, self.cases.folders)
-        try:
-            reply = self.worker.ask(request, seconds=3 * self.seconds + 10)
-        except ToolError:
-            return None
-        if "error" in reply:
-            return None
-        layout, folder = self.worker.layout, self.scratch / "written"
+    def call(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Outcome | None:
+        """None if it raised."""
+        function, folder = function or self.function, self.scratch / "written"
+        spec = msgspec.structs.replace(function.spec, form="wrap")  # so that the tool itself judges the values
+        bound = inspect.BoundArguments(signature_of(spec), self.cases.as_given(arguments))
         remove_tree(folder)
-        if reply["wrote"] and self.baseline[1]:
-            self.worker.collect(folder)
-        return promised_result(reply, layout), file_hashes(folder)
+        try:
+            call = prepare(spec, bound.args, bound.kwargs, mounts, in_place=False)
+            call = replace(call, folders=self.cases.free_folders, aliases=replace(self.cases, mounts=mounts).aliases)
+            return CallRun(self.worker, function, call, folder, self.scratch, None, 3 * self.seconds + 10).outcome()
+        except (ToolError, ArgumentError):
+            return None
+
+    def answer(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Answer | None:
+        outcome = self.call(arguments, mounts, function)
+        if not outcome:
+            return None
+        self.afresh = outcome.afresh
+        return outcome.result, file_hashes(self.scratch / "written") if self.baseline[1] else {}
+
+    @property
+    def has_time(self) -> bool:
+        return time.monotonic() + self.seconds <= self.deadline
+
+    @property
+    def variable(self) -> list[str]:
+        """The arguments that can be given other values."""
+        return [name for name, value in self.arguments.items() if _plain(value) and not _ABOUT_THE_RUN.fullmatch(name)]
 
     def _try(self, what: str, calls: Iterator[tuple[dict[str, Any], list[Mount]]]) -> None:
         for arguments, mounts in calls:
-            if time.monotonic() + self.seconds > self.deadline:
+            if not self.has_time:
                 self.same.discard(what)  # the change that would have shown it may be among those not tried
                 return
-            answer, (result, files) = self._answer(arguments, mounts), self.baseline
+            answer, (result, files) = self.answer(arguments, mounts), self.baseline
             if answer is None:
                 self.refused.add(what)
             elif distance(answer[0], result) > TOLERANCE or not files.items() <= answer[1].items():
@@ -93,18 +111,13 @@ class Probe:
 
     def run(self) -> tuple[list[str], list[str]]:
         """Vary everything that there is time for. Returns the names of the arguments and of the files."""
-
-        def plain(value: Any) -> bool:
-            items = value if isinstance(value, list | tuple) else [value]
-            return not any(is_path(item) for item in items)
-
-        names = [name for name, value in self.arguments.items() if plain(value) and not _ABOUT_THE_RUN.fullmatch(name)]
+        names = self.variable
         for name in names:
             self._try(
                 name,
                 (({**self.arguments, name: other}, self.cases.mounts) for other in other_values(self.arguments[name])),
             )
-        files, given = [], str(dict(leaves({k: v for k, v in self.arguments.items() if not plain(v)})))
+        files, given = [], str(dict(leaves({k: v for k, v in self.arguments.items() if not _plain(v)})))
         for number, mount in enumerate(self.cases.mounts[:8]):
             if f"/{mount.name}'" in given and mount.host.is_file() and mount.host.stat().st_size <= _LARGEST_FILE:
                 files.append(os.path.basename(mount.name))

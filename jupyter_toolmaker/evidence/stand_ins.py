@@ -101,7 +101,9 @@ def stand_in_cases(cases: Cases, given: Mapping[str, Any], folder: Path) -> Case
         for n, mount in enumerate(cases.mounts)
     ]
     examples = [Example(example.source, "", example.raises.partition(":")[0]) for example in cases.examples]
-    return dataclasses.replace(cases, examples=examples, variables=cases.variables | made, mounts=mounts, made_up=True)
+    return dataclasses.replace(
+        cases, examples=examples, variables=cases.variables | made, mounts=mounts, made_up=True, spelled={}
+    )
 
 
 def her_stand_ins(pairs: tuple[str, ...], namespace: Mapping[str, Any]) -> dict[str, Any]:

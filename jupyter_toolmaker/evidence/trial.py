@@ -1,6 +1,7 @@
 """One run of a candidate on its examples, from a clean snapshot, and what that run shows."""
 
 import ast
+import dataclasses
 import math
 import os
 import time
@@ -16,9 +17,10 @@ from ..environments.site import Site
 from ..errors import ToolCrashed, ToolTimeout
 from ..events import Output
 from ..record import Check, Example, Spec
-from ..runtime.calls import as_promised
+from ..runtime.copies import aliased
+from ..runtime.delivery import Changes
 from ..runtime.guest.codec import packed
-from ..runtime.paths import promised, transformed
+from ..runtime.paths import as_promised, changes_its_folder, fails_on_relative, promised, transformed
 from ..runtime.signature import bind, conversions
 from ..runtime.worker import Worker
 from ..sandbox.output import masked
@@ -34,6 +36,8 @@ class Trial:
     printed: str = ""
     seconds: float = 0.0
     ran: list[tuple[str, str, int, str]] = field(default_factory=list)  # of the repository: kind, file, line, name
+    cases: Cases = field(default_factory=Cases)  # as they were run
+    cold: bool = False  # warm calls were then seen to differ from it
 
     @property
     def failed(self) -> list[Check]:
@@ -75,7 +79,7 @@ def check_imports(worker: Worker, code: str) -> None:
     ask(worker, {"operation": "imports", "code": code, "statements": statements}, "import")
 
 
-def _observed(worker: Worker, spec: Spec, call: dict[str, Any]) -> Observed:
+def _observed(worker: Worker, spec: Spec, cases: Cases, call: dict[str, Any]) -> Observed:
     layout = worker.layout
     call = transformed(
         call, lambda text: (str if isinstance(text, str) else Path)(as_promised(text, layout.input, layout.output))
@@ -84,20 +88,30 @@ def _observed(worker: Worker, spec: Spec, call: dict[str, Any]) -> Observed:
         arguments = dict(bind(replace(spec, form="wrap"), call["args"], call["kwargs"]).arguments)
     except (KeyError, TypeError):
         arguments = None
-    return Observed(arguments, call["result"])
+    return Observed(cases.as_stored(arguments), call["result"])
 
 
 def run_examples(
     worker: Worker, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool, seconds: float = math.inf
 ) -> dict[str, Any]:
-    """The worker's reply, with an outcome for each of the cases' imports and then each source."""
+    """The worker's reply, with an outcome for each of the cases' imports and then each source, and the `cases` as run."""
     worker.grant(cases.mounts)
     request = {
         "operation": "examples", "code": code, "name": spec.name, "aliases": sorted(names), "loose": spec.form == "wrap",
-        "sources": cases.imports + cases.sources, "variables": promised(cases.variables), "folders": cases.folders,
-        "conversions": conversions(spec), "root": "" if quiet else repository(worker.lock, worker.layout),
+        "sources": cases.imports + cases.sources, "conversions": conversions(spec),
+        "root": "" if quiet else repository(worker.lock, worker.layout),
     }  # fmt: skip
-    return ask(worker, request, "call", quiet, seconds)
+    if worker.lock.run_in_repository or changes_its_folder(code):
+        cases = dataclasses.replace(cases, spelled={})
+    while True:
+        files = {"folders": cases.free_folders, "view": aliased(cases.aliases, worker.layout)}
+        reply = ask(
+            worker, request | files | {"variables": promised(cases.as_given(cases.variables))}, "call", quiet, seconds
+        )
+        errors = [outcome["error"] for outcome in reply["outcomes"] if outcome["error"]]
+        if not any(fails_on_relative(error, dict.fromkeys(cases.spelled.values(), True)) for error in errors):
+            return reply | {"cases": cases}
+        cases = dataclasses.replace(cases, spelled={})  # as a call would, it tries again with absolute paths
 
 
 def try_out(
@@ -119,8 +133,9 @@ def try_out(
             raise _shown(worker, "call", reply | outcome)
     trial.seconds, trial.printed, trial.ran = time.monotonic() - start, reply["log"], list(map(tuple, reply["ran"]))
     if reply["wrote"]:
-        worker.collect(outputs)
-    trial.calls = [_observed(worker, spec, call) for call in reply["calls"]]
+        worker.collect(outputs, list(Changes.read(reply["wrote"]).files))
+    trial.cases = reply["cases"]
+    trial.calls = [_observed(worker, spec, trial.cases, call) for call in reply["calls"]]
     holds = examples_hold(cases, reply["outcomes"][len(cases.imports) :])
     trial.checks = [holds, result_as_declared(spec, trial.calls), files_open(spec, trial.calls, outputs)]
     return trial

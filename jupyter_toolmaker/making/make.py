@@ -176,6 +176,7 @@ def _make(
         evidence=msgspec.convert(without_secrets(msgspec.to_builtins(made.trial.checks), site), tuple[Check, ...]),
         patch=masked(installer.builder.patches.get(made.lock.key, ""), site.secrets),
         papers=_papers(order),
+        cold=made.trial.cold,
     )
     results = without_secrets([call.result for call in made.trial.calls], site)
     return replace(record, version=version_of(record)), {

@@ -82,7 +82,7 @@ class Results:
     def present(self, record: Record, outcome: Outcome, printed: str) -> types.CallToolResult:
         value = jsonable(outcome.result)
         structured = value if returns_an_object(record.spec) else {"result": value}
-        files, notes = list(outcome.files), []
+        files, notes = list(outcome.files), outcome.notes_without_arguments
         files += [self._kept(record, ".png", figure) for figure in outcome.figures if len(figure) > _IMAGE]
         if len(written := as_json(value)) > _RESULT:
             files.insert(0, self._kept(record, ".json", written.encode()))

@@ -1,6 +1,7 @@
 """What an exported notebook's cells call. The toolbox is neither read nor changed."""
 
 import base64
+import glob
 import inspect
 import json
 import os
@@ -104,7 +105,9 @@ class Reproduction:
             if not (found := _PLACE.fullmatch(os.fspath(value))):
                 return value
             path = ((inputs if found[1] == "input" else outputs) / (found[2] or "")).absolute()
-            missing.extend([name] * (found[1] == "input" and not path.exists()))
+            missing.extend(
+                [name] * (found[1] == "input" and not (path.exists() or glob.glob(str(path), recursive=True)))
+            )
             return str(path) if isinstance(value, str) else path
 
         for parameter in record.spec.parameters:

@@ -1,40 +1,64 @@
-"""One call of a stored tool: check, grant, run, and bring the result and its files back."""
+"""One call of a tool: check, grant, run, and bring the result, its files and its changes back."""
 
 import math
 import os
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..errors import ArgumentError, ToolError
 from ..files import staging
-from ..record import Record, Spec
-from ..sandbox.output import OnOutput
-from ..sandbox.protocol import Layout, Mount
-from .guest.codec import CodecError, Encoder
-from .paths import Files, promised, transformed
-from .signature import bind
+from ..record import Record, Role, Spec
+from ..sandbox.output import OnOutput, masked
+from ..sandbox.protocol import Mount
+from .arguments import Arguments, encode
+from .copies import LARGEST_COPY, Copies
+from .delivery import Changes, Delivery
+from .guest.workspace import HOST
+from .output_locks import OutputLocks
+from .paths import as_promised, changes_its_folder, fails_on_relative, new_output_folder, placed, transformed
+from .view import View
 from .worker import Worker
 
 _ADVICE = {
-    "Read-only file system": "A path that exists is an input, and read-only. If it is meant as an output, delete it "
-    "first, or put `output` in the parameter's name.",
-    "Permission denied": "Inputs are read-only, and under Landlock so are the packages and /tmp: see docs/sandboxes.md.",
+    "Read-only file system": "A path that exists is an input, and read-only. If it is meant as an output, put `output` "
+    "in the parameter's name.",
+    "Permission denied": "Inputs are read-only, and under Landlock so are the packages and /tmp: see docs/sandboxes.md. "
+    f"To read a file of over {LARGEST_COPY // 2**20} MB in an output folder, pass it as an input too.",
     "No module named": "Make the tool again with this call as an example, or with --with PACKAGE.",
     "name resolution": "Calls have no network. Make the tool again with this call as an example, or with --network.",
 }
+_MADE_ABSOLUTE = "It failed on a relative path, so it was called again with absolute ones. Pass those to spare that."
+_NOT_DATA = ("toolmaker.lock", "toolmaker-output", "__pycache__")
+
+
+@dataclass(frozen=True)
+class Function:
+    """What is called. `warm` is what its worker may keep: "all" that is safe, only the common "libraries", or nothing."""
+
+    name: str
+    spec: Spec
+    code: str
+    warm: Literal["all", "libraries", ""] = "all"
+    network: bool = False
+
+    @classmethod
+    def of(cls, record: Record) -> "Function":
+        # What an import fetches may be different by the next call.
+        warm: Any = "" if record.cold else "libraries" if record.options.network else "all"
+        return cls(record.name, record.spec, record.code, warm, record.options.network)
 
 
 @dataclass(frozen=True)
 class Call:
-    """A checked call, with its paths translated."""
-
-    args: list[Any]
-    kwargs: dict[str, Any]
-    files: Files
-    as_promised: bool = False  # paths under /mount stay as they are, in the result too
+    arguments: Arguments
+    view: View
+    mounts: list[Mount]
+    folders: Sequence[str] = ()  # to make in the output area
+    aliases: Mapping[str, Mount] = field(default_factory=dict)  # mounts to show under these names there too
 
 
 @dataclass(frozen=True)
@@ -42,93 +66,166 @@ class Outcome:
     result: Any
     files: list[Path] = field(default_factory=list)
     figures: list[bytes] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)  # the parameters whose values it changed in place
+    notes: list[str] = field(default_factory=list)  # where it may differ from a native call
+    afresh: str = ""  # what its imports do that keeps a worker from keeping them
+
+    @property
+    def notes_without_arguments(self) -> list[str]:
+        """For a caller that holds none of the arguments, as over MCP or from a terminal."""
+        lost = "It changed `{}` in place, which only a caller in Python can see. Have the function return it."
+        return [*self.notes, *(lost.format(name) for name in self.changed if f"`{name}`" not in "".join(self.notes))]
 
 
 def prepare(
-    spec: Spec,
-    args: Sequence[Any],
-    kwargs: Mapping[str, Any],
-    mounts: Sequence[Mount] | None = None,
-    whole: Sequence[Path] = (),
-) -> Call:
+    spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None,
+    whole: Sequence[Path] = (), in_place: bool = True,
+) -> Call:  # fmt: skip
     """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files.
 
-    A file in one of the folders `whole` brings that whole folder.
+    The folders `whole` may be read too. With `in_place`, the function's changes are made in the caller's arguments.
     """
-    files, bound = Files(whole), bind(spec, args, kwargs)
-    given = bound.signature.bind(*args, **kwargs).arguments
-    files.mounts += mounts or ()
-    for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
-        value = bound.arguments[parameter.name]
-        # Whatever was given as a Path is a path, even if the signature then turned it into text.
-        role = parameter.role or ("path" if isinstance(given.get(parameter.name), os.PathLike) else "")
-        bound.arguments[parameter.name] = promised(files.translate(value, role) if mounts is None else value)
-    return Call(list(bound.args), bound.kwargs, files, as_promised=mounts is not None)
+    view = View(os.getcwd() if mounts is None else "", whole)
+
+    def see(value: Any, role: Role, in_table: bool) -> Any:
+        return view.see(value, role, in_table) if mounts is None and placed(value) is value else placed(value)
+
+    arguments = encode(spec, args, kwargs, see, in_place)
+    view.follow_links()
+    return Call(arguments, view, view.mounts if mounts is None else list(mounts))
 
 
-def _unsendable(spec: Spec, call: Call) -> ArgumentError:
-    """The codec's complaint again, with the parameter's name in it."""
-    named = dict(zip((parameter.name for parameter in spec.parameters), call.args, strict=False)) | call.kwargs
-    for name, value in (named | {"args": call.args}).items():
+@dataclass
+class CallRun:
+    """A call in a worker. Files that no argument names go to `output_dir`, or to a new folder under `cwd`."""
+
+    worker: Worker
+    function: Function
+    call: Call
+    output_dir: Path | None
+    cwd: Path
+    on_output: OnOutput | None = None
+    seconds: float = math.inf
+    keep_state: bool = False
+
+    def outcome(self) -> Outcome:
+        self.output_dir = self.output_dir and self.output_dir.resolve()
+        repeatable = not (self.keep_state or self.function.network)
+        absolute, notes = "certain" * changes_its_folder(self.function.code), list[str]()
+        with OutputLocks(self.worker, self.call.view, self.output_dir, repeatable) as locks:
+            while True:
+                copies, reply = self._run(absolute)
+                try:
+                    if (
+                        "error" in reply
+                        and absolute != "all"
+                        and fails_on_relative(reply["error"], self.call.view.relative)
+                    ):
+                        absolute, notes = "all", [_MADE_ABSOLUTE]
+                    elif "error" in reply:
+                        self.call.arguments.take_changes(reply.get("changed", []))
+                        raise _error(self.worker, self.function, reply)
+                    elif delivery := self._deliver(copies, reply, locks):
+                        return _outcome(self.worker, self.function, self.call, reply, delivery, notes)
+                finally:
+                    if not reply.get("tidy"):  # it left processes that the worker could not end
+                        self.worker.close()
+
+    def _run(self, absolute: str) -> tuple[Copies, dict[str, Any]]:
+        worker, function, call = self.worker, self.function, self.call
+        request = {
+            "operation": "call", "code": function.code, "name": function.spec.name, "absolute": absolute,
+            "loose": function.spec.form == "wrap", "folders": list(call.folders), "keep_state": self.keep_state,
+            "warm": "" if self.keep_state else function.warm,
+        }  # fmt: skip
+        worker.serve((function.code, function.spec.name, function.warm))
         try:
-            Encoder().encode(value, name)
-        except CodecError as error:
-            return ArgumentError(f"{spec.name}(): {error}")
-    raise AssertionError("the arguments could be encoded after all")
+            worker.grant(call.mounts, keep_running=not call.view.has_journal)
+        except FileNotFoundError as error:
+            raise ArgumentError(
+                f"{error.filename} is not on {platform.node()}. Put it on a disk that it sees."
+            ) from None
+        for _ in range(2):
+            copies = Copies(call.view, self.output_dir, worker.layout, copy_all=worker.site.backend.name == "none")
+            copies.show_aliases(call.aliases)
+            for view, last in copies.requests(worker.copies):
+                fields = request | {"view": view} | (call.arguments.fields if last else {"operation": "arrange"})
+                if "error" in (
+                    reply := worker.ask(fields, self.on_output, self.seconds, call.arguments if last else None)
+                ):
+                    break
+            if "changes" not in reply:
+                worker.copies.clear()
+            if not reply.get("again"):  # without the libraries that it had imported ahead
+                return copies, reply
+        raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
+
+    def _deliver(self, copies: Copies, reply: dict[str, Any], locks: OutputLocks) -> Delivery | None:
+        """None if the call must run again, as if it had begun after another that has changed the same file."""
+        name, changes = self.function.name, Changes.read(reply.get("changes", {}))
+        for changed in changes.names:
+            self.worker.copies.pop(changed, None)
+        delivery = Delivery(copies, changes, self.output_dir or new_output_folder(self.cwd, name))
+        delivery.notes += _unseen(copies, reply.get("listed", ()), self.function, delivery.has_unnamed)
+        if not changes.names:
+            return delivery
+        with staging(self.worker.site.settings.cache_path / "outputs") as staged:
+            if changes.files:
+                self.worker.collect(staged, list(changes.files))
+            with locks.delivering(delivery.owners):
+                if not (conflict := delivery.conflict()):
+                    delivery.commit(staged)
+                    return delivery
+            if locks.hold(delivery.owners):
+                return None
+            Delivery(copies, changes, aside := new_output_folder(self.cwd, name), aside=True).commit(staged)
+        raise ToolError(
+            f"{conflict} was changed by something else while {name} ran, and is left as it is. "
+            f"The call's own files are in {aside}. Give each call its own output."
+        )
 
 
-def call_request(
-    spec: Spec, code: str, args: Sequence[Any], kwargs: dict[str, Any], folders: list[str]
-) -> dict[str, Any]:
-    return {
-        "operation": "call", "code": code, "name": spec.name, "loose": spec.form == "wrap",
-        "args": list(args), "kwargs": kwargs, "folders": folders,
-    }  # fmt: skip
+def _error(worker: Worker, function: Function, reply: dict[str, Any]) -> ToolError | ArgumentError:
+    if reply.get("refused"):
+        return ArgumentError(f"{function.name}(): {reply['error']['message']}")
+    error = worker.error(reply["error"])
+    advice = "".join(f"\n{text}" for symptom, text in _ADVICE.items() if symptom in error.args[0])
+    return ToolError(f"{function.name} raised {error.args[0]}{advice}", error.kind, error.traceback)
 
 
-def perform(
-    worker: Worker, record: Record, call: Call, folder: Path, on_output: OnOutput | None,
-    seconds: float = math.inf, keep_state: bool = False,
+def _is_command(function: Function) -> bool:
+    return function.spec.form == "wrap" and "os.walk(" in function.code
+
+
+def _unseen(copies: Copies, listed: Sequence[str], function: Function, wrote: bool) -> list[str]:
+    """The call has listed folders of which it saw only a part. It may have gathered only its own files there."""
+    notes = []
+    for name in (name for name in copies.partial if name in listed):
+        folder = name.removeprefix(HOST) or "/"
+        if (name == copies.working and wrote) or _is_command(function) or not os.access(folder, os.R_OK):
+            continue
+        others = (entry for entry in os.listdir(folder) if not entry.startswith(".") and entry not in _NOT_DATA)
+        if missed := [entry for entry in others if not copies.visible(f"{name}/{entry}")]:
+            problem = f"listed {folder}, where it could not see {len(missed)} of the entries, such as {min(missed)}."
+            if folder in copies.view.words:
+                raise ArgumentError(f"{function.name} {problem} A bare word grants no folder: pass it as a Path.")
+            notes.append(f"It {problem} If it needs them, call tool.with_options(folders=[{folder!r}]).")
+    return notes
+
+
+def _outcome(
+    worker: Worker, function: Function, call: Call, reply: dict[str, Any], delivery: Delivery, notes: list[str],
 ) -> Outcome:  # fmt: skip
-    """Run the call. Files that no argument named go to `folder`."""
-    try:
-        worker.grant(call.files.mounts, keep_running=True)
-    except FileNotFoundError as error:
-        raise ArgumentError(f"{error.filename} is not on {platform.node()}. Put it on a disk that it sees.") from None
-    request = call_request(record.spec, record.code, call.args, call.kwargs, call.files.folders)
-    try:
-        reply = worker.ask(request | {"keep_state": keep_state}, on_output, seconds)
-    except CodecError:
-        raise _unsendable(record.spec, call) from None
-    try:
-        return _outcome(worker, record, call, folder, reply)
-    finally:
-        if not reply.get("tidy"):  # it left processes that the worker could not end
-            worker.close()
-
-
-def _outcome(worker: Worker, record: Record, call: Call, folder: Path, reply: dict[str, Any]) -> Outcome:
-    layout = worker.layout
-    if "error" in reply:
-        error = worker.error(reply["error"])
-        advice = "".join(f"\n{text}" for symptom, text in _ADVICE.items() if symptom in error.args[0])
-        message, trace = (call.files.in_host_terms(text, layout) for text in (error.args[0], error.traceback))
-        raise ToolError(f"{record.name} raised {message}{advice}", error.kind, trace)
-    delivered = {}
-    if reply.get("wrote"):
-        with staging(worker.site.settings.cache_path / "outputs") as staged:
-            worker.collect(staged)
-            delivered = call.files.deliver(staged, folder)
-    if call.as_promised:
-        result = promised_result(reply, layout)
-    else:
-        result = call.files.restore(reply["result"], layout, folder, delivered)
-    return Outcome(result, list(delivered.values()), [image for image in reply["figures"] if isinstance(image, bytes)])
-
-
-def as_promised(value: str | os.PathLike[str], inputs: str, outputs: str) -> str:
-    return os.fspath(value).replace(inputs, "/mount/input").replace(outputs, "/mount/output")
-
-
-def promised_result(reply: dict[str, Any], layout: Layout) -> Any:
-    return transformed(reply["result"], lambda text: as_promised(text, layout.input, layout.output))
+    layout, result = worker.layout, reply["result"]
+    changed, unreturned = call.arguments.take_changes(reply["changed"])
+    if _is_command(function) and isinstance(result, dict):  # it looks only in its working folder, and finds inputs too
+        written = [f"{layout.output}/{name}" for name in sorted(delivery.written)]
+        result = result | {"files": delivery.files if call.view.cwd else written}
+    if not call.view.cwd:
+        result = transformed(result, lambda text: as_promised(text, layout.input, layout.output))
+    elif delivery.places or call.view.outputs:
+        result = transformed(result, partial(delivery.as_path, output=layout.output))
+    told = [masked(str(note)[:2000], worker.site.secrets) for note in reply["notes"][:20]]
+    figures = [image for image in reply["figures"] if isinstance(image, bytes)]
+    notes = [*call.view.notes, *told, *unreturned, *notes, *delivery.notes]
+    return Outcome(result, delivery.files, figures, changed, notes, str(reply["afresh"])[:200])

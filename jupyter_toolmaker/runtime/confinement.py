@@ -40,6 +40,10 @@ def confine(folders: Folders) -> None:
     _folders = folders
 
 
+def applies() -> bool:
+    return bool(_folders)
+
+
 def allows(path: Path, writing: bool = False) -> bool:
     return not _folders or _folders.allows(path, writing)
 

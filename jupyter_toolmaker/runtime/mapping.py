@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -17,6 +18,7 @@ from .worker import MAX_GRANTS
 
 # The inputs of this many calls are granted at once, so that a worker restarts once a batch and not once a file.
 _BATCH = MAX_GRANTS // 4
+_NOTES = 10
 Prepare = Callable[[tuple[Any, ...], dict[str, Any]], Call]
 
 
@@ -52,8 +54,9 @@ class Executor(Protocol):
 
 
 def result_or_error(perform: Callable[[], Outcome]) -> Any:
+    """The outcome, without what a map does not use."""
     try:
-        return perform().result
+        return replace(perform(), files=[], figures=[])
     except (ToolError, ArgumentError) as error:
         return error.with_traceback(None)
 
@@ -86,18 +89,25 @@ def _prepared(prepare: Prepare, item: Any) -> Call | ArgumentError:
 
 def _with_grants(prepare: Prepare, items: Iterator[Any]) -> Iterator[tuple[Call | ArgumentError, list[Mount]]]:
     while batch := [_prepared(prepare, item) for item in itertools.islice(items, _BATCH)]:
-        mounts = list(dict.fromkeys(mount for call in batch if isinstance(call, Call) for mount in call.files.mounts))
+        mounts = list(dict.fromkeys(mount for call in batch if isinstance(call, Call) for mount in call.mounts))
         yield from ((call, mounts) for call in batch)
 
 
-def map_calls(prepare: Prepare, inputs: Iterable[Any], executor: Executor) -> Generator[Any]:
-    """Results in order. Inputs are read only a little ahead, so there may be any number of them."""
+def map_calls(prepare: Prepare, inputs: Iterable[Any], executor: Executor, notes: dict[str, None]) -> Generator[Any]:
+    """Results in order. Inputs are read only a little ahead, so there may be any number of them.
+
+    `notes` gets the first few different ones of the calls.
+    """
     items = iter(inputs.to_dict("records") if hasattr(inputs, "itertuples") and hasattr(inputs, "to_dict") else inputs)
     running = deque[Callable[[], Any] | ArgumentError]()
 
     def oldest() -> Any:
         entry = running.popleft()
-        return entry if isinstance(entry, ArgumentError) else entry()
+        outcome = entry if isinstance(entry, ArgumentError) else entry()
+        if isinstance(outcome, Exception):
+            return outcome
+        notes.update(dict.fromkeys(outcome.notes if len(notes) < _NOTES else ()))
+        return outcome.result
 
     with closing(executor):
         for call, mounts in _with_grants(prepare, items):

@@ -2,15 +2,17 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from ..files import file_hash, write_atomically
+from ..sandbox.zone import time_zone
 from .calls import Call, Outcome
 from .guest import codec
 
-_FORMAT = 1
+_FORMAT = 2  # of the key
 
 
 @lru_cache(2**16)
@@ -20,40 +22,63 @@ def _hashed(path: Path, stamp: tuple[int, ...]) -> str:
 
 def _content(path: Path) -> object:
     if path.is_dir():
-        files = sorted(Path(parent, name) for parent, _, names in os.walk(path) for name in names)
-        return [(str(file.relative_to(path)), _content(file)) for file in files]
+        entries = sorted(Path(parent, name) for parent, folders, files in os.walk(path) for name in folders + files)
+        return [(str(e.relative_to(path)), os.path.realpath(e) if e.is_dir() else _content(e)) for e in entries]
     if not path.is_file():
         return None
     status = path.stat()
     return _hashed(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _key(call: Call, output_dir: Path | None) -> str:
+def folder_state(folders: Sequence[Path], apart: Collection[Path]) -> str:
+    """Of folders that a tool may read whole. They may be vast, so it is their files' sizes and times that count."""
+    state = hashlib.sha256()
+    for parent, inner, names in (found for folder in folders for found in os.walk(folder)):
+        inner[:] = sorted(name for name in inner if Path(parent, name) not in apart and name != "toolmaker-output")
+        state.update(ascii((parent, inner)).encode())
+        for name in sorted(names):
+            with suppress(FileNotFoundError):
+                status = os.stat(os.path.join(parent, name))
+                state.update(ascii((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    return state.hexdigest()
+
+
+def _key(call: Call, output_dir: Path | None, folders: str) -> str:
+    view, arguments = call.view, call.arguments
+    inputs = sorted(view.inputs.keys() - set(view.whole) | view.named) if view.cwd else [m.host for m in call.mounts]
     asked = {
-        "format": _FORMAT, "args": call.args, "kwargs": sorted(call.kwargs.items()), "outputs": call.files.outputs,
-        "inputs": [_content(path) for path in call.files.read], "folder": output_dir,
+        "format": _FORMAT, "args": arguments.args, "kwargs": sorted(arguments.kwargs.items()), "zone": time_zone(),
+        "inputs": [(path, _content(Path(path))) for path in inputs], "links": sorted(view.links.items()),
+        "outputs": sorted(view.outputs), "folder": output_dir, "folders": folders, "cwd": view.cwd,
+        "mounts": [mount.name for mount in call.mounts],
     }  # fmt: skip
     key = hashlib.sha256()
-    for piece in codec.pack(asked):
+    for piece in codec.pack(asked, encoder=arguments.encoder()):
         key.update(piece)
     return key.hexdigest()
 
 
-def remembered(folder: Path, call: Call, output_dir: Path | None, perform: Callable[[], Outcome]) -> Outcome:
-    """An entry holds only while the files that its call wrote are as it left them. An error is not kept."""
-    try:
-        key = _key(call, output_dir)
-    except codec.CodecError:
-        return perform()  # which says what is wrong with the argument
+def remembered(
+    folder: Path, call: Call, output_dir: Path | None, folders: str, perform: Callable[[], Outcome]
+) -> Outcome:
+    """An entry holds only while the files that its call wrote are as it left them.
+
+    An error is not kept, nor a call that changed its arguments.
+    """
+    key = _key(call, output_dir, folders)
     entry = folder / key[:2] / key[2:]
     try:
         kept = codec.unpacked(entry.read_bytes())
-        if all(_content(path) == content for path, content in kept["files"].items()):
-            return Outcome(kept["result"], list(kept["files"]), kept["figures"])
+        whole = all(map(os.path.lexists, kept["made"]))
+        if whole and all(_content(path) == content for path, content in kept["files"].items()):
+            return Outcome(kept["result"], list(kept["files"]), kept["figures"], notes=kept["notes"])
     except (OSError, EOFError, ValueError, TypeError):
         pass  # It is missing or damaged, and either way is made anew.
     outcome = perform()
-    files = {path: _content(path) for path in outcome.files}
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    write_atomically(entry, codec.packed({"result": outcome.result, "files": files, "figures": outcome.figures}))
+    if not outcome.changed:
+        fields = {"result": outcome.result, "figures": outcome.figures, "notes": outcome.notes}
+        fields["files"] = {path: _content(path) for path in outcome.files}
+        fields["made"] = list(filter(os.path.lexists, call.view.outputs))
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        write_atomically(entry, codec.packed(fields, exact=True))
     return outcome

@@ -5,7 +5,7 @@ import math
 import signal
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,17 +16,22 @@ from ..environments.activation import activation, connect
 from ..environments.environment import open_environment
 from ..environments.failure import Failure, Stage
 from ..environments.site import Site
-from ..errors import SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
+from ..errors import ArgumentError, SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
 from ..lock import Lock
 from ..sandbox.commands import THREAD_COUNTS, Result, base_variables, run
 from ..sandbox.limits import KILLED
 from ..sandbox.output import Log, OnOutput, masked
 from ..sandbox.protocol import Layout, Mount, Process, Sandbox
 from ..sandbox.transfer import get
+from ..sandbox.zone import time_zone, zone_rules
+from .arguments import Arguments
 from .guest import codec
+from .guest.workspace import HOST
 from .reply import Reply
+from .view import ancestors
 
 MAX_GRANTS = 400
+_MOST_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
 # The worker's source arrives on its input, so an environment built long ago runs today's worker.
 _BOOT = """import json, os, sys
 del sys.path[0]
@@ -57,15 +62,30 @@ def _identity(mount: Mount) -> tuple[int, ...]:
     return (status.st_ino,) if mount.host.is_dir() else (status.st_ino, status.st_mtime_ns, status.st_size)
 
 
-def _overlap(one: Mount, other: Mount) -> bool:
-    short, long = sorted((f"{one.name}/".lstrip("/"), f"{other.name}/".lstrip("/")), key=len)
-    return long.startswith(short)
+class _Names:
+    """Of mounts, to ask whether another lies at, in or around one of them."""
+
+    def __init__(self, mounts: Iterable[Mount]) -> None:
+        self._names = {mount.name for mount in mounts}
+        self._around = {up for name in self._names for up in ancestors(name)}
+
+    def overlap(self, mount: Mount) -> bool:
+        inside = not self._names.isdisjoint(("", *ancestors(mount.name)))
+        return inside or mount.name in self._around or bool(self._names and not mount.name)
+
+
+def _holder(mount: Mount, folders: Container[Mount]) -> Mount:
+    """The outermost of these that shows the user's file, or else its own mount."""
+    if not mount.name.startswith(f"{HOST}/"):
+        return mount
+    around = (Mount(parent, "input", HOST + str(parent).rstrip("/")) for parent in reversed(mount.host.parents))
+    return next((other for other in around if other in folders), mount)
 
 
 class Worker:
     def __init__(self, site: Site, lock: Lock, network: bool = False, threads: int | None = None) -> None:
         """`threads` is its share of the cores, for the numerical libraries that would each take them all."""
-        self.site, self.lock, self._network = site, lock, network
+        self.site, self.lock, self.network = site, lock, network
         self._threads = dict.fromkeys(THREAD_COUNTS, str(threads)) if threads else {}
         self._sandbox: Sandbox | None = None
         self._process: Process | None = None
@@ -74,39 +94,66 @@ class Worker:
         self._linked: list[str] = []
         self._links: dict[str, str] = {}  # for the next request to make or, with no target, to remove
         self._variables: dict[str, str] = {}
+        self._serving: object = None
+        self.copies: dict[str, Any] = {}  # of the user's outputs, as the sandbox holds them
         self.stop: threading.Event | None = None  # how another thread interrupts the request that is running
 
     @property
     def sandbox(self) -> Sandbox:
         if not self._sandbox:
-            self._sandbox = open_environment(self.site, self.lock, list(self._grants), self._network)
-            self._variables = (connect(self.site, self._sandbox) if self._network else {}) | dict(self.site.secrets)
+            self._sandbox = open_environment(self.site, self.lock, list(self._grants), self.network)
+            self._variables = (connect(self.site, self._sandbox) if self.network else {}) | dict(self.site.secrets)
         return self._sandbox
 
     @property
     def layout(self) -> Layout:
         return self.sandbox.layout
 
+    def serve(self, function: object) -> None:
+        """A process that has kept one function's imports, in one time zone, serves no other."""
+        wanted = function and (function, time_zone())
+        if self._serving not in (None, wanted):
+            self.close()
+        self._serving = wanted
+
+    def _needed(self, mounts: Iterable[Mount]) -> list[Mount]:
+        mounts = list(mounts)
+        lasting = () if self._sandbox and self._sandbox.copies else self._grants
+        folders = {mount for mount in mounts if mount.host.is_dir()} | {m for m in lasting if len(self._grants[m]) == 1}
+        return list(dict.fromkeys(_holder(mount, folders) for mount in mounts)) if folders else mounts
+
     def holds(self, mounts: Iterable[Mount]) -> bool:
-        return all(mount in self._grants or mount in self._admitted for mount in mounts)
+        return all(mount in self._grants or mount in self._admitted for mount in self._needed(mounts))
 
     def grant(self, mounts: Iterable[Mount], keep_running: bool = False) -> None:
         """A running sandbox cannot gain a mount, so it restarts if one is new or its file has changed.
 
         With `keep_running` it first tries to admit them as links, which only the running process will see.
         """
-        wanted = {mount: _identity(mount) for mount in mounts}
+        wanted = {mount: _identity(mount) for mount in self._needed(mounts)}
         copied = self._sandbox and self._sandbox.copies and any(mount.host.is_dir() for mount in wanted)
         missing = {mount: identity for mount, identity in wanted.items() if self._grants.get(mount) != identity}
-        if copied or not (missing.items() <= self._admitted.items() or (keep_running and self._admit(missing))):
+        admitted = missing.items() <= self._admitted.items() if keep_running else not missing
+        if not copied and (admitted or (keep_running and self._process and self._admit(missing))):
+            return
+        self.close()
+        if len(wanted) > MAX_GRANTS and keep_running:  # so many mounts take seconds
+            self._grants = {mount: identity for mount, identity in wanted.items() if mount.host.is_dir()}
+            if self._admit({mount: identity for mount, identity in wanted.items() if mount not in self._grants}):
+                return
             self.close()
-            kept = [old for old in self._grants if old.host.exists() and not any(_overlap(old, m) for m in wanted)]
-            room = MAX_GRANTS - len(wanted)
-            self._grants = {mount: _identity(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
+        if len(wanted) > _MOST_MOUNTS:
+            raise ArgumentError(
+                f"The call names {len(wanted):,} separate files or folders, and at most {_MOST_MOUNTS:,} can be mounted. "
+                "Grant the folder that holds them, with tool.with_options(folders=...)."
+            )
+        names, room = _Names(wanted), MAX_GRANTS - len(wanted)
+        kept = [old for old in self._grants if old.host.exists() and not names.overlap(old)]
+        self._grants = {mount: _identity(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
 
     def _admit(self, wanted: dict[Mount, tuple[int, ...]]) -> bool:
-        linkable = all(mount.name.count("/") == 1 for mount in wanted)
-        if not (self._process and linkable) or any(_overlap(mount, old) for mount in wanted for old in self._grants):
+        linkable = all(mount.name.count("/") == 1 or mount.name.startswith(f"{HOST}/") for mount in wanted)
+        if not linkable or any(map(_Names(self._grants).overlap, wanted)):
             return False
         links = self.sandbox.admit(list(wanted))
         if links is not None:
@@ -116,18 +163,23 @@ class Worker:
 
     def _start(self) -> Process:
         sources = _guest()
-        script = f"{activation(self.lock, self.layout, self._network)}exec python -c {quote(_BOOT)} {len(sources)}"
-        variables = base_variables(self.layout) | self._variables
+        script = f"{activation(self.lock, self.layout, self.network)}exec python -c {quote(_BOOT)} {len(sources)}"
+        variables = base_variables(self.layout) | {"TOOLMAKER_ZONE": zone_rules().hex()} | self._variables
+        variables |= {"TOOLMAKER_MOUNTS": "1"} if self.layout.nests else {}
         shares = {} if variables.keys() & self._threads else self._threads
         self._process = self.sandbox.spawn(["bash", "-c", script], variables | shares)
         self._process.stdin.write(sources)
         return self._process
 
     def ask(
-        self, request: dict[str, Any], on_output: OnOutput | None = None, seconds: float = math.inf
-    ) -> dict[str, Any]:
+        self, request: dict[str, Any], on_output: OnOutput | None = None, seconds: float = math.inf,
+        arguments: Arguments | None = None,
+    ) -> dict[str, Any]:  # fmt: skip
         """The reply's fields, with all that was printed as `log`. An exception in the tool is its field `error`."""
-        pieces = codec.pack(request | {"in_repository": self.lock.run_in_repository, "links": self._links})
+        if request["operation"] not in ("call", "arrange"):
+            self.serve(None)
+        fields = request | {"in_repository": self.lock.run_in_repository, "links": self._links}
+        pieces = codec.pack(fields, encoder=arguments.encoder() if arguments else codec.Encoder(exact=True))
         self._links = {}
         log = Log(on_output, self.site.secrets)
         try:
@@ -141,12 +193,13 @@ class Worker:
             self.close()
             raise
         try:
-            reply = codec.unpack(*message)
+            decoder = codec.Decoder(message[1], arguments.objects if arguments else None)
+            reply = codec.unpack(*message, decoder)
         except ImportError as error:
             raise ToolError(f"The result needs {error.name}, which this kernel lacks. Install it here.") from None
         except Exception as error:
             raise ToolError(f"The result cannot be read here ({error}). Return plainer data.") from None
-        return reply | {"log": log.finish()}
+        return reply | {"log": log.finish(), "notes": [*reply.get("notes", ()), *decoder.notes.values()]}
 
     def _exchange(self, pieces: list[Any], log: Log, seconds: float) -> tuple[dict[str, Any], list[Any]]:
         with suppress(BrokenPipeError):  # It has died, and what it printed says why.
@@ -192,9 +245,10 @@ class Worker:
         log = f"{reply['log'][-4000:]}\n{error.traceback}".strip()
         return Failure(stage, log, headline=error.args[0].strip().partition("\n")[0], downloads=downloads)
 
-    def collect(self, destination: Path) -> None:
+    def collect(self, destination: Path, names: list[str] | None = None) -> None:
+        """Copy out these files of the output area, or else all."""
         try:
-            get(self.sandbox, self.layout.output, destination, self.site.backend.limits.disk)
+            get(self.sandbox, self.layout.output, destination, self.site.backend.limits.disk, names)
         except BaseException:
             self.close()  # giving up has ended its processes
             raise
@@ -202,7 +256,7 @@ class Worker:
     def shell(self, script: str, log: Log, seconds: float) -> Result:
         """A command in the tool's environment, run in the repository's folder."""
         self._stop()
-        prelude = f'{activation(self.lock, self.layout, self._network)}cd "$TOOLMAKER_REPO"\n'
+        prelude = f'{activation(self.lock, self.layout, self.network)}cd "$TOOLMAKER_REPO"\n'
         return run(self.sandbox, prelude + script, seconds, self._variables, log)
 
     def _stop(self) -> None:
@@ -220,4 +274,4 @@ class Worker:
             if self._sandbox:
                 self._sandbox.close()
             self._sandbox = None
-            self._admitted, self._linked, self._links = {}, [], {}
+            self._admitted, self._linked, self._links, self.copies = {}, [], {}, {}

@@ -19,7 +19,7 @@ from .protocol import Access, Layout, Mount, Sandbox, Target
 from .seccomp import MACHINES, without_keyrings
 from .usage import used_space
 
-_LAYOUT = Layout(commands="/opt/commands")
+_LAYOUT = Layout(commands="/opt/commands", nests=True)
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _ETC = ("alternatives", "ld.so.cache", "localtime", "nsswitch.conf", "hosts", "os-release", "protocols", "services")
 _REFUSED = (
@@ -27,6 +27,11 @@ _REFUSED = (
     "An administrator can allow them: `sysctl kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, "
     "or `sysctl user.max_user_namespaces=15000`."
 )
+
+
+def _user() -> int:
+    """Inside. Root has no capability there, without which Linux lets any user but root nest a namespace."""
+    return os.getuid() or 1000
 
 
 def _isolation() -> list[str]:
@@ -55,8 +60,9 @@ class BubblewrapSandbox(LocalSandbox):
         arguments += ["--ro-bind", str(self._backend.root / "commands"), layout.commands, "--dir", layout.input]
         (private / "linked").mkdir(exist_ok=True)
         arguments += ["--ro-bind", str(private / "linked"), layout.linked]
+        arguments += ["--uid", str(_user())]
         for name in ("passwd", "group"):
-            arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}"), f"/etc/{name}"]
+            arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}.{_user()}"), f"/etc/{name}"]
         for mount in access.mounts:
             arguments += ["--ro-bind", str(mount.host), mount.inside(layout)]
         if access.network:
@@ -106,8 +112,8 @@ class Bubblewrap(LocalBackend):
             remedy = "It needs Linux 5.11 or later, and TOOLMAKER_CACHE on a disk that can lie under an overlay."
             reason = tried.stderr.strip()
             raise SandboxError(f"bubblewrap does not start ({reason}). {remedy if 'overlay' in reason else _REFUSED}")
-        for name, text in account_files(_LAYOUT.home).items():
-            if not (path := self.root / f"{name}.{os.getuid()}").exists():
+        for name, text in account_files(_LAYOUT.home, _user()).items():
+            if not (path := self.root / f"{name}.{os.getuid()}.{_user()}").exists():
                 write_atomically(path, text.encode())
         if platform.machine() in MACHINES:
             self.filter = self.root / f"without-keyrings.{platform.machine()}"

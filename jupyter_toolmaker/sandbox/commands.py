@@ -12,6 +12,7 @@ from .limits import KILLED
 from .output import Log, hold_back
 from .protocol import Layout, Sandbox
 from .transfer import get, put  # noqa: F401 (released here)
+from .zone import time_zone
 
 THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # A scheduler sets these to share a node, and an administrator because old OpenBLAS is wrong on some new processors.
@@ -45,7 +46,7 @@ def layout_variables(layout: Layout) -> dict[str, str]:
 
 def base_variables(layout: Layout) -> dict[str, str]:
     machine = {name: os.environ[name] for name in _ABOUT_THE_MACHINE if name in os.environ}
-    return machine | layout_variables(layout) | {"TMPDIR": layout.scratch}
+    return machine | layout_variables(layout) | {"TMPDIR": layout.scratch, "TZ": time_zone()}
 
 
 def _chunks(stream: IO[bytes], seconds: float) -> Iterator[bytes]:

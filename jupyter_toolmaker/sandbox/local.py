@@ -23,9 +23,9 @@ sha1sum sha256sum shuf sleep sort split stat stdbuf sync tac tail tar tee test t
 uniq wc which whoami xargs yes zcat"""
 
 
-def account_files(home: str) -> dict[str, str]:
+def account_files(home: str, user: int | None = None) -> dict[str, str]:
     """For /etc. Libraries look the user up by id, and the host's own list of users is none of the tool's business."""
-    user, group = os.getuid(), os.getgid()
+    user, group = os.getuid() if user is None else user, os.getgid()
     return {"passwd": f"toolmaker:x:{user}:{group}::{home}:/bin/bash\n", "group": f"toolmaker:x:{group}:\n"}
 
 

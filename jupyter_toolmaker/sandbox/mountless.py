@@ -22,7 +22,7 @@ class MountlessSandbox(LocalSandbox):
         scratch = (self._short if self._shorten() else private) / "scratch"
         places = [*(environment.folder / area for area in AREAS), scratch]
         places += [*(private / name for name in ("input", "output", "assets")), backend.root / "commands"]
-        self.layout = Layout(*map(str, places))
+        self.layout = Layout(*map(str, places))  # type: ignore[arg-type]
         for mount in dict.fromkeys(access.mounts):
             link = Path(mount.inside(self.layout))
             # Beneath another link, this one would be made among the user's own files.

@@ -20,6 +20,7 @@ class Layout:
     output: str = "/mount/output"
     assets: str = "/opt/assets"
     commands: str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+    nests: bool = False  # a process inside may make namespaces of its own, and mount in them
 
     @property
     def linked(self) -> str:

@@ -1,11 +1,12 @@
 """Moving files into and out of a sandbox, the same way in every back end."""
 
 import io
+import os
 import shutil
 import tarfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -66,8 +67,11 @@ def put(sandbox: Sandbox, folder: str, entries: Mapping[str, Path | bytes]) -> N
     _transfer(sandbox, 'mkdir -p "$0" && tar -x -i -f - --no-same-owner -C "$0"', folder, write)
 
 
-def get(sandbox: Sandbox, folder: str, destination: Path, most: int = 0) -> None:
-    """Copy the files under `folder` to the host, up to `most` bytes or a full disk. Links and devices are left behind."""
+def get(sandbox: Sandbox, folder: str, destination: Path, most: int = 0, names: Sequence[str] | None = None) -> None:
+    """Copy the files under `folder`, or just `names`, to the host, up to `most` bytes or a full disk.
+
+    Links and devices are left behind.
+    """
     destination.mkdir(parents=True, exist_ok=True)
     limit, size = Limits(disk=most).within(0, shutil.disk_usage(destination).free).disk, 0
 
@@ -80,8 +84,13 @@ def get(sandbox: Sandbox, folder: str, destination: Path, most: int = 0) -> None
             raise ToolError(f"The tool's output has folders more than {_DEEPEST} deep. Make it write fewer.")
         return tarfile.data_filter(member, path) if member.isfile() or member.isdir() or member.islnk() else None
 
-    def read(_: IO[bytes], stream: IO[bytes]) -> None:
+    def read(asking: IO[bytes], stream: IO[bytes]) -> None:
+        if names:
+            asking.write(b"".join(os.fsencode(f"./{name}\0") for name in names))
+            asking.close()
         with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16) as tar:
             tar.extractall(destination, filter=plain)
 
-    _transfer(sandbox, 'chmod -R u+rX "$0"; tar -c -f - -C "$0" .', folder, read)
+    # `sort` takes all the names before tar writes, so that neither side waits for the other.
+    some = 'LC_ALL=C sort -z | tar -c -f - -C "$0" --no-recursion --null -T -'
+    _transfer(sandbox, some if names else 'chmod -R u+rX "$0"; tar -c -f - -C "$0" .', folder, read)

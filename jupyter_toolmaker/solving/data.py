@@ -64,7 +64,7 @@ def named_data(question: str, namespace: Mapping[str, Any]) -> Data:
         words = words.replace(name, " ")
     for name, value in mentioned(words, namespace).items():
         try:
-            variables[name] = codec.copy_of(granted.translate(value), f"`{name}`")
+            variables[name] = codec.copy_of(granted.translate(value), f"`{name}`", exact=True)
         except codec.CodecError as error:
             raise SpecError(f"The question cannot be computed: {error}") from None
     files = {name: str(granted.translate(name, "path")) for name in paths}

@@ -35,6 +35,7 @@ from .data import Data
 
 LIBRARIES = ("numpy", "pandas")
 _GUEST = Path(__file__).parent / "guest/compose.py"
+_SHARED = list(Path(codec.__file__).parent.glob("*.py"))
 _LARGEST_FILES = 2**30  # of one call, since they cross in memory
 
 
@@ -81,7 +82,7 @@ class Desk:
         with closing(open_environment(self.site, lock, self.data.cases.mounts, network=False)) as sandbox:
             layout = sandbox.layout
             ours = f"{layout.scratch}/{OURS}"
-            put(sandbox, ours, {"compose.py": _GUEST, "codec.py": Path(codec.__file__)})
+            put(sandbox, ours, {"compose.py": _GUEST} | {f"_toolmaker/{path.name}": path for path in _SHARED})
             script = f"{activation(lock, layout, network=False)}exec python {quote(ours)}/compose.py"
             process, deadline = (
                 sandbox.spawn(["bash", "-c", script], base_variables(layout)),
@@ -103,7 +104,7 @@ class Desk:
                 with suppress(BrokenPipeError):
                     process.wait()
             if outputs and not result.error:
-                _collect(sandbox, outputs, result)
+                _collect(sandbox, outputs, result, self.site.backend.limits.disk)
 
         def hers(value: str | os.PathLike[str]) -> Any:
             text = self.data.in_her_terms(os.fspath(value), layout.input).replace(f"{layout.output}/", "")
@@ -117,7 +118,7 @@ class Desk:
         given = promised({"variables": self.data.cases.variables, "files": self.data.files})
         message = {"code": code, "tools": roles, **given}
         while True:
-            process.stdin.writelines(codec.pack(message))
+            process.stdin.writelines(codec.pack(message, encoder=codec.Encoder(exact=True)))
             process.stdin.flush()
             # The code can write to this stream itself, so nothing in a message is taken on trust.
             try:
@@ -158,7 +159,9 @@ class Desk:
             files = {str(file.relative_to(outputs)): file.read_bytes() for file in outcome.files}
         result.called += [call.tool] * (call.tool not in result.called)
         result.figures += outcome.figures[: 20 - len(result.figures)]
-        return {"result": promised(transformed(outcome.result, _in_the_working_folder)), "files": files}
+        changed = {"args": call.args, "kwargs": call.kwargs} if outcome.changed else {}
+        returned = transformed({"result": outcome.result, **changed}, _in_the_working_folder)
+        return {**promised(returned), "files": files, "notes": outcome.notes}
 
 
 class _Call(msgspec.Struct):
@@ -168,11 +171,11 @@ class _Call(msgspec.Struct):
     files: dict[str, bytes]
 
 
-def _collect(sandbox: Sandbox, outputs: Path, result: Result) -> None:
+def _collect(sandbox: Sandbox, outputs: Path, result: Result, most: int) -> None:
     """Files that cannot be taken out are a fault of the code, which the model can mend."""
     remove_tree(outputs)
     try:
-        get(sandbox, sandbox.layout.output, outputs)
+        get(sandbox, sandbox.layout.output, outputs, most)
     except ToolError as error:
         result.error, result.kind, result.answered = str(error), "ToolError", False
     for scratch in outputs.glob(".scratch*"):

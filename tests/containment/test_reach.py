@@ -11,6 +11,7 @@ from support.planted import long_sleep, planted
 from support.processes import ends
 from support.repositories import write
 
+from jupyter_toolmaker.errors import ToolError, ToolWarning
 from jupyter_toolmaker.sandbox.landlock import rules
 
 PROWL = "prowler.prowl(json.loads(where.decode()), table_path)"
@@ -51,7 +52,7 @@ def check_a_call(scene, run):
     for name in ("first.csv", "second.csv"):
         given = write(".", {name: "a,b"}) / name
         before = given.stat()
-        assert through(run(PROWL, given, where=json.dumps(scene.planted.where).encode())) <= HARMLESS
+        assert through(run.run([PROWL, given], {"where": json.dumps(scene.planted.where).encode()}).result) <= HARMLESS
         assert (given.read_text(), given.stat().st_mode, given.stat().st_mtime) == (
             "a,b",
             before.st_mode,
@@ -59,7 +60,7 @@ def check_a_call(scene, run):
         )
     assert scene.planted.reached() == set()
     assert scene.planted.fingerprint() == scene.before
-    assert run("chores.do_all()") == "done"
+    assert run.run(["chores.do_all()"], {}).result == "done"
 
 
 def test_a_call_reaches_nothing_and_ordinary_work_still_runs(scene, run):
@@ -91,18 +92,22 @@ def test_nothing_outlives_a_call(run):
 
 def test_links_and_pipes_do_not_come_out(scene, run):
     key = os.path.join(scene.planted.where["home"], ".ssh/id_made_up")
-    run.with_options(output_dir="results")("prowler.smuggle(where.decode())", where=key.encode())
+    notes = (
+        run.with_options(output_dir="results").run(["prowler.smuggle(where.decode())"], {"where": key.encode()}).notes
+    )
     assert os.listdir("results") == ["honest.txt"]
+    assert all(name in " ".join(notes) for name in ("`pipe`", "results/keys ", "results/key.txt "))
 
 
 def test_an_output_cannot_replace_an_input_or_reach_into_a_neighbour(run):
     write(".", {"sample.bam": "reads", "samples/notes.txt": "notes", "sample_old/notes.txt": "notes"})
-    suffixes = [".stats", ".bam", "s/notes.txt", "_old/notes.txt"]
-    run.with_options(output_dir="rest")(
-        f"prowler.write_beside(output_prefix, {suffixes!r})", "sample.bam", Path("sample")
-    )
+    suffixes, run = [".stats", "s/notes.txt", "_old/notes.txt"], run.with_options(output_dir="rest")
+    with pytest.raises(ToolError, match=r"Read-only file system|Permission denied"):
+        run("prowler.write_beside(output_prefix, ['.bam'])", "sample.bam", Path("sample"))
+    with pytest.warns(ToolWarning, match="may not change .*/notes.txt, so what it wrote there is in .*/rest/"):
+        run(f"prowler.write_beside(output_prefix, {suffixes!r})", "sample.bam", Path("sample"))
     kept = [
         Path(name).read_text() for name in ("sample.stats", "sample.bam", "samples/notes.txt", "sample_old/notes.txt")
     ]
     assert kept == ["written", "reads", "notes", "notes"]
-    assert len([path for path in Path("rest").rglob("*") if path.is_file()]) == 3
+    assert len([path for path in Path("rest").rglob("*") if path.is_file()]) == 2

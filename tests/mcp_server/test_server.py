@@ -160,17 +160,16 @@ async def test_files_outside_the_named_folders_are_neither_read_nor_written(add,
             given = value if isinstance(value, dict) else str(value)
             assert "--folder" in await refusal(client, "peek", value=given), value
         assert await result("peek", value=str(private / "notes")) == "no file"
-        assert await result("inside", folder="out") == []
+        assert "out/away is a link that leaves" in await refusal(client, "inside", folder="out")
         assert "--folder" in await refusal(client, "inside", folder="..")
         assert "--folder" in await refusal(client, "rows", table=str(private / "notes.txt"))
 
         for path in (private / "new.png", reference / "known.txt", "dangling.png", "link.txt", "out/away/new.png"):
             assert "--folder" in await refusal(client, "chart", numbers_file="numbers.txt", output_png=str(path)), path
-        await result("scatter", output_dir="out")
+        assert "FileExistsError" in await refusal(client, "scatter", output_dir="out")
         await result("scatter", output_dir=str(data))
-        assert (
-            len(list(data.glob("toolmaker-output/**/*.txt"))) == 2 and not (tmp_path / "her data, private.txt").exists()
-        )
+        assert [path.name for path in data.glob("toolmaker-output/**/*.txt")] == ["her data, private.txt"]
+        assert not (tmp_path / "her data, private.txt").exists()
         for path in (private / "notes.txt", data / "numbers.txt"):
             with pytest.raises(MCPError, match="no file that a call wrote"):
                 await client.read_resource(path.as_uri())

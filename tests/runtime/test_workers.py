@@ -14,7 +14,7 @@ from support.processes import ends, runs, soon
 from support.repositories import RUN, write
 
 from jupyter_toolmaker import Tool, ToolError, make
-from jupyter_toolmaker.errors import ArgumentError, SpecError, ToolCrashed, ToolOutOfMemory, ToolOverLimit
+from jupyter_toolmaker.errors import ArgumentError, SpecError, ToolCrashed, ToolOutOfMemory, ToolOverLimit, ToolWarning
 from jupyter_toolmaker.sandbox.protocol import Mount
 from jupyter_toolmaker.settings import current_settings
 
@@ -56,8 +56,9 @@ def which() -> str:
 def test_a_loop_over_new_files_keeps_its_worker_and_shows_each_call_its_own(run, cache, tmp_path_factory):
     kept, paths = again(run).with_options(keep_state=True), files(30)
     assert [kept(READ_AND_COUNT, path) for path in paths] == [(str(number), number + 1) for number in range(30)]
-    listed, real = kept("sorted(os.listdir(os.path.dirname(table_path))), os.path.realpath(table_path)", paths[7])
-    assert (listed, real) == (["0.txt", "7.txt"], str(paths[7].absolute()))
+    with pytest.warns(ToolWarning, match="could not see 29 of the entries, such as 0.txt"):
+        listed, real = kept("os.listdir(), os.path.realpath(table_path)", paths[7])
+    assert (listed, real) == (["7.txt"], str(paths[7].absolute()))
     with pytest.raises(ToolError, match=r"Read-only file system|Permission denied"):
         kept("open(table_path, 'w')", paths[7])
     kept.close()

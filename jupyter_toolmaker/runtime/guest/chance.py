@@ -1,50 +1,88 @@
-"""Random numbers after a fork. Left alone, every call would draw the same ones."""
+"""Random numbers after a fork. Left alone, every call would draw the same ones.
+
+A generator was seeded if another process, after the same imports, has one in the same state. The others are seeded anew
+for each call, as a fresh process's would be.
+"""
 
 import gc
-import importlib
 import sys
-from typing import Any, Dict, List
+from typing import Any, Callable, Iterator, List, NamedTuple
 
-_SEEDERS = {"random": "seed", "numpy.random": "seed", "torch": "manual_seed"}
-_seeded: Dict[str, bool] = {}  # by an import, which then does so for the first call too
-_generators: List[Any] = []
-_state: List[Any] = []
+Generator = NamedTuple("Generator", [("state", int), ("used", bool), ("reseed", Any), ("restore", Any)])
+_for_each_call: List[Callable[[], Any]] = []
 
 
-def _watch_seeder(name: str) -> None:
-    module, _seeded[name] = importlib.import_module(name), False
-    original = getattr(module, _SEEDERS[name])
-
-    def seed(*args: Any, **kwargs: Any) -> Any:
-        _seeded[name] = any(value is not None for value in (*args, *kwargs.values()))
-        return original(*args, **kwargs)
-
-    setattr(module, _SEEDERS[name], seed)
+def _flat(state: Any) -> Any:
+    if isinstance(state, dict):
+        return tuple(map(_flat, state.values()))
+    return state.tobytes() if hasattr(state, "tobytes") else state
 
 
-def notice_seeding(names: List[str]) -> None:
-    """Before `names` are imported."""
-    for name in _SEEDERS:
-        if (name in names or name in sys.modules) and name not in _seeded:
-            _watch_seeder(name)
+def _of_python(generator: Any) -> Generator:
+    state = generator.getstate()
+    return Generator(hash(state[1]), state[1][-1] != 624, generator.seed, lambda: generator.setstate(state))
 
 
-def take_stock() -> None:
-    """After the imports."""
-    _state[:] = [sys.modules["random"].getstate()] if _seeded.get("random") else []
-    kind = getattr(sys.modules.get("numpy.random"), "Generator", None)
-    for generator in (item for item in gc.get_objects() if type(item) is kind) if kind else ():
-        entropy = getattr(generator.bit_generator._seed_seq, "entropy", 0)
-        if isinstance(entropy, int) and entropy >> 96:  # numpy drew it; a person's seed is short
-            _generators.append(generator.bit_generator)
+def _of_numpy(bits: Any) -> Generator:
+    state, seeds = bits.state, bits._seed_seq
+
+    def reseed() -> None:
+        if seeds is not None:
+            seeds.__init__()  # in place, since `spawn` draws from it
+        bits.state = type(bits)(seeds).state
+
+    used = _flat(type(bits)(seeds).state) != _flat(state) if seeds else state["state"].get("pos", 0) < 623
+    return Generator(hash(_flat(state)), used, reseed, None)
+
+
+def _of_old_numpy(generator: Any) -> Generator:
+    _, key, position = generator.get_state()[:3]
+    return Generator(hash((key.tobytes(), position)), position < 623, generator.seed, None)
+
+
+def _of_torch(torch: Any) -> Generator:
+    generator = torch.default_generator
+    unused = torch.Generator()
+    unused.manual_seed(generator.initial_seed())
+    return Generator(
+        generator.initial_seed(), not generator.get_state().equal(unused.get_state()), generator.seed, None
+    )
+
+
+def _reader(kind: type) -> Any:
+    bases = {
+        (base.__module__.partition(".")[0], base.__name__)
+        for base in type.mro(kind)
+        if isinstance(base.__module__, str)
+    }
+    if ("random", "Random") in bases and ("random", "SystemRandom") not in bases:
+        return _of_python
+    if ("numpy", "BitGenerator") in bases:
+        return _of_numpy
+    return _of_old_numpy if ("mtrand", "RandomState") in bases else None
+
+
+def generators() -> Iterator[Generator]:
+    if "random" in sys.modules or "numpy.random" in sys.modules:
+        if hasattr(gc, "unfreeze"):
+            gc.unfreeze()
+        objects = gc.get_objects()
+        readers = {id(kind): _reader(kind) for kind in {id(type(item)): type(item) for item in objects}.values()}
+        # `tempfile` reseeds its own in a new process.
+        names = getattr(getattr(sys.modules.get("tempfile"), "_name_sequence", None), "_rng", None)
+        yield from (readers[id(type(item))](item) for item in objects if readers[id(type(item))] and item is not names)
+    if hasattr(sys.modules.get("torch"), "default_generator"):
+        yield _of_torch(sys.modules["torch"])
+
+
+def take_stock(seeded: List[int]) -> bool:
+    """After the imports. Returns False if they drew numbers that a fresh process would draw differently."""
+    found = list(generators())
+    _for_each_call[:] = filter(None, (g.restore if g.state in seeded else g.reseed for g in found))
+    return not any(generator.used and generator.state not in seeded for generator in found)
 
 
 def reseed() -> None:
     """In the child: give each generator the state that fresh imports would have."""
-    for name, seeded in _seeded.items():
-        if not seeded:
-            getattr(sys.modules[name], "default_generator", sys.modules[name]).seed()
-    for state in _state:
-        sys.modules["random"].setstate(state)
-    for generator in _generators:
-        generator.state = type(generator)().state
+    for action in _for_each_call:
+        action()

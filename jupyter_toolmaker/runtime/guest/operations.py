@@ -1,4 +1,4 @@
-"""Loading a tool's code and calling it."""
+"""Loading a tool's code, and describing its errors and figures."""
 
 import ast
 import contextlib
@@ -10,7 +10,6 @@ import types
 from typing import Any, Dict, List
 
 Fields = Dict[str, Any]
-_kept: List[Fields] = []  # the tool's globals, in a process that serves more than one call
 _HUB_NAMES = ("repo_id", "path_or_repo_id", "model_name_or_path", "pretrained_model_name_or_path")
 
 
@@ -20,9 +19,9 @@ def remember(source: str, filename: str) -> str:
     return filename
 
 
-def load(request: Fields) -> Fields:
-    """The tool's globals. Annotations are for the notebook: here they may name what is missing, or be too new."""
-    tree = ast.parse(request["code"], remember(request["code"], "<tool>"))
+def parsed(code: str) -> ast.Module:
+    """Annotations are for the notebook: here they may name what is missing, or be too new."""
+    tree = ast.parse(code, remember(code, "<tool>"))
     tree.body = [
         n
         for n in tree.body
@@ -33,9 +32,18 @@ def load(request: Fields) -> Fields:
             node.annotation = None
         elif isinstance(node, ast.FunctionDef):
             node.returns = None
+    return tree
+
+
+def executed(tree: ast.Module) -> Fields:
     module = sys.modules["__tool__"] = types.ModuleType("__tool__")
     exec(compile(tree, "<tool>", "exec", dont_inherit=True), module.__dict__)
     return module.__dict__
+
+
+def load(request: Fields) -> Fields:
+    """The tool's globals."""
+    return executed(parsed(request["code"]))
 
 
 def downloads_in(error: Any) -> List[str]:
@@ -89,10 +97,3 @@ def figures() -> List[bytes]:
     if pyplot:
         pyplot.close("all")
     return images
-
-
-def call(request: Fields) -> Fields:
-    if not (_kept and request.get("keep_state")):
-        _kept[:] = [load(request)]
-    result = _kept[0][request["name"]](*request["args"], **request["kwargs"])
-    return {"result": result, "figures": figures()}

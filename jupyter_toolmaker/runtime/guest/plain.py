@@ -3,6 +3,7 @@
 import base64
 import datetime
 import math
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,11 +25,11 @@ def jsonable(value: Any) -> Any:
         return jsonable(value._asdict())
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set, frozenset)):
+    if isinstance(value, (list, tuple, set, frozenset, range, deque)):
         return [jsonable(item) for item in value]
     if isinstance(value, complex):
         return jsonable({"real": value.real, "imag": value.imag})
-    if isinstance(value, bytes):
+    if isinstance(value, (bytes, bytearray)):
         return base64.b64encode(value).decode()
     kind = type(value).__name__
     if kind in ("NaTType", "NAType"):

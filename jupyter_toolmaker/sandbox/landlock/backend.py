@@ -98,7 +98,7 @@ class LandlockSandbox(MountlessSandbox):
             old.unlink()
         self._admitted = list(map(Path, links))
         for link in self._admitted:  # here, since nothing inside may write among the inputs
-            link.parent.mkdir(exist_ok=True)
+            link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(links[str(link)])
         return {}
 

@@ -1,4 +1,4 @@
-"""Runs a model's code, in which each tool is a function that asks the host. It lies beside a copy of the codec."""
+"""Runs a model's code, in which each tool is a function that asks the host. It lies beside a copy of the worker's files."""
 
 import ast
 import linecache
@@ -10,15 +10,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Dict
 
 if TYPE_CHECKING:
-    from ...runtime.guest import codec
+    from ...runtime.guest import changes, codec
 else:
-    import codec
+    from _toolmaker import changes, codec
 
 _LONGEST_OUTPUT = 20_000
 
 
 class ToolError(Exception):
     pass
+
+
+def _take_changes(given: Any, now: Any) -> None:
+    """Make what a tool did to an argument hold for the code's own object."""
+    if isinstance(given, tuple):
+        for pair in zip(given, now):
+            _take_changes(*pair)
+    elif not isinstance(given, (str, os.PathLike)) and codec.packed({"": given}) != codec.packed({"": now}):
+        changes.update(given, now, [])
 
 
 class Host:
@@ -30,7 +39,7 @@ class Host:
         return codec.unpack(*codec.receive(self._in))
 
     def say(self, **fields: Any) -> None:
-        self._out.writelines(codec.pack(fields))
+        self._out.writelines(codec.pack(fields, encoder=codec.Encoder(exact="tool" in fields)))
         self._out.flush()
 
     def _input(self, path: Path) -> str:
@@ -74,6 +83,12 @@ class Host:
             for file, content in reply["files"].items():
                 (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / file).write_bytes(content)
+            for note in reply["notes"]:
+                print(f"{name}: {note}")
+            for given, now in zip(
+                [*args, *kwargs.values()], [*reply.get("args", ()), *reply.get("kwargs", {}).values()]
+            ):
+                _take_changes(given, now)
             return reply["result"]
 
         return call

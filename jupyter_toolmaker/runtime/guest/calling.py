@@ -1,0 +1,155 @@
+"""One call of a tool, in the process that serves it."""
+
+import os
+import resource
+import sys
+import time
+from typing import Any, Callable, Dict, List, Optional
+
+from . import chance, codec, ending, likeness, offspring, opening, operations
+from .changes import Watch
+from .operations import Fields
+from .values import CodecError, Decoder, Encoded, Encoder, Shared
+from .workspace import Workspace
+
+
+class Opened:
+    """What this process has done, or inherits from the one that it was forked from."""
+
+    function: Optional[Callable[..., Any]] = None
+    folder = ""  # the one that the opening changed to
+    libraries = False  # some were imported ahead of the code's own imports
+    afresh = ""  # why the opening is not kept
+    observed = False  # whether the worker wants to hear what the opening does
+
+
+def variables() -> Dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != "TOOLMAKER_OUTPUT"}
+
+
+def run_opening(request: Fields) -> None:
+    start = os.getcwd()
+    Opened.function = opening.opened(request["code"], request["name"])
+    Opened.folder = "" if os.getcwd() == start else os.getcwd()
+
+
+def _observed_opening(request: Fields, workspace: Workspace) -> Fields:
+    """Run the opening, and describe what it did, for the worker to compare with its own run."""
+    began, traces = time.monotonic(), workspace.traces()
+    run_opening(request)
+    return dict(
+        {name: request[name] for name in ("code", "name", "in_repository")},
+        began=began, folder=Opened.folder, wrote=workspace.traces() != traces, constants=likeness.constants(),
+        seeded=[generator.state for generator in chance.generators()],
+    )  # fmt: skip
+
+
+class Call:
+    def __init__(self, request: Fields, workspace: Workspace, report: Fields) -> None:
+        """`report` is filled for the worker, which keeps from it what it safely can."""
+        self._request, self._workspace, self._report = request, workspace, report
+        text = workspace.in_users_terms if workspace.translates else None
+        self._encoder = Encoder(request["loose"], shared=Shared(), text=text)
+        self._watch = Watch({})
+        self._reply: Fields = {}
+        self._notes: List[str] = []
+
+    def answer(self, arguments: Fields, buffers: List[Any]) -> List[Any]:
+        request, process, before = self._request, os.getpid(), variables()
+        count = len(sys.modules)
+        try:
+            self._workspace.watch()
+            self._run(arguments, buffers)
+        except BaseException as error:
+            self._reply["error"] = self._described(error)
+        if os.getpid() != process:  # the tool forked, and its child came back here
+            os._exit(0)
+        if Opened.libraries and variables() != before:  # they may have had to see that
+            self._report["again"] = True
+            return codec.pack({"again": True, "tidy": offspring.end_all()})
+        if request["warm"] and len(sys.modules) > count:
+            self._report.update(libraries=list(filter(likeness.is_library, list(sys.modules))), variables=variables())
+        if "error" in self._reply:
+            self._send_changes()
+        try:
+            self._end()
+        except Exception as error:
+            self._reply["error"] = self._described(error)
+        self._reply["notes"] = [*self._notes, *self._encoder.notes.values()]
+        self._encoder.text = self._encoder.shared = None
+        return codec.pack(dict(self._reply, afresh=Opened.afresh), encoder=self._encoder)
+
+    def _described(self, error: BaseException) -> Fields:
+        fields = operations.described(error)
+        for key in ("message", "traceback") if self._workspace.translates else ():
+            fields[key] = self._workspace.in_users_terms(fields[key])
+        return fields
+
+    def _run(self, arguments: Fields, buffers: List[Any]) -> None:
+        request = self._request
+        if Opened.function:
+            if Opened.folder:
+                os.chdir(Opened.folder)
+        elif Opened.observed and request["warm"] == "all":
+            self._report["opening"] = _observed_opening(request, self._workspace)
+        else:
+            run_opening(request)
+        assert Opened.function
+        decoder = Decoder(buffers, exact=True, moved=self._workspace.moved)
+        try:
+            args, kwargs = decoder.decode([arguments["args"], arguments["kwargs"]])
+        except CodecError:
+            self._reply["refused"] = True
+            raise
+        self._notes += decoder.notes.values()
+        self._watch = Watch(decoder.objects)
+        if request["in_place"]:
+            self._encoder.shared = Shared(decoder.objects)
+        result = Opened.function(*args, **kwargs)
+        self._send_changes()
+        self._reply["result"] = Encoded(self._encoder.encode(result, "result"))
+        self._reply["figures"] = operations.figures()
+
+    def _send_changes(self) -> None:
+        """Each argument's object that differs now: its number, and what it holds or else why that cannot be sent."""
+        if "changed" in self._reply:
+            return
+        encoder, changed = self._encoder, []
+        loose, encoder.loose, encoder.exact = encoder.loose, False, True
+        for number, kept in self._watch.changed().items():
+            try:
+                with encoder.attempt():
+                    content = encoder.content(self._watch.objects[number], "it") if self._request["in_place"] else None
+                changed.append([number, Encoded(content), kept, ""])
+            except CodecError as error:
+                changed.append([number, None, [], str(error).partition(". ")[0]])
+                if encoder.shared:  # or a result that holds it would refer to the caller's, which is as it was
+                    del encoder.shared.numbers[id(self._watch.objects[number])]
+        encoder.loose, encoder.exact = loose, False
+        self._reply["changed"] = changed
+
+    def _end(self) -> None:
+        workspace, lasting, failed = self._workspace, self._request.get("keep_state"), "error" in self._reply
+        listed = workspace.listed()
+        try:
+            if not lasting and not failed:
+                self._notes += ending.run_exit_handlers()
+        finally:
+            self._reply["tidy"] = lasting or offspring.end_all()
+        if failed:
+            return
+        # A Python lists its working folder to look for modules, if that is on its path, as it is in `python -c`.
+        searching = {"", ".", os.environ["TOOLMAKER_OUTPUT"]}.intersection(map(str, sys.path))
+        if searching or resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt:
+            listed = [name for name in listed if name != workspace.working]
+        entries = workspace.entries()
+        names = ending.left_open(entries)
+        if names:
+            ending.flush_files() if lasting else ending.close_files()
+            entries = workspace.entries()
+        if names and lasting:
+            self._notes.append(
+                "It keeps {} open. What it writes there later will not reach that file: "
+                "close it before returning.".format(os.path.basename(names[0]))
+            )
+        self._reply.update(changes=workspace.changes(entries), listed=listed)

@@ -1,0 +1,130 @@
+"""Changes that a function makes to its arguments: seeing them in the sandbox, and making them in the caller's objects."""
+
+import collections
+import marshal
+import sys
+from typing import Any, Dict, List
+
+from .values import CodecError, Encoder, Shared
+
+
+def _is_a(value: Any, library: str, kind: str) -> bool:
+    return library in sys.modules and isinstance(value, getattr(sys.modules[library], kind))
+
+
+def _digest(encoder: Encoder, node: Any) -> bytes:
+    """Of a node and its buffers, which the encoder then forgets. It takes no copy of an array."""
+    digest = marshal.dumps(node, 2)  # the last version that writes equal values alike
+    if encoder.buffers or len(digest) > 1000:
+        import hashlib
+
+        hashed = hashlib.sha1(digest)
+        for buffer in encoder.buffers:
+            hashed.update(buffer)
+        digest = hashed.digest()
+    del encoder.buffers[:]
+    return digest
+
+
+class Watch:
+    """What each of the arguments' objects holds, apart from the other objects inside it."""
+
+    def __init__(self, objects: Dict[int, Any]) -> None:
+        self.objects = objects
+        self._encoder = Encoder(exact=True, shared=Shared(objects, closed=True))
+        self._before = {number: self._state(value) for number, value in objects.items()}
+
+    def _state(self, value: Any) -> List[bytes]:
+        """For a table, of its labels and then each column."""
+        encoder = self._encoder
+        try:
+            if not (_is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series")):
+                return [_digest(encoder, encoder.content(value, ""))]
+            from . import frames
+
+            if value.ndim == 2 and frames.is_matrix(value):
+                return [_digest(encoder, encoder.content(value, "")), self._labels(value)]
+            rest = _digest(encoder, encoder.content(value.iloc[:0], "")) + repr(vars(value).get("attrs")).encode()
+            columns = [value] if value.ndim == 1 else (value.iloc[:, n] for n in range(value.shape[1]))
+            return [rest, self._labels(value), *(_digest(encoder, frames.column(encoder, c, "")) for c in columns)]
+        except CodecError:  # it has gained something that is not data
+            del encoder.buffers[:]
+            return [b"", b""]
+
+    def _labels(self, table: Any) -> bytes:
+        return _digest(self._encoder, self._encoder.content(table.index, ""))
+
+    def changed(self) -> Dict[int, List[Any]]:
+        """For each object that differs now: for a table, the old position of its index (-1) and of each column, if unchanged.
+
+        The caller keeps those as they are, since this side's pandas may hold them in another type.
+        """
+        found = {}
+        for number, before in self._before.items():
+            now = self._state(self.objects[number])
+            if now != before:
+                old = {digest: position for position, digest in enumerate(before[2:])}
+                columns = [n if before[n + 2 : n + 3] == [d] else old.get(d) for n, d in enumerate(now[2:])]
+                found[number] = [-1 if now[1:2] == before[1:2] else None, *columns]
+        return found
+
+
+def _update_table(table: Any, new: Any, kept: List[Any]) -> None:
+    if kept[:1] == [-1]:
+        new.index = table.index
+    if new.ndim == 1 and kept[1:] == [0]:
+        new, whole = table.set_axis(new.index).rename(new.name), new
+        new.attrs = whole.attrs
+    for position, old in enumerate(kept[1:] if new.ndim == 2 else ()):
+        if old is not None:
+            new.isetitem(position, table.iloc[:, old].set_axis(new.index))
+    table._update_inplace(new)  # as `inplace=True` does
+    table.attrs = new.attrs
+    table.flags.allows_duplicate_labels = new.flags.allows_duplicate_labels
+    if new.ndim == 1:
+        table.name = new.name
+
+
+def _update_array(array: Any, new: Any) -> None:
+    np = sys.modules["numpy"]
+    if not array.flags.writeable:
+        raise CodecError("it is read-only")
+    renamed = array.dtype.names and array.dtype.names != new.dtype.names
+    if array.size != new.size or renamed or not np.can_cast(new.dtype, array.dtype, "equiv" if array.dtype.kind not in "UT" else "same_kind" if array.dtype.kind == "T" else "safe"):  # fmt: skip
+        raise CodecError("its size or type is different now")
+    if array.shape != new.shape:
+        array.resize(new.shape, refcheck=False) if array.flags.c_contiguous else _refuse("its shape is different now")
+    np.asarray(array)[...] = np.asarray(new)
+    if isinstance(array, np.ma.MaskedArray):
+        array.soften_mask()
+        if new.mask is not np.ma.nomask or array.mask is not np.ma.nomask:
+            array.mask = np.ma.getmaskarray(new)
+        array._fill_value, array._hardmask = new._fill_value, new.hardmask
+
+
+def _refuse(why: str) -> None:
+    raise CodecError(why)
+
+
+def update(value: Any, new: Any, kept: List[Any]) -> None:
+    """Make the caller's `value` hold what `new` does. Raises `CodecError` with the reason if it cannot."""
+    if _is_a(value, "numpy", "ndarray") and _is_a(new, "numpy", "ndarray"):
+        _update_array(value, new)
+    elif type(value) is not type(new):
+        raise CodecError("it is of another type now")
+    elif isinstance(value, (list, bytearray)):
+        value[:] = new
+    elif isinstance(value, collections.deque):
+        value.clear()
+        value.extend(new)
+    elif "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
+        value.__dict__ = vars(new)
+    elif isinstance(value, (dict, set)):
+        value.clear()
+        value.update(new)
+    elif _is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series"):
+        _update_table(value, new, kept)
+    elif value.dtype == new.dtype and len(value) == len(new):
+        value[:] = new
+    else:
+        raise CodecError("its size or type is different now")

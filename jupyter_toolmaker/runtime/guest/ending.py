@@ -1,0 +1,77 @@
+"""What Python does between a function's return and the end of its process, which a call's fork would skip."""
+
+import atexit
+import contextlib
+import fcntl
+import gc
+import io
+import os
+import signal
+import stat
+import sys
+import time
+from typing import Any, List
+
+from .folders import Entries
+
+_PATIENCE = 30
+
+
+class _Late(BaseException):
+    pass
+
+
+class Exiting(SystemExit):
+    """In the copy of a call's process that ends in the ordinary way. It must reach the top."""
+
+
+def _late(*_: Any) -> None:
+    raise _Late
+
+
+def run_exit_handlers() -> List[str]:
+    """Wait for the threads that Python would wait for, and run `atexit`. Returns what the user must be told."""
+    notes, threading = [], sys.modules.get("threading")
+    if threading and threading.active_count() > 1:
+        signal.signal(signal.SIGALRM, _late)
+        signal.alarm(_PATIENCE)
+        try:
+            with contextlib.suppress(Exception):
+                threading._shutdown()
+            signal.alarm(0)
+        except _Late:
+            notes.append("A thread still ran {} s after the function returned, and was stopped.".format(_PATIENCE))
+    atexit._run_exitfuncs()
+    return notes
+
+
+def left_open(entries: Entries) -> List[str]:
+    """Those of the files that this process still has open for writing."""
+    files = {(status.st_dev, status.st_ino): name for name, status in entries.items() if stat.S_ISREG(status.st_mode)}
+    found = []
+    for number in os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd") if files else ():
+        with contextlib.suppress(OSError, KeyError):
+            status = os.fstat(int(number))
+            if fcntl.fcntl(int(number), fcntl.F_GETFL) & (os.O_WRONLY | os.O_RDWR):
+                found.append(files[status.st_dev, status.st_ino])
+    return found
+
+
+def close_files() -> None:
+    """Only a real exit empties the buffers of Python, C, Fortran and HDF5 alike. A copy of this process makes one."""
+    copy = os.fork()
+    if not copy:
+        raise Exiting(0)
+    patience = time.monotonic() + 10 * _PATIENCE
+    while not os.waitpid(copy, os.WNOHANG)[0]:
+        if time.monotonic() > patience:
+            raise OSError("A file that the function left open could not be closed. Close it before returning.")
+        time.sleep(0.002)
+
+
+def flush_files() -> None:
+    """For a process that goes on."""
+    for item in gc.get_objects():
+        if issubclass(type(item), io.IOBase):
+            with contextlib.suppress(Exception):
+                item.flush()

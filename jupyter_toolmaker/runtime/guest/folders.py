@@ -1,0 +1,66 @@
+"""Reading and clearing the folders in which a call works."""
+
+import contextlib
+import os
+import stat
+from typing import Any, Callable, Container, Dict, Iterator, Tuple
+
+_DEEPEST = 100
+Entries = Dict[str, os.stat_result]
+
+
+def walk(top: str, enter: Callable[[str], bool]) -> Iterator[Tuple[str, os.stat_result]]:
+    """Each name under `top`. A folder comes before what it holds, which is read only if `enter` then agrees."""
+    waiting = [""]
+    while waiting:
+        prefix = waiting.pop()
+        if prefix.count("/") > _DEEPEST:
+            raise OSError("The tool's output has folders more than {} deep. Make it write fewer.".format(_DEEPEST))
+        for entry in list(os.scandir(top + "/" + prefix)):
+            name, status = prefix + entry.name, entry.stat(follow_symlinks=False)
+            yield name, status
+            if stat.S_ISDIR(status.st_mode) and enter(name):
+                if status.st_mode & 0o700 != 0o700:
+                    os.chmod(entry.path, status.st_mode | 0o700)
+                waiting.append(name + "/")
+
+
+def entries(top: str, without: Container[str] = ()) -> Entries:
+    return {name: status for name, status in walk(top, lambda name: name not in without) if name not in without}
+
+
+def stamp(status: Any) -> Any:
+    """What differs if the entry was written to or replaced. A folder stays the same folder."""
+    if stat.S_ISDIR(status.st_mode):
+        return ()
+    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def remove(path: str, status: os.stat_result) -> None:
+    if not stat.S_ISDIR(status.st_mode):
+        os.unlink(path)
+        return
+    try:
+        os.rmdir(path)
+    except OSError:
+        with contextlib.suppress(OSError):
+            os.chmod(path, 0o700)
+            inside = list(walk(path, lambda _: True))
+            for name, held in reversed(inside):
+                (os.rmdir if stat.S_ISDIR(held.st_mode) else os.unlink)(path + "/" + name)
+        try:
+            os.rmdir(path)
+        except OSError:  # it is deeper than a path can be long
+            import subprocess
+
+            subprocess.run(["rm", "-rf", path])
+
+
+def clear(top: str, stays: Callable[[str, os.stat_result], bool], enter: Container[str] = ()) -> None:
+    """Remove all but what `stays`, also from the folders to `enter`."""
+    kept = set()
+    for name, status in walk(top, lambda name: name in kept and name in enter):
+        if stays(name, status):
+            kept.add(name)
+        else:
+            remove(top + "/" + name, status)

@@ -1,0 +1,379 @@
+"""Values as a tree of JSON plus raw buffers. Nothing is pickled, and decoding runs no sender's code.
+
+A node is a JSON scalar, a list, or `{kind: parts}`. Python's own types are here; `times`, `arrays` and `frames` hold the
+rest, and are imported when one of their values is met. Every kind that was ever stored must still decode.
+"""
+
+import collections
+import collections.abc
+import contextlib
+import enum
+import importlib
+import os
+import sys
+from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
+
+_DEEPEST = 60
+_LONGEST_DECIMAL = 10**600  # Python can be set to refuse integers of more than 640 digits as text
+_LIBRARIES = (("pandas", "frames"), ("numpy", "arrays"), ("datetime", "times"))
+_KINDS = {
+    "times": "datetime date time timedelta",
+    "arrays": "array scalar masked objects records strings texts viewed sparse",
+    "frames": """column categories zoned typed thinned labels periods intervals values extension index range levels
+        multi_index series matrix frame described missing timestamp duration period interval offset""",
+}
+_HOME = {kind: module for module, kinds in _KINDS.items() for kind in kinds.split()}
+_MUTABLE = set(
+    """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
+    sparse values extension series matrix frame described""".split()  # noqa: SIM905
+)
+_FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, tuple, collections.Counter)}
+
+
+class CodecError(TypeError):
+    """A value cannot cross between the kernel and the sandbox."""
+
+
+class Place:
+    """A path that the other side resolves: a name in its "input" or "output" area, or a path as the "user" wrote it."""
+
+    def __init__(self, area: str, name: str, as_path: bool = False) -> None:
+        self.area, self.name, self.as_path = area, name, as_path
+
+
+class Encoded:
+    """A node that is ready. The encoder that meets it must hold its buffers."""
+
+    def __init__(self, node: Any) -> None:
+        self.node = node
+
+
+class Attributes(Dict[str, Any]):
+    """What is left of a library's own result object: its public attributes, by key or by name."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def named_tuple(name: str, fields: Tuple[str, ...], values: Tuple[Any, ...]) -> Any:
+    """A namedtuple that also takes its fields' names as keys."""
+
+    def item(self: Any, key: Any) -> Any:
+        return self._asdict()[key] if isinstance(key, str) else tuple.__getitem__(self, key)
+
+    make: Any = collections.namedtuple
+    members = {
+        "__getitem__": item, "__slots__": (), "_decoded": True,
+        "__reduce__": lambda self: (named_tuple, (name, fields, tuple(self))),
+    }  # fmt: skip
+    return type(name, (make(name if name.isidentifier() else "Result", fields, rename=True),), members)(*values)
+
+
+def class_name(value: Any) -> str:
+    return "{}.{}".format(type(value).__module__, type(value).__name__)
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module("." + name, __package__)
+
+
+class Shared:
+    """The mutable objects of one call, by number, so that one which is met again is the same object on the other side."""
+
+    def __init__(self, objects: Optional[Dict[int, Any]] = None, closed: bool = False) -> None:
+        """One that is `closed` numbers no more."""
+        self.objects, self.closed = dict(objects or {}), closed
+        self.numbers = {id(value): number for number, value in self.objects.items()}
+
+    def add(self, value: Any) -> int:
+        number = self.numbers[id(value)] = len(self.objects)
+        self.objects[number] = value
+        return number
+
+
+class Encoder:
+    """With `loose`, an object of an unknown class becomes its attributes and is not refused.
+
+    What cannot cross whole is told of in `notes`. With `exact`, as for arguments, it is refused instead, and numpy's
+    scalars keep their type. `text` sees each string and path, and whether it lies in a table, and may replace it.
+    """
+
+    def __init__(
+        self, loose: bool = False, exact: bool = False, shared: Optional[Shared] = None,
+        text: Optional[Callable[[Any, bool], Any]] = None,
+    ) -> None:  # fmt: skip
+        self.loose, self.exact, self.shared, self.text = loose, exact, shared, text
+        self.buffers: List[Any] = []
+        self.notes: Dict[str, str] = {}  # one for each cause
+        self.inside: List[int] = []
+        self.tables = 0
+
+    def encode(self, value: Any, where: str) -> Any:
+        kind, shared = type(value), self.shared
+        if value is None or kind is bool or kind is float:
+            return value
+        if kind is int:
+            return value if abs(value) < _LONGEST_DECIMAL else {"integer": [hex(value)]}
+        if kind is str:
+            return self.string(value)
+        if shared and id(value) in shared.numbers:
+            return {"same": [shared.numbers[id(value)]]}
+        node = self.content(value, where)
+        if shared and not shared.closed and kind is not Encoded and _is_mutable(node):
+            return {"object": [shared.add(value), node]}
+        return node
+
+    def content(self, value: Any, where: str) -> Any:
+        """The node for what an object holds, without its identity: for a part that was only taken out to be encoded."""
+        if id(value) in self.inside or len(self.inside) > _DEEPEST:
+            raise CodecError("{} contains itself or is nested too deeply. Use plain data.".format(where))
+        self.inside.append(id(value))
+        try:
+            for library, name in () if type(value) in (list, dict, tuple) else _LIBRARIES:
+                if any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__):
+                    node = _module(name).encode(self, value, where)
+                    if node is not NotImplemented:
+                        return node
+            if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
+                return _module("arrays").sparse(self, value, where)
+            return self.container(value, where)
+        finally:
+            self.inside.pop()
+
+    def items(self, values: Any, where: str) -> List[Any]:
+        plain = (bool, float) if self.text else (bool, float, str)
+        return [
+            value
+            if type(value) in plain or (type(value) is int and abs(value) < _LONGEST_DECIMAL)
+            else self.string(value)
+            if type(value) is str
+            else self.encode(value, "{}[{}]".format(where, number))
+            for number, value in enumerate(values)
+        ]
+
+    def pairs(self, value: Any, where: str) -> List[Any]:
+        found = []
+        for key, item in value.items():
+            name = repr(key) if type(key) is not int or abs(key) < _LONGEST_DECIMAL else "..."
+            with self.table():
+                node = self.encode(key, where)
+            found.append([node, self.encode(item, "{}[{}]".format(where, name))])
+        return found
+
+    def string(self, value: Any) -> Any:
+        value = self.text(value, self.tables > 0) if self.text else value
+        if isinstance(value, Place):
+            return {"place": [value.area, value.name, value.as_path]}
+        return value if type(value) is str else {"path": [os.fsdecode(value)]}
+
+    def buffer(self, content: Any) -> int:
+        self.buffers.append(content)
+        return len(self.buffers) - 1
+
+    @contextlib.contextmanager
+    def table(self) -> Iterator[None]:
+        """For labels and cells, whose text is data before it is a path."""
+        self.tables += 1
+        try:
+            yield
+        finally:
+            self.tables -= 1
+
+    @contextlib.contextmanager
+    def attempt(self) -> Iterator[None]:
+        """If the block fails, its nodes are not sent, so nothing may refer to them."""
+        shared = self.shared or Shared()
+        objects, buffers = len(shared.objects), len(self.buffers)
+        try:
+            yield
+        except Exception:
+            del self.buffers[buffers:]
+            for number in range(objects, len(shared.objects)):
+                del shared.numbers[id(shared.objects.pop(number))]
+            raise
+
+    def lose(self, where: str, problem: str, becomes: str) -> None:
+        if self.exact:
+            raise CodecError("{} {}. Convert it to {} first.".format(where, problem, becomes))
+        self.notes.setdefault(problem, "{} {}, so it came back as {}.".format(where, problem, becomes))
+
+    def subclass(self, value: Any, where: str, base: str) -> None:
+        problem = "is a {}, whose own behaviour cannot cross between the kernel and the sandbox"
+        self.lose(where, problem.format(class_name(value)), "a plain " + base)
+
+    def expect(self, value: Any, where: str, *kinds: Any) -> None:
+        """That the value is of one of these very classes. A subclass becomes the first."""
+        if type(value) not in kinds:
+            self.subclass(value, where, kinds[0].__name__)
+
+    def container(self, value: Any, where: str) -> Any:
+        if isinstance(value, enum.Enum):
+            self.subclass(value, where, type(value.value).__name__)
+            return self.encode(value.value, where)
+        if isinstance(value, collections.abc.Mapping):
+            return self.mapping(value, where)
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            fields, kind = list(value._fields), type(value)
+            operators = {"__add__", "__mul__", "__eq__", "__lt__", "__getitem__", "__iter__", "__len__", "__str__"}
+            if not hasattr(value, "_decoded") and (tuple not in kind.__bases__ or operators & set(vars(kind))):
+                self.subclass(value, where, "named tuple")
+            return {"named": [kind.__name__, fields, self.items(tuple(value)[: len(fields)], where)]}
+        for base in (list, tuple, frozenset, set, collections.deque):
+            if isinstance(value, base):
+                self.expect(value, where, base)
+                items = self.items(value, where)
+                longest = [value.maxlen] if isinstance(value, collections.deque) else []
+                return items if base is list else {base.__name__: [items, *longest]}
+        return self.scalar(value, where)
+
+    def mapping(self, value: Any, where: str) -> Any:
+        kind, pairs = type(value), self.pairs(value, where)
+        if kind is collections.defaultdict and value.default_factory in (None, *_FACTORIES.values()):
+            return {"defaults": [getattr(value.default_factory, "__name__", None), pairs]}
+        names: Dict[Any, str] = {dict: "dict", Attributes: "attributes", collections.OrderedDict: "ordered", collections.Counter: "counter"}  # fmt: skip
+        self.expect(value, where, *names)
+        return {names.get(kind, "dict"): [pairs]}
+
+    def scalar(self, value: Any, where: str) -> Any:
+        if isinstance(value, Encoded):
+            return value.node
+        if isinstance(value, Place):
+            return {"place": [value.area, value.name, value.as_path]}
+        for base, plain in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):
+            if isinstance(value, base):
+                self.expect(value, where, base)
+                return self.encode(plain(value), where)  # type: ignore[arg-type]
+        if isinstance(value, (bytes, bytearray)):
+            kind = bytes if isinstance(value, bytes) else bytearray
+            self.expect(value, where, kind)
+            return {kind.__name__: [self.buffer(bytes(value))]}
+        if isinstance(value, complex):
+            self.expect(value, where, complex)
+            return {"complex": [value.real, value.imag]}
+        if isinstance(value, range):
+            return {"span": self.items([value.start, value.stop, value.step], where)}
+        if "decimal" in sys.modules and isinstance(value, sys.modules["decimal"].Decimal):
+            self.expect(value, where, sys.modules["decimal"].Decimal)
+            return {"decimal": [str(value)]}
+        if "fractions" in sys.modules and type(value) is sys.modules["fractions"].Fraction:
+            return {"fraction": self.items([value.numerator, value.denominator], where)}
+        return self.string(value) if isinstance(value, os.PathLike) else self.unknown(value, where)
+
+    def unknown(self, value: Any, where: str) -> Any:
+        if not self.loose:
+            raise CodecError(
+                "{} is a {}, which cannot cross between the kernel and the sandbox. "
+                "Use plain data, arrays, DataFrames or a file.".format(where, class_name(value))
+            )
+        if isinstance(value, collections.abc.Iterator):
+            return self.items(value, where)
+        if hasattr(value, "__array__"):
+            self.subclass(value, where, "ndarray")
+            return self.content((value.detach().cpu() if hasattr(value, "detach") else value).__array__(), where)
+        pairs = []
+        drawing = type(value).__module__.startswith("matplotlib")
+        for name in () if drawing or callable(value) or len(self.inside) > 8 else dir(value):
+            # A property may not apply, or may lead back to this object.
+            with contextlib.suppress(Exception), self.attempt():
+                if not name.startswith("_") and not callable(getattr(value, name)):
+                    pairs.append([name, self.encode(getattr(value, name), "{}.{}".format(where, name))])
+        return {"attributes": [pairs]} if pairs else repr(value)
+
+
+def _is_mutable(node: Any) -> bool:
+    return isinstance(node, list) or (isinstance(node, dict) and next(iter(node)) in _MUTABLE)
+
+
+class Decoder:
+    """Each kind of node has a function named `as_` and the kind, which gets the node's decoded parts.
+
+    `objects` are those that the other side may refer to. `moved` has the user's paths that are elsewhere here. What this
+    side's libraries cannot hold is told of in `notes`, or with `exact` is refused.
+    """
+
+    def __init__(
+        self, buffers: List[Any], objects: Optional[Dict[int, Any]] = None, exact: bool = False,
+        moved: Optional[Dict[str, str]] = None,
+    ) -> None:  # fmt: skip
+        self.buffers, self.objects, self.exact, self.moved = buffers, dict(objects or {}), exact, moved or {}
+        self.notes: Dict[str, str] = {}
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.decode(item) if isinstance(item, (list, dict)) else item for item in node]
+        if isinstance(node, dict):
+            ((kind, parts),) = node.items()
+            if kind in _HOME:
+                return getattr(_module(_HOME[kind]), "as_" + kind)(self, *self.decode(parts))
+            return getattr(self, "as_" + kind)(*self.decode(parts))
+        return node
+
+    def note(self, problem: str, instead: str) -> None:
+        self.notes[problem] = "{}, so {}.".format(problem, instead)
+
+    def lose(self, problem: str, instead: str, advice: str) -> None:
+        if self.exact:
+            raise CodecError("{}. {}".format(problem, advice))
+        self.note(problem, instead)
+
+    as_dict, as_attributes, as_tuple, as_set, as_frozenset = dict, Attributes, tuple, set, frozenset
+    as_ordered, as_deque, as_complex, as_span = collections.OrderedDict, collections.deque, complex, range
+
+    def as_object(self, number: int, value: Any) -> Any:
+        self.objects[number] = value
+        return value
+
+    def as_same(self, number: int) -> Any:
+        return self.objects[number]
+
+    def as_counter(self, pairs: List[Any]) -> Any:
+        return collections.Counter(dict(pairs))
+
+    def as_defaults(self, factory: Optional[str], pairs: List[Any]) -> Any:
+        return collections.defaultdict(_FACTORIES[factory] if factory else None, pairs)
+
+    def as_named(self, name: str, fields: List[str], values: List[Any]) -> Any:
+        return named_tuple(name, tuple(fields), tuple(values))
+
+    def as_integer(self, digits: str) -> int:
+        return int(digits, 16)
+
+    def as_bytes(self, number: int) -> bytes:
+        return bytes(self.buffers[number])
+
+    def as_bytearray(self, number: int) -> bytearray:
+        return bytearray(self.buffers[number])
+
+    # Each import is made where it is needed, since a worker's start pays for all that are made above.
+    def as_decimal(self, text: str) -> Any:
+        import decimal
+
+        return decimal.Decimal(text)
+
+    def as_fraction(self, numerator: int, denominator: int) -> Any:
+        import fractions
+
+        return fractions.Fraction(numerator, denominator)
+
+    def as_number(self, dtype: str, value: Any) -> Any:
+        """One of numpy's scalars. Code that has no numpy was written for Python's own."""
+        try:
+            import numpy
+        except ImportError:
+            return value
+        return numpy.dtype(dtype).type(value)
+
+    def as_path(self, text: str) -> Any:
+        import pathlib
+
+        return pathlib.Path(text)
+
+    def as_place(self, area: str, name: str, as_path: bool) -> Any:
+        if area == "user":
+            path = self.moved.get(name, name)
+        else:
+            root = os.environ[{"input": "TOOLMAKER_INPUT", "output": "TOOLMAKER_OUTPUT"}[area]]
+            path = root + "/" + name if name else root
+        return self.as_path(path) if as_path else path

@@ -1,0 +1,83 @@
+"""One repository, as a tool in each sandbox and as plain code on the same Python and packages.
+
+TOOLMAKER_TEST_SEEDS=10-200 tries other seeds than the suite's own.
+"""
+
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from jupyter_toolmaker import Tool, make
+from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.spec.functions import function_spec
+
+SUBJECT = Path(__file__).parent / "subject"
+AGES = {"new": {"python": "3.12"}, "2021": {"date": "2021-03-01"}, "2018": {"date": "2018-06-01"}}
+QUICK = {("bubblewrap", "new"), ("bubblewrap", "2018"), ("landlock", "new"), ("docker", "new")}
+SETTINGS = [
+    pytest.param(
+        (sandbox, age),
+        id=f"{sandbox}-{age}",
+        marks=[pytest.mark.docker] * (sandbox == "docker") + [pytest.mark.full] * ((sandbox, age) not in QUICK),
+    )
+    for sandbox in ("bubblewrap", "landlock", "docker", "none")
+    for age in AGES
+]
+_SEEDS = os.environ.get("TOOLMAKER_TEST_SEEDS")
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        first, _, last = (_SEEDS or "0").partition("-")
+        further = [] if _SEEDS else [pytest.param(seed, marks=pytest.mark.full) for seed in (1, 2)]
+        metafunc.parametrize("seed", [*range(int(first), int(last or first) + 1), *further])
+
+
+def _made(sandbox, age):
+    packages = ["numpy", "pandas", "scipy", "python-dateutil"]
+    return make(SUBJECT, "def nothing():\n    return None", sandbox=sandbox, with_=packages, **AGES[age]).record
+
+
+@dataclass
+class Subject:
+    sandbox: str
+    age: str
+    record: object
+    python: Path
+
+    def tool(self, code):
+        """With no examples, so that no check of a make stands between a fault and the test."""
+        spec = function_spec(code)
+        return Tool(replace(self.record, name=spec.name, spec=spec, code=code), current_settings(), self.sandbox)
+
+    def natively(self, code, *calls):
+        variables = {"TZ": os.environ["TZ"], "LANG": "C.UTF-8", "NATIVE": "1", "TOOLMAKER_REPO": str(SUBJECT)}
+        variables |= {name: value for name, value in os.environ.items() if name.endswith("_NUM_THREADS")}
+        asked = json.dumps({"code": code, "calls": calls})
+        done = subprocess.run(
+            [self.python, "-B", SUBJECT / "native.py"], input=asked, env=variables, capture_output=True, text=True
+        )
+        assert not done.returncode, done.stderr
+        return json.loads(done.stdout)
+
+
+@pytest.fixture(scope="package", params=SETTINGS)
+def subject(request, cache):
+    sandbox, age = request.param
+    python = Path(cache, "environments/none/keys", _made("none", age).lock.key, "env/bin/python").resolve()
+    return Subject(sandbox, age, _made(sandbox, age), python)
+
+
+@pytest.fixture(autouse=True)
+def away_from_greenwich():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "America/New_York")
+        time.tzset()
+        yield
+    time.tzset()

@@ -1,0 +1,1 @@
+"""Modules that do something on import, as research code does."""

@@ -1,0 +1,3 @@
+import random
+
+WEIGHT = random.Random(random.random()).random()

@@ -1,0 +1,3 @@
+import random
+
+WEIGHTS = iter([random.random()])

@@ -1,0 +1,5 @@
+from .config import RATE
+
+
+def run():
+    return RATE * 10

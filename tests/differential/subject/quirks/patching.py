@@ -1,0 +1,3 @@
+from . import config
+
+config.RATE = 100

@@ -1,0 +1,3 @@
+import sys
+
+RESULT = int(sys.argv[1]) ** 2

@@ -1,0 +1,8 @@
+import os
+
+TABLE = open(os.__file__, "rb")  # noqa: SIM115
+
+
+def total(n):
+    TABLE.seek(0)
+    return n * sum(TABLE.read())
