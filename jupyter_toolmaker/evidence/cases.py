@@ -16,6 +16,7 @@ from ..runtime.guest import codec
 from ..runtime.guest.codec import packed, unpacked
 from ..runtime.paths import Files, task_mounts, transformed
 from ..runtime.view import ancestors, looks_like_a_path, may_be_a_path
+from ..runtime.worker import MAX_GRANTS
 from ..sandbox.protocol import Mount
 from ..spec.names import free_names, import_line
 
@@ -145,7 +146,8 @@ def _from_the_kernel(spec: Spec, examples: str, namespace: Mapping[str, Any]) ->
 
 
 def _grant_only(files: Files, value: Any, in_table: bool) -> Any:
-    if in_table and looks_like_a_path(text := os.fspath(value)) and may_be_a_path(text) and os.path.isfile(text):
+    text, has_room = os.fspath(value), len(files.mounts) < MAX_GRANTS
+    if in_table and has_room and looks_like_a_path(text) and may_be_a_path(text) and os.path.isfile(text):
         files.translate(value)
     return value
 

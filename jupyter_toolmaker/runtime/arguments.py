@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -16,7 +16,7 @@ from .guest.values import CodecError, Encoded, Encoder, Shared
 from .signature import bind
 
 See = Callable[[Any, Role, bool], Any]  # a string or a path, its parameter's role, and whether it lies in a table
-_Changed = list[tuple[int, Any, list[int | None], str]]
+_Changed = list[tuple[Annotated[int, msgspec.Meta(ge=0)], Any, list[int | None], str]]
 
 
 @dataclass
@@ -28,11 +28,11 @@ class Arguments:
     buffers: list[Any] = field(default_factory=list)
     objects: dict[int, Any] = field(default_factory=dict)  # that changes are made in; none if they are not to come back
     parameters: list[str] = field(default_factory=list)  # for each object, the one that it was given for
-    converted: set[int] = field(default_factory=set)  # the objects that are not the caller's, but were made from them
+    fixed: dict[int, str] = field(default_factory=dict)  # the objects in which no change can be made, and why
 
     @property
     def fields(self) -> dict[str, Any]:
-        return {"args": self.args, "kwargs": self.kwargs, "in_place": bool(self.objects)}
+        return {"args": self.args, "kwargs": self.kwargs, "in_place": bool(self.objects), "fixed": list(self.fixed)}
 
     def encoder(self) -> Encoder:
         encoder = Encoder()
@@ -51,17 +51,19 @@ class Arguments:
             raise ToolError("The tool's changes to its arguments cannot be read.") from None
         notes = {}
         for name, number, *_ in changes if self.objects else ():
-            self._refuse_overlap(name, self.objects[number])
+            if number not in self.fixed:
+                self._refuse_overlap(name, self.objects[number])
         for name, number, content, kept, why in changes:
             if not self.objects:
                 why = "this kind of call works on a copy. Call the tool directly, or have it return the value"
-            elif number in self.converted:
-                why = "it was converted to the declared type first. Pass that type"
-            if not why:
+            if not (why := why or self.fixed.get(number, "")):
                 try:
                     update(self.objects[number], content, kept)
                 except (TypeError, ValueError, LookupError, AttributeError) as error:
-                    why = f"{error}. Have the function return it"
+                    raise ToolError(
+                        f"The function changed `{name}` in place, which cannot be done to yours, since {error}. "
+                        "Have it work on a copy, and return that."
+                    ) from None
             if why:
                 notes[name] = f"It changed `{name}` in place, and the change did not reach yours, since {why}."
         return list(dict.fromkeys(name for name, *_ in changes)), list(notes.values())
@@ -99,10 +101,15 @@ def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See,
             else:
                 bound.arguments[name] = Encoded(encoder.encode(value, name))
                 if value is not given[name] and id(value) in shared.numbers:
-                    found.converted.add(shared.numbers[id(value)])
+                    found.fixed[shared.numbers[id(value)]] = (
+                        "it was converted to the declared type first. Pass that type"
+                    )
         except CodecError as error:
             raise ArgumentError(f"{spec.name}(): {error}") from None
         found.parameters += [name] * (len(shared.objects) - len(found.parameters))
     found.args, found.kwargs, found.buffers = list(bound.args), bound.kwargs, encoder.buffers
+    for number, held in shared.objects.items() if (np := sys.modules.get("numpy")) else ():
+        if np and isinstance(held, np.ndarray) and not held.flags.writeable:
+            found.fixed.setdefault(number, "it is read-only. Pass a copy")
     found.objects = shared.objects if in_place else {}
     return found

@@ -88,7 +88,9 @@ def prepare(
     view = View(os.getcwd() if mounts is None else "", whole)
 
     def see(value: Any, role: Role, in_table: bool) -> Any:
-        return view.see(value, role, in_table) if mounts is None and placed(value) is value else placed(value)
+        if mounts is not None or os.fspath(value)[:7] == "/mount/":
+            return placed(value)
+        return view.see(value, role, in_table)
 
     arguments = encode(spec, args, kwargs, see, in_place)
     view.follow_links()
@@ -138,7 +140,8 @@ class CallRun:
             "loose": function.spec.form == "wrap", "folders": list(call.folders), "keep_state": self.keep_state,
             "warm": "" if self.keep_state else function.warm,
         }  # fmt: skip
-        worker.serve((function.code, function.spec.name, function.warm))
+        # What its imports find may depend on the folders that it is granted.
+        worker.serve((function.code, function.spec.name, function.warm, not self.keep_state and call.view.whole))
         try:
             worker.grant(call.mounts, keep_running=not call.view.has_journal)
         except FileNotFoundError as error:
@@ -165,7 +168,8 @@ class CallRun:
         name, changes = self.function.name, Changes.read(reply.get("changes", {}))
         for changed in changes.names:
             self.worker.copies.pop(changed, None)
-        delivery = Delivery(copies, changes, self.output_dir or new_output_folder(self.cwd, name))
+        unused = not changes.names and self.cwd  # most calls write nothing, and need no new folder
+        delivery = Delivery(copies, changes, self.output_dir or unused or new_output_folder(self.cwd, name).resolve())
         delivery.notes += _unseen(copies, reply.get("listed", ()), self.function, delivery.has_unnamed)
         if not changes.names:
             return delivery
@@ -178,7 +182,7 @@ class CallRun:
                     return delivery
             if locks.hold(delivery.owners):
                 return None
-            Delivery(copies, changes, aside := new_output_folder(self.cwd, name), aside=True).commit(staged)
+            Delivery(copies, changes, aside := new_output_folder(self.cwd, name).resolve(), aside=True).commit(staged)
         raise ToolError(
             f"{conflict} was changed by something else while {name} ran, and is left as it is. "
             f"The call's own files are in {aside}. Give each call its own output."

@@ -18,6 +18,7 @@ import re
 import stat
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from .view import MAX_FILES, View, ancestors
 # Of the files that merely lie in an output folder, or beside an output. The others can be replaced but not read.
 LARGEST_COPY, ALL_COPIES = 64 * 2**20, 512 * 2**20
 _SMALL, _BATCH, _WATCHED = 4096, 32 * 2**20, 50
+_ARRIVING = re.compile(r"\.[0-9a-f]{32}\.partial$")  # a file that another call is delivering
 Stamp = tuple[int, ...] | None
 
 
@@ -87,7 +89,11 @@ class Copies:
                     self._show(HOST + beside, beside)
 
     def _show(self, name: str, path: str, named: bool = False) -> None:
-        if name in self.shown or (not named and (path in self.view.named or path in self.view.outputs)):
+        if (
+            name in self.shown
+            or _ARRIVING.search(name)
+            or (not named and (path in self.view.named or path in self.view.outputs))
+        ):
             return
         try:
             status = os.lstat(path)
@@ -178,7 +184,7 @@ class Copies:
         if name in self.placeholders:
             yield name, PLACEHOLDER, max(status.st_size, len(PLACEHOLDER)), 0o200, status.st_mtime_ns
             return
-        with open(self.shown[name], "rb") as file:
+        with suppress(FileNotFoundError), open(self.shown[name], "rb") as file:  # another call may have just removed it
             while len(content := file.read(_BATCH)) == _BATCH:
                 yield name, content, 0, None, 0
             yield name, content, file.tell(), stat.S_IMODE(status.st_mode) & 0o777, status.st_mtime_ns

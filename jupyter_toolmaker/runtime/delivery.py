@@ -55,8 +55,8 @@ def _begins_with(file: Path, start: str) -> bool:
 
 class Delivery:
     def __init__(self, copies: Copies, changes: Changes, rest: Path, aside: bool = False) -> None:
-        """Files that no argument named go to `rest`; with `aside`, all do."""
-        self._copies, self._view, self._changes, self._rest = copies, copies.view, changes, str(rest.resolve())
+        """Files that no argument named go to `rest`, a real path; with `aside`, all do."""
+        self._copies, self._view, self._changes, self._rest = copies, copies.view, changes, str(rest)
         self._aside, self.written = aside, list(changes.files)
         self.notes: list[str] = []
         self.owners: set[str] = set()  # the outputs that it changes

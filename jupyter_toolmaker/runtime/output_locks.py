@@ -36,7 +36,7 @@ class OutputLocks(ExitStack):
 
         folder, stop = self._worker.site.settings.cache_path / "locks", self._worker.stop
         # A few files serve all outputs. They are taken in one order, and never by a call that holds some already.
-        names = sorted({digest(os.fsencode(path))[:2] for path in outputs}) if not self._holding else []
+        names = sorted({digest(os.fsencode(path))[:3] for path in outputs}) if not self._holding else []
         with ExitStack() as held:
             for lock in (FileLock(folder / f"output-{name}") for name in names):
                 while not lock.is_locked:

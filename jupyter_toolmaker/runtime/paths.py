@@ -72,7 +72,7 @@ def as_promised(value: str | os.PathLike[str], inputs: str, outputs: str) -> str
 
 def changes_its_folder(code: str) -> bool:
     """A relative path would then lead nowhere, or an output to where it is lost."""
-    return bool(re.search(r"\bchdir\(|\bcwd\s*=", code))
+    return bool(re.search(r"\bchdir\(|[(,]\s*cwd\s*=", code))
 
 
 def fails_on_relative(error: Mapping[str, Any], relative: Mapping[str, bool]) -> bool:
@@ -141,7 +141,7 @@ class Files:
 
         for match in found:
             view.read(str(match))
-        view.follow_links()
+        view.follow_links(remedy="Copy its target into the folder, or name the file itself.")
         matched = set(found)
         for match in (match for match in found if matched.isdisjoint(match.parents)):
             name = match.relative_to(base) if match.name else Path("root")

@@ -8,6 +8,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ _JOURNALS = ("-wal", "-shm", "-journal")  # of SQLite, which may hold committed 
 _SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,7}$")
 _NEVER_A_PATH = re.compile(r"[\n\0]|://|^/(dev/(?!shm/)|proc/)")
 _WORDS_TRIED, _LINKS_FOLLOWED = 100, 40
+_GUESSES = 2000  # files, of those that nothing but their look shows to be paths
 
 
 def looks_like_a_path(text: str) -> bool:
@@ -62,14 +64,12 @@ def ancestors(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
 
 
-def _not_followed(link: str, target: str) -> str:
+def _not_followed(link: str, target: str, remedy: str) -> str:
     if not confinement.allows(Path(target)):  # where it leads is not the caller's to learn
         return f"{link} is a link that leaves the server's folders. The user can start it with --folder for that place."
     folder = target if os.path.isdir(target) else os.path.dirname(target)
-    return (
-        f"{link} is a link to {target}, which is outside the folders that the tool may read. "
-        f"To allow it, call tool.with_options(folders=[{folder!r}])."
-    )
+    remedy = remedy or f"To allow it, call tool.with_options(folders=[{folder!r}])."
+    return f"{link} is a link to {target}, which is outside the folders that the tool may read. {remedy}"
 
 
 class View:
@@ -88,26 +88,27 @@ class View:
         self.spelled: dict[str, tuple[str, str, bool]] = {}  # absolute path; real one if certain; whether an input
         self.notes: list[str] = []
         self._real: dict[str, str] = {}
-        self._words_tried = 0
+        self._words_tried, self._crowded = 0, False
 
     def see(self, value: Any, role: Role, in_table: bool) -> Any:
         """Take note of a string or a path among the arguments, and return what is to be sent for it."""
-        text, typed = os.fsdecode(value), not isinstance(value, str)
-        if in_table and role and not (looks_like_a_path(text) or os.path.exists(text.replace("\0", ""))):
-            role = ""  # it is a label
-        certain = typed or bool(role)
-        if not (certain or "." in text or "/" in text):
+        text, typed = (value, False) if isinstance(value, str) else (os.fsdecode(value), True)
+        if not (typed or role or "." in text or "/" in text):
             if not in_table and text:
                 self._see_word(text)
             return value
+        if in_table and not typed and not self._is_cell_a_path(text, role):
+            return value
+        certain = typed or bool(role)
         if not may_be_a_path(text) or not (certain or looks_like_a_path(text)):
             return value
-        path = os.path.join(self.cwd, os.path.expanduser(text))
-        has_suffix = bool(os.path.splitext(text)[1])
+        path, has_suffix = os.path.join(self.cwd, os.path.expanduser(text)), bool(os.path.splitext(text)[1])
         if not (certain or (has_suffix and not in_table) or confinement.allows(Path(path))):
             return value  # it may be only text, and whether it exists is not the caller's to learn
         confinement.check(Path(path))
         if found := [] if role == "output" else existing(text, self.cwd, certain):
+            if in_table and not certain and not self._has_room_for(path):
+                return value
             for match in found:
                 self.read(match)
             if found != [path]:
@@ -119,16 +120,39 @@ class View:
         self.spelled[text] = (path.rstrip("/") or "/", self.trace(path) if certain else "", bool(found))
         return Place("user", text, typed)
 
+    @cached_property
+    def _here(self) -> set[str]:
+        return {"", ".", "..", "~", *(os.listdir(self.cwd) if os.access(self.cwd, os.R_OK) else ())}
+
+    def _is_cell_a_path(self, text: str, role: Role) -> bool:
+        """A table may have millions, so most are ruled out without asking the disk."""
+        return bool(text) and (text.partition("/")[0] in self._here or bool(role and looks_like_a_path(text)))
+
+    def _has_room_for(self, path: str) -> bool:
+        """A table's paths may be only its labels, so their number never stops a call."""
+        if len(self.inputs) < _GUESSES or any(up in self.inputs for up in ancestors(os.path.realpath(path))):
+            return True
+        if not self._crowded:
+            self._crowded = True
+            self.notes.append(
+                f"A table names more than {_GUESSES:,} files, and it may not read the others, such as {path}. "
+                "If it needs them, grant their folder with tool.with_options(folders=...)."
+            )
+        return False
+
     def _see_word(self, text: str) -> None:
         self._words_tried += 1
         if self._words_tried <= _WORDS_TRIED and may_be_a_path(text) and os.path.isdir(path := f"{self.cwd}/{text}"):
             self.words.add(os.path.normpath(path))
 
     def _may_be_written(self, text: str, path: str, has_suffix: bool, in_table: bool) -> bool:
+        """Of text that names nothing yet. Without a suffix, `/group/data` is as likely a key."""
         anywhere = text.startswith(("/", "../", "~"))
-        if anywhere and not (has_suffix and os.path.isdir("/" + os.path.normpath(path).split("/")[1])):
+        if len(self.outputs) >= _GUESSES or (not has_suffix and (anywhere or in_table)):
             return False
-        return (has_suffix or not in_table) and ((anywhere and not in_table) or confinement.allows(Path(path), True))
+        if anywhere and not os.path.isdir("/" + os.path.normpath(path).split("/")[1]):
+            return False
+        return (anywhere and not in_table) or confinement.allows(Path(path), writing=True)
 
     def trace(self, path: str, followed: int = 0) -> str:
         """The real path, with the links on the way to it noted."""
@@ -171,7 +195,7 @@ class View:
         for place in (real, *[link] * (link in self.links)):
             self.outputs[place] = certain or self.outputs.get(place, False)
 
-    def follow_links(self) -> None:
+    def follow_links(self, remedy: str = "") -> None:
         """After the arguments: grant what the links in the folders lead to, where the user can be taken to mean that."""
         folders = [path for path in (*self.inputs, *self.outputs) if self.inputs.get(path) or os.path.isdir(path)]
         seen = set[str]()
@@ -188,7 +212,7 @@ class View:
                         self.read(target)
                         folders += [target] * os.path.isdir(target)
                     continue
-                problem = _not_followed(link, target)
+                problem = _not_followed(link, target, remedy)
                 if folder in self.named:
                     raise ArgumentError(problem)
                 self.notes += [problem] * (len(self.notes) < 3)

@@ -6,10 +6,11 @@ import random
 import shutil
 import sqlite3
 import warnings
-from collections import OrderedDict  # noqa: F401 (the calls are source)
+from collections import OrderedDict
 from contextlib import closing, contextmanager
+from pathlib import Path
 
-import pandas as pd  # noqa: F401
+import pandas as pd
 from support.repositories import write
 
 from jupyter_toolmaker.errors import ToolError, ToolWarning
@@ -101,14 +102,11 @@ def calls(seed, work, own_paths):
 
 
 def through(tool, call):
+    names = {"run": tool, "Path": Path, "OrderedDict": OrderedDict, "Series": pd.Series}
     with warnings.catch_warnings():
         warnings.simplefilter("error", ToolWarning)
         try:
-            return {
-                "result": json.loads(
-                    json.dumps(eval(call.replace("Series", "pd.Series"), globals() | {"run": tool}), default=str)
-                )
-            }
+            return {"result": json.loads(json.dumps(eval(call, names), default=str))}
         except ToolError as error:
             return {"error": error.kind, "message": error.args[0]}
 

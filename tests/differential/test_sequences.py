@@ -22,6 +22,7 @@ STEADY = {
     "a folder entered on import": "from quirks import entering\nreturn entering.here() + [n]",
     "generators seeded on import": "from quirks import seeded\nreturn seeded.draw(n)",
     "settings before the imports": "import os, sys\nhome = os.path.join(os.environ['TOOLMAKER_REPO'], 'quirks')\nsys.path.insert(0, home)\nos.environ['MODE'] = 'a'\nimport config\nconfig.RATE += n\nreturn [config.RATE, sys.path.count(home), run(0)[:2] if n else None]",
+    "a check before the import": "if n == 0:\n    raise ValueError(n)\nscale = float(n)\nfrom quirks.config import RATE\nreturn RATE * scale",
     "the local time": "import time\nreturn time.strftime('%d %H %Z', time.localtime(n * 10**7))",
 }  # fmt: skip
 RANDOM = {

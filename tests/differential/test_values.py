@@ -83,7 +83,7 @@ FORMS = {
         "~np.array([(1, 2.5, 3), (4, 5.5, 6)], 'i4,f8,i2')[['f0', 'f2']]", "np.array([(1, 'x'), (2, None)], [('n', 'i4'), ('o', 'O')])",
         "np.ma.masked_array({numbers}, [0, 1, 0, 0, 1, 0], fill_value=-{small})", "np.ma.masked_array({numbers} / 2, hard_mask=True)",
         "sparse.coo_matrix(([1.0, 2.0, 0.0], ([0, 0, 1], [1, 1, 0])), shape=(2, 3))", "sparse.csr_matrix(([1, 2], [1, 1], [0, 2, 2]), shape=(2, 2))",
-        "sparse.eye(4, k=1).asformat({layout})", "~sparse.csr_array(np.eye(2))",
+        "sparse.csr_matrix(np.eye(4, k=1)).asformat({layout})", "~sparse.csr_array(np.eye(2))",
         "pd.Timedelta(999, unit='ns')", "pd.Timestamp('2021-07-01 12:00:00.000000001', tz={zone})", "pd.NaT", "~pd.Timestamp('1500-03-01')",
         "pd.Period('2021-03-09', '{period}')", "pd.Interval(0, {small}, 'both')", "pd.Categorical(['b', 'a'], ['b', 'a'])",
         "pd.Series({column}, name={key})", "pd.Series([4.0, 5, 6], {index})", "pd.DataFrame(np.arange(6.0).reshape(3, 2), {index})",

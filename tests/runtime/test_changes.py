@@ -49,12 +49,12 @@ def test_a_change_that_cannot_come_back_is_told(run, command):
         assert run.map([{"code": "anything.sort() or anything", "anything": [2, 1]}] * 3) == [[1, 2]] * 3
     assert len(told) == 1 and told[0].filename == __file__
     with pytest.warns(ToolWarning, match="changed `anything` in place.*read-only"):
-        run("anything.fill(1)", anything=np.broadcast_to(0.0, 3))
+        assert run("anything[0].fill(1) or anything", anything=[np.broadcast_to(0.0, 2)])[0].tolist() == [1, 1]
     with pytest.warns(ToolWarning, match=r"changed `anything` in place.*builtins\.module"):
         run("anything.append(os)", anything=[])
-    scale = make(None, "def scale(x: np.ndarray):\n    x *= 2", python="3.12")
+    scale = make(None, "def scale(x: np.ndarray):\n    x *= 2\n    return x", python="3.12")
     with pytest.warns(ToolWarning, match="changed `x` in place.*converted"):
-        scale([1.0])
+        assert scale([1.0]).tolist() == scale(pd.Series([1.0])).tolist() == [2]
     assert "changed `x` in place" in command("call", "scale", "--args", json.dumps({"x": [1.0]})).stderr
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from .values import CodecError, Decoder, Encoder
 
 _VIEWS = ("matrix", "recarray")
+_MOST_TEXTS = 100_000  # in an array whose items are looked at as paths
 
 
 def _dtype(dtype: Any) -> Any:
@@ -61,7 +62,7 @@ def _plain(encoder: Encoder, value: Any, where: str) -> Any:
             items = encoder.items(value.ravel().tolist(), where)
         missing = encoder.items([dtype.na_object] if hasattr(dtype, "na_object") else [], where)
         return {"strings": [shape, items, missing]} if dtype.kind == "T" else {"objects": [shape, items]}
-    replaced = encoder.text and dtype.kind == "U" and _texts(encoder, value, where)
+    replaced = encoder.text and dtype.kind == "U" and value.size <= _MOST_TEXTS and _texts(encoder, value, where)
     if replaced:
         return replaced
     if dtype.names and any(not field[0] or isinstance(field[1], list) for field in _described(dtype)):

@@ -29,7 +29,10 @@ def variables() -> Dict[str, str]:
 
 def run_opening(request: Fields) -> None:
     start = os.getcwd()
-    Opened.function = opening.opened(request["code"], request["name"])
+    if request.get("keep_state"):  # each call runs the whole function, in one process
+        Opened.function = operations.load(request)[request["name"]]
+    else:
+        Opened.function = opening.opened(request["code"], request["name"])
     Opened.folder = "" if os.getcwd() == start else os.getcwd()
 
 
@@ -114,17 +117,20 @@ class Call:
         """Each argument's object that differs now: its number, and what it holds or else why that cannot be sent."""
         if "changed" in self._reply:
             return
-        encoder, changed = self._encoder, []
+        encoder, in_place, changed, behind = self._encoder, self._request["in_place"], [], False
         loose, encoder.loose, encoder.exact = encoder.loose, False, True
         for number, kept in self._watch.changed().items():
             try:
                 with encoder.attempt():
-                    content = encoder.content(self._watch.objects[number], "it") if self._request["in_place"] else None
+                    wanted = in_place and number not in self._request["fixed"]
+                    content = encoder.content(self._watch.objects[number], "it") if wanted else None
                 changed.append([number, Encoded(content), kept, ""])
             except CodecError as error:
+                content = None
                 changed.append([number, None, [], str(error).partition(". ")[0]])
-                if encoder.shared:  # or a result that holds it would refer to the caller's, which is as it was
-                    del encoder.shared.numbers[id(self._watch.objects[number])]
+            behind = behind or content is None
+        if behind and encoder.shared:  # The result must not refer to the caller's objects, which stay as they were.
+            encoder.shared.numbers.clear()
         encoder.loose, encoder.exact = loose, False
         self._reply["changed"] = changed
 

@@ -12,6 +12,10 @@ def _is_a(value: Any, library: str, kind: str) -> bool:
     return library in sys.modules and isinstance(value, getattr(sys.modules[library], kind))
 
 
+def _is_table(value: Any) -> bool:
+    return _is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series")
+
+
 def _digest(encoder: Encoder, node: Any) -> bytes:
     """Of a node and its buffers, which the encoder then forgets. It takes no copy of an array."""
     digest = marshal.dumps(node, 2)  # the last version that writes equal values alike
@@ -38,7 +42,7 @@ class Watch:
         """For a table, of its labels and then each column."""
         encoder = self._encoder
         try:
-            if not (_is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series")):
+            if type(value) in (list, dict) or not _is_table(value):
                 return [_digest(encoder, encoder.content(value, ""))]
             from . import frames
 
@@ -87,23 +91,23 @@ def _update_table(table: Any, new: Any, kept: List[Any]) -> None:
 
 def _update_array(array: Any, new: Any) -> None:
     np = sys.modules["numpy"]
-    if not array.flags.writeable:
-        raise CodecError("it is read-only")
-    renamed = array.dtype.names and array.dtype.names != new.dtype.names
-    if array.size != new.size or renamed or not np.can_cast(new.dtype, array.dtype, "equiv" if array.dtype.kind not in "UT" else "same_kind" if array.dtype.kind == "T" else "safe"):  # fmt: skip
+    casting = {"U": "safe", "T": "unsafe"}.get(array.dtype.kind, "equiv")  # text may have been held in another type
+    if (
+        array.size != new.size
+        or array.dtype.names != new.dtype.names
+        or not np.can_cast(new.dtype, array.dtype, casting)
+    ):
         raise CodecError("its size or type is different now")
     if array.shape != new.shape:
-        array.resize(new.shape, refcheck=False) if array.flags.c_contiguous else _refuse("its shape is different now")
+        if not array.flags.c_contiguous:
+            raise CodecError("its shape is different now")
+        array.resize(new.shape, refcheck=False)
     np.asarray(array)[...] = np.asarray(new)
     if isinstance(array, np.ma.MaskedArray):
         array.soften_mask()
         if new.mask is not np.ma.nomask or array.mask is not np.ma.nomask:
             array.mask = np.ma.getmaskarray(new)
         array._fill_value, array._hardmask = new._fill_value, new.hardmask
-
-
-def _refuse(why: str) -> None:
-    raise CodecError(why)
 
 
 def update(value: Any, new: Any, kept: List[Any]) -> None:
@@ -122,7 +126,7 @@ def update(value: Any, new: Any, kept: List[Any]) -> None:
     elif isinstance(value, (dict, set)):
         value.clear()
         value.update(new)
-    elif _is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series"):
+    elif _is_table(value):
         _update_table(value, new, kept)
     elif value.dtype == new.dtype and len(value) == len(new):
         value[:] = new

@@ -25,6 +25,8 @@ def is_library(name: str) -> bool:
     top, path = name.partition(".")[0], _file(sys.modules.get(name.partition(".")[0]))
     standard = path.startswith(_STANDARD) and "site-packages" not in path and top not in ("this", "antigravity")
     theirs = path.startswith(os.environ["TOOLMAKER_REPO"] + "/")
+    # matplotlib reads its settings from whichever folder the code has entered by then.
+    theirs = theirs or (top == "matplotlib" and os.path.exists(os.environ["TOOLMAKER_REPO"] + "/matplotlibrc"))
     known = standard or top in sys.builtin_module_names or (top in _LIBRARIES and not theirs)
     return known and not name.endswith("__main__")
 

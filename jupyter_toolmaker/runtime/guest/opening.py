@@ -1,7 +1,7 @@
-"""A tool's opening: what it does before it first uses an argument, and so may do once for many calls.
+"""A tool's opening: what it does before an argument can matter, and so may do once for many calls.
 
 That is the code outside the function, and the function's first statements up to the last import that follows nothing but
-imports and settings. Doing just those ahead keeps the order in which a fresh process does everything.
+imports, settings and plain checks of arguments. Doing just those ahead keeps the order that a fresh process has.
 """
 
 import ast
@@ -12,6 +12,7 @@ from . import operations
 
 # Calls that compute or set a constant: `sys.path.insert(0, os.path.join(...))`, `matplotlib.use("Agg")`.
 _SETTINGS = {"insert", "append", "get", "getenv", "setdefault", "join", "dirname", "Path", "str", "use", "filterwarnings", "simplefilter"}  # fmt: skip
+_PLAIN = {"len", "int", "float", "str", "bool", "list", "tuple", "isinstance", "min", "max", "abs", "ValueError", "TypeError"}  # fmt: skip
 _VALUES = "__opening__"
 
 
@@ -36,17 +37,33 @@ def _is_setting(statement: ast.stmt, known: Set[str]) -> bool:
     return isinstance(statement, (ast.Expr, ast.Assign))
 
 
+def _is_inert(statement: ast.stmt, known: Set[str]) -> bool:
+    """It checks or converts an argument, which no import can notice or affect."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.stmt) and not isinstance(node, (ast.Assign, ast.If, ast.Raise, ast.Assert)):
+            return False
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in known:
+            return False
+        if isinstance(node, (ast.Attribute, ast.Lambda, ast.comprehension, ast.Yield, ast.YieldFrom)):
+            return False
+    return True
+
+
 def first_statements(function: ast.FunctionDef, own: Set[str], namespace: Dict[str, Any]) -> List[ast.stmt]:
     """`own` are the function's local names."""
-    parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
-    known, count = ({*namespace, "str"} - own), 0
-    for number, statement in enumerate(function.body, 1):
-        importing = isinstance(statement, (ast.Import, ast.ImportFrom))
-        if _bound(statement) & parameters or not (importing or _is_setting(statement, known)):
+    given = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+    known, plain, chosen, count = {*namespace, "str"} - own, _PLAIN - own - set(namespace), [], 0
+    for statement in function.body:
+        importing, bound = isinstance(statement, (ast.Import, ast.ImportFrom)), _bound(statement)
+        if not bound & given and (importing or _is_setting(statement, known)):
+            known |= bound
+            chosen.append(statement)
+            count = len(chosen) if importing else count
+        elif not bound & known and _is_inert(statement, given | plain):
+            given |= bound
+        else:
             break
-        known |= _bound(statement)
-        count = number if importing else count
-    return function.body[:count]
+    return chosen[:count]
 
 
 def _compiled(tree: ast.Module, statements: List[ast.stmt]) -> types.CodeType:
@@ -76,7 +93,7 @@ def opened(code: str, name: str) -> Callable[..., Any]:
     taken = ast.parse("; ".join("{0} = {1}[{0!r}]".format(name, _VALUES) for name in names)).body
     for node in (node for statement in taken for node in ast.walk(statement)):
         ast.copy_location(node, first[-1])
-    function.body[: len(first)] = taken
+    function.body = taken + [statement for statement in function.body if statement not in first]
     (body,) = (c for c in _compiled(tree, [function]).co_consts if isinstance(c, types.CodeType) and c.co_name == name)
     rest = types.FunctionType(body, namespace, name, whole.__defaults__)
     rest.__kwdefaults__ = whole.__kwdefaults__

@@ -120,8 +120,10 @@ class Encoder:
             return self.string(value)
         if shared and id(value) in shared.numbers:
             return {"same": [shared.numbers[id(value)]]}
+        if kind is Encoded:
+            return value.node
         node = self.content(value, where)
-        if shared and not shared.closed and kind is not Encoded and _is_mutable(node):
+        if shared and not shared.closed and _is_mutable(node):
             return {"object": [shared.add(value), node]}
         return node
 
@@ -131,8 +133,15 @@ class Encoder:
             raise CodecError("{} contains itself or is nested too deeply. Use plain data.".format(where))
         self.inside.append(id(value))
         try:
-            for library, name in () if type(value) in (list, dict, tuple) else _LIBRARIES:
-                if any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__):
+            if type(value) is list:
+                return self.items(value, where)
+            if type(value) is dict:
+                return {"dict": [self.pairs(value, where)]}
+            if type(value) is tuple:
+                return {"tuple": [self.items(value, where)]}
+            homes = {str(kind.__module__).partition(".")[0] for kind in type(value).__mro__}
+            for library, name in _LIBRARIES:
+                if library in homes:
                     node = _module(name).encode(self, value, where)
                     if node is not NotImplemented:
                         return node
@@ -156,17 +165,22 @@ class Encoder:
     def pairs(self, value: Any, where: str) -> List[Any]:
         found = []
         for key, item in value.items():
-            name = repr(key) if type(key) is not int or abs(key) < _LONGEST_DECIMAL else "..."
-            with self.table():
-                node = self.encode(key, where)
-            found.append([node, self.encode(item, "{}[{}]".format(where, name))])
+            if type(key) is str:
+                node = self.string(key, True)
+            else:
+                with self.table():
+                    node = self.encode(key, where)
+            simple = type(item) in (bool, int, float, str) or isinstance(node, dict)
+            found.append([node, self.encode(item, where if simple else "{}[{!r}]".format(where, key))])
         return found
 
-    def string(self, value: Any) -> Any:
-        value = self.text(value, self.tables > 0) if self.text else value
+    def string(self, value: Any, is_key: bool = False) -> Any:
+        value = self.text(value, is_key or self.tables > 0) if self.text else value
+        if type(value) is str:
+            return value
         if isinstance(value, Place):
             return {"place": [value.area, value.name, value.as_path]}
-        return value if type(value) is str else {"path": [os.fsdecode(value)]}
+        return {"path": [os.fsdecode(value)]}
 
     def buffer(self, content: Any) -> int:
         self.buffers.append(content)
@@ -237,8 +251,6 @@ class Encoder:
         return {names.get(kind, "dict"): [pairs]}
 
     def scalar(self, value: Any, where: str) -> Any:
-        if isinstance(value, Encoded):
-            return value.node
         if isinstance(value, Place):
             return {"place": [value.area, value.name, value.as_path]}
         for base, plain in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):

@@ -99,6 +99,9 @@ class Workspace:
             if request["in_repository"] and text not in self.moved and not os.path.lexists(text)
         }
         self._spellings = {place: text for text, place in self.moved.items()}
+        moved_folders = [pair for pair in self._spellings.items() if os.path.isdir(pair[0])]
+        pairs = [*sorted(moved_folders, reverse=True), *((prefix, "") for prefix in self._prefixes())]
+        self._translations = [(place.rstrip("/") + "/", text.rstrip("/") + "/") for place, text in pairs]
 
     def _roots(self) -> List[str]:
         """The folders to show at their own paths: enough for all of the view, or none."""
@@ -170,24 +173,15 @@ class Workspace:
         if text in self._spellings:
             text = self._spellings[text]
         else:
-            for place, spelled in self._folders_moved():
+            for place, spelled in self._translations:
                 text = text.replace(place, spelled)
-            for prefix in self._prefixes():
-                text = text.replace(prefix + "/", "/")
         return value if text == original else text if isinstance(value, str) else type(value)(text)
 
-    def _folders_moved(self) -> Any:
-        if "_pairs" not in vars(self):
-            named = ((place, text) for place, text in self._spellings.items() if os.path.isdir(place))
-            self._pairs = sorted(((p.rstrip("/") + "/", t.rstrip("/") + "/") for p, t in named), reverse=True)
-        return self._pairs
-
     def _prefixes(self) -> List[str]:
-        if "_areas" not in vars(self):
-            inputs = os.environ["TOOLMAKER_INPUT"]
-            areas = [self._mirror, inputs + "/" + HOST, inputs + ".linked/" + HOST]
-            self._areas = sorted({*areas, *map(os.path.realpath, areas)}, key=len, reverse=True)
-        return self._areas
+        """Those that the user's paths may have here, the longest first."""
+        inputs = os.environ["TOOLMAKER_INPUT"]
+        areas = [self._mirror, inputs + "/" + HOST, inputs + ".linked/" + HOST]
+        return sorted({*areas, *map(os.path.realpath, areas)}, key=len, reverse=True) if self.translates else []
 
     def watch(self) -> None:
         """Just before the tool's code runs."""
@@ -255,8 +249,8 @@ class Workspace:
         """A list of paths that the tool wrote must lead to the user's files."""
         with open(path, "r+b") as file:
             content = old = file.read()
-            for prefix in self._prefixes() if b"\0" not in content else ():
-                content = content.replace(os.fsencode(prefix + "/"), b"/")
+            for place, spelled in self._translations if b"\0" not in content else ():
+                content = content.replace(os.fsencode(place), os.fsencode(spelled))
             if content != old:
                 file.seek(0)
                 file.write(content)

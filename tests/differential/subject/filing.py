@@ -72,7 +72,7 @@ def overwrite(given, out):
 
 def append(given, out):
     _write(out, _text(given), "a")
-    return _text(out)
+    return os.path.getsize(str(out))
 
 
 def edit(given, out):
