@@ -7,6 +7,7 @@ It needs an idle machine, 5 GB of disk and 6 GB of memory. It exits non-zero if 
 
 import argparse
 import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -36,9 +37,9 @@ LIGHT = '''def light(code: str, value=None):
     return eval(code)
 '''
 HEAVY = '''def heavy(value):
-    """Return the value, with a real library imported."""
+    """Return the value, with a real library imported. Of an array it returns a view, which must be sent back whole."""
     import lifelines
-    return value
+    return value[:] if hasattr(value, "shape") else value
 '''
 # What was measured, the figure with its baseline, and whether the target is met (None where there is none).
 Row = tuple[str, str, bool | None]
@@ -197,6 +198,30 @@ def parallel(subjects: Subjects) -> Iterator[Row]:
     yield "`map` on 2 cores", f"{serial / ours:.2f}× a loop, {serial:.1f} s", serial >= 1.8 * ours
 
 
+def sizes(subjects: Subjects) -> Iterator[Row]:
+    """The time for each item must not grow with their number."""
+    for name in ("in", "out"):
+        Path(name).mkdir()
+    for number in range(10_000):
+        Path(f"in/{number}.txt").write_text(str(number))
+    works: dict[str, tuple[Tool, Callable[[int], object]]] = {
+        "nothing imported": (subjects.light, lambda _: "1"),
+        "lifelines imported": (subjects.heavy, lambda number: number),
+        "a file read by each": (subjects.light, lambda number: ("open(value).read()", f"in/{number}.txt")),
+        "a file written by each": (subjects.light, lambda n: ("open(value, 'w').write('1')", f"out/{n}.txt")),
+    }
+    for title, (tool, item) in works.items():
+        seconds = []
+        for count in (50, 1000, 10_000):
+            start = time.perf_counter()
+            assert not tool.map([item(number) for number in range(count)], workers=2, progress=False).errors
+            seconds.append(time.perf_counter() - start)
+            shutil.rmtree("out")
+            Path("out").mkdir()
+        figure = f"{seconds[1]:.1f} s and {seconds[2]:.1f} s"
+        yield f"`map` of 1,000 and 10,000 items, {title}", figure, seconds[2] <= 15 * seconds[1]
+
+
 def many(subjects: Subjects) -> Iterator[Row]:
     def over(count: int) -> None:
         assert subjects.light.map(("None" for _ in range(count)), progress=False) == [None] * count
@@ -219,7 +244,9 @@ def magics(subjects: Subjects) -> Iterator[Row]:
         yield title, f"{ms(seconds)}; an empty cell, {ms(empty)}", seconds <= 0.15
 
 
-MEASURES = {measure.__name__: measure for measure in (warm, spaced, first, reset, array, file, parallel, many, magics)}
+MEASURES = {
+    measure.__name__: measure for measure in (warm, spaced, first, reset, array, file, parallel, sizes, many, magics)
+}
 
 
 def main() -> int:

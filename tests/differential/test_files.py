@@ -124,7 +124,7 @@ def test_files_are_read_and_left_as_natively(subject, seed, tmp_path):
     assert sum("error" in outcome for outcome, _ in expected) < len(sequence) / 4
     with laid_out(top), closing(subject.tool(CODE)) as tool:
         for number, (call, (native, files)) in enumerate(zip(sequence, expected, strict=True)):
-            story, found = "\n".join(sequence[: number + 1]), through(tool, call)
+            story, found = "\n".join([call, "after", *sequence[:number]]), through(tool, call)
             assert comparable(found) == comparable(native), f"{story}\n{found}\n{native}"
             assert state(top) == files, story
 

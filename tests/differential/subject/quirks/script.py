@@ -1,3 +1,3 @@
 import sys
 
-RESULT = int(sys.argv[1]) ** 2
+RESULT = sum(map(int, sys.argv[1:])) ** 2

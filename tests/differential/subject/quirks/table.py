@@ -1,6 +1,7 @@
 import os
 
 TABLE = open(os.__file__, "rb")  # noqa: SIM115
+HEADER = TABLE.readline()
 
 
 def total(n):
