@@ -29,6 +29,7 @@ class Arguments:
     objects: dict[int, Any] = field(default_factory=dict)  # that changes are made in; none if they are not to come back
     parameters: list[str] = field(default_factory=list)  # for each object, the one that it was given for
     fixed: dict[int, str] = field(default_factory=dict)  # the objects in which no change can be made, and why
+    notes: list[str] = field(default_factory=list)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -111,5 +112,6 @@ def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See,
     for number, held in shared.objects.items() if (np := sys.modules.get("numpy")) else ():
         if np and isinstance(held, np.ndarray) and not held.flags.writeable:
             found.fixed.setdefault(number, "it is read-only. Pass a copy")
+    found.notes = list(encoder.notes.values())
     found.objects = shared.objects if in_place else {}
     return found

@@ -231,5 +231,5 @@ def _outcome(
         result = transformed(result, partial(delivery.as_path, output=layout.output))
     told = [masked(str(note)[:2000], worker.site.secrets) for note in reply["notes"][:20]]
     figures = [image for image in reply["figures"] if isinstance(image, bytes)]
-    notes = [*call.view.notes, *told, *unreturned, *notes, *delivery.notes]
+    notes = [*call.arguments.notes, *call.view.notes, *told, *unreturned, *notes, *delivery.notes]
     return Outcome(result, delivery.files, figures, changed, notes, str(reply["afresh"])[:200])

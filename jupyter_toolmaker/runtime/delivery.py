@@ -66,14 +66,23 @@ class Delivery:
         self._folders = set(changes.folders)
         self._on_the_way = {up for path in self._view.outputs if not aside for up in ancestors(os.path.dirname(path))}
         self.places = {name: self._destination(name) for name in (*changes.files, *changes.links, *changes.folders)}
-        self._removed = [copies.shown[name] for name in changes.removed if name in copies.shown and not aside]
-        self._removed = [path for path in self._removed if confinement.allows(Path(path), writing=True)]
-        self.owners.update(self._owner(path) or self._rest for path in self._removed)
-        for name in changes.removed:
-            if name in copies.inputs and name not in self.places:
-                self._note(f"It removed {name.removeprefix(HOST)}, which is an input and so was left as it is.")
+        self._removed: list[str] = []
+        for name in changes.removed if not aside else ():
+            self._plan_removal(name)
         for name in changes.special:
             self._note(f"Its `{os.path.basename(name)}` is a pipe, a socket or a device, and was not delivered.")
+
+    def _plan_removal(self, name: str) -> None:
+        """Code may take its working folder for its own and clear it, so only the named outputs lose anything."""
+        path = self._copies.shown.get(name, "")
+        owner = self._owner(path) if name == HOST + path else ""
+        if path and (owner or name in self.places) and confinement.allows(Path(path), writing=True):
+            self._removed.append(path)
+            self.owners.add(owner or self._rest)
+        elif (path or name in self._copies.inputs) and name not in self.places:
+            self._note(
+                f"It removed {path or name.removeprefix(HOST)}, which is no output of this call and so was kept."
+            )
 
     @property
     def files(self) -> list[Path]:

@@ -25,6 +25,8 @@ Prepare = Callable[[tuple[Any, ...], dict[str, Any]], Call]
 class Results(list[Any]):
     """One entry for each input, in order: its result, or the error that it raised."""
 
+    _crosses_as_base = True  # it is a list to a tool that is given it
+
     @property
     def errors(self) -> dict[int, Exception]:
         return {number: entry for number, entry in enumerate(self) if isinstance(entry, Exception)}

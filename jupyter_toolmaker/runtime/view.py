@@ -23,7 +23,7 @@ from .links import links_leaving
 MAX_FILES = 100_000
 _INDEXES = (".bai", ".crai", ".csi", ".tbi", ".fai", ".gzi", ".idx", ".dict", ".shx", ".dbf", ".prj", ".hdr")
 _JOURNALS = ("-wal", "-shm", "-journal")  # of SQLite, which may hold committed rows
-_SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,7}$")
+_SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,15}$")
 _NEVER_A_PATH = re.compile(r"[\n\0]|://|^/(dev/(?!shm/)|proc/)")
 _WORDS_TRIED, _LINKS_FOLLOWED = 100, 40
 _GUESSES = 2000  # files, of those that nothing but their look shows to be paths

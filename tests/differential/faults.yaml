@@ -73,7 +73,7 @@ a view of two fields gains a third:
 COO duplicates are summed:
   [runtime/guest/arrays.py, "listed = value.tocoo()", "listed = value.tocsr().tocoo()", *values]
 a subclass passes as its base:
-  [runtime/guest/values.py, "if type(value) not in kinds:", "if False:", *values]
+  [runtime/guest/values.py, "if type(value) in kinds or", "if True or", *values]
 the kernel's time zone is ignored:
   [sandbox/zone.py, 'if (name := os.environ.get("TZ")) is not None:', 'if name := "UTC":', "new and local and time"]
 tzlocal() shifts:

@@ -24,7 +24,7 @@ NATIVE = "from collections import OrderedDict\nfrom pathlib import Path\n" + COD
 FILES = ["log.csv", "store/a.txt", "store/deep/c.txt", "alias.txt", "../outside/far.txt", "shortcut/b.txt", "é 1.csv"]
 WRITTEN = ["log.csv", "new.txt", "results/run.txt", "alias.txt", "store/made.txt", "../outside/made.txt", "twin.txt"]
 FOLDERS = ["results", "fresh", "shelf", "store/made", "../outside/results"]
-ON_A_FILE = "overwrite append append edit list_paths write_script leave_open leave_compressing write_from_a_thread write_beside remove fail"
+ON_A_FILE = "overwrite append append edit list_paths write_script leave_open leave_open_in_c leave_compressing write_from_a_thread write_beside remove fail"
 ON_A_FOLDER = "number number number furnish furnish rotate start_over"
 
 

@@ -58,6 +58,23 @@ def test_a_change_that_cannot_come_back_is_told(run, command):
     assert "changed `x` in place" in command("call", "scale", "--args", json.dumps({"x": [1.0]})).stderr
 
 
+def test_a_subclass_is_refused_unless_it_only_adds_to_its_base(run):
+    class Scores(list):
+        def best(self):
+            return max(self)
+
+    class Descending(list):
+        def sort(self):
+            super().sort(reverse=True)
+
+    with pytest.warns(ToolWarning, match="Scores, and arrived as a plain list"):
+        run("anything.sort()", anything=(scores := Scores([2, 1])))
+    assert (scores, scores.best()) == ([1, 2], 2)
+    with pytest.raises(ArgumentError, match=r"anything is a .*Descending.*Convert it to a plain list"):
+        run("anything.sort()", anything=Descending())
+    assert run("sum(anything)", anything=run.map(["1", "2"])) == 3
+
+
 def test_overlapping_views_are_refused_once_one_is_changed(run):
     whole = np.arange(4)
     assert run("int(sum(map(sum, anything)))", anything=[whole, whole[2:]]) == 11

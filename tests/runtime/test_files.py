@@ -49,6 +49,8 @@ def test_the_folder_for_other_files_shows_what_earlier_calls_left(run):
     numbered = run.with_options(output_dir="results")
     for _ in range(3):
         numbered("open('%d.txt' % len(os.listdir()), 'w').write('x')")
+    with pytest.warns(ToolWarning, match="removed .*results/0.txt, which is no output of this call and so was kept"):
+        numbered("os.remove('0.txt')")
     assert sorted(os.listdir("results")) == ["0.txt", "1.txt", "2.txt"]
 
 

@@ -5,8 +5,9 @@ for each call, as a fresh process's would be.
 """
 
 import gc
+import itertools
 import sys
-from typing import Any, Callable, Iterator, List, NamedTuple
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple
 
 Generator = NamedTuple("Generator", [("state", int), ("used", bool), ("reseed", Any), ("restore", Any)])
 _for_each_call: List[Callable[[], Any]] = []
@@ -49,28 +50,34 @@ def _of_torch(torch: Any) -> Generator:
     )
 
 
-def _reader(kind: type) -> Any:
-    bases = {
-        (base.__module__.partition(".")[0], base.__name__)
-        for base in type.mro(kind)
-        if isinstance(base.__module__, str)
-    }
-    if ("random", "Random") in bases and ("random", "SystemRandom") not in bases:
-        return _of_python
-    if ("numpy", "BitGenerator") in bases:
-        return _of_numpy
-    return _of_old_numpy if ("mtrand", "RandomState") in bases else None
+def _family(kind: type) -> List[type]:
+    return [kind, *(member for child in type.__subclasses__(kind) for member in _family(child))]
+
+
+def _readers() -> Dict[int, Callable[[Any], Generator]]:
+    """By the id of each class of generators."""
+    readers: Dict[int, Callable[[Any], Generator]] = {}
+    random, numpy = sys.modules.get("random"), sys.modules.get("numpy.random")
+    if hasattr(random, "SystemRandom"):
+        assert random
+        readers.update({id(k): _of_python for k in _family(random.Random) if not issubclass(k, random.SystemRandom)})
+    if numpy and hasattr(numpy, "MT19937"):
+        readers.update(dict.fromkeys(map(id, _family(numpy.MT19937.__base__)), _of_numpy))
+    elif numpy:
+        readers.update(dict.fromkeys(map(id, _family(numpy.RandomState)), _of_old_numpy))
+    return readers
 
 
 def generators() -> Iterator[Generator]:
-    if "random" in sys.modules or "numpy.random" in sys.modules:
+    readers = _readers()
+    if readers:
         if hasattr(gc, "unfreeze"):
             gc.unfreeze()
         objects = gc.get_objects()
-        readers = {id(kind): _reader(kind) for kind in {id(type(item)): type(item) for item in objects}.values()}
         # `tempfile` reseeds its own in a new process.
         names = getattr(getattr(sys.modules.get("tempfile"), "_name_sequence", None), "_rng", None)
-        yield from (readers[id(type(item))](item) for item in objects if readers[id(type(item))] and item is not names)
+        found = itertools.compress(objects, map(readers.__contains__, map(id, map(type, objects))))
+        yield from (readers[id(type(item))](item) for item in found if item is not names)
     if hasattr(sys.modules.get("torch"), "default_generator"):
         yield _of_torch(sys.modules["torch"])
 

@@ -114,7 +114,7 @@ def update(value: Any, new: Any, kept: List[Any]) -> None:
     """Make the caller's `value` hold what `new` does. Raises `CodecError` with the reason if it cannot."""
     if _is_a(value, "numpy", "ndarray") and _is_a(new, "numpy", "ndarray"):
         _update_array(value, new)
-    elif type(value) is not type(new):
+    elif not isinstance(value, type(new)):
         raise CodecError("it is of another type now")
     elif isinstance(value, (list, bytearray)):
         value[:] = new

@@ -27,6 +27,10 @@ _MUTABLE = set(
     """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
     sparse values extension series matrix frame described""".split()  # noqa: SIM905
 )
+_OF_ANY_CLASS = {
+    "__{}__".format(name)
+    for name in "module doc dict weakref slots init new repr annotations orig_bases parameters firstlineno static_attributes".split()  # noqa: SIM905
+}
 _FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, tuple, collections.Counter)}
 
 
@@ -65,7 +69,7 @@ def named_tuple(name: str, fields: Tuple[str, ...], values: Tuple[Any, ...]) -> 
 
     make: Any = collections.namedtuple
     members = {
-        "__getitem__": item, "__slots__": (), "_decoded": True,
+        "__getitem__": item, "__slots__": (), "_crosses_as_base": True,
         "__reduce__": lambda self: (named_tuple, (name, fields, tuple(self))),
     }  # fmt: skip
     return type(name, (make(name if name.isidentifier() else "Result", fields, rename=True),), members)(*values)
@@ -73,6 +77,12 @@ def named_tuple(name: str, fields: Tuple[str, ...], values: Tuple[Any, ...]) -> 
 
 def class_name(value: Any) -> str:
     return "{}.{}".format(type(value).__module__, type(value).__name__)
+
+
+def _overrides(kind: type, base: type) -> bool:
+    """Whether it changes what its base does. What it only adds is missed loudly, with an AttributeError."""
+    names = {name for own in kind.__mro__ if own not in base.__mro__ for name in vars(own)} - _OF_ANY_CLASS
+    return any(name.startswith("__") or hasattr(base, name) for name in names)
 
 
 def _module(name: str) -> Any:
@@ -219,8 +229,14 @@ class Encoder:
 
     def expect(self, value: Any, where: str, *kinds: Any) -> None:
         """That the value is of one of these very classes. A subclass becomes the first."""
-        if type(value) not in kinds:
-            self.subclass(value, where, kinds[0].__name__)
+        if type(value) in kinds or getattr(type(value), "_crosses_as_base", False):
+            return
+        base = kinds[0]
+        if self.exact and isinstance(value, base) and not _overrides(type(value), base):
+            note = "{} is a {}, and arrived as a plain {}.".format(where, class_name(value), base.__name__)
+            self.notes.setdefault(class_name(value), note)
+        else:
+            self.subclass(value, where, base.__name__)
 
     def container(self, value: Any, where: str) -> Any:
         if isinstance(value, enum.Enum):
@@ -231,7 +247,7 @@ class Encoder:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             fields, kind = list(value._fields), type(value)
             operators = {"__add__", "__mul__", "__eq__", "__lt__", "__getitem__", "__iter__", "__len__", "__str__"}
-            if not hasattr(value, "_decoded") and (tuple not in kind.__bases__ or operators & set(vars(kind))):
+            if not hasattr(value, "_crosses_as_base") and (tuple not in kind.__bases__ or operators & set(vars(kind))):
                 self.subclass(value, where, "named tuple")
             return {"named": [kind.__name__, fields, self.items(tuple(value)[: len(fields)], where)]}
         for base in (list, tuple, frozenset, set, collections.deque):

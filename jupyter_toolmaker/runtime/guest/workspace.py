@@ -80,8 +80,10 @@ class Workspace:
         self._unseen = self._inputs if mounts.possible else {}
         mounts.undo()
         if not request.get("keep_state"):
-            folders.clear(_AREAS["scratch"], lambda name, _: name == ".toolmaker")
-        os.makedirs(os.environ["TMPDIR"], exist_ok=True)
+            inner = ["scratch"] * mounts.possible
+            folders.clear(_AREAS["scratch"], lambda name, _: name in (".toolmaker", *inner), inner)
+        if not os.path.isdir(os.environ["TMPDIR"]):
+            os.mkdir(os.environ["TMPDIR"])
         roots = self._roots() if mounts.possible and view.get("cwd") else []
         self._prefix = "" if roots else self._mirror
         self._lay_out([*request.get("folders", ()), *view.get("folders", ())])

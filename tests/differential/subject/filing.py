@@ -1,5 +1,6 @@
 """What research code does with files. It runs on Python 3.6."""
 
+import ctypes
 import glob
 import gzip
 import os
@@ -98,6 +99,12 @@ def leave_compressing(given, out):
     held.append(gzip.GzipFile("", "wb", fileobj=open(str(out), "wb"), mtime=0))  # noqa: SIM115
     held[-1].write(b"never closed")
     __import__("atexit").register(held[-1].close)
+
+
+def leave_open_in_c(given, out):
+    libc = ctypes.CDLL(None)
+    libc.fopen.restype = ctypes.c_void_p
+    libc.fputs(b"never closed", ctypes.c_void_p(libc.fopen(os.fsencode(str(out)), b"w")))
 
 
 def write_from_a_thread(given, out):
