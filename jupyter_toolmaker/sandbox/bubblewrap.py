@@ -64,7 +64,12 @@ class BubblewrapSandbox(LocalSandbox):
         for name in ("passwd", "group"):
             arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}.{_user()}"), f"/etc/{name}"]
         for mount in access.mounts:
-            arguments += ["--ro-bind", str(mount.host), mount.inside(layout)]
+            # An earlier call's input may be gone by the time that a later call's files are copied out.
+            arguments += [
+                "--ro-bind-try" if mount.area == "input" else "--ro-bind",
+                str(mount.host),
+                mount.inside(layout),
+            ]
         if access.network:
             arguments += ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
         arguments += ["--ro-bind-try", *["/sys" if access.gpu else "/sys/devices/system/cpu"] * 2]

@@ -19,20 +19,20 @@ from jupyter_toolmaker.spec.functions import function_spec
 
 SUBJECT = Path(__file__).parent / "subject"
 AGES = {"new": {"python": "3.12"}, "2021": {"date": "2021-03-01"}, "2018": {"date": "2018-06-01"}}
-QUICK = {("bubblewrap", "new"), ("bubblewrap", "2018"), ("landlock", "new"), ("docker", "new")}
-SETTINGS = [
-    pytest.param(
-        (sandbox, age),
-        id=f"{sandbox}-{age}",
-        marks=[pytest.mark.docker] * (sandbox == "docker") + [pytest.mark.full] * ((sandbox, age) not in QUICK),
-    )
-    for sandbox in ("bubblewrap", "landlock", "docker", "none")
-    for age in AGES
-]
 _SEEDS = os.environ.get("TOOLMAKER_TEST_SEEDS")
 
 
 def pytest_generate_tests(metafunc):
+    """Every test runs in every sandbox and age. Those that its module does not list as QUICK are in the full suite."""
+    if "subject" in metafunc.fixturenames:
+        names = [f"{sandbox}-{age}" for sandbox in ("bubblewrap", "landlock", "docker", "none") for age in AGES]
+        marks = {
+            n: [pytest.mark.docker] * ("docker" in n) + [pytest.mark.full] * (n not in metafunc.module.QUICK)
+            for n in names
+        }
+        metafunc.parametrize(
+            "subject", [pytest.param(name, marks=marks[name]) for name in names], indirect=True, scope="package"
+        )
     if "seed" in metafunc.fixturenames:
         first, _, last = (_SEEDS or "0").partition("-")
         further = [] if _SEEDS else [pytest.param(seed, marks=pytest.mark.full) for seed in (1, 2)]
@@ -67,9 +67,9 @@ class Subject:
         return json.loads(done.stdout)
 
 
-@pytest.fixture(scope="package", params=SETTINGS)
+@pytest.fixture(scope="package")
 def subject(request, cache):
-    sandbox, age = request.param
+    sandbox, age = request.param.split("-")
     python = Path(cache, "environments/none/keys", _made("none", age).lock.key, "env/bin/python").resolve()
     return Subject(sandbox, age, _made(sandbox, age), python)
 

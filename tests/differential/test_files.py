@@ -15,6 +15,7 @@ from support.repositories import write
 
 from jupyter_toolmaker.errors import ToolError, ToolWarning
 
+QUICK = ["bubblewrap-new", "landlock-new", "docker-new"]
 CODE = """
 def run(action, given=None, output_path=None):
     import filing

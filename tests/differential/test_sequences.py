@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-# Each is the body of `run(n)`, after the code above the function, if any. The modules are in `subject/quirks`.
+QUICK = ["bubblewrap-new"]
+# Each is the body of `run(n)`. The modules are in `subject/quirks`.
 STEADY = {
     "a setting before the import": "from quirks import config\nconfig.RATE = n\nfrom quirks import model\nreturn model.run()",
     "a script run by its import": "import sys\nsys.argv = ['script', str(n)]\nfrom quirks import script\nreturn script.RESULT",

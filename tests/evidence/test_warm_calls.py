@@ -10,7 +10,7 @@ from jupyter_toolmaker.settings import current_settings
 from jupyter_toolmaker.verification import verify
 
 MODULES = {
-    "tidy.py": "def value(n):\n    return n * 1.5\n",
+    "tidy.py": "import tempfile\nnames = tempfile._RandomNameSequence()\nnext(names)\ndef value(n):\n    return n * 1.5\n",
     "table.py": "TABLE = open(__file__)\ndef value(n):\n    return n * len(TABLE.read())\n",
     # These two hide their state where a worker cannot see it.
     "memo.py": """

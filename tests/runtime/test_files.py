@@ -127,6 +127,14 @@ def test_more_files_than_can_be_mounted_at_the_start(run):
     assert run("sum(int(open(n).read()) for n in __import__('glob').glob(table_path))", "many/*.txt") == sum(range(600))
 
 
+def test_an_earlier_input_may_be_deleted(run):
+    run.close()
+    assert run("open(table_path).read()", gone := write(".", {"gone.txt": "a"}) / "gone.txt") == "a"
+    gone.unlink()
+    run(APPEND, output_csv="log.csv", anything="b")
+    assert texts(".") == {"log.csv": "b"}
+
+
 def test_an_output_inside_a_granted_folder(run):
     write(".", {"data/a.txt": "a", "data/deep/b.txt": "b"})
     run.with_options(folders=".")(

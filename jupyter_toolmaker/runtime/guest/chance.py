@@ -51,7 +51,8 @@ def _of_torch(torch: Any) -> Generator:
 
 
 def _family(kind: type) -> List[type]:
-    return [kind, *(member for child in type.__subclasses__(kind) for member in _family(child))]
+    children: List[type] = type.__subclasses__(kind)
+    return [kind, *(member for child in children for member in _family(child))]
 
 
 def _readers() -> Dict[int, Callable[[Any], Generator]]:
@@ -73,11 +74,14 @@ def generators() -> Iterator[Generator]:
     if readers:
         if hasattr(gc, "unfreeze"):
             gc.unfreeze()
-        objects = gc.get_objects()
-        # `tempfile` reseeds its own in a new process.
-        names = getattr(getattr(sys.modules.get("tempfile"), "_name_sequence", None), "_rng", None)
-        found = itertools.compress(objects, map(readers.__contains__, map(id, map(type, objects))))
-        yield from (readers[id(type(item))](item) for item in found if item is not names)
+        namer = getattr(sys.modules.get("tempfile"), "_RandomNameSequence", None)
+        objects, wanted = gc.get_objects(), {*readers, id(namer)}
+        found = list(itertools.compress(objects, map(wanted.__contains__, map(id, map(type, objects)))))
+        # `tempfile` reseeds those that make its names in each new process. Importing joblib uses one.
+        spared = {id(getattr(item, "_rng", None)) for item in found if type(item) is namer}
+        yield from (
+            readers[id(type(item))](item) for item in found if type(item) is not namer and id(item) not in spared
+        )
     if hasattr(sys.modules.get("torch"), "default_generator"):
         yield _of_torch(sys.modules["torch"])
 
