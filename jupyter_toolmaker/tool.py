@@ -22,7 +22,6 @@ from .runtime.signature import signature_of
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .settings import Toolmaker, byte_count
-from .texts import printable
 
 
 def _print(text: str) -> None:
@@ -95,7 +94,7 @@ class Tool:
         """`run` for a terminal: what the tool prints goes to stderr."""
         outcome = self.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
         for note in outcome.notes_without_arguments:
-            print(f"{self.__name__}: {printable(note)}", file=sys.stderr)
+            print(f"{self.__name__}: {note}", file=sys.stderr)
         return outcome
 
     def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any], generated: bool) -> Call:

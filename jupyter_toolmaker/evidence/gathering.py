@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -94,15 +93,14 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             if len(trial.calls) == 1
             else {}
         )
-        warm: Any = "" if subject.cold else "libraries" if worker.network else "all"
-        function = Function(subject.spec.name, subject.spec, subject.code, warm)
+        function = Function(subject.spec.name, subject.spec, subject.code, bool(subject.cold), worker.network)
         probe = Probe(
             worker, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
         steady = repeatable.status == "passed"
-        alike, seen = warm_calls(probe, not steady) if warm else (True, "each call is a fresh process")
+        alike, seen = (True, "each call is a fresh process") if subject.cold else warm_calls(probe, not steady)
         if not alike:
-            trial.cold, probe.function = True, dataclasses.replace(function, warm="")
+            trial.cold, probe.function = True, dataclasses.replace(function, cold=True)
         if not alike and subject.cold is False:
             repeatable = Check(
                 "repeatable", "failed", "warm calls differ from a fresh process: make it again with --rebuild"

@@ -19,7 +19,7 @@ def _same(one: Answer | None, other: Answer | None, files: dict[str, str]) -> bo
 
 def _steady(probe: Probe) -> tuple[bool, str]:
     def ask(arguments: dict[str, Any], cold: bool = False) -> Answer | None:
-        return probe.answer(arguments, probe.cases.mounts, replace(probe.function, warm="") if cold else None)
+        return probe.answer(arguments, probe.cases.mounts, replace(probe.function, cold=True) if cold else None)
 
     others = (
         {**probe.arguments, name: other} for name in probe.variable for other in other_values(probe.arguments[name])

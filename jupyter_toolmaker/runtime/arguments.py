@@ -12,7 +12,8 @@ import msgspec
 from ..errors import ArgumentError, ToolError
 from ..record import Role, Spec
 from .guest.changes import update
-from .guest.values import CodecError, Encoded, Encoder, Shared
+from .guest.encoder import Encoder
+from .guest.values import CodecError, Encoded, Shared
 from .signature import bind
 
 See = Callable[[Any, Role, bool], Any]  # a string or a path, its parameter's role, and whether it lies in a table

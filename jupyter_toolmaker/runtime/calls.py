@@ -14,6 +14,7 @@ from ..files import staging
 from ..record import Record, Role, Spec
 from ..sandbox.output import OnOutput, masked
 from ..sandbox.protocol import Mount
+from ..texts import printable
 from .arguments import Arguments, encode
 from .copies import LARGEST_COPY, Copies
 from .delivery import Changes, Delivery
@@ -37,19 +38,22 @@ _NOT_DATA = ("toolmaker.lock", "toolmaker-output", "__pycache__")
 
 @dataclass(frozen=True)
 class Function:
-    """What is called. `warm` is what its worker may keep: "all" that is safe, only the common "libraries", or nothing."""
+    """What is called."""
 
     name: str
     spec: Spec
     code: str
-    warm: Literal["all", "libraries", ""] = "all"
+    cold: bool = False
     network: bool = False
 
     @classmethod
     def of(cls, record: Record) -> "Function":
-        # What an import fetches may be different by the next call.
-        warm: Any = "" if record.cold else "libraries" if record.options.network else "all"
-        return cls(record.name, record.spec, record.code, warm, record.options.network)
+        return cls(record.name, record.spec, record.code, record.cold, record.options.network)
+
+    @property
+    def warm(self) -> Literal["all", "libraries", ""]:
+        """What its worker may keep. What an import fetches may be different by the next call."""
+        return "" if self.cold else "libraries" if self.network else "all"
 
 
 @dataclass(frozen=True)
@@ -113,16 +117,13 @@ class CallRun:
     def outcome(self) -> Outcome:
         self.output_dir = self.output_dir and self.output_dir.resolve()
         repeatable = not (self.keep_state or self.function.network)
-        absolute, notes = "certain" * changes_its_folder(self.function.code), list[str]()
+        absolute = "all" if self.worker.lock.run_in_repository else "certain" * changes_its_folder(self.function.code)
+        relative, notes = self.call.view.relative, list[str]()
         with OutputLocks(self.worker, self.call.view, self.output_dir, repeatable) as locks:
             while True:
                 copies, reply = self._run(absolute)
                 try:
-                    if (
-                        "error" in reply
-                        and absolute != "all"
-                        and fails_on_relative(reply["error"], self.call.view.relative)
-                    ):
+                    if "error" in reply and absolute != "all" and fails_on_relative(reply["error"], relative):
                         absolute, notes = "all", [_MADE_ABSOLUTE]
                     elif "error" in reply:
                         self.call.arguments.take_changes(reply.get("changed", []))
@@ -151,14 +152,13 @@ class CallRun:
         for _ in range(2):
             copies = Copies(call.view, self.output_dir, worker.layout, copy_all=worker.site.backend.name == "none")
             copies.show_aliases(call.aliases)
-            for view, last in copies.requests(worker.copies):
+            held, worker.copies = worker.copies, {}  # unless the call says what it changed, any may differ afterwards
+            for view, last in copies.requests(held):
                 fields = request | {"view": view} | (call.arguments.fields if last else {"operation": "arrange"})
-                if "error" in (
-                    reply := worker.ask(fields, self.on_output, self.seconds, call.arguments if last else None)
-                ):
+                reply = worker.ask(fields, self.on_output, self.seconds, call.arguments if last else None)
+                if "error" in reply:
                     break
-            if "changes" not in reply:
-                worker.copies.clear()
+            worker.copies = held if "changes" in reply else {}
             if not reply.get("again"):  # without the libraries that it had imported ahead
                 return copies, reply
         raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
@@ -190,9 +190,9 @@ class CallRun:
 
 
 def _error(worker: Worker, function: Function, reply: dict[str, Any]) -> ToolError | ArgumentError:
-    if reply.get("refused"):
-        return ArgumentError(f"{function.name}(): {reply['error']['message']}")
     error = worker.error(reply["error"])
+    if reply.get("refused"):
+        return ArgumentError(f"{function.name}(): {error.args[0].removeprefix('CodecError: ')}")
     advice = "".join(f"\n{text}" for symptom, text in _ADVICE.items() if symptom in error.args[0])
     return ToolError(f"{function.name} raised {error.args[0]}{advice}", error.kind, error.traceback)
 
@@ -229,7 +229,7 @@ def _outcome(
         result = transformed(result, lambda text: as_promised(text, layout.input, layout.output))
     elif delivery.places or call.view.outputs:
         result = transformed(result, partial(delivery.as_path, output=layout.output))
-    told = [masked(str(note)[:2000], worker.site.secrets) for note in reply["notes"][:20]]
     figures = [image for image in reply["figures"] if isinstance(image, bytes)]
-    notes = [*call.arguments.notes, *call.view.notes, *told, *unreturned, *notes, *delivery.notes]
+    notes = [*call.arguments.notes, *call.view.notes, *reply["notes"][:20], *unreturned, *notes, *delivery.notes]
+    notes = [printable(masked(str(note), worker.site.secrets))[:2000] for note in notes]
     return Outcome(result, delivery.files, figures, changed, notes, str(reply["afresh"])[:200])

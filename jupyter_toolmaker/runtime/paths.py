@@ -81,7 +81,7 @@ def fails_on_relative(error: Mapping[str, Any], relative: Mapping[str, bool]) ->
     if not (relative and re.search(r"(?i)no such file|not exist|not found|(cannot|could not|unable to) open", text)):
         return False
     names = (re.escape(name) for name, exists in relative.items() if exists)
-    return "directory: ''" in text or any(re.search(rf"(?<![\w/.-]){name}(?![\w/])", text) for name in names)
+    return "directory: ''" in text or any(re.search(rf"(?<![\w/.-]){name}(?![\w/]|\.\w)", text) for name in names)
 
 
 def new_output_folder(cwd: Path, name: str) -> Path:

@@ -5,7 +5,7 @@ import math
 import signal
 import sys
 import threading
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,10 +25,10 @@ from ..sandbox.protocol import Layout, Mount, Process, Sandbox
 from ..sandbox.transfer import get
 from ..sandbox.zone import time_zone, zone_rules
 from .arguments import Arguments
+from .grants import MountNames, holder, identity_of
 from .guest import codec
 from .guest.workspace import HOST
 from .reply import Reply
-from .view import ancestors
 
 MAX_GRANTS = 400
 _MOST_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
@@ -54,32 +54,6 @@ main()"""
 def _guest() -> bytes:
     paths = Path(codec.__file__).parent.glob("[!_]*.py")
     return json.dumps({"_toolmaker": ""} | {f"_toolmaker.{path.stem}": path.read_text() for path in paths}).encode()
-
-
-def _identity(mount: Mount) -> tuple[int, ...]:
-    # A mount keeps showing the old file after an editor has replaced it.
-    status = mount.host.stat()
-    return (status.st_ino,) if mount.host.is_dir() else (status.st_ino, status.st_mtime_ns, status.st_size)
-
-
-class _Names:
-    """Of mounts, to ask whether another lies at, in or around one of them."""
-
-    def __init__(self, mounts: Iterable[Mount]) -> None:
-        self._names = {mount.name for mount in mounts}
-        self._around = {up for name in self._names for up in ancestors(name)}
-
-    def overlap(self, mount: Mount) -> bool:
-        inside = not self._names.isdisjoint(("", *ancestors(mount.name)))
-        return inside or mount.name in self._around or bool(self._names and not mount.name)
-
-
-def _holder(mount: Mount, folders: Container[Mount]) -> Mount:
-    """The outermost of these that shows the user's file, or else its own mount."""
-    if not mount.name.startswith(f"{HOST}/"):
-        return mount
-    around = (Mount(parent, "input", HOST + str(parent).rstrip("/")) for parent in reversed(mount.host.parents))
-    return next((other for other in around if other in folders), mount)
 
 
 class Worker:
@@ -120,7 +94,7 @@ class Worker:
         mounts = list(mounts)
         lasting = () if self._sandbox and self._sandbox.copies else self._grants
         folders = {mount for mount in mounts if mount.host.is_dir()} | {m for m in lasting if len(self._grants[m]) == 1}
-        return list(dict.fromkeys(_holder(mount, folders) for mount in mounts)) if folders else mounts
+        return list(dict.fromkeys(holder(mount, folders) for mount in mounts)) if folders else mounts
 
     def holds(self, mounts: Iterable[Mount]) -> bool:
         return all(mount in self._grants or mount in self._admitted for mount in self._needed(mounts))
@@ -130,7 +104,7 @@ class Worker:
 
         With `keep_running` it first tries to admit them as links, which only the running process will see.
         """
-        wanted = {mount: _identity(mount) for mount in self._needed(mounts)}
+        wanted = {mount: identity_of(mount) for mount in self._needed(mounts)}
         copied = self._sandbox and self._sandbox.copies and any(mount.host.is_dir() for mount in wanted)
         missing = {mount: identity for mount, identity in wanted.items() if self._grants.get(mount) != identity}
         admitted = missing.items() <= self._admitted.items() if keep_running else not missing
@@ -147,13 +121,13 @@ class Worker:
                 f"The call names {len(wanted):,} separate files or folders, and at most {_MOST_MOUNTS:,} can be mounted. "
                 "Grant the folder that holds them, with tool.with_options(folders=...)."
             )
-        names, room = _Names(wanted), MAX_GRANTS - len(wanted)
+        names, room = MountNames(wanted), MAX_GRANTS - len(wanted)
         kept = [old for old in self._grants if old.host.exists() and not names.overlap(old)]
-        self._grants = {mount: _identity(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
+        self._grants = {mount: identity_of(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
 
     def _admit(self, wanted: dict[Mount, tuple[int, ...]]) -> bool:
         linkable = all(mount.name.count("/") == 1 or mount.name.startswith(f"{HOST}/") for mount in wanted)
-        if not linkable or any(map(_Names(self._grants).overlap, wanted)):
+        if not linkable or any(map(MountNames(self._grants).overlap, wanted)):
             return False
         links = self.sandbox.admit(list(wanted))
         if links is not None:

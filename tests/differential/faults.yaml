@@ -61,7 +61,7 @@ a MultiIndex loses its level order:
 a matrix becomes an array:
   [runtime/guest/arrays.py, 'return {"viewed": [view, node]} if view else node', "return node", *values]
 a Counter becomes a dict:
-  [runtime/guest/values.py, "return collections.Counter(dict(pairs))", "return dict(pairs)", *values]
+  [runtime/guest/decoder.py, "return collections.Counter(dict(pairs))", "return dict(pairs)", *values]
 attrs are dropped:
   [runtime/guest/frames.py, 'object.__setattr__(value, "attrs", attrs)', "pass", *values]
 a fill value is dropped:
@@ -73,7 +73,7 @@ a view of two fields gains a third:
 COO duplicates are summed:
   [runtime/guest/arrays.py, "listed = value.tocoo()", "listed = value.tocsr().tocoo()", *values]
 a subclass passes as its base:
-  [runtime/guest/values.py, "if type(value) in kinds or", "if True or", *values]
+  [runtime/guest/encoder.py, "if type(value) in kinds or", "if True or", *values]
 the kernel's time zone is ignored:
   [sandbox/zone.py, 'if (name := os.environ.get("TZ")) is not None:', 'if name := "UTC":', "new and local and time"]
 tzlocal() shifts:
@@ -83,4 +83,4 @@ the year 1500 wraps round:
 nanoseconds are lost:
   [runtime/guest/frames.py, "if isinstance(value, pd.Timedelta):", "if isinstance(value, pd.Timedelta) and (value := value.floor('us')) is not None:", *values]
 long integers fail:
-  [runtime/guest/values.py, "_LONGEST_DECIMAL = 10**600", "_LONGEST_DECIMAL = 10**6000", *values]
+  [runtime/guest/encoder.py, "_LONGEST_DECIMAL = 10**600", "_LONGEST_DECIMAL = 10**6000", *values]

@@ -127,9 +127,19 @@ def test_more_files_than_can_be_mounted_at_the_start(run):
     assert run("sum(int(open(n).read()) for n in __import__('glob').glob(table_path))", "many/*.txt") == sum(range(600))
 
 
+def test_what_a_failed_call_wrote_is_not_seen_by_the_next(run):
+    Path("log.csv").write_text("a")
+    run("__import__('time').sleep(0.05)")  # so that the worker keeps its copy
+    with pytest.raises(ToolError, match="ZeroDivisionError"):
+        run(APPEND + " / 0", output_csv="log.csv", anything="half")
+    run(APPEND, output_csv="log.csv", anything="b")
+    assert Path("log.csv").read_text() == "ab"
+
+
 def test_an_earlier_input_may_be_deleted(run):
     run.close()
-    assert run("open(table_path).read()", gone := write(".", {"gone.txt": "a"}) / "gone.txt") == "a"
+    gone = write(".", {"gone.txt": "a"}) / "gone.txt"
+    assert run("open(table_path).read()", gone) == "a"
     gone.unlink()
     run(APPEND, output_csv="log.csv", anything="b")
     assert texts(".") == {"log.csv": "b"}

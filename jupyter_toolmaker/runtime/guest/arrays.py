@@ -4,7 +4,9 @@ from typing import Any, List
 
 import numpy as np
 
-from .values import CodecError, Decoder, Encoder
+from .decoder import Decoder
+from .encoder import Encoder
+from .values import CodecError
 
 _VIEWS = ("matrix", "recarray")
 _MOST_TEXTS = 100_000  # in an array whose items are looked at as paths
@@ -119,7 +121,15 @@ def sparse(encoder: Encoder, value: Any, where: str) -> Any:
     array = any(kind.__name__.endswith("_array") for kind in type(value).__mro__[:2] if "scipy" in kind.__module__)
     array = array and not type(value).__name__.endswith("_matrix")
     nodes = [encoder.content(part, where) for part in parts]
-    return {"sparse": [layout, array, [int(n) for n in value.shape], nodes, {"lil": "csr", "dok": "coo"}.get(layout, layout)]}  # fmt: skip
+    return {
+        "sparse": [
+            layout,
+            array,
+            [int(n) for n in value.shape],
+            nodes,
+            {"lil": "csr", "dok": "coo"}.get(layout, layout),
+        ]
+    }
 
 
 def as_array(decoder: Decoder, dtype: Any, shape: List[int], transposed: bool, number: int) -> Any:
@@ -140,7 +150,7 @@ def as_viewed(_: Decoder, view: str, array: Any) -> Any:
 
 
 def as_masked(_: Decoder, values: Any, mask: Any, fill: Any = None, hard: bool = False) -> Any:
-    array: Any = np.ma.MaskedArray(values, np.ma.nomask if mask is None else mask, hard_mask=hard, shrink=False if mask is not None else True)  # noqa: SIM211  # fmt: skip
+    array: Any = np.ma.MaskedArray(values, np.ma.nomask if mask is None else mask, hard_mask=hard, shrink=mask is None)
     array._fill_value = fill
     return array
 

@@ -8,8 +8,10 @@ from typing import Any, Callable, Dict, List, Optional
 
 from . import chance, codec, ending, likeness, offspring, opening, operations
 from .changes import Watch
+from .decoder import Decoder
+from .encoder import Encoder
 from .operations import Fields
-from .values import CodecError, Decoder, Encoded, Encoder, Shared
+from .values import CodecError, Encoded, Shared
 from .workspace import Workspace
 
 

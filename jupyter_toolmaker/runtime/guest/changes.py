@@ -5,7 +5,8 @@ import marshal
 import sys
 from typing import Any, Dict, List
 
-from .values import CodecError, Encoder, Shared
+from .encoder import Encoder
+from .values import CodecError, Shared
 
 
 def _is_a(value: Any, library: str, kind: str) -> bool:

@@ -6,7 +6,9 @@ import json
 import struct
 from typing import IO, Any, Dict, List, Optional, Tuple
 
-from .values import Attributes, CodecError, Decoder, Encoder, Place, named_tuple
+from .decoder import Decoder
+from .encoder import Encoder
+from .values import Attributes, CodecError, Place, named_tuple
 
 __all__ = ["Attributes", "CodecError", "Decoder", "Encoder", "Place", "named_tuple"]
 

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from . import times
-from .values import CodecError, Decoder, Encoder
+from .decoder import Decoder
+from .encoder import Encoder
+from .values import CodecError
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _HERE = "pandas " + pd.__version__
@@ -43,10 +45,13 @@ def _described(encoder: Encoder, value: Any, where: str) -> Any:
             places = ("{}[{!r}]".format(where, name) for name in value.columns)
             node = {"frame": [*axes, [column(encoder, value.iloc[:, i], place) for i, place in enumerate(places)]]}
     # Before pandas 1.0, `value.attrs` could be a column.
-    attrs, unique = vars(value).get("_attrs") or vars(value).get("attrs"), _VERSION >= (1, 2) and not value.flags.allows_duplicate_labels  # fmt: skip
+    attrs = vars(value).get("_attrs") or vars(value).get("attrs")
+    unique = _VERSION >= (1, 2) and not value.flags.allows_duplicate_labels
+    if not (attrs or unique):
+        return node
     try:
         with encoder.attempt():
-            return {"described": [node, encoder.content(attrs or {}, where + ".attrs"), unique]} if attrs or unique else node  # fmt: skip
+            return {"described": [node, encoder.content(attrs or {}, where + ".attrs"), unique]}
     except CodecError:
         encoder.lose(where, "has `attrs` that are not plain data", "one without them")
         return node
@@ -57,7 +62,14 @@ def index(encoder: Encoder, value: Any, where: str) -> Any:
         codes = value.codes if hasattr(value, "codes") else value.labels
         levels = [index(encoder, level, where) for level in value.levels]
         positions = [encoder.content(np.asarray(code), where) for code in codes]
-        return {"multi_index": [levels, positions, encoder.encode(value.sortorder, where), encoder.items(value.names, where)]}  # fmt: skip
+        return {
+            "multi_index": [
+                levels,
+                positions,
+                encoder.encode(value.sortorder, where),
+                encoder.items(value.names, where),
+            ]
+        }
     name = encoder.encode(value.name, where)
     if isinstance(value, pd.RangeIndex):
         prefix = "" if _VERSION >= (0, 25) else "_"
@@ -79,7 +91,9 @@ def column(encoder: Encoder, series: Any, where: str) -> Any:
         return {"categories": [codes, index(encoder, categories, where), bool(series.cat.ordered)]}
     if getattr(series.dtype, "tz", None):
         instants = series.dt.tz_convert("UTC").dt.tz_localize(None).values
-        return {"zoned": [encoder.content(instants, where), times.zone_of(encoder, series.dtype.tz, where), _shift(series)]}  # fmt: skip
+        return {
+            "zoned": [encoder.content(instants, where), times.zone_of(encoder, series.dtype.tz, where), _shift(series)]
+        }
     if kind.startswith(("period[", "interval")):
         return {"labels": [index(encoder, pd.Index(series.values if "interval" in kind else series.array), where)]}
     if kind.startswith("Sparse"):
@@ -236,7 +250,9 @@ def as_index(decoder: Decoder, labels: Any, name: Any, regular: Any) -> Any:
     except ValueError:  # Format 1 stored names, which pandas 2.2 changed. pandas 3 changed the length of a day.
         labels = type(labels)(labels, freq="infer")
         if not isinstance(regular, str) and labels.freq != regular:
-            decoder.note("{} cannot give these dates the frequency {}".format(_HERE, regular), "they have another, or none")  # fmt: skip
+            decoder.note(
+                "{} cannot give these dates the frequency {}".format(_HERE, regular), "they have another, or none"
+            )
     labels.name = name
     return labels
 

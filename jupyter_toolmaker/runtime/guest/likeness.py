@@ -11,7 +11,10 @@ from typing import Any, Dict, Iterator, List, Set
 from . import offspring
 
 # Importing one of these sooner than the code does changes nothing, as long as the variables are the same.
-_LIBRARIES = {"numpy", "scipy", "pandas", "sklearn", "statsmodels", "matplotlib", "mpl_toolkits", "networkx", "PIL", "h5py", "joblib", "dateutil", "pytz", __package__}  # fmt: skip
+_LIBRARIES = {
+    "numpy", "scipy", "pandas", "sklearn", "statsmodels", "matplotlib", "mpl_toolkits", "networkx", "PIL", "h5py",
+    "joblib", "dateutil", "pytz", __package__,
+}  # fmt: skip
 _STANDARD = os.path.dirname(os.__file__) + "/"
 _ITEMS, _DEPTH = 50, 4
 

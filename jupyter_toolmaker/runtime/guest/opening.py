@@ -11,8 +11,14 @@ from typing import Any, Callable, Dict, List, Set
 from . import operations
 
 # Calls that compute or set a constant: `sys.path.insert(0, os.path.join(...))`, `matplotlib.use("Agg")`.
-_SETTINGS = {"insert", "append", "get", "getenv", "setdefault", "join", "dirname", "Path", "str", "use", "filterwarnings", "simplefilter"}  # fmt: skip
-_PLAIN = {"len", "int", "float", "str", "bool", "list", "tuple", "isinstance", "min", "max", "abs", "ValueError", "TypeError"}  # fmt: skip
+_SETTINGS = {
+    "insert", "append", "get", "getenv", "setdefault", "join", "dirname", "Path", "str", "use", "filterwarnings",
+    "simplefilter",
+}  # fmt: skip
+_PLAIN = {
+    "len", "int", "float", "str", "bool", "list", "tuple", "isinstance", "min", "max", "abs", "ValueError",
+    "TypeError",
+}  # fmt: skip
 _VALUES = "__opening__"
 
 

@@ -10,7 +10,9 @@ import importlib
 import os
 from typing import Any, List
 
-from .values import Decoder, Encoder, class_name
+from .decoder import Decoder
+from .encoder import Encoder
+from .values import class_name
 
 # What may stand in for each library: those that do the same arithmetic.
 _ALIKE = {"zoneinfo": ("zoneinfo", "dateutil"), "dateutil": ("dateutil", "zoneinfo"), "pytz": ("pytz",)}

@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 import time
-from typing import Iterator
+from typing import Iterator, List
 
 from . import calling, chance, likeness, workspace
 from .calling import Opened
@@ -50,7 +50,7 @@ class Warming:
     def __init__(self, plan: Fields) -> None:
         self.plan = plan
         self.ahead: Fields = {}
-        self._seeded: list = []  # type: ignore[type-arg]
+        self._seeded: List[int] = []
         self._tried = set(sys.modules)
         Opened.afresh, Opened.observed = plan["why"], plan["opening"] != "in turn"
 

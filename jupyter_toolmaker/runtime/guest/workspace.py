@@ -93,7 +93,7 @@ class Workspace:
             mounts.bind(source, self._prefix + name[len(HOST) :] if view.get("cwd") else self._output + "/" + name)
         working = os.environ["TOOLMAKER_OUTPUT"] = self._prefix + view["cwd"] if view.get("cwd") else self._output
         os.chdir(starting_folder(True) if request["in_repository"] else working)
-        self.moved = self._moved("all" if request["in_repository"] else request.get("absolute", ""))
+        self.moved = self._moved(request.get("absolute", ""))
         # Text that only looks like a path is not translated, so code that runs in the repository would write it there.
         self._strays = {
             os.path.abspath(text): self._prefix + path

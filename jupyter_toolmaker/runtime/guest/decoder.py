@@ -1,0 +1,109 @@
+"""Nodes and buffers into values. Every kind that was ever stored must still decode."""
+
+import collections
+import collections.abc
+import os
+from typing import Any, Dict, List, Optional
+
+from .values import FACTORIES, Attributes, CodecError, module_of, named_tuple
+
+_KINDS = {
+    "times": "datetime date time timedelta",
+    "arrays": "array scalar masked objects records strings texts viewed sparse",
+    "frames": """column categories zoned typed thinned labels periods intervals values extension index range levels
+        multi_index series matrix frame described missing timestamp duration period interval offset""",
+}
+_HOME = {kind: module for module, kinds in _KINDS.items() for kind in kinds.split()}
+
+
+class Decoder:
+    """Each kind of node has a function named `as_` and the kind, which gets the node's decoded parts.
+
+    `objects` are those that the other side may refer to. `moved` has the user's paths that are elsewhere here. What this
+    side's libraries cannot hold is told of in `notes`, or with `exact` is refused.
+    """
+
+    def __init__(
+        self, buffers: List[Any], objects: Optional[Dict[int, Any]] = None, exact: bool = False,
+        moved: Optional[Dict[str, str]] = None,
+    ) -> None:  # fmt: skip
+        self.buffers, self.objects, self.exact, self.moved = buffers, dict(objects or {}), exact, moved or {}
+        self.notes: Dict[str, str] = {}
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.decode(item) if isinstance(item, (list, dict)) else item for item in node]
+        if isinstance(node, dict):
+            ((kind, parts),) = node.items()
+            if kind in _HOME:
+                return getattr(module_of(_HOME[kind]), "as_" + kind)(self, *self.decode(parts))
+            return getattr(self, "as_" + kind)(*self.decode(parts))
+        return node
+
+    def note(self, problem: str, instead: str) -> None:
+        self.notes[problem] = "{}, so {}.".format(problem, instead)
+
+    def lose(self, problem: str, instead: str, advice: str) -> None:
+        if self.exact:
+            raise CodecError("{}. {}".format(problem, advice))
+        self.note(problem, instead)
+
+    as_dict, as_attributes, as_tuple, as_set, as_frozenset = dict, Attributes, tuple, set, frozenset
+    as_ordered, as_deque, as_complex, as_span = collections.OrderedDict, collections.deque, complex, range
+
+    def as_object(self, number: int, value: Any) -> Any:
+        self.objects[number] = value
+        return value
+
+    def as_same(self, number: int) -> Any:
+        return self.objects[number]
+
+    def as_counter(self, pairs: List[Any]) -> Any:
+        return collections.Counter(dict(pairs))
+
+    def as_defaults(self, factory: Optional[str], pairs: List[Any]) -> Any:
+        return collections.defaultdict(FACTORIES[factory] if factory else None, pairs)
+
+    def as_named(self, name: str, fields: List[str], values: List[Any]) -> Any:
+        return named_tuple(name, tuple(fields), tuple(values))
+
+    def as_integer(self, digits: str) -> int:
+        return int(digits, 16)
+
+    def as_bytes(self, number: int) -> bytes:
+        return bytes(self.buffers[number])
+
+    def as_bytearray(self, number: int) -> bytearray:
+        return bytearray(self.buffers[number])
+
+    # Each import is made where it is needed, since a worker's start pays for all that are made above.
+    def as_decimal(self, text: str) -> Any:
+        import decimal
+
+        return decimal.Decimal(text)
+
+    def as_fraction(self, numerator: int, denominator: int) -> Any:
+        import fractions
+
+        return fractions.Fraction(numerator, denominator)
+
+    def as_number(self, dtype: str, value: Any) -> Any:
+        """One of numpy's scalars. Code that has no numpy was written for Python's own."""
+        try:
+            import numpy
+        except ImportError:
+            return value
+        return numpy.dtype(dtype).type(value)
+
+    def as_path(self, text: str) -> Any:
+        import pathlib
+
+        return pathlib.Path(text)
+
+    def as_place(self, area: str, name: str, as_path: bool) -> Any:
+        if area == "user":
+            path = self.moved.get(name, name)
+        else:
+            root = os.environ[{"input": "TOOLMAKER_INPUT", "output": "TOOLMAKER_OUTPUT"}[area]]
+            path = root + "/" + name if name else root
+        return self.as_path(path) if as_path else path

@@ -1,0 +1,242 @@
+"""Values into nodes and buffers."""
+
+import collections
+import collections.abc
+import contextlib
+import enum
+import os
+import sys
+from typing import Any, Callable, Dict, Iterator, List, Optional
+
+from .values import FACTORIES, Attributes, CodecError, Encoded, Place, Shared, class_name, module_of
+
+_DEEPEST = 60
+_LONGEST_DECIMAL = 10**600  # Python can be set to refuse integers of more than 640 digits as text
+_LIBRARIES = (("pandas", "frames"), ("numpy", "arrays"), ("datetime", "times"))
+_MUTABLE = set(
+    """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
+    sparse values extension series matrix frame described""".split()  # noqa: SIM905
+)
+_OF_ANY_CLASS = {
+    "__{}__".format(name)
+    for name in "module doc dict weakref slots init new repr annotations orig_bases parameters firstlineno static_attributes".split()  # noqa: SIM905
+}
+_MAPPINGS: Dict[Any, str] = {
+    dict: "dict", Attributes: "attributes", collections.OrderedDict: "ordered", collections.Counter: "counter",
+}  # fmt: skip
+
+
+def _overrides(kind: type, base: type) -> bool:
+    """Whether it changes what its base does. What it only adds is missed loudly, with an AttributeError."""
+    names = {name for own in kind.__mro__ if own not in base.__mro__ for name in vars(own)} - _OF_ANY_CLASS
+    return any(name.startswith("__") or hasattr(base, name) for name in names)
+
+
+class Encoder:
+    """With `loose`, an object of an unknown class becomes its attributes and is not refused.
+
+    What cannot cross whole is told of in `notes`. With `exact`, as for arguments, it is refused instead, and numpy's
+    scalars keep their type. `text` sees each string and path, and whether it lies in a table, and may replace it.
+    """
+
+    def __init__(
+        self, loose: bool = False, exact: bool = False, shared: Optional[Shared] = None,
+        text: Optional[Callable[[Any, bool], Any]] = None,
+    ) -> None:  # fmt: skip
+        self.loose, self.exact, self.shared, self.text = loose, exact, shared, text
+        self.buffers: List[Any] = []
+        self.notes: Dict[str, str] = {}  # one for each cause
+        self.inside: List[int] = []
+        self.tables = 0
+
+    def encode(self, value: Any, where: str) -> Any:
+        kind, shared = type(value), self.shared
+        if value is None or kind is bool or kind is float:
+            return value
+        if kind is int:
+            return value if abs(value) < _LONGEST_DECIMAL else {"integer": [hex(value)]}
+        if kind is str:
+            return self.string(value)
+        if shared and id(value) in shared.numbers:
+            return {"same": [shared.numbers[id(value)]]}
+        if kind is Encoded:
+            return value.node
+        node = self.content(value, where)
+        if shared and not shared.closed and _is_mutable(node):
+            return {"object": [shared.add(value), node]}
+        return node
+
+    def content(self, value: Any, where: str) -> Any:
+        """The node for what an object holds, without its identity: for a part that was only taken out to be encoded."""
+        if id(value) in self.inside or len(self.inside) > _DEEPEST:
+            raise CodecError("{} contains itself or is nested too deeply. Use plain data.".format(where))
+        self.inside.append(id(value))
+        try:
+            if type(value) is list:
+                return self.items(value, where)
+            if type(value) is dict:
+                return {"dict": [self.pairs(value, where)]}
+            if type(value) is tuple:
+                return {"tuple": [self.items(value, where)]}
+            homes = {str(kind.__module__).partition(".")[0] for kind in type(value).__mro__}
+            for library, name in _LIBRARIES:
+                if library in homes:
+                    node = module_of(name).encode(self, value, where)
+                    if node is not NotImplemented:
+                        return node
+            if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
+                return module_of("arrays").sparse(self, value, where)
+            return self.container(value, where)
+        finally:
+            self.inside.pop()
+
+    def items(self, values: Any, where: str) -> List[Any]:
+        plain = (bool, float) if self.text else (bool, float, str)
+        return [
+            value
+            if type(value) in plain or (type(value) is int and abs(value) < _LONGEST_DECIMAL)
+            else self.string(value)
+            if type(value) is str
+            else self.encode(value, "{}[{}]".format(where, number))
+            for number, value in enumerate(values)
+        ]
+
+    def pairs(self, value: Any, where: str) -> List[Any]:
+        found = []
+        for key, item in value.items():
+            if type(key) is str:
+                node = self.string(key, True)
+            else:
+                with self.table():
+                    node = self.encode(key, where)
+            simple = type(item) in (bool, int, float, str) or isinstance(node, dict)
+            found.append([node, self.encode(item, where if simple else "{}[{!r}]".format(where, key))])
+        return found
+
+    def string(self, value: Any, is_key: bool = False) -> Any:
+        value = self.text(value, is_key or self.tables > 0) if self.text else value
+        if type(value) is str:
+            return value
+        if isinstance(value, Place):
+            return {"place": [value.area, value.name, value.as_path]}
+        return {"path": [os.fsdecode(value)]}
+
+    def buffer(self, content: Any) -> int:
+        self.buffers.append(content)
+        return len(self.buffers) - 1
+
+    @contextlib.contextmanager
+    def table(self) -> Iterator[None]:
+        """For labels and cells, whose text is data before it is a path."""
+        self.tables += 1
+        try:
+            yield
+        finally:
+            self.tables -= 1
+
+    @contextlib.contextmanager
+    def attempt(self) -> Iterator[None]:
+        """If the block fails, its nodes are not sent, so nothing may refer to them."""
+        shared = self.shared or Shared()
+        objects, buffers = len(shared.objects), len(self.buffers)
+        try:
+            yield
+        except Exception:
+            del self.buffers[buffers:]
+            for number in range(objects, len(shared.objects)):
+                del shared.numbers[id(shared.objects.pop(number))]
+            raise
+
+    def lose(self, where: str, problem: str, becomes: str) -> None:
+        if self.exact:
+            raise CodecError("{} {}. Convert it to {} first.".format(where, problem, becomes))
+        self.notes.setdefault(problem, "{} {}, so it came back as {}.".format(where, problem, becomes))
+
+    def subclass(self, value: Any, where: str, base: str) -> None:
+        problem = "is a {}, whose own behaviour cannot cross between the kernel and the sandbox"
+        self.lose(where, problem.format(class_name(value)), "a plain " + base)
+
+    def expect(self, value: Any, where: str, *kinds: Any) -> None:
+        """That the value is of one of these very classes. A subclass becomes the first."""
+        if type(value) in kinds or getattr(type(value), "_crosses_as_base", False):
+            return
+        base = kinds[0]
+        if self.exact and isinstance(value, base) and not _overrides(type(value), base):
+            note = "{} is a {}, and arrived as a plain {}.".format(where, class_name(value), base.__name__)
+            self.notes.setdefault(class_name(value), note)
+        else:
+            self.subclass(value, where, base.__name__)
+
+    def container(self, value: Any, where: str) -> Any:
+        if isinstance(value, enum.Enum):
+            self.subclass(value, where, type(value.value).__name__)
+            return self.encode(value.value, where)
+        if isinstance(value, collections.abc.Mapping):
+            return self.mapping(value, where)
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            fields, kind = list(value._fields), type(value)
+            operators = {"__add__", "__mul__", "__eq__", "__lt__", "__getitem__", "__iter__", "__len__", "__str__"}
+            if not hasattr(value, "_crosses_as_base") and (tuple not in kind.__bases__ or operators & set(vars(kind))):
+                self.subclass(value, where, "named tuple")
+            return {"named": [kind.__name__, fields, self.items(tuple(value)[: len(fields)], where)]}
+        for base in (list, tuple, frozenset, set, collections.deque):
+            if isinstance(value, base):
+                self.expect(value, where, base)
+                items = self.items(value, where)
+                longest = [value.maxlen] if isinstance(value, collections.deque) else []
+                return items if base is list else {base.__name__: [items, *longest]}
+        return self.scalar(value, where)
+
+    def mapping(self, value: Any, where: str) -> Any:
+        kind, pairs = type(value), self.pairs(value, where)
+        if kind is collections.defaultdict and value.default_factory in (None, *FACTORIES.values()):
+            return {"defaults": [getattr(value.default_factory, "__name__", None), pairs]}
+        self.expect(value, where, *_MAPPINGS)
+        return {_MAPPINGS.get(kind, "dict"): [pairs]}
+
+    def scalar(self, value: Any, where: str) -> Any:
+        if isinstance(value, Place):
+            return {"place": [value.area, value.name, value.as_path]}
+        for base, plain in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):
+            if isinstance(value, base):
+                self.expect(value, where, base)
+                return self.encode(plain(value), where)  # type: ignore[arg-type]
+        if isinstance(value, (bytes, bytearray)):
+            kind = bytes if isinstance(value, bytes) else bytearray
+            self.expect(value, where, kind)
+            return {kind.__name__: [self.buffer(bytes(value))]}
+        if isinstance(value, complex):
+            self.expect(value, where, complex)
+            return {"complex": [value.real, value.imag]}
+        if isinstance(value, range):
+            return {"span": self.items([value.start, value.stop, value.step], where)}
+        if "decimal" in sys.modules and isinstance(value, sys.modules["decimal"].Decimal):
+            self.expect(value, where, sys.modules["decimal"].Decimal)
+            return {"decimal": [str(value)]}
+        if "fractions" in sys.modules and type(value) is sys.modules["fractions"].Fraction:
+            return {"fraction": self.items([value.numerator, value.denominator], where)}
+        return self.string(value) if isinstance(value, os.PathLike) else self.unknown(value, where)
+
+    def unknown(self, value: Any, where: str) -> Any:
+        if not self.loose:
+            raise CodecError(
+                "{} is a {}, which cannot cross between the kernel and the sandbox. "
+                "Use plain data, arrays, DataFrames or a file.".format(where, class_name(value))
+            )
+        if isinstance(value, collections.abc.Iterator):
+            return self.items(value, where)
+        if hasattr(value, "__array__"):
+            self.subclass(value, where, "ndarray")
+            return self.content((value.detach().cpu() if hasattr(value, "detach") else value).__array__(), where)
+        pairs = []
+        drawing = type(value).__module__.startswith("matplotlib")
+        for name in () if drawing or callable(value) or len(self.inside) > 8 else dir(value):
+            # A property may not apply, or may lead back to this object.
+            with contextlib.suppress(Exception), self.attempt():
+                if not name.startswith("_") and not callable(getattr(value, name)):
+                    pairs.append([name, self.encode(getattr(value, name), "{}.{}".format(where, name))])
+        return {"attributes": [pairs]} if pairs else repr(value)
+
+
+def _is_mutable(node: Any) -> bool:
+    return isinstance(node, list) or (isinstance(node, dict) and next(iter(node)) in _MUTABLE)
