@@ -290,3 +290,10 @@ def test_bad_flags_are_named(command, monkeypatch, home):
     assert "Give --folder another" in command("mcp", "--folder", home, ok=False).stderr
     monkeypatch.setenv("TOOLMAKER_MCP_TOKEN", "short")
     assert "is weak" in command("mcp", "--http", ok=False).stderr
+
+
+async def test_a_client_is_told_of_a_change_in_place(add, data):
+    add("def order(values: list):\n    values.sort()\n")
+    async with connected("--folder", data) as client:
+        assert "changed `values` in place" in said(await client.call_tool("order", {"values": [2, 1]}))
+        assert "in place" not in said(await client.call_tool("order", {"values": [1, 2]}))

@@ -237,3 +237,9 @@ def test_under_nbclient_nothing_prompts_and_the_final_cell_needs_only_the_folder
     cell = {"trial": pd.DataFrame({"dose": [0, 3, 6]})}
     exec(shown(code), cell)
     assert cell["answer"] == 3.0
+
+
+def test_a_tools_change_to_its_argument_reaches_the_code_and_not_the_users_table(model, trial):
+    make(None, "def flag(table: pd.DataFrame):\n    table['high'] = table['dose'] > 91238", python="3.12")
+    model.replies = [answer("flag(trial)\nanswer = int(trial['high'].sum())")]
+    assert solve("How many doses in trial are high?").answer == 2 and "high" not in trial
