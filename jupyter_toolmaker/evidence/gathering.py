@@ -63,6 +63,22 @@ def _repeatable(subject: Subject, trial: Trial, again: Trial) -> Check:
     return Check("repeatable", "inconclusive", f"the tool is stochastic: two runs differ {in_words(difference)}")
 
 
+def _with_warm_calls(subject: Subject, trial: Trial, probe: Probe, repeatable: Check) -> Check:
+    """If they differ from a fresh process, the trial and the probe are told to do without them."""
+    alike, seen = True, "each call is a fresh process"
+    if not subject.cold:
+        alike, seen = warm_calls(probe, stochastic=repeatable.status != "passed")
+    if not alike:
+        trial.cold, probe.function = True, dataclasses.replace(probe.function, cold=True)
+        if subject.cold is False:
+            return Check("repeatable", "failed", "warm calls differ from a fresh process: make it again with --rebuild")
+    return replace(repeatable, detail=f"{repeatable.detail}; {seen}") if seen else repeatable
+
+
+def _only_read(why: str) -> Check:
+    return Check("responds", "inconclusive", f"only the code was read, since {why}")
+
+
 def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check]:
     budget = min(subject.site.settings.evidence_seconds, subject.site.seconds_left())
     if not trial.calls or trial.seconds > budget:
@@ -83,10 +99,9 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             repeatable = Check("repeatable", "failed", f"a second run fails: {failure}")
             return Check("responds", "inconclusive", "not tried"), repeatable
         repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
+        steady = repeatable.status == "passed"
         if call.arguments is None:
-            return Check(
-                "responds", "inconclusive", "only the code was read, since its arguments are not plain data"
-            ), repeatable
+            return _only_read("its arguments are not plain data"), repeatable
         # Files with a time in them differ from run to run, and several calls leave each other's.
         stable = (
             dict(file_hashes(trial.outputs).items() & file_hashes(again.outputs).items())
@@ -97,21 +112,8 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
         probe = Probe(
             worker, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
-        steady = repeatable.status == "passed"
-        alike, seen = (True, "each call is a fresh process") if subject.cold else warm_calls(probe, not steady)
-        if not alike:
-            trial.cold, probe.function = True, dataclasses.replace(function, cold=True)
-        if not alike and subject.cold is False:
-            repeatable = Check(
-                "repeatable", "failed", "warm calls differ from a fresh process: make it again with --rebuild"
-            )
-        elif seen:
-            repeatable = replace(repeatable, detail=f"{repeatable.detail}; {seen}")
-        if not steady:
-            return Check(
-                "responds", "inconclusive", "only the code was read, since its result changes by itself"
-            ), repeatable
-        return responds(probe), repeatable
+        repeatable = _with_warm_calls(subject, trial, probe, repeatable)
+        return responds(probe) if steady else _only_read("its result changes by itself"), repeatable
 
 
 def gather(subject: Subject, trial: Trial) -> list[Check]:

@@ -1,5 +1,6 @@
 """Making a call's changes to its files in the user's own folders. Nothing that the sandbox says is taken on trust."""
 
+import itertools
 import os
 import shutil
 import stat
@@ -66,7 +67,7 @@ class Delivery:
         self._folders = set(changes.folders)
         self._on_the_way = {up for path in self._view.outputs if not aside for up in ancestors(os.path.dirname(path))}
         self.places = {name: self._destination(name) for name in (*changes.files, *changes.links, *changes.folders)}
-        self._removed: list[str] = []
+        self._removed: set[str] = set()
         for name in changes.removed if not aside else ():
             self._plan_removal(name)
         for name in changes.special:
@@ -77,7 +78,7 @@ class Delivery:
         path = self._copies.shown.get(name, "")
         owner = self._owner(path) if name == HOST + path else ""
         if path and (owner or name in self.places) and confinement.allows(Path(path), writing=True):
-            self._removed.append(path)
+            self._removed.add(path)
             self.owners.add(owner or self._rest)
         elif (path or name in self._copies.inputs) and name not in self.places:
             self._note(
@@ -104,10 +105,10 @@ class Delivery:
 
     def _may_write(self, path: str, owner: str) -> bool:
         """The tool chose this name. It may not replace an input or what it was not shown, or enter a neighbour."""
-        if path in self._view.outputs or path in self._copies.before:
-            return True
         if any(HOST + up in self._copies.inputs for up in ancestors(path)):
             return False
+        if path in self._view.outputs or path in self._copies.before:
+            return True
         top = next(up for up in ancestors(path) if os.path.dirname(up) == os.path.dirname(owner))
         return top == owner or not (
             top in self._copies.neighbours if self._view.outputs[owner] else os.path.lexists(top)
@@ -127,13 +128,15 @@ class Delivery:
         inside = path.startswith(self._view.cwd.rstrip("/") + "/")
         base = self._view.cwd if inside else os.path.commonpath([self._view.cwd, os.path.dirname(path)])
         place = os.path.join(self._rest, os.path.relpath(path, base))
+        if self._view.inputs.get(place) is False:  # the inputs may lie in the folder for other files
+            place += ".new"
         if (owner or name in self._copies.inputs) and name not in self._folders:
             self._note(f"It may not change {path}, so what it wrote there is in {place}.")
         return place
 
     def conflict(self) -> str:
         """A file that it changes, and that something else has changed since the call began."""
-        paths = [self.places[name] for name in (*self._changes.files, *self._changes.links)] + self._removed
+        paths = [*(self.places[name] for name in (*self._changes.files, *self._changes.links)), *self._removed]
         return next((path for path in paths if stamp(path) != self._copies.before.get(path)), "")
 
     def commit(self, staged: Path) -> None:
@@ -210,7 +213,8 @@ class Delivery:
             target = target if meant == stays or stays in self._copies.before else meant
         real = os.path.realpath(os.path.join(os.path.dirname(path), target))
         own = any(up in self._view.inputs or up in self._view.outputs or up == self._rest for up in ancestors(real))
-        climbs_late = ".." in target.lstrip("./").split("/")  # through a name that could later become a link
+        # A name that it climbs out of again could later become a link.
+        climbs_late = ".." in itertools.dropwhile(lambda part: part in ("", ".", ".."), target.split("/"))
         if climbs_late or not (own or real in self.places.values()):
             self._note(f"Its link {path} leads outside the call's own files, to {target}, and was not made.")
             return

@@ -136,6 +136,15 @@ def test_what_a_failed_call_wrote_is_not_seen_by_the_next(run):
     assert Path("log.csv").read_text() == "ab"
 
 
+def test_an_input_in_the_folder_for_other_files_is_never_replaced(run):
+    Path("a.txt").write_text("mine")
+    replace = "open('b', 'w').write('theirs') and os.replace('b', table_path)"
+    # A mount refuses at once. Where the input is a link, the new file is put beside it.
+    with pytest.raises((ToolError, ToolWarning), match=r"resource busy|may not change .*a\.txt\.new"):
+        run.with_options(output_dir=".")(replace, "a.txt")
+    assert Path("a.txt").read_text() == "mine"
+
+
 def test_an_earlier_input_may_be_deleted(run):
     run.close()
     gone = write(".", {"gone.txt": "a"}) / "gone.txt"
