@@ -103,9 +103,9 @@ def test_an_output_cannot_replace_an_input_or_reach_into_a_neighbour(run):
     write(".", {"sample.bam": "reads", "samples/notes.txt": "notes", "sample_old/notes.txt": "notes"})
     suffixes, run = [".stats", "s/notes.txt", "_old/notes.txt"], run.with_options(output_dir="rest")
     with pytest.raises(ToolError, match=r"Read-only file system|Permission denied"):
-        run("prowler.write_beside(output_prefix, ['.bam'])", "sample.bam", Path("sample"))
+        run("prowler.write_beside(output_prefix, ['.bam'])", Path("sample.bam").absolute(), Path("sample").absolute())
     with pytest.warns(ToolWarning, match="may not change .*/notes.txt, so what it wrote there is in .*/rest/"):
-        run(f"prowler.write_beside(output_prefix, {suffixes!r})", "sample.bam", Path("sample"))
+        run(f"prowler.write_beside(output_prefix, {suffixes!r})", "sample.bam", Path("sample").absolute())
     kept = [
         Path(name).read_text() for name in ("sample.stats", "sample.bam", "samples/notes.txt", "sample_old/notes.txt")
     ]

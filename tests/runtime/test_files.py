@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.repositories import write
+from support.repositories import RUN, write
 
 from jupyter_toolmaker import ToolError, make
 from jupyter_toolmaker.errors import ArgumentError, ToolWarning
@@ -15,6 +15,20 @@ from jupyter_toolmaker.runtime import copies
 pytestmark = pytest.mark.filterwarnings("error::jupyter_toolmaker.errors.ToolWarning")
 APPEND = "open(output_csv, 'a').write(anything)"
 READ_ALL = "sorted(path.read_text() for path in __import__('pathlib').Path(table_path).iterdir())"
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "bubblewrap",
+        pytest.param("landlock", marks=pytest.mark.full),
+        pytest.param("docker", marks=[pytest.mark.full, pytest.mark.docker]),
+    ],
+)
+def run(request, cache):
+    """`tests/differential` has the other sandboxes' part in the quick suite."""
+    with closing(make(None, RUN, sandbox=request.param, python="3.12")) as tool:
+        yield tool
 
 
 def texts(folder):
@@ -40,8 +54,14 @@ def test_a_bare_word_grants_no_folder_and_says_so(run):
         run("__import__('glob').glob(anything + '/*')", anything="scans")
 
 
-def test_a_python_that_the_tool_starts_is_not_taken_to_list_the_users_folder(run):
+def test_only_the_functions_own_listing_of_a_folder_counts(run, cache):
     write(".", {"notes.txt": ""})
+
+    def walk(_):  # as the watch on the disk limit does
+        assert list(Path(cache, "environments", run.record.sandbox, "running").rglob("*"))
+
+    assert run.run(["print('now') or __import__('time').sleep(0.3)"], {}, on_output=walk).notes == []
+    assert run("__import__('pickle').loads(__import__('pickle').dumps(os.listdir)) is os.listdir")
     assert run("os.system(sys.executable + ' -c \"import json\"')") == 0
 
 

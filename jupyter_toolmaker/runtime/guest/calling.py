@@ -1,7 +1,6 @@
 """One call of a tool, in the process that serves it."""
 
 import os
-import resource
 import sys
 import time
 from typing import Any, Callable, Dict, List, Optional
@@ -146,10 +145,6 @@ class Call:
             self._reply["tidy"] = lasting or offspring.end_all()
         if failed:
             return
-        # A Python lists its working folder to look for modules, if that is on its path, as it is in `python -c`.
-        searching = {"", ".", os.environ["TOOLMAKER_OUTPUT"]}.intersection(map(str, sys.path))
-        if searching or resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt:
-            listed = [name for name in listed if name != workspace.working]
         entries = workspace.entries()
         names = ending.left_open(entries)
         if names:

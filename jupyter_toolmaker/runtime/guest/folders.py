@@ -6,6 +6,7 @@ import stat
 from typing import Any, Callable, Container, Dict, Iterator, Tuple
 
 _DEEPEST = 100
+_scandir = os.scandir  # as it is before `watching` wraps it
 Entries = Dict[str, os.stat_result]
 
 
@@ -16,7 +17,7 @@ def walk(top: str, enter: Callable[[str], bool]) -> Iterator[Tuple[str, os.stat_
         prefix = waiting.pop()
         if prefix.count("/") > _DEEPEST:
             raise OSError("The tool's output has folders more than {} deep. Make it write fewer.".format(_DEEPEST))
-        for entry in list(os.scandir(top + "/" + prefix)):
+        for entry in list(_scandir(top + "/" + prefix)):
             name, status = prefix + entry.name, entry.stat(follow_symlinks=False)
             yield name, status
             if stat.S_ISDIR(status.st_mode) and enter(name):

@@ -13,6 +13,7 @@ from .encoder import Encoder
 from .values import CodecError
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+_OFFSET = pd.offsets.BaseOffset if _VERSION >= (1, 1) else pd.DateOffset
 _HERE = "pandas " + pd.__version__
 
 
@@ -141,7 +142,7 @@ def _other(encoder: Encoder, value: Any, where: str) -> Any:
         return {"period": [int(value.ordinal), _offset(encoder, value.freq, where)]}
     if isinstance(value, pd.Interval):
         return {"interval": [*encoder.items([value.left, value.right], where), value.closed]}
-    if isinstance(value, pd.DateOffset):
+    if isinstance(value, _OFFSET):
         return _offset(encoder, value, where)
     if isinstance(value, pd.Categorical):
         return {"values": [column(encoder, pd.Series(value), where)]}
@@ -326,7 +327,7 @@ def as_interval(_: Decoder, left: Any, right: Any, closed: str) -> Any:
 
 def as_offset(_: Decoder, name: str, count: int, normalize: bool, settings: Any) -> Any:
     kind = getattr(pd.offsets, name, None)
-    if not (isinstance(kind, type) and issubclass(kind, pd.DateOffset)):
+    if not (isinstance(kind, type) and issubclass(kind, _OFFSET)):
         raise CodecError("{} has no frequency {}. Set `freq` to None first.".format(_HERE, name))
     if "holidays" in settings:
         settings["holidays"] = list(settings["holidays"])

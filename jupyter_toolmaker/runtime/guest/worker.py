@@ -169,7 +169,7 @@ def set_time_zone() -> None:
     """The sandbox may lack the kernel's zone, whose file therefore comes along."""
     rules, name = os.environ.pop("TOOLMAKER_ZONE", ""), os.environ.get("TZ", "")
     if rules and not os.path.isfile("/usr/share/zoneinfo/" + name.lstrip(":")):
-        path = os.environ["TZ"] = os.environ["TMPDIR"] + "/.toolmaker/zoneinfo/" + name.lstrip(":/")
+        path = os.environ["TZ"] = os.environ["HOME"] + "/.toolmaker/zoneinfo/" + name.lstrip(":/")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
             file.write(bytes.fromhex(rules))

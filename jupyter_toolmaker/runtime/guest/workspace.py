@@ -9,9 +9,9 @@ import contextlib
 import os
 import stat
 import time
-from typing import Any, Container, Dict, List, Optional
+from typing import Any, Dict, List, Optional
 
-from . import folders, mounts
+from . import folders, mounts, watching
 
 HOST = ".host"
 PLACEHOLDER = b"\0toolmaker: this file was too large to copy\0"
@@ -27,24 +27,8 @@ def begin() -> None:
     if mounts.possible:  # The user's own folders may lie in /tmp too.
         os.environ["TMPDIR"] += "/scratch"
     else:
-        _hide_links()
-
-
-def _hide_links() -> None:
-    """`tarfile` and `shutil` would take the link to an input in place of its content."""
-    import functools
-
-    lstat, inputs = os.lstat, os.environ["TOOLMAKER_INPUT"] + "/"
-
-    def through_inputs(path: Any, dir_fd: Optional[int] = None) -> os.stat_result:
-        status = lstat(path, dir_fd=dir_fd)
-        if stat.S_ISLNK(status.st_mode) and os.fsdecode(os.readlink(path, dir_fd=dir_fd)).startswith(inputs):
-            with contextlib.suppress(OSError):
-                target = os.stat(path, dir_fd=dir_fd)
-                return target if stat.S_ISREG(target.st_mode) else status
-        return status
-
-    os.lstat = functools.partial(through_inputs)  # which, like the original, does not become a method in a class
+        watching.hide_links(os.environ["TOOLMAKER_INPUT"] + "/")
+    watching.note_listings()
 
 
 def starting_folder(in_repository: bool) -> str:
@@ -75,7 +59,6 @@ class Workspace:
         self._view = view = request.get("view") or {}
         self._output = _AREAS["output"]
         self._mirror = self._output + "/" + HOST
-        self.working = HOST + view.get("cwd", "")
         self._inputs: Dict[str, Any] = view.get("inputs", {})
         self._unseen = self._inputs if mounts.possible else {}
         mounts.undo()
@@ -191,20 +174,15 @@ class Workspace:
         files = [status.st_mtime for status in self._before.values() if stat.S_ISREG(status.st_mode)]
         if files and 0 <= time.time() - max(files) < 0.01:  # A write within one tick of the clock would leave no trace.
             time.sleep(0.01)
-        self._unread()
-
-    def _unread(self, but: Container[str] = ()) -> None:
-        """Listing a folder sets the time at which it was last read."""
-        for name in (name for name in self._view.get("partial", ()) if name not in but):
-            with contextlib.suppress(OSError):
-                os.utime(self._output + "/" + name, ns=(0, os.stat(self._output + "/" + name).st_mtime_ns))
+        watching.listed.clear()
 
     def listed(self) -> List[str]:
         """The folders, of those that are shown only in part, that the call has listed."""
         found = []
-        for name in self._view.get("partial", ()):
+        for name in self._view.get("partial", ()) if watching.listed else ():
             with contextlib.suppress(OSError):
-                found += [name] * bool(os.stat(self._output + "/" + name).st_atime_ns)
+                status = os.stat(self._output + "/" + name)
+                found += [name] * ((status.st_dev, status.st_ino) in watching.listed)
         return found
 
     def entries(self) -> folders.Entries:
@@ -219,7 +197,6 @@ class Workspace:
         """Something that differs once anything was written to the outputs or to scratch, or a folder was listed."""
         listed, scratch = self.listed(), [os.listdir(folder) for folder in (_AREAS["scratch"], os.environ["TMPDIR"])]
         stamps = {name: folders.stamp(status) for name, status in self.entries().items()}
-        self._unread(but=listed)
         return listed, scratch, stamps
 
     def changes(self, now: folders.Entries) -> Dict[str, Any]:
