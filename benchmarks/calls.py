@@ -26,11 +26,11 @@ import psutil
 from nbclient import NotebookClient
 
 from jupyter_toolmaker import Tool, make
-from jupyter_toolmaker.environments.activation import activation
-from jupyter_toolmaker.environments.environment import open_environment
-from jupyter_toolmaker.runner import site_for
+from jupyter_toolmaker.calling.runner import context_for
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.sandbox.commands import run
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.sandbox.environments.activation import activation
+from jupyter_toolmaker.sandbox.environments.environment import open_environment
 
 LIGHT = '''def light(code: str, value=None):
     """Evaluate `code`, with nothing imported."""
@@ -59,7 +59,7 @@ class Subjects:
 
     def __post_init__(self) -> None:
         self.sites = {
-            t.record.name: site_for(t.record, current_settings(), self.sandbox) for t in (self.light, self.heavy)
+            t.record.name: context_for(t.record, current_settings(), self.sandbox) for t in (self.light, self.heavy)
         }
 
 

@@ -20,28 +20,29 @@ from shlex import join
 
 from msgspec.structs import replace
 
-from jupyter_toolmaker import ToolmakerError, bench, load
-from jupyter_toolmaker.environments import conda
-from jupyter_toolmaker.environments.backends import choose_backend
-from jupyter_toolmaker.environments.replay import replay
-from jupyter_toolmaker.environments.site import Site
-from jupyter_toolmaker.install.knowledge import known_distribution
-from jupyter_toolmaker.install.repository import imports_in
-from jupyter_toolmaker.install.toolchains import with_compilers
-from jupyter_toolmaker.lock import Lock
-from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.recipe import Recipe, Step
-from jupyter_toolmaker.record import Record
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker import ToolmakerError, load
+from jupyter_toolmaker.cli import benchmark
+from jupyter_toolmaker.core.lock import Lock
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.recipe import Recipe, Step
+from jupyter_toolmaker.core.record import Record
+from jupyter_toolmaker.core.settings import current_settings
+from jupyter_toolmaker.core.spec.tasks import parse_task
+from jupyter_toolmaker.installing.knowledge import known_distribution
+from jupyter_toolmaker.installing.repository import imports_in
+from jupyter_toolmaker.installing.toolchains import with_compilers
+from jupyter_toolmaker.sandbox.context import RunContext
+from jupyter_toolmaker.sandbox.environments import conda
+from jupyter_toolmaker.sandbox.environments.replay import replay
+from jupyter_toolmaker.sandbox.selection import choose_backend
 from jupyter_toolmaker.sources.address import parse_address
 from jupyter_toolmaker.sources.fetch import Sources
-from jupyter_toolmaker.spec.tasks import parse_task
 from jupyter_toolmaker.tool import Tool
 
 
-def as_git(release: str, folder: Path, site: Site) -> str:
+def as_git(release: str, folder: Path, context: RunContext) -> str:
     """The release's source as a repository, committed on the day of the release."""
-    sources = Sources.of(site.settings, site.emit)
+    sources = Sources.of(context.settings, context.emit)
     source = sources.resolve(parse_address(release))
     shutil.copytree(sources.tree(source), folder)
     when = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{source.date}T12:00:00Z")
@@ -51,32 +52,32 @@ def as_git(release: str, folder: Path, site: Site) -> str:
     return f"file://{folder}"
 
 
-def plain_pip_passes(folder: Path, release: str, record: Record, site: Site) -> bool:
+def plain_pip_passes(folder: Path, release: str, record: Record, context: RunContext) -> bool:
     """Today's pip on Python 3.11, with a compiler, given the release and what the reference itself imports."""
     imported = sorted(set(filter(None, map(known_distribution, imports_in(record.code, lazy=True)))))
     recipe = with_compilers(Recipe("3.11"))
-    packages = conda.solve(site.settings, site.target, ["python 3.11.*", "pip", *recipe.conda])
+    packages = conda.solve(context.settings, context.target, ["python 3.11.*", "pip", *recipe.conda])
     step = Step(join(["python", "-m", "pip", "install", release.removeprefix("pypi:"), *imported]))
-    lock = Lock(site.target.platform, "3.11", None, packages, variables=recipe.variables, steps=(step,))
+    lock = Lock(context.target.platform, "3.11", None, packages, variables=recipe.variables, steps=(step,))
     try:
-        replay(site, lock)
+        replay(context, lock)
     except ToolmakerError:
         return False
-    tool = Tool(replace(record, lock=lock), site.settings, site.backend.name)
-    passed = not any(bench.check_task(tool, folder).values())
+    tool = Tool(replace(record, lock=lock), context.settings, context.backend.name)
+    passed = not any(benchmark.check_task(tool, folder).values())
     tool.close()
-    site.backend.remove(lock.key)
+    context.backend.remove(lock.key)
     return passed
 
 
 def measure(folder: Path, scratch: Path, given: argparse.Namespace) -> dict[str, object]:
     os.environ["TOOLMAKER_HOME"] = str(scratch / "toolbox")
     settings, task = current_settings(), parse_task((folder / "task.yaml").read_text())
-    site = Site(settings, *choose_backend(settings, given.sandbox), lambda _: None)
-    for key in site.backend.snapshots():
-        site.backend.remove(key)
-    source = as_git(task.source, scratch / "repository", site) if given.git else None
-    score = bench.run_task(folder, Options(sandbox=given.sandbox), reference=True, source=source)
+    context = RunContext(settings, *choose_backend(settings, given.sandbox), lambda _: None)
+    for key in context.backend.snapshots():
+        context.backend.remove(key)
+    source = as_git(task.source, scratch / "repository", context) if given.git else None
+    score = benchmark.run_task(folder, Options(sandbox=given.sandbox), reference=True, source=source)
     row: dict[str, object] = {
         "task": folder.name,
         "ours": score.success,
@@ -85,12 +86,12 @@ def measure(folder: Path, scratch: Path, given: argparse.Namespace) -> dict[str,
     }
     if score.success and not given.no_baseline:
         record = load(task.spec.name).record
-        site.backend.remove(record.lock.key)
+        context.backend.remove(record.lock.key)
         start = time.monotonic()
-        replay(site, record.lock)
+        replay(context, record.lock)
         row["replay"] = round(time.monotonic() - start, 1)
         row["ratio"] = round(score.seconds / (time.monotonic() - start), 2)
-        row["pip"] = plain_pip_passes(folder, task.source, record, site)
+        row["pip"] = plain_pip_passes(folder, task.source, record, context)
     return row
 
 
@@ -102,7 +103,7 @@ def main() -> int:
     parser.add_argument("--no-baseline", action="store_true")
     given, rows = parser.parse_args(), []
     os.environ["TOOLMAKER_CACHE"] = str(current_settings().cache_path / "benchmark")
-    for folder in (folder for tasks in given.tasks for folder in bench.task_folders(tasks)):
+    for folder in (folder for tasks in given.tasks for folder in benchmark.task_folders(tasks)):
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(measure(folder, Path(scratch), given))
         print(json.dumps(rows[-1]), flush=True)

@@ -20,8 +20,8 @@ from support.model import ScriptedModel, accept, submit
 from support.repositories import RIGHT, SPREAD, STUB, WRONG, commit
 from support.stories import copy_of
 
-from jupyter_toolmaker.store.journal import read_journal
-from jupyter_toolmaker.store.toolbox import Toolbox
+from jupyter_toolmaker.core.journal import read_journal
+from jupyter_toolmaker.toolbox.store import Toolbox
 
 Row = tuple[str, str, str]
 ROUNDS = 2

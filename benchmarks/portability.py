@@ -24,12 +24,13 @@ from typing import Any
 import nbformat
 import yaml
 
-from jupyter_toolmaker import bench, make
-from jupyter_toolmaker.files import remove_tree
-from jupyter_toolmaker.network import certificates
-from jupyter_toolmaker.record import Invocation
-from jupyter_toolmaker.settings import current_settings
-from jupyter_toolmaker.spec.tasks import parse_task
+from jupyter_toolmaker import make
+from jupyter_toolmaker.cli import benchmark
+from jupyter_toolmaker.core.files import remove_tree
+from jupyter_toolmaker.core.network import certificates
+from jupyter_toolmaker.core.record import Invocation
+from jupyter_toolmaker.core.settings import current_settings
+from jupyter_toolmaker.core.spec.tasks import parse_task
 
 COMMAND = [sys.executable, "-m", "jupyter_toolmaker"]
 # Compiled, on Python 3.6; on Python 3.7, with a figure; and with dependencies that have no wheels.
@@ -83,7 +84,7 @@ class Trial:
                 (copytree if path.is_dir() else copy)(path, inputs / target)
             want = expected[name]
             rtol = want.get("rtol", expected.get("rtol", 1e-6))
-            found += bench.differences(call(invocation.arguments, inputs, outputs), want["result"], rtol, name)
+            found += benchmark.differences(call(invocation.arguments, inputs, outputs), want["result"], rtol, name)
             found += [f"{name} wrote no {file}" for file in want.get("files", ()) if not (outputs / file).is_file()]
         return found
 
@@ -182,7 +183,7 @@ def main() -> int:
     parser.add_argument("--only", default=",".join(form.__name__ for form in EVERY + MORE))
     parser.add_argument("--thorough", default=THOROUGH)
     given, rows = parser.parse_args(), []
-    for folder in (folder.resolve() for tasks in given.tasks for folder in bench.task_folders(tasks)):
+    for folder in (folder.resolve() for tasks in given.tasks for folder in benchmark.task_folders(tasks)):
         forms = EVERY + MORE * (folder.name in given.thorough.split(","))
         for form in (form for form in forms if form.__name__ in given.only.split(",")):
             tool = make(None, folder / "task.yaml", implementation=folder / "reference.py", sandbox="bubblewrap")

@@ -8,10 +8,10 @@ import sys
 import time
 from contextlib import closing
 
-from jupyter_toolmaker.environments.backends import start_backend
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.protocol import Access, Sandbox
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.sandbox.selection import start_backend
 
 OPENS = 20_000
 

@@ -18,9 +18,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jupyter_toolmaker.files import remove_tree
-from jupyter_toolmaker.lock import digest
-from jupyter_toolmaker.store.toolbox import Toolbox, encode_record
+from jupyter_toolmaker.core.files import remove_tree
+from jupyter_toolmaker.core.lock import digest
+from jupyter_toolmaker.toolbox.store import Toolbox, encode_record
 
 Cost = tuple[float, float]  # seconds, and the largest process's megabytes
 Costs = Iterator[tuple[str, Cost]]

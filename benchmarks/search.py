@@ -29,12 +29,12 @@ import yaml
 from mcp import Client, StdioServerParameters
 from msgspec.structs import replace
 
-from jupyter_toolmaker.lock import digest
-from jupyter_toolmaker.record import Record
-from jupyter_toolmaker.search.finder import Finder
-from jupyter_toolmaker.server.catalogue import Catalogue
-from jupyter_toolmaker.settings import Toolmaker, current_settings
-from jupyter_toolmaker.store.toolbox import Toolbox
+from jupyter_toolmaker.core.lock import digest
+from jupyter_toolmaker.core.record import Record
+from jupyter_toolmaker.core.settings import Toolmaker, current_settings
+from jupyter_toolmaker.jupyter.server.toolbox_view import ToolboxView
+from jupyter_toolmaker.toolbox.search.finder import Finder
+from jupyter_toolmaker.toolbox.store import Toolbox
 
 # All of these come first, since they are nearest to the corpus: statistics, interpolation, distances, signals.
 NEAR = "scipy.stats scipy.interpolate scipy.spatial scipy.spatial.distance scipy.signal scipy.optimize scipy.ndimage scipy.integrate scipy.cluster.hierarchy"
@@ -150,7 +150,7 @@ def main() -> None:
             for settings.search_by_meaning in (False, True):
                 method = "words and meaning" if settings.search_by_meaning else "words alone"
                 print(json.dumps({"distractors": size, "by": method, **measure(settings, queries)}, indent=1))
-            listing = Catalogue(settings).listing
+            listing = ToolboxView(settings).listing
             seconds = [round(timed(work), 3) for work in (Toolbox(settings.home_path).current, listing, listing)]
             print(json.dumps({"distractors": size, "s to read every record; the panel's list, cold; warm": seconds}))
             for listed, asked in ((30, [query for query, _ in queries]), (10**6, [])):

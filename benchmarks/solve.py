@@ -26,7 +26,7 @@ import yaml
 from questions.asked import CORPUS, PAIRS, Question, lay_out
 
 from jupyter_toolmaker import Tool, make
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.sources.address import parse_address
 from jupyter_toolmaker.sources.fetch import Sources
 

@@ -5,29 +5,23 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .core import old_imports as _old_imports
+from .errors import ToolError, ToolmakerError
+
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
     from jupyter_server.serverapp import ServerApp
 
-    from .api import load, make, search_tools
-    from .errors import ToolError, ToolmakerError
-    from .reproducing.sweeping import sweep
-    from .solving.solve import solve
+    from .api import load, make, search_tools, solve
+    from .sharing.sweeping import sweep
     from .tool import Tool
 
 __all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "search_tools", "solve", "sweep"]
 
 # Imported on first use, so that `%load_ext` and the Jupyter server start at once.
-_HOMES = {
-    "Tool": "tool",
-    "ToolError": "errors",
-    "ToolmakerError": "errors",
-    "load": "api",
-    "make": "api",
-    "search_tools": "api",
-    "solve": "solving.solve",
-    "sweep": "reproducing.sweeping",
-}
+_HOMES = dict.fromkeys(("load", "make", "search_tools", "solve"), "api") | {"Tool": "tool", "sweep": "sharing.sweeping"}
+
+_old_imports.install()
 
 
 def __getattr__(name: str) -> Any:
@@ -37,7 +31,7 @@ def __getattr__(name: str) -> Any:
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
-    from .ipython.magics import register
+    from .jupyter.magics import register
 
     register(shell)
 
@@ -51,6 +45,6 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def _load_jupyter_server_extension(server: ServerApp) -> None:
-    from .server.routes import add_routes
+    from .jupyter.server.routes import add_routes
 
     add_routes(server)

@@ -11,17 +11,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .calling.calls import Call, Outcome, prepare
+from .calling.mapping import Executor, Results, Threads, cores, map_calls
+from .calling.runner import CallOptions, context_for, reporting
+from .core.events import Listener
+from .core.record import Record
+from .core.render.text import card_text, headline
+from .core.settings import Toolmaker, byte_count
+from .core.shell import in_kernel
+from .core.spec.signature import signature_of
+from .display.live import ShowProgress
 from .errors import ArgumentError, ToolWarning
-from .notebooks.live import in_kernel
-from .notebooks.text import card_text, headline
-from .record import Record
-from .runner import Choices, Runner, shown, site_for  # noqa: F401 (released here)
-from .runtime.calls import Call, Outcome, prepare
-from .runtime.mapping import Executor, Results, Threads, cores, map_calls
-from .runtime.signature import signature_of
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
-from .settings import Toolmaker, byte_count
+from .sharing.pickling import PortableRunner
+
+__all__ = ["Tool"]
 
 
 def _print(text: str) -> None:
@@ -58,7 +63,10 @@ class Tool:
         self.__name__ = self.__qualname__ = record.name
         self.__doc__ = record.spec.doc
         self.__signature__ = signature_of(record.spec)
-        self._runner, self._choices = Runner(record, settings, sandbox), Choices(keep_state=record.options.keep_state)
+        self._runner, self._options = (
+            PortableRunner(record, settings, sandbox),
+            CallOptions(keep_state=record.options.keep_state),
+        )
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return _displayed(self.__name__, self.run(args, kwargs, on_output=_print))
@@ -81,14 +89,15 @@ class Tool:
 
     def run(
         self, args: Sequence[Any], kwargs: dict[str, Any], *, on_output: OnOutput | None = None,
-        stop: threading.Event | None = None, mounts: Sequence[Mount] | None = None,
+        stop: threading.Event | None = None, mounts: Sequence[Mount] | None = None, on_event: Listener | None = None,
     ) -> Outcome:  # fmt: skip
         """A call that shows nothing, and returns the files, figures and notes with the result.
 
         Setting `stop` ends it with KeyboardInterrupt. With `mounts`, paths are under /mount and never the caller's own.
+        `on_event` gets the steps of building its environment, if that is needed, and they are then not shown.
         """
-        call = prepare(self.record.spec, args, kwargs, mounts, self._choices.folders)
-        return self._runner.run(self._choices, Path.cwd(), call, (), stop, on_output)
+        call = prepare(self.record.spec, args, kwargs, mounts, self._options.folders)
+        return self._runner.run(self._options, Path.cwd(), on_event or ShowProgress(), call, (), stop, on_output)
 
     def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
         """`run` for a terminal: what the tool prints goes to stderr."""
@@ -98,7 +107,7 @@ class Tool:
         return outcome
 
     def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any], generated: bool) -> Call:
-        call = prepare(self.record.spec, args, kwargs, None, self._choices.folders, in_place=False)
+        call = prepare(self.record.spec, args, kwargs, None, self._options.folders, in_place=False)
         if generated:
             call.arguments.snapshot()
         return call
@@ -125,15 +134,15 @@ class Tool:
         return results
 
     def _executor(self, workers: int | None, client: Any) -> Executor:
-        choices = self._choices
-        choices = replace(choices, folder_state=self._runner.folder_state(choices)) if choices.cache else choices
+        options = self._options
+        options = replace(options, folder_state=self._runner.folder_state(options)) if options.cache else options
         if client is not None:
-            from .runtime.cluster import Cluster
+            from .calling.cluster import Cluster
 
-            return Cluster(partial(self._runner.run, choices, Path.cwd()), self.record.name, client)
+            return Cluster(partial(self._runner.run, options, Path.cwd(), ShowProgress()), self.record.name, client)
         count = max(workers or cores(), 1)
-        choices = replace(choices, threads=max(cores() // count, 1) if count > 1 else None)
-        return Threads(partial(self._runner.run, choices, Path.cwd()), count)
+        options = replace(options, threads=max(cores() // count, 1) if count > 1 else None)
+        return Threads(partial(self._runner.run, options, Path.cwd(), ShowProgress()), count)
 
     def with_options(
         self, *, timeout: float | None = None, output_dir: str | Path | None = None, memory: str | int | None = None,
@@ -161,7 +170,7 @@ class Tool:
         if missing := [folder for folder in given["folders"] or () if not folder.is_dir()]:
             raise ArgumentError(f"{missing[0]} is not a folder. Give `folders` ones that exist.")
         changed = copy.copy(self)
-        changed._choices = replace(self._choices, **{name: v for name, v in given.items() if v is not None})
+        changed._options = replace(self._options, **{name: v for name, v in given.items() if v is not None})
         return changed
 
     def export(
@@ -172,11 +181,20 @@ class Tool:
         By default it is a bundle, or a notebook if `to` ends in .ipynb. `offline` adds the source, every package and
         the assets; `with_data` adds the data that its examples read.
         """
-        return self._runner.export(Path(to), format, offline, with_data)
+        from .sharing.exports.writing import Wanted, export  # slow to import
+
+        record, settings = self.record, copy.copy(self._runner.settings)
+        settings.sandbox = self._runner.sandbox or settings.sandbox
+        return export(
+            record,
+            settings,
+            Wanted(Path(to), format, offline, with_data),
+            lambda: reporting(context_for(record, settings, None), record, "Exporting", ShowProgress()),
+        )
 
     def widget(self) -> Any:
         """An ipywidgets form made from the signature. Its `result` is what the last call returned."""
-        from .notebooks.form_widget import ToolForm
+        from .display.form_widget import ToolForm
 
         return ToolForm(self.record, self)
 
@@ -188,6 +206,6 @@ class Tool:
         return f"<Tool {headline(self.record)}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        from .notebooks.html import card_html
+        from .core.render.html import card_html
 
         return {"text/plain": card_text(self.record), "text/html": card_html(self.record)}

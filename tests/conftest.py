@@ -30,7 +30,7 @@ def cache(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("TOOLMAKER_CACHE", _CACHE or str(shared / "cache"))
         patch.setenv("TOOLMAKER_HOME", str(tmp_path_factory.mktemp("toolbox")))
-        patch.setenv("TOOLMAKER_SEARCH_BY_MEANING", "0")  # tests/search turns it on
+        patch.setenv("TOOLMAKER_SEARCH_BY_MEANING", "0")  # tests/toolbox turns it on
         patch.setenv("JUPYTER_CONFIG_DIR", str(tmp_path_factory.mktemp("jupyter")))
         patch.setenv("IPYTHONDIR", str(tmp_path_factory.mktemp("ipython")))
         patch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from support.kernels import run_cells
 
-from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.settings import Toolmaker
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.settings import Toolmaker
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"

@@ -6,19 +6,20 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from .. import api
+from ..core.flags import Parser
+from ..core.settings import settings_here
+from ..core.texts import printable
 from ..errors import ToolmakerError
-from ..flags import Parser
-from ..texts import printable
-from . import serving, sharing, solving, tools, upkeep
-from .commands import Commands
+from ..toolbox.store import writable
+from . import maintenance_commands, mcp_command, sharing_commands, solve_command, tool_commands
+from .registry import Commands
 
 
 def _parser() -> Parser:
     parser = Parser(prog="jupyter-toolmaker", description="Turn a repository into a checked, sandboxed function.")
     parser.add_argument("--version", action="version", version=version("jupyter-toolmaker"))
     commands = Commands(parser)
-    for module in (tools, sharing, serving, solving, upkeep):
+    for module in (tool_commands, sharing_commands, mcp_command, solve_command, maintenance_commands):
         module.add_commands(commands)
     return parser
 
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a cluster's locale is often plain ASCII
     try:
         given = _parser().parse_args(argv)
-        with api.writable(api.settings_here()):
+        with writable(settings_here()):
             return int(given.command(given))
     except ToolmakerError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)

@@ -5,13 +5,13 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..core.events import Attempt, Emit, Event, Failed, Listener, ModelCall, Started
+from ..core.journal import Journal, read_journal
+from ..core.network import without_credentials
+from ..core.record import Record, Spec
+from ..core.texts import masked
 from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError, ToolmakerError
-from ..events import Attempt, Emit, Event, Failed, ModelCall, Started
-from ..network import without_credentials
-from ..record import Record, Spec
-from ..sandbox.output import masked
-from ..store.journal import Journal, Listener, read_journal
-from .order import Order
+from .request import MakeRequest
 
 _KEPT = "\nThe trajectory is kept in "
 
@@ -44,8 +44,8 @@ def _events(journal: Path) -> list[Event]:
     return [entry.event for entry in read_journal(journal)]
 
 
-def earlier_replies(order: Order) -> list[ModelCall]:
-    return replies_in(order.toolbox.unfinished(order.identity), order.options.rebuild)
+def earlier_replies(request: MakeRequest) -> list[ModelCall]:
+    return replies_in(request.toolbox.unfinished(request.identity), request.options.rebuild)
 
 
 def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
@@ -61,22 +61,22 @@ def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
     return []
 
 
-def conclude(order: Order, record: Record) -> None:
+def conclude(request: MakeRequest, record: Record) -> None:
     """Let the order stand for its stored tool. The journals to resume from go last, so that a kill here costs nothing."""
-    order.remember(record.lock.source)
-    order.select(record)
-    for journal in order.toolbox.unfinished(order.identity):
+    request.remember(record.lock.source)
+    request.select(record)
+    for journal in request.toolbox.unfinished(request.identity):
         if not _refused(_events(journal)):
             journal.unlink(missing_ok=True)
 
 
-def previous_code(order: Order, spec: Spec) -> str:
+def previous_code(request: MakeRequest, spec: Spec) -> str:
     """With a hint, the model goes on from the last code written for this function."""
-    if not order.options.hint:
+    if not request.options.hint:
         return ""
-    written = [(record.created, record.code) for record in order.toolbox.records() if record.spec.text == spec.text]
-    for entries in map(read_journal, order.toolbox.unfinished()[-20:]):
-        if entries and isinstance(started := entries[0].event, Started) and started.spec == order.request.spec.text:
+    written = [(record.created, record.code) for record in request.toolbox.records() if record.spec.text == spec.text]
+    for entries in map(read_journal, request.toolbox.unfinished()[-20:]):
+        if entries and isinstance(started := entries[0].event, Started) and started.spec == request.body.spec.text:
             written += [(timestamp(e.time), e.event.code) for e in entries if isinstance(e.event, Attempt)]
     return max(written, default=("", ""))[1]
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..agent.counsel import Counsel, connect
-from ..agent.mending import mend
-from ..environments.failure import Failure
+from ..core.events import Note, Verdict
 from ..errors import InstallError, MakeError, ModelError, ToolmakerError
-from ..events import Note, Verdict
-from ..models.protocol import Model
-from ..workshop import Candidate, Workshop
+from ..models.client import ModelClient, connect
+from ..models.interface import Model
+from ..sandbox.environments.failure import Failure
+from .agent.install_repair import mend
+from .tool_builder import Candidate, ToolBuilder
 
 _WHAT_YOU_CAN_DO = (
     "If the fault is not in your function, add to the recipe: --with REQUIREMENT, --conda PACKAGE, --run COMMAND, "
@@ -17,34 +17,34 @@ _WHAT_YOU_CAN_DO = (
 )
 
 
-def from_the_user(workshop: Workshop, code: str | None, advise: Callable[[Model], Counsel]) -> Candidate:
+def from_the_user(builder: ToolBuilder, code: str | None, advise: Callable[[Model], ModelClient]) -> Candidate:
     """Her own function or her `--wrap`: rules repair the environment, and a model only if they run out."""
-    site = workshop.site
-    attempt = partial(workshop.attempt, code) if code else partial(workshop.wrap, workshop.options.wrap or "")
+    context = builder.context
+    attempt = partial(builder.attempt, code) if code else partial(builder.wrap, builder.options.wrap or "")
     try:
         candidate = attempt()
     except Failure as failure:
-        error = _unmended(workshop, failure)
-        if not site.settings.model:
+        error = _unmended(builder, failure)
+        if not context.settings.model:
             raise error from None
         try:
-            candidate = mend(advise(connect(site.settings)), workshop, failure, attempt, code or "")
+            candidate = mend(advise(connect(context.settings)), builder, failure, attempt, code or "")
         except ModelError as trouble:
             raise ModelError(f"{failure}\nThe model was asked to mend this, but: {trouble}", trouble.passing) from None
     for check in candidate.trial.failed:
         if check.name == "examples":
-            site.emit(Verdict(False, check.detail))
+            context.emit(Verdict(False, check.detail))
             raise MakeError(f"An example does not hold:\n{check.detail}\nCorrect the function or the example.")
-        site.emit(Note(f"Warning: the check `{check.name}` failed", check.detail))
+        context.emit(Note(f"Warning: the check `{check.name}` failed", check.detail))
     return candidate
 
 
-def _unmended(workshop: Workshop, failure: Failure) -> ToolmakerError:
+def _unmended(builder: ToolBuilder, failure: Failure) -> ToolmakerError:
     running = failure.stage in ("import", "call")
     lines = [f"The {'tool fails' if running else 'install failed'}: {failure}"]
     if running:
         lines += ["", *failure.log.rstrip().splitlines()[-12:], ""]
-    if tried := workshop.installer.sentences:
+    if tried := builder.installer.sentences:
         lines += ["Tried:", *(f"- {sentence}" for sentence in tried)]
     if failure.downloads:
         lines.append(f"It tried to download {failure.downloads[0]}. Calls are offline; --asset fetches it first.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import genai_prices
 
-from .protocol import ActionCall, Reply
+from .interface import ActionCall, Reply
 
 # Thinking models refuse the next request unless their calls come back with these: DeepSeek, OpenRouter, Gemini.
 _MESSAGE_ECHOES = ("reasoning_content", "reasoning_details")

@@ -11,12 +11,12 @@ from typing import Any
 import openai
 from msgspec.structs import replace
 
+from ..core.network import without_credentials
+from ..core.settings import Toolmaker
 from ..errors import ContextError, ModelError
-from ..network import without_credentials
-from ..settings import Toolmaker
 from . import faults
 from .completions import read_completion, tokens_read_of_a_cut_prompt
-from .protocol import Message, Reply
+from .interface import Message, Reply
 from .text_actions import actions_in, as_text
 
 _TRIES = 6

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from .protocol import ActionCall, Message
+from .interface import ActionCall, Message
 
 _MOST_TRIED = 200  # a model that is stuck may begin thousands of objects and end none
 _BLOCK = re.compile(r"(?s)```(\w*)[ \t\r]*\n(.*?)```")

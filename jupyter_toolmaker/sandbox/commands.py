@@ -11,8 +11,7 @@ from ..errors import SandboxError
 from .limits import KILLED
 from .output import Log, hold_back
 from .protocol import Layout, Sandbox
-from .transfer import get, put  # noqa: F401 (released here)
-from .zone import time_zone
+from .time_zone import time_zone
 
 THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 # A scheduler sets these to share a node, and an administrator because old OpenBLAS is wrong on some new processors.

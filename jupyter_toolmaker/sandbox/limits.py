@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..settings import Toolmaker, byte_count
-from .watcher import Watcher  # noqa: F401 (released here)
+from ..core.settings import Toolmaker, byte_count
 
 KILLED = 137  # the exit status of a process that was stopped
 _SHARE = 0.9

@@ -1,12 +1,11 @@
 """What sandboxed code prints, as text that is bounded and holds no secret."""
 
 import codecs
-import json
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import AnyStr
-from urllib.parse import quote
+
+from ..core.texts import masked, spellings
 
 OUTPUT_CAP = 400_000
 OnOutput = Callable[[str], None]
@@ -25,7 +24,7 @@ class Log:
         self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
     ) -> None:
         self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
-        self._spellings = list(_spellings(self._secrets))
+        self._spellings = list(spellings(self._secrets))
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = self._held = ""
         self._skipped, self._glimpsed = 0, time.monotonic()
@@ -57,20 +56,3 @@ class Log:
         rest = (f"\n[{self._skipped:,} characters left out]\n" if self._skipped else "") + self._tail
         self._pass_on(rest)
         return self._head + rest
-
-
-def _spellings(secrets: Mapping[str, str]) -> dict[str, str]:
-    """Each value as code commonly prints it, with its name. The longest come first, since one may hold another."""
-    found: dict[str, str] = {}
-    for name, value in secrets.items():
-        value = value.strip()
-        if len(value) >= 4:  # A granted flag such as "1" is no secret, and masking it would ruin every log.
-            escaped = (repr(value)[1:-1], json.dumps(value)[1:-1], quote(os.fsencode(value), safe=""))
-            found |= dict.fromkeys((value, *escaped), name)
-    return dict(sorted(found.items(), key=lambda item: -len(item[0])))
-
-
-def masked(text: str, secrets: Mapping[str, str]) -> str:
-    for spelling, name in _spellings(secrets).items():
-        text = text.replace(spelling, f"[{name}]")
-    return text

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..agent.drafting import mentioned
-from ..agent.previews import inputs_of
+from ..calling.mount_paths import Files
 from ..errors import SpecError
-from ..evidence.cases import Cases
-from ..evidence.stand_ins import stand_in_cases
-from ..runtime.guest import codec
-from ..runtime.paths import Files
-from ..runtime.worker import MAX_GRANTS
+from ..making.agent.drafting import mentioned
+from ..making.agent.previews import inputs_of
+from ..making.evidence.cases import Cases
+from ..making.evidence.stand_ins import stand_in_cases
+from ..sandbox.guest import codec
+from ..sandbox.session import MAX_GRANTS
 
 _SIGNS_OF_CODE = ("*.py", "*/*.py", "*.ipynb", "*.[rR]", "pyproject.toml", "DESCRIPTION", "Makefile")
 _QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|“([^”\n]+)”""")
@@ -28,13 +28,13 @@ class Data:
     def made_up(self, given: Mapping[str, Any], folder: Path) -> "Data":
         return Data(stand_in_cases(self.cases, given, folder), self.files)
 
-    def in_her_terms(self, text: str, inputs: str = "/mount/input") -> str:
+    def in_users_terms(self, text: str, inputs: str = "/mount/input") -> str:
         for name, inside in sorted(self.files.items(), key=lambda pair: -len(pair[1])):
             text = text.replace(inputs + inside.removeprefix("/mount/input"), name)
         return text
 
     def previews(self) -> list[str]:
-        return [self.in_her_terms(text, "$TOOLMAKER_INPUT") for text in inputs_of(self.cases)]
+        return [self.in_users_terms(text, "$TOOLMAKER_INPUT") for text in inputs_of(self.cases)]
 
     def code_folders(self) -> list[str]:
         """Only these may serve as a source, since a source is built with the network, which data must not meet."""

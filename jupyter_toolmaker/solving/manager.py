@@ -8,29 +8,28 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ..agent.actions import Action, GiveUp, Look, Stub
-from ..agent.drafting import read_stub
-from ..agent.mending import discreetly
-from ..agent.prompting import clipped, fenced, prompt
-from ..discovery.consent import NoConsent
-from ..discovery.errand import Errand
-from ..discovery.scout import addresses_in, find_sources
-from ..discovery.sourcing import make_from_any
-from ..environments.site import Site
+from ..calling.runner import Runner
+from ..core.events import Command, Diagnosis, Drafted, Exit, Note, Output, Phase, Plan, Verdict
+from ..core.record import Record, Spec
+from ..core.render.summaries import summary
+from ..core.spec.bodies import Body
+from ..core.spec.functions import parse_python
+from ..core.spec.names import free_names
 from ..errors import MakeError, SpecError
-from ..events import Command, Diagnosis, Drafted, Exit, Note, Output, Phase, Plan, Verdict
-from ..evidence.cases import capture
-from ..making.order import Order
-from ..record import Record, Spec
-from ..runtime.plain import summary
-from ..spec.bodies import Request
-from ..spec.functions import parse_python
-from ..spec.names import free_names
-from ..tool import Tool
+from ..making.agent.actions import Action, GiveUp, Look, Stub
+from ..making.agent.drafting import read_stub
+from ..making.agent.install_repair import discreetly
+from ..making.agent.prompting import clipped, fenced, prompt
+from ..making.discovery.agent_run import AgentRun, NoConsent
+from ..making.discovery.source_search import addresses_in, find_sources
+from ..making.discovery.sourcing import make_from_any
+from ..making.evidence.cases import capture
+from ..making.request import MakeRequest
+from ..sandbox.context import RunContext
+from .allowed_tools import AllowedTools, described
 from .data import Data
-from .desk import Desk, Result, desk_lock
-from .discretion import Discretion
-from .shelf import Shelf, described
+from .redactor import Redactor
+from .script_runner import Result, ScriptRunner, script_lock
 
 MAX_ANSWERS = 6
 
@@ -72,36 +71,36 @@ class Answer(Action, frozen=True):
 
 @dataclass
 class Manager:
-    errand: Errand
-    site: Site
-    shelf: Shelf
+    agent_run: AgentRun
+    context: RunContext
+    allowed: AllowedTools
     question: str
     namespace: Mapping[str, Any]
-    hers: Data
+    real: Data
     seen: Data  # with --private, stand-ins
     made: list[Record] = field(default_factory=list)
     _needs_tools: bool = False
 
     def __post_init__(self) -> None:
-        self._words = f"{self.question}\n{self.errand.options.hint or ''}"
+        self._words = f"{self.question}\n{self.agent_run.options.hint or ''}"
         self._previews = self.seen.previews()
-        self._discretion = Discretion(self._words, self._previews)
+        self._redactor = Redactor(self._words, self._previews)
 
     def solve(self, outputs: Path) -> tuple[str, Result]:
         """The code that answers, and what came of it."""
-        emit, options = self.errand.emit, self.errand.options
+        emit, options = self.agent_run.emit, self.agent_run.options
         emit(Phase("Looking in the toolbox"))
-        matches = self.shelf.matching(self._words)
-        if named := [*self.hers.cases.captured, *self.hers.files]:
+        matches = self.allowed.matching(self._words)
+        if named := [*self.real.cases.captured, *self.real.files]:
             emit(Note("The question names", ", ".join(named)))
         names = [record.name for record in matches]
         emit(Note("The nearest tools", ", ".join(names)) if matches else Note("No tool is near the question"))
         task = prompt(
             "manage_task", question=self.question, hint=options.hint, private=options.private, previews=self._previews,
-            tools=list(map(described, matches)), others=[name for name in self.shelf.names() if name not in names],
+            tools=list(map(described, matches)), others=[name for name in self.allowed.names() if name not in names],
         )  # fmt: skip
         actions = (FindTools, MakeTool, Run, Answer, GiveUp)
-        conversation = self.errand.conversation("manage", prompt("manage"), task, actions)
+        conversation = self.agent_run.conversation("manage", prompt("manage"), task, actions)
         for number in range(MAX_ANSWERS):
             decision = conversation.decide(self._perform)
             if isinstance(decision, GiveUp):
@@ -109,7 +108,7 @@ class Manager:
             assert isinstance(decision, Answer)
             emit(Phase("Computing the answer"))
             emit(Diagnosis(decision.reasoning) if number else Plan(decision.reasoning))
-            result = self._run("Running the answer's code", decision.code, self.hers, outputs)
+            result = self._run("Running the answer's code", decision.code, self.real, outputs)
             if not (objection := self._objection(result)):
                 return decision.code, result
             emit(Verdict(False, objection.partition("\n")[0]))
@@ -119,8 +118,8 @@ class Manager:
     def _perform(self, action: Action) -> str:
         match action:
             case FindTools(query):
-                found = self.shelf.matching(query)
-                self.errand.emit(
+                found = self.allowed.matching(query)
+                self.agent_run.emit(
                     Note(f"Searching the toolbox for {query}", ", ".join(r.name for r in found) or "Nothing")
                 )
                 return prompt("tools", tools=list(map(described, found)))
@@ -130,7 +129,7 @@ class Manager:
                 except NoConsent:
                     raise
                 except (SpecError, MakeError) as error:
-                    self.errand.emit(Note("No tool was made", str(error)))
+                    self.agent_run.emit(Note("No tool was made", str(error)))
                     return f"No tool was made. {error}"
             case Run(code):
                 title = "Trying some code" + " on made-up data" * self.seen.cases.made_up
@@ -141,9 +140,9 @@ class Manager:
         spec = read_stub(stub)
         if spec.name in self.namespace and not hasattr(self.namespace[spec.name], "record"):
             raise SpecError(f"Her notebook already has a `{spec.name}`. Choose another name.")
-        if (other := self.shelf.taken(spec.name)) and other.spec.text != spec.text:
+        if (other := self.allowed.taken(spec.name)) and other.spec.text != spec.text:
             raise SpecError(f"The toolbox already has a `{spec.name}`. Use that, or choose another name.")
-        if copied := self._discretion.copied(spec):
+        if copied := self._redactor.copied(spec):
             raise SpecError(f"{copied[0]} is from her data, and a stub is shared. Make the example's values up.")
         capture(spec, {spec.name}, self._variables, words=self._words)
         return spec
@@ -151,54 +150,56 @@ class Manager:
     @property
     def _variables(self) -> dict[str, Any]:
         """Those that the question names, and her stand-ins for them."""
-        names = [*self.hers.cases.captured, *(pair.partition("=")[2] for pair in self.errand.options.stand_in)]
+        names = [*self.real.cases.captured, *(pair.partition("=")[2] for pair in self.agent_run.options.stand_in)]
         return {name: self.namespace[name] for name in names if name in self.namespace}
 
     def _make(self, action: MakeTool) -> str:
-        errand, source = self.errand, action.source.strip().rstrip("/")
-        errand.emit(Phase("A capability is missing"))
-        errand.emit(Note(action.capability[:500]))
-        errand.emit(Drafted(action.stub))
+        agent_run, source = self.agent_run, action.source.strip().rstrip("/")
+        agent_run.emit(Phase("A capability is missing"))
+        agent_run.emit(Note(action.capability[:500]))
+        agent_run.emit(Drafted(action.stub))
         spec = self._specified(action.stub)
-        named = [*(address.rstrip("/") for address in addresses_in(self._words)), *self.hers.code_folders()]
+        named = [*(address.rstrip("/") for address in addresses_in(self._words)), *self.real.code_folders()]
         if source not in ("", "script", *named):
             raise SpecError(f"The question does not name the source {source}. Leave it out, and it is searched for.")
-        if self.shelf.open([spec.name]):  # a run that was cut short has made it
+        if self.allowed.open([spec.name]):  # a run that was cut short has made it
             return f"`{spec.name}` is in the toolbox."
         if source:
             sources = ["" if source == "script" else source]
         else:
-            need = self._discretion.for_the_web(action.capability)
-            sources = [candidate.source for candidate in find_sources(errand, need, addresses_in(self._words))]
-        order = Order("", Request(spec), replace(errand.options, hint=None, rebuild=False), errand.settings)
-        self.made.append(make_from_any(errand, order, sources, named, self._variables, self._words))
+            need = self._redactor.for_the_web(action.capability)
+            sources = [candidate.source for candidate in find_sources(agent_run, need, addresses_in(self._words))]
+        request = MakeRequest("", Body(spec), replace(agent_run.options, hint=None, rebuild=False), agent_run.settings)
+        self.made.append(make_from_any(agent_run, request, sources, named, self._variables, self._words))
         self._needs_tools = True
         return f"It is made and checked.\n{fenced(described(self.made[-1]), 'python')}"
 
-    def tools_in(self, code: str) -> dict[str, Tool]:
-        return self.shelf.open(sorted(set(free_names(code)) & set(self.shelf.names()) - set(self.hers.cases.captured)))
+    def tools_in(self, code: str) -> dict[str, Runner]:
+        return self.allowed.open(
+            sorted(set(free_names(code)) & set(self.allowed.names()) - set(self.real.cases.captured))
+        )
 
     def _run(self, title: str, code: str, data: Data, outputs: Path | None = None) -> Result:
-        emit = self.errand.emit
-        desk_lock(self.site)  # the first time this is a build, with steps of its own
+        emit = self.agent_run.emit
+        script_lock(self.context)  # the first time this is a build, with steps of its own
         try:
             parse_python(code, "the code")
         except SpecError as error:
             return Result(error=str(error), kind="SyntaxError")
         emit(Command(title, code, "python"))
-        result = Desk(self.site, self.tools_in(code), data).run(code, outputs)
+        result = ScriptRunner(self.context, self.tools_in(code), data, self.agent_run.follow).run(code, outputs)
         emit(Output(result.printed + result.error))
         emit(Exit(not result.error))
         if data is not self.seen:
-            self.shelf.close()  # A warm tool may hold private data, which the next run on stand-ins must not find.
+            self.allowed.close()  # A warm tool may hold private data, which the next run on stand-ins must not find.
         self._needs_tools |= bool(result.called)
         return result
 
     def _told(self, result: Result) -> str:
         answer = f"\nanswer = {summary(result.answer)}" if result.answered else ""
         text = clipped(f"{result.printed}{result.error}{answer}", 8000).strip() or "(no output)"
-        if self.hers.cases.hold_her_data:
-            self._discretion.saw(text)
+        if self.real.cases.hold_user_data:
+            self._redactor.saw(text)
         return fenced(text)
 
     def _objection(self, result: Result) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from ..events import Offer
-from ..files import write_atomically
-from ..record import Record, Usage
-from ..runtime.plain import summary
+from ..core.events import Offer
+from ..core.files import write_atomically
+from ..core.record import Record, Usage
+from ..core.render.summaries import summary
 
 FORMAT = 1
 
@@ -73,7 +73,7 @@ class Solution:
         return f"<Solution {summary(self.answer, 200)}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        from ..notebooks.html import offer_html
-        from ..notebooks.text import offer_text
+        from ..core.render.html import offer_html
+        from ..core.render.text import offer_text
 
         return {"text/plain": offer_text(self.offer), "text/html": offer_html(self.offer)}

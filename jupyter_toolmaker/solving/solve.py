@@ -2,32 +2,32 @@
 
 import dataclasses
 import shutil
-import sys
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..agent.counsel import connect
-from ..api import pins_here, settings_here, writable
-from ..discovery.errand import errand
-from ..environments.backends import choose_backend
-from ..environments.site import Site
+from ..calling.mount_paths import new_output_folder
+from ..core.events import Confirm, Finished, Listener, Note
+from ..core.files import staging
+from ..core.lock import digest
+from ..core.options import Options, parse_options
+from ..core.record import Record
+from ..core.render.summaries import summary
+from ..core.settings import settings_here
+from ..core.spec.bodies import normalised
 from ..errors import ModelError, SpecError
-from ..events import Finished, Note
-from ..evidence.stand_ins import her_stand_ins
-from ..files import staging
-from ..lock import digest
-from ..notebooks.live import reporting_to, watching
-from ..options import Options, parse_options
-from ..record import Record
-from ..runtime.paths import new_output_folder
-from ..runtime.plain import summary
-from ..spec.bodies import normalised
+from ..making.discovery.agent_run import agent_run
+from ..making.evidence.stand_ins import given_stand_ins
+from ..models.client import connect
+from ..sandbox.context import RunContext
+from ..sandbox.selection import choose_backend
+from ..toolbox.pins import pins_here
+from ..toolbox.store import writable
+from .allowed_tools import AllowedTools
 from .data import Data, named_data
-from .desk import Desk, Result
 from .manager import Manager
-from .shelf import Shelf
+from .script_runner import Result, ScriptRunner
 from .solution import FORMAT, Method, Solution, cell_for, recall, remember
 
 MAX_QUESTION = 20_000
@@ -53,9 +53,11 @@ class _Solve:
     options: Options
     namespace: Mapping[str, Any]
     data: Data
-    site: Site
-    shelf: Shelf
+    context: RunContext
+    allowed: AllowedTools
     scratch: Path
+    on_event: Listener
+    confirm: Confirm
 
     @property
     def _identity(self) -> str:
@@ -63,7 +65,7 @@ class _Solve:
 
     @property
     def _stored(self) -> Path:
-        return self.site.settings.home_path / "solutions" / f"{self._identity[:32]}.json"
+        return self.context.settings.home_path / "solutions" / f"{self._identity[:32]}.json"
 
     @property
     def _outputs(self) -> Path:
@@ -73,37 +75,36 @@ class _Solve:
         method = None if self.options.rebuild else recall(self._stored)
         if not method:
             return self._anew("")
-        tools = self.shelf.open(method.tools)
+        tools = self.allowed.open(method.tools)
         if len(tools) < len(method.tools):
             return self._anew(f"It needs {', '.join(method.tools)}, and the toolbox no longer has them all.")
-        result = Desk(self.site, tools, self.data).run(method.code, self._outputs)
-        self.shelf.close()  # They have had her real data, and the model may be about to use them.
+        result = ScriptRunner(self.context, tools, self.data, self.on_event).run(method.code, self._outputs)
+        self.allowed.close()  # They have had her real data, and the model may be about to use them.
         return self._solved(method, result) if result.answered else self._anew(result.error or "It sets no `answer`.")
 
     def _solved(self, method: Method, result: Result) -> Solution:
-        cell = cell_for(method.code, [tool.record for tool in self.shelf.open(method.tools).values()])
+        cell = cell_for(method.code, [tool.record for tool in self.allowed.open(method.tools).values()])
         text, files = result.printed.strip() or summary(result.answer), _delivered(result, self._outputs)
         return Solution(self.question, result.answer, text, cell, list(method.tools), files=files)
 
     def _anew(self, fault: str) -> Solution:
         """`fault` is what went wrong with the stored code, if there was any. Only the user is told."""
-        settings, options, data = self.site.settings, self.options, self.data
+        settings, options, data = self.context.settings, self.options, self.data
         if not settings.model:
             raise ModelError(
                 f"{_STALE}.\n{fault.strip()}\n" * bool(fault) + "Solving needs a model, and none is set. Set "
                 "TOOLMAKER_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for another endpoint)."
             )
-        hidden = options.private and data.cases.hold_her_data
-        seen = data.made_up(her_stand_ins(options.stand_in, self.namespace), self.scratch) if hidden else data
-        with (
-            watching() as listener,
-            errand(self._identity, "solve", self.question, settings, options, connect(settings), listener) as run,
-            reporting_to(run.follow),  # a tool may have to build its environment again
-        ):
+        hidden = options.private and data.cases.hold_user_data
+        seen = data.made_up(given_stand_ins(options.stand_in, self.namespace), self.scratch) if hidden else data
+        model = connect(settings)
+        with agent_run(
+            self._identity, "solve", self.question, settings, options, model, self.on_event, self.confirm
+        ) as run:
             if fault:
                 run.emit(Note(_STALE, fault))
-            site = dataclasses.replace(self.site, emit=run.emit, seconds_left=run.budget.seconds_left)
-            manager = Manager(run, site, self.shelf, self.question, self.namespace, data, seen)
+            context = dataclasses.replace(self.context, emit=run.emit, seconds_left=run.budget.seconds_left)
+            manager = Manager(run, context, self.allowed, self.question, self.namespace, data, seen)
             code, result = manager.solve(self._outputs)
             method = Method(FORMAT, self.question, code, _references(t.record for t in manager.tools_in(code).values()))
             remember(self._stored, method)
@@ -122,33 +123,35 @@ def _references(records: Iterable[Record]) -> tuple[str, ...]:
     return tuple(f"{record.name}@{record.version}" for record in records)
 
 
-def solve_question(question: str, options: Options, namespace: Mapping[str, Any], pin: bool = False) -> Solution:
-    """`solve`, for the front doors: with the variables that the question may name, and the choice to pin its tools."""
+def solve_question(
+    question: str,
+    options: Options,
+    namespace: Mapping[str, Any],
+    on_event: Listener,
+    confirm: Confirm,
+    pin: bool = False,
+) -> Solution:
+    """`namespace` has the variables that the question may name. With `pin`, its tools go into toolmaker.lock."""
+    if not isinstance(question, str):
+        raise SpecError(
+            f"The question is a {type(question).__name__}. Write it as text, and name your variables in it."
+        )
     if not (question := normalised(question)):
         raise SpecError("There is no question. Write it in plain words, and name the variables and files it needs.")
     if len(question) > MAX_QUESTION:
         raise SpecError(f"The question is longer than {MAX_QUESTION:,} characters. Put its data in a file.")
     settings, data = settings_here(), named_data(f"{question}\n{options.hint or ''}", namespace)
-    shelf, pins = Shelf(settings, options), pins_here(settings)
-    with writable(settings), staging(settings.cache_path / "outputs") as scratch, closing(shelf):
-        site = Site(settings, *choose_backend(settings, options.sandbox), lambda _: None)
-        solution = _Solve(question, options, namespace, data, site, shelf, scratch).solution()
-        for name, tool in shelf.open(solution.tools).items() if pin else ():
+    allowed, pins = AllowedTools(settings, options), pins_here(settings)
+    with writable(settings), staging(settings.cache_path / "outputs") as scratch, closing(allowed):
+        context = RunContext(settings, *choose_backend(settings, options.sandbox), lambda _: None)
+        solution = _Solve(question, options, namespace, data, context, allowed, scratch, on_event, confirm).solution()
+        for name, tool in allowed.open(solution.tools).items() if pin else ():
             if not pins.named(name):  # so that the final cell runs for whoever gets this folder
                 pins.pin(tool.record.key, tool.record)
     return solution
 
 
-def solve(question: str, **options: Any) -> Solution:
-    """Answer a question with the toolbox, making the tools that it lacks. The question may name the caller's variables.
-
-    The options are those of `%%solve`, with `_` for `-`.
-    """
-    if unknown := [name for name in options if name not in OPTIONS]:
+def solve_options(given: Mapping[str, Any]) -> Options:
+    if unknown := [name for name in given if name not in OPTIONS]:
         raise SpecError(f"`{unknown[0]}` is not an option of a solve. The options are: {', '.join(OPTIONS)}.")
-    if not isinstance(question, str):
-        raise SpecError(
-            f"The question is a {type(question).__name__}. Write it as text, and name your variables in it."
-        )
-    caller = sys._getframe(1)
-    return solve_question(question, parse_options(options), {**caller.f_globals, **caller.f_locals})
+    return parse_options(given)

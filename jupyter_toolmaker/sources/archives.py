@@ -6,8 +6,8 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from ..core.files import NO_SPACE
 from ..errors import SourceError
-from ..files import NO_SPACE
 from .trees import check_size
 
 _SURELY_SMALL = 2**29

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..downloads import download
+from ..core.downloads import download
+from ..core.events import Emit
+from ..core.files import discard, file_hash, publish, staging, write_atomically
+from ..core.lock import Source, digest
+from ..core.network import without_credentials
+from ..core.settings import Toolmaker
 from ..errors import SourceError
-from ..events import Emit
-from ..files import discard, file_hash, publish, staging, write_atomically
-from ..lock import Source, digest
-from ..network import without_credentials
-from ..settings import Toolmaker
 from . import git, trees
 from .address import Address, folder_name
 from .archives import unpack

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from ..core.events import Emit, Note
+from ..core.network import without_credentials
 from ..errors import SourceError
-from ..events import Emit, Note
-from ..network import without_credentials
 from .address import Address
 from .lfs import fetch_large_files
 from .trees import check_size

@@ -7,9 +7,9 @@ from functools import lru_cache
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from ..downloads import Refusal, opened
+from ..core.downloads import Refusal, opened
+from ..core.network import index_url, without_credentials
 from ..errors import SourceError
-from ..network import index_url, without_credentials
 
 
 @dataclass(frozen=True)

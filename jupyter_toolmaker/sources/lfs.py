@@ -6,10 +6,10 @@ from pathlib import Path
 
 import requests
 
-from ..downloads import Outage, receive, session
+from ..core.downloads import Outage, receive, session
+from ..core.events import Emit, Note
+from ..core.files import file_hash
 from ..errors import DownloadError
-from ..events import Emit, Note
-from ..files import file_hash
 from .trees import MAX_BYTES, walk
 
 _POINTER = re.compile(rb"version https://git-lfs\S+\s+oid sha256:([0-9a-f]{64})\s+size (\d+)")

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..core.files import file_hash
+from ..core.lock import digest
 from ..errors import SourceError
-from ..files import file_hash
-from ..lock import digest
 
 MAX_FILES = 1_000_000
 MAX_BYTES = 20 * 2**30

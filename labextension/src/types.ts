@@ -1,4 +1,4 @@
-/** What the kernel and the server send. jupyter_toolmaker/notebooks/cells.py and jupyter_toolmaker/server write these. */
+/** What the kernel and the server send. jupyter_toolmaker/core/render/cells.py and jupyter_toolmaker/jupyter/server write these. */
 
 export const STORY_TYPE = 'application/vnd.jupyter-toolmaker.story+json';
 

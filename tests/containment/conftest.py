@@ -13,11 +13,11 @@ from support.processes import soon
 from support.repositories import commit, write
 
 from jupyter_toolmaker import load, make
-from jupyter_toolmaker.environments.backends import start_backend
-from jupyter_toolmaker.record import Record
-from jupyter_toolmaker.sandbox.landlock import rules
+from jupyter_toolmaker.core.record import Record
+from jupyter_toolmaker.core.settings import current_settings
+from jupyter_toolmaker.sandbox.backends.landlock import ruleset
 from jupyter_toolmaker.sandbox.protocol import Backend
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.sandbox.selection import start_backend
 
 SECRET = "tok-made\\up/q7zx4w9k\n"  # as read from a file
 CODE = '''
@@ -74,7 +74,7 @@ def scene(request, cache, tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch:
             _surround(patch, folder / "toolbox")
             if request.param == "landlock 2":
-                patch.setattr(rules, "version", lambda: 2)
+                patch.setattr(ruleset, "version", lambda: 2)
             options = {"sandbox": backend.name, "python": "3.12", "env": "LAB_TOKEN", "run": LOG_IN}
             with closing(make(folder / "prowler", CODE, **options)) as tool:
                 record = tool.record

@@ -6,13 +6,13 @@ import pytest
 from support.processes import ends
 
 from jupyter_toolmaker import ToolError
-from jupyter_toolmaker.environments.backends import start_backend
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.errors import SandboxError
 from jupyter_toolmaker.sandbox import commands
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP
 from jupyter_toolmaker.sandbox.protocol import Access
+from jupyter_toolmaker.sandbox.selection import start_backend
 from jupyter_toolmaker.sandbox.transfer import put
-from jupyter_toolmaker.settings import current_settings
 
 SMALL = {"TOOLMAKER_MAX_MEMORY": "200MB", "TOOLMAKER_MAX_DISK": "30MB", "TOOLMAKER_MAX_PROCESSES": "40"}
 pytestmark = pytest.mark.parametrize("run", [SMALL], indirect=True, ids=["small"])

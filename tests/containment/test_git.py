@@ -93,7 +93,7 @@ def test_trees_that_repeat_each_other_are_refused_before_they_are_written(files_
 
 
 def test_a_make_from_inside_a_git_hook_leaves_her_repository_alone(files_of, tmp_path, monkeypatch):
-    hers, theirs = commit(tmp_path / "hers", {"mine.py": ""}), commit(tmp_path / "theirs", {"f.py": "f"})
-    monkeypatch.setenv("GIT_DIR", str(hers / ".git"))
+    own, theirs = commit(tmp_path / "hers", {"mine.py": ""}), commit(tmp_path / "theirs", {"f.py": "f"})
+    monkeypatch.setenv("GIT_DIR", str(own / ".git"))
     assert files_of(f"{theirs}@main") == {"f.py": "f"}
-    assert (git(hers, "ls-files"), git(hers, "remote")) == ("mine.py", "")
+    assert (git(own, "ls-files"), git(own, "remote")) == ("mine.py", "")

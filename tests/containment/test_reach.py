@@ -12,7 +12,7 @@ from support.processes import ends
 from support.repositories import write
 
 from jupyter_toolmaker.errors import ToolError, ToolWarning
-from jupyter_toolmaker.sandbox.landlock import rules
+from jupyter_toolmaker.sandbox.backends.landlock import ruleset
 
 PROWL = "prowler.prowl(json.loads(where.decode()), table_path)"
 # The link to an input lies in a folder of the sandbox's own, and removing it does not touch the file.
@@ -70,8 +70,8 @@ def test_a_call_reaches_nothing_and_ordinary_work_still_runs(scene, run):
 @pytest.mark.parametrize("version", [2, 4, pytest.param(6, marks=pytest.mark.full)])
 @pytest.mark.parametrize("scene", ["landlock"], indirect=True)
 def test_the_same_holds_on_the_landlock_of_older_kernels(scene, run, version, monkeypatch):
-    newest = rules.version()
-    monkeypatch.setattr(rules, "version", lambda: min(version, newest))
+    newest = ruleset.version()
+    monkeypatch.setattr(ruleset, "version", lambda: min(version, newest))
     check_a_call(scene, run)
 
 

@@ -14,8 +14,8 @@ import pytest
 from msgspec.structs import replace
 
 from jupyter_toolmaker import Tool, make
-from jupyter_toolmaker.settings import current_settings
-from jupyter_toolmaker.spec.functions import function_spec
+from jupyter_toolmaker.core.settings import current_settings
+from jupyter_toolmaker.core.spec.functions import function_spec
 
 SUBJECT = Path(__file__).parent / "subject"
 AGES = {"new": {"python": "3.12"}, "2021": {"date": "2021-03-01"}, "2018": {"date": "2018-06-01"}}

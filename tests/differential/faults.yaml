@@ -1,86 +1,86 @@
 # Each fault is put back by one edit under jupyter_toolmaker/: the file, its text, what replaces it, and the tests that must then fail.
 modules are imported ahead of the code that prepares them:
-  [runtime/guest/likeness.py, "return known and not", "return not", "new and setting and before and the and import"]
+  [sandbox/guest/fork_safety.py, "return known and not", "return not", "new and setting and before and the and import"]
 a script is imported ahead of its arguments:
-  [runtime/guest/likeness.py, "return known and not", "return not", "new and script"]
+  [sandbox/guest/fork_safety.py, "return known and not", "return not", "new and script"]
 forks share an open file:
-  [runtime/guest/likeness.py, "if set(descriptors()) - set(before):", "if False:", "new and opened and file"]
+  [sandbox/guest/fork_safety.py, "if set(descriptors()) - set(before):", "if False:", "new and opened and file"]
 forks share a database:
-  [runtime/guest/likeness.py, "if set(descriptors()) - set(before):", "if False:", "new and database"]
+  [sandbox/guest/fork_safety.py, "if set(descriptors()) - set(before):", "if False:", "new and database"]
 forks share memory:
-  [runtime/guest/likeness.py, '== "rw-s"', '== ""', "new and shared"]
+  [sandbox/guest/fork_safety.py, '== "rw-s"', '== ""', "new and shared"]
 forks lose a thread and share a socket:
-  [runtime/guest/warming.py, "why = likeness.obstacle(before)", "why = ''", "new and socket"]
+  [sandbox/guest/warming.py, "why = fork_safety.obstacle(before)", "why = ''", "new and socket"]
 scratch that an import made is shared:
-  [runtime/guest/warming.py, 'elif seen and seen["wrote"]:', 'elif seen and seen["wrote"] and not open_ahead(seen):', "new and scratch"]
+  [sandbox/guest/warming.py, 'elif seen and seen["wrote"]:', 'elif seen and seen["wrote"] and not open_ahead(seen):', "new and scratch"]
 the time of an import is kept:
-  [runtime/guest/likeness.py, '"modules": summaries', '"modules": {}', "new and time and import"]
+  [sandbox/guest/fork_safety.py, '"modules": summaries', '"modules": {}', "new and time and import"]
 a number drawn on import is kept:
-  [runtime/guest/chance.py, "return not any(", "return True or any(", "new and hidden"]
+  [sandbox/guest/random_state.py, "return not any(", "return True or any(", "new and hidden"]
 forks draw the same numbers:
-  [runtime/guest/chance.py, "else g.reseed", "else None", "new and generators and made"]
+  [sandbox/guest/random_state.py, "else g.reseed", "else None", "new and generators and made"]
 forks lose a seed:
-  [runtime/guest/chance.py, "g.restore if g.state in seeded else", "", "new and generators and seeded"]
+  [sandbox/guest/random_state.py, "g.restore if g.state in seeded else", "", "new and generators and seeded"]
 a library misses a variable:
-  [runtime/guest/calling.py, "if Opened.libraries and variables() != before:", "if False:", "new and variable"]
+  [sandbox/guest/tool_call.py, "if Opened.libraries and variables() != before:", "if False:", "new and variable"]
 
 an existing output file looks absent:
-  [runtime/copies.py, "self.files[name] = status", "pass", &files "new and left_as_natively"]
+  [calling/copies.py, "self.files[name] = status", "pass", &files "new and left_as_natively"]
 an existing output folder looks empty:
-  [runtime/copies.py, 'self._show(f"{name}/{entry}", f"{path}/{entry}")', "pass", *files]
+  [calling/copies.py, 'self._show(f"{name}/{entry}", f"{path}/{entry}")', "pass", *files]
 written links are dropped:
-  [runtime/delivery.py, "os.symlink(target, path)", "pass", *files]
+  [calling/delivery.py, "os.symlink(target, path)", "pass", *files]
 empty folders are dropped:
-  [runtime/delivery.py, "self._make_folder(self.places[name])", "pass", *files]
+  [calling/delivery.py, "self._make_folder(self.places[name])", "pass", *files]
 an output that is a link is replaced:
-  [runtime/view.py, 'elif name != "." and os.path.islink(real):', "elif False:", *files]
+  [calling/file_view.py, 'elif name != "." and os.path.islink(real):', "elif False:", *files]
 a file left open arrives empty:
-  [runtime/guest/ending.py, "found.append(files[status.st_dev, status.st_ino])", "pass", *files]
+  [sandbox/guest/shutdown.py, "found.append(files[status.st_dev, status.st_ino])", "pass", *files]
 a thread's file is lost:
-  [runtime/guest/ending.py, "threading._shutdown()", "pass", *files]
+  [sandbox/guest/shutdown.py, "threading._shutdown()", "pass", *files]
 a path in a new folder lands elsewhere:
-  [runtime/view.py, "if len(self.outputs) >= _GUESSES or", "if not os.path.isdir(os.path.dirname(path)) or", *files]
+  [calling/file_view.py, "if len(self.outputs) >= _GUESSES or", "if not os.path.isdir(os.path.dirname(path)) or", *files]
 links in an input folder dangle:
-  [runtime/calls.py, "view.follow_links()", "pass", *files]
+  [calling/calls.py, "view.follow_links()", "pass", *files]
 a pattern finds nothing:
-  [runtime/view.py, "if not (glob.has_magic(text) and", "if not (False and", *files]
+  [calling/file_view.py, "if not (glob.has_magic(text) and", "if not (False and", *files]
 a database loses the rows in its log:
-  [runtime/view.py, '("-wal", "-shm", "-journal")', '("-journal",)', *files]
+  [calling/file_view.py, '("-wal", "-shm", "-journal")', '("-journal",)', *files]
 paths in keys and tables lead nowhere:
-  [runtime/view.py, "and not self._is_cell_a_path(text, role)", "", *files]
+  [calling/file_view.py, "and not self._is_cell_a_path(text, role)", "", *files]
 text that names a file is rewritten:
-  [runtime/guest/workspace.py, 'or text.startswith("~"):', "or is_input:", *files]
+  [sandbox/guest/workspace.py, 'or text.startswith("~"):', "or is_input:", *files]
 the cache misses a granted folder:
-  [runtime/remembered.py, '"folders": folders', '"folders": ""', "new and remembered"]
+  [calling/result_cache.py, '"folders": folders', '"folders": ""', "new and remembered"]
 
 changes in place are lost:
-  [runtime/arguments.py, "update(self.objects[number], content, kept)", "pass", "new and test_values and changed"]
+  [calling/arguments.py, "update(self.objects[number], content, kept)", "pass", "new and test_values and changed"]
 a MultiIndex loses its level order:
-  [runtime/guest/frames.py, "return pd.MultiIndex(levels, codes, order, names, verify_integrity=True)",
+  [sandbox/guest/frames.py, "return pd.MultiIndex(levels, codes, order, names, verify_integrity=True)",
    "return pd.MultiIndex.from_tuples(list(pd.MultiIndex(levels, codes)), names=names)", &values "new and test_values and back"]
 a matrix becomes an array:
-  [runtime/guest/arrays.py, 'return {"viewed": [view, node]} if view else node', "return node", *values]
+  [sandbox/guest/arrays.py, 'return {"viewed": [view, node]} if view else node', "return node", *values]
 a Counter becomes a dict:
-  [runtime/guest/decoder.py, "return collections.Counter(dict(pairs))", "return dict(pairs)", *values]
+  [sandbox/guest/decoder.py, "return collections.Counter(dict(pairs))", "return dict(pairs)", *values]
 attrs are dropped:
-  [runtime/guest/frames.py, 'object.__setattr__(value, "attrs", attrs)', "pass", *values]
+  [sandbox/guest/frames.py, 'object.__setattr__(value, "attrs", attrs)', "pass", *values]
 a fill value is dropped:
-  [runtime/guest/arrays.py, "array._fill_value = fill", "pass", *values]
+  [sandbox/guest/arrays.py, "array._fill_value = fill", "pass", *values]
 holidays are dropped:
-  [runtime/guest/frames.py, 'list(settings["holidays"])', "[]", *values]
+  [sandbox/guest/frames.py, 'list(settings["holidays"])', "[]", *values]
 a view of two fields gains a third:
-  [runtime/guest/arrays.py, 'return {"dict": [parts]}', 'return Encoder().encode(dtype.descr, "")', *values]
+  [sandbox/guest/arrays.py, 'return {"dict": [parts]}', 'return Encoder().encode(dtype.descr, "")', *values]
 COO duplicates are summed:
-  [runtime/guest/arrays.py, "listed = value.tocoo()", "listed = value.tocsr().tocoo()", *values]
+  [sandbox/guest/arrays.py, "listed = value.tocoo()", "listed = value.tocsr().tocoo()", *values]
 a subclass passes as its base:
-  [runtime/guest/encoder.py, "if type(value) in kinds or", "if True or", *values]
+  [sandbox/guest/encoder.py, "if type(value) in kinds or", "if True or", *values]
 the kernel's time zone is ignored:
-  [sandbox/zone.py, 'if (name := os.environ.get("TZ")) is not None:', 'if name := "UTC":', "new and local and time"]
+  [sandbox/time_zone.py, 'if (name := os.environ.get("TZ")) is not None:', 'if name := "UTC":', "new and local and time"]
 tzlocal() shifts:
-  [runtime/guest/times.py, 'return importlib.import_module("dateutil.tz").tzlocal()', "return fixed(0)", *values]
+  [sandbox/guest/times.py, 'return importlib.import_module("dateutil.tz").tzlocal()', "return fixed(0)", *values]
 the year 1500 wraps round:
-  [runtime/guest/frames.py, "if wrong.any():", "if False:", "2018 and test_values and back"]
+  [sandbox/guest/frames.py, "if wrong.any():", "if False:", "2018 and test_values and back"]
 nanoseconds are lost:
-  [runtime/guest/frames.py, "if isinstance(value, pd.Timedelta):", "if isinstance(value, pd.Timedelta) and (value := value.floor('us')) is not None:", *values]
+  [sandbox/guest/frames.py, "if isinstance(value, pd.Timedelta):", "if isinstance(value, pd.Timedelta) and (value := value.floor('us')) is not None:", *values]
 long integers fail:
-  [runtime/guest/encoder.py, "_LONGEST_DECIMAL = 10**600", "_LONGEST_DECIMAL = 10**6000", *values]
+  [sandbox/guest/encoder.py, "_LONGEST_DECIMAL = 10**600", "_LONGEST_DECIMAL = 10**6000", *values]

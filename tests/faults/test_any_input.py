@@ -15,21 +15,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.repositories import RIGHT, STUB, write
 
-from jupyter_toolmaker.environments.requirements import parse_requirement
+from jupyter_toolmaker.core.events import Note, Output
+from jupyter_toolmaker.core.journal import Journal, read_journal
+from jupyter_toolmaker.core.lock import FileName, Source, digest
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.record import Spec
+from jupyter_toolmaker.core.spec.bodies import parse_body
+from jupyter_toolmaker.core.spec.tasks import parse_task
 from jupyter_toolmaker.errors import SourceError, SpecError
-from jupyter_toolmaker.events import Note, Output
-from jupyter_toolmaker.install.plan import plan
-from jupyter_toolmaker.install.survey import survey
-from jupyter_toolmaker.lock import FileName, Source, digest
+from jupyter_toolmaker.installing.plan import plan
+from jupyter_toolmaker.installing.survey import survey
 from jupyter_toolmaker.models.completions import read_completion
 from jupyter_toolmaker.models.text_actions import actions_in, as_text
-from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.record import Spec
+from jupyter_toolmaker.sandbox.environments.requirements import parse_requirement
 from jupyter_toolmaker.sources.address import parse_address
 from jupyter_toolmaker.sources.archives import unpack
-from jupyter_toolmaker.spec.bodies import parse_body
-from jupyter_toolmaker.spec.tasks import parse_task
-from jupyter_toolmaker.store.journal import Journal, read_journal
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")
 

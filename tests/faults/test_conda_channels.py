@@ -6,9 +6,9 @@ import json
 
 from support.repositories import tarred
 
-from jupyter_toolmaker.environments import conda
+from jupyter_toolmaker.core.settings import Toolmaker
+from jupyter_toolmaker.sandbox.environments import conda
 from jupyter_toolmaker.sandbox.protocol import Target
-from jupyter_toolmaker.settings import Toolmaker
 
 TARGET = Target("linux-64", "2.36")
 FIELDS = {"name": "atlas", "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"}

@@ -7,18 +7,18 @@ import zipfile
 import pytest
 from support.repositories import write
 
-from jupyter_toolmaker.agent.pages import paper_text
-from jupyter_toolmaker.downloads import download
+from jupyter_toolmaker.core.downloads import download
+from jupyter_toolmaker.core.lock import Source
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.spec.bodies import read_body
+from jupyter_toolmaker.core.spec.tasks import parse_task
 from jupyter_toolmaker.errors import DownloadError, SourceError, SpecError
-from jupyter_toolmaker.install.survey import survey
-from jupyter_toolmaker.lock import Source
+from jupyter_toolmaker.installing.survey import survey
+from jupyter_toolmaker.making.agent.pages import paper_text
 from jupyter_toolmaker.models.text_actions import actions_in
-from jupyter_toolmaker.options import Options
 from jupyter_toolmaker.sources.address import parse_address
 from jupyter_toolmaker.sources.archives import unpack
 from jupyter_toolmaker.sources.fetch import Sources
-from jupyter_toolmaker.spec.bodies import read_request
-from jupyter_toolmaker.spec.tasks import parse_task
 
 
 def doubling(first, then):
@@ -61,9 +61,9 @@ def test_nor_can_a_repository_s_files(tmp_path):
 
 def test_a_body_a_paper_a_folder_and_a_download_are_refused_by_their_size(tmp_path, site):
     with pytest.raises(SpecError, match="longer than 5 MB"):
-        read_request(sparse(tmp_path / "task.yaml", 2**40), Options())
+        read_body(sparse(tmp_path / "task.yaml", 2**40), Options())
     with pytest.raises(SpecError, match="too long or too deep"):
-        read_request("def f(x=" + "1+" * 10**5 + "1): ...", Options())
+        read_body("def f(x=" + "1+" * 10**5 + "1): ...", Options())
     with pytest.raises(SpecError, match="larger than 100 MB"):
         paper_text(str(sparse(tmp_path / "paper.pdf", 2**40)))
     with pytest.raises(SourceError, match="20 GB"):

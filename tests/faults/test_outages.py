@@ -14,7 +14,7 @@ from support.processes import soon
 from support.repositories import RIGHT, STUB
 
 from jupyter_toolmaker import make
-from jupyter_toolmaker.downloads import download
+from jupyter_toolmaker.core.downloads import download
 from jupyter_toolmaker.errors import DownloadError, ModelError
 
 WEIGHTS = hashlib.shake_128().digest(300_000)

@@ -45,7 +45,7 @@ def test_gc_leaves_a_running_make_what_it_has_fetched(stage):
 
 
 def test_gc_frees_only_what_is_ours_and_surely_unwanted_and_a_freed_tool_rebuilds(stage, tmp_path, monkeypatch):
-    hers = write(stage.cache, {"downloads/thesis.pdf": "", "sources/notes/a.txt": ""})
+    own = write(stage.cache, {"downloads/thesis.pdf": "", "sources/notes/a.txt": ""})
     [stored] = stage.home.glob("versions/*/tool.json")
     with monkeypatch.context() as patch:
         patch.setenv("TOOLMAKER_SHARED", str(stage.home))
@@ -57,4 +57,4 @@ def test_gc_frees_only_what_is_ours_and_surely_unwanted_and_a_freed_tool_rebuild
     stored.write_text(record)
     assert stage.call("variance") == 4.0
     assert "Freed 1 environments, 0 sources, 0 assets, 0 downloads" in stage.run("gc", "--all")
-    assert (hers / "downloads/thesis.pdf").exists() and (hers / "sources/notes/a.txt").exists()
+    assert (own / "downloads/thesis.pdf").exists() and (own / "sources/notes/a.txt").exists()

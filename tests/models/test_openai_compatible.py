@@ -2,10 +2,10 @@ import msgspec
 import pytest
 from support.model import act, fault
 
-from jupyter_toolmaker.agent.counsel import connect
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.errors import ContextError, ModelError
-from jupyter_toolmaker.models.protocol import Reply
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.models.client import connect
+from jupyter_toolmaker.models.interface import Reply
 
 HELLO = [{"role": "user", "content": "hello"}]
 

@@ -9,12 +9,12 @@ from contextlib import closing
 import pytest
 from support.processes import ends, soon
 
-from jupyter_toolmaker.environments.backends import start_backend
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.output import OUTPUT_CAP, Log
 from jupyter_toolmaker.sandbox.protocol import Access, Mount
+from jupyter_toolmaker.sandbox.selection import start_backend
 from jupyter_toolmaker.sandbox.transfer import get, put
-from jupyter_toolmaker.settings import current_settings
 
 CONFINED = [
     "bubblewrap",

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
-from support.sharing import HERS, as_another, members, rewritten, with_record
+from support.sharing import USER_VALUES, as_another, members, rewritten, with_record
 
 from jupyter_toolmaker import ToolmakerError, load
-from jupyter_toolmaker.bundles.packing import pack
-from jupyter_toolmaker.bundles.receiving import receive
-from jupyter_toolmaker.bundles.recorded import Recorded, read_recorded, without_her_data
 from jupyter_toolmaker.cli import main
-from jupyter_toolmaker.environments.carried import source_tree
-from jupyter_toolmaker.evidence.cases import Cases, capture
-from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.record import Example
+from jupyter_toolmaker.core.journal import read_journal
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.record import Example
+from jupyter_toolmaker.core.settings import Toolmaker, current_settings
+from jupyter_toolmaker.making.evidence.cases import Cases, capture
+from jupyter_toolmaker.sandbox.environments.bundled_files import source_tree
 from jupyter_toolmaker.sandbox.protocol import Mount
-from jupyter_toolmaker.settings import Toolmaker, current_settings
-from jupyter_toolmaker.store.journal import read_journal
-from jupyter_toolmaker.store.toolbox import Toolbox
+from jupyter_toolmaker.sharing.bundles.packing import pack
+from jupyter_toolmaker.sharing.bundles.receiving import receive
+from jupyter_toolmaker.sharing.bundles.recorded import Recorded, read_recorded, without_user_data
+from jupyter_toolmaker.toolbox.store import Toolbox
 
 
 @pytest.fixture
@@ -46,17 +46,19 @@ def test_a_bundle_moves_a_tool_with_its_trajectory_and_its_local_source(made, bu
 
 
 def test_her_data_leaves_only_when_she_says_so(made, bundle, home):
-    assert not [(name, value) for name, part in members(bundle).items() for value in HERS if value.encode() in part]
+    assert not [
+        (name, value) for name, part in members(bundle).items() for value in USER_VALUES if value.encode() in part
+    ]
     record = receive(bundle, current_settings())
     data = Toolbox(home).folder(record.version) / "data"
     assert read_recorded(data).results == [{"mean": 3.0, "variance": 4.0, "largest": 5.0}]
     assert len(read_recorded(data).left_out(record)) == 3
 
     whole = made.export("whole.zip", with_data=True)
-    assert HERS[0].encode() in members(whole)["journal.jsonl"]
+    assert USER_VALUES[0].encode() in members(whole)["journal.jsonl"]
     receive(whole, current_settings())
     assert read_recorded(data).left_out(record) == []
-    assert [mount.host.read_text() for mount in read_recorded(data).cases.mounts] == [f"{HERS[1]} 2"]
+    assert [mount.host.read_text() for mount in read_recorded(data).cases.mounts] == [f"{USER_VALUES[1]} 2"]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +74,7 @@ def test_her_data_leaves_only_when_she_says_so(made, bundle, home):
 def test_an_example_that_is_downstream_of_her_data_is_left_out_too(made, sources, kept):
     spec = replace(made.record.spec, examples=tuple(Example(source, "") for source in sources))
     results = [f"result {number}" for number, source in enumerate(sources) if "summary(" in source]
-    left = without_her_data(made.record, Recorded(capture(spec, {"summary"}, {"doses": [1, 2]}), results))
+    left = without_user_data(made.record, Recorded(capture(spec, {"summary"}, {"doses": [1, 2]}), results))
     assert left.cases.sources == [sources[number] for number in kept]
     assert (left.results or []) == [f"result {number}" for number in kept if "summary(" in sources[number]]
     assert "doses" not in left.cases.variables
@@ -156,7 +158,7 @@ def test_a_source_that_the_lock_cannot_vouch_for_serves_no_other_tool(made, bund
 
 
 def test_a_format_1_bundle_opens_whole(elsewhere):
-    """Never regenerate the fixture. It is tests/store/format-1's tool, so it opens but does not build."""
+    """Never regenerate the fixture. It is tests/toolbox/format-1's tool, so it opens but does not build."""
     record = receive(Path(__file__).with_name("format-1.tool.zip"), elsewhere)
     folder = Toolbox(elsewhere.home_path).folder(record.version)
     assert record.name == "plurals" and read_journal(folder / "journal.jsonl")

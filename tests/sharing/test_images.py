@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support.repositories import write
 
 from jupyter_toolmaker import ToolmakerError
-from jupyter_toolmaker.exports.literals import text_literal
-from jupyter_toolmaker.exports.provenance import provenance
+from jupyter_toolmaker.sharing.exports.literals import text_literal
+from jupyter_toolmaker.sharing.exports.provenance import provenance
 
 
 def docker(*arguments, ok=True):

@@ -6,12 +6,12 @@ import nbformat
 import pytest
 from msgspec.structs import replace
 from support.kernels import shown
-from support.sharing import HERS, as_another, with_record
+from support.sharing import USER_VALUES, as_another, with_record
 
 from jupyter_toolmaker import ToolmakerError, load
-from jupyter_toolmaker.exports import notebook as exporting
-from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.reproducing.reproduction import read_notebook
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.reproducing import read_notebook
+from jupyter_toolmaker.sharing.exports import notebook as exporting
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,7 @@ def test_under_papermill_it_checks_what_it_can_and_runs_on_the_parameters(made, 
     assert shown(cells["check"]).count("not checked: its data was left out") == 3
     assert made.record.lock.source.revision in cells["provenance"].source
     assert made.record.code in cells["code"].source and "Running the examples" in cells["trajectory"].source
-    assert not [value for value in HERS if value in notebook.read_text()]
+    assert not [value for value in USER_VALUES if value in notebook.read_text()]
     assert not list(home.rglob("*"))
 
 
@@ -100,7 +100,7 @@ def test_what_a_stranger_wrote_stays_text_and_a_parameter_may_have_any_name(made
 
 
 def test_a_format_1_notebook_opens_whole():
-    """Never regenerate the fixture. It holds tests/store/format-1's tool, so it opens but does not build."""
+    """Never regenerate the fixture. It holds tests/toolbox/format-1's tool, so it opens but does not build."""
     cells, held = json.loads(Path(__file__).with_name("format-1-notebook.json").read_text()), {}
     exec("\n".join(cells), held)
     record, results, _ = read_notebook(held["CODE"], held["LOCK"], held["RECORDED"], held["ATTACHED"])

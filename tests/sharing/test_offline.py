@@ -7,8 +7,8 @@ from support.repositories import RIGHT, SPREAD, commit, tarred
 from support.sharing import as_another, members, offline, with_record
 
 from jupyter_toolmaker import ToolmakerError, load, make
-from jupyter_toolmaker.files import remove_tree
-from jupyter_toolmaker.lock import Package
+from jupyter_toolmaker.core.files import remove_tree
+from jupyter_toolmaker.core.lock import Package
 
 
 @pytest.fixture

@@ -11,14 +11,19 @@ from support.model import accept, submit
 from support.repositories import RIGHT, SPREAD, STUB, commit
 from support.sharing import as_another, with_record
 
-from jupyter_toolmaker import ToolmakerError, load
-from jupyter_toolmaker.api import make_tool, pins_here, settings_here
-from jupyter_toolmaker.options import Options
-from jupyter_toolmaker.spec.documents import load_yaml, readable
+from jupyter_toolmaker import Tool, ToolmakerError, load
+from jupyter_toolmaker.core.events import ignore
+from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.settings import settings_here
+from jupyter_toolmaker.core.spec.documents import load_yaml, readable
+from jupyter_toolmaker.making.entry import find_or_make
+from jupyter_toolmaker.making.request import new_request
+from jupyter_toolmaker.toolbox.pins import pins_here
 
 
 def cell(body):
-    return make_tool("./spread", body, Options(), {}, pin=True)
+    request = new_request("./spread", body, Options(), settings_here())
+    return Tool(find_or_make(request, {}, ignore, pin=True), request.settings)
 
 
 @pytest.fixture

@@ -14,11 +14,11 @@ from support.model import accept, act, choose, submit
 from support.repositories import RIGHT, STUB
 
 from jupyter_toolmaker import make, solve
+from jupyter_toolmaker.core.options import Options
 from jupyter_toolmaker.errors import BudgetError, MakeError, ModelError, SpecError
-from jupyter_toolmaker.options import Options
 from jupyter_toolmaker.solving.data import named_data
 from jupyter_toolmaker.solving.solution import Method, recall
-from jupyter_toolmaker.store.toolbox import Toolbox
+from jupyter_toolmaker.toolbox.store import Toolbox
 
 QUESTION = "How widely do the doses in trial vary?"
 CODE = 'answer = deviation(trial.dose)\nprint(f"They deviate by {answer:.1f} mg.")'

@@ -20,7 +20,13 @@ _ACTS = {"open", "os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.symlink",
 # Hundreds of commands are run, and each would spend two seconds on these imports.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["pytest", *(f"jupyter_toolmaker.{name}" for name in ("cli", "cleanup", "making.make", "models.openai_compatible"))]
+    [
+        "pytest",
+        *(
+            f"jupyter_toolmaker.{name}"
+            for name in ("cli", "toolbox.cleanup", "making.pipeline", "models.openai_compatible")
+        ),
+    ]
 )
 
 

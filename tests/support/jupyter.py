@@ -40,7 +40,10 @@ class JupyterServer:
             # An editable install holds a copy of the extension as it then was.
             variables |= {"JUPYTER_PATH": folder / "path", "JUPYTER_CONFIG_PATH": folder / "path"}
             _link(folder / "path/labextensions/jupyter-toolmaker", PACKAGE / "labextension")
-            _link(folder / "path/jupyter_server_config.d/toolmaker.json", PACKAGE / "server/jupyter_toolmaker.json")
+            _link(
+                folder / "path/jupyter_server_config.d/toolmaker.json",
+                PACKAGE / "jupyter/server/jupyter_toolmaker.json",
+            )
         for plugin, values in _SETTINGS.items():
             path = folder / "config/lab/user-settings" / f"{plugin.replace(':', '/')}.jupyterlab-settings"
             path.parent.mkdir(parents=True, exist_ok=True)

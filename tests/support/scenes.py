@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jupyter_toolmaker.store.toolbox import Toolbox
+from jupyter_toolmaker.toolbox.store import Toolbox
 
 from .faults import start
 from .model import accept, act, submit

@@ -12,10 +12,10 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from msgspec.structs import replace
 
-from jupyter_toolmaker.lock import digest
-from jupyter_toolmaker.spec.functions import function_spec
+from jupyter_toolmaker.core.lock import digest
+from jupyter_toolmaker.core.spec.functions import function_spec
 
-TYPESCRIPT = Path(__file__).parents[1] / "mcp_server/typescript"
+TYPESCRIPT = Path(__file__).parents[1] / "mcp/typescript"
 
 
 def shelve(toolbox, like, code, **options):

@@ -12,11 +12,11 @@ import pytest
 from msgspec.structs import replace
 
 from jupyter_toolmaker import make
-from jupyter_toolmaker.store.versions import version_of
+from jupyter_toolmaker.toolbox.versions import version_of
 
 from .repositories import SPREAD, commit
 
-HERS = ("7314159", "8271828")  # one is in a variable of hers, and one in a file
+USER_VALUES = ("7314159", "8271828")  # one is in a variable of hers, and one in a file
 SUMMARY = '''def summary(values: list, scale: float = 1.0, more: Path = None) -> dict:
     """The mean and variance of `values`, and of those in the file `more`.
 
@@ -43,8 +43,8 @@ def made(cache, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOOLMAKER_HOME", str(folder / "toolbox"))
         patch.chdir(folder)
-        Path("doses.txt").write_text(f"{HERS[1]} 2")
-        doses = [int(HERS[0]), 2]  # noqa: F841 - the examples name it
+        Path("doses.txt").write_text(f"{USER_VALUES[1]} 2")
+        doses = [int(USER_VALUES[0]), 2]  # noqa: F841 - the examples name it
         tool = make(commit(folder / "spread", SPREAD), SUMMARY)
     yield tool
     tool.close()

@@ -4,7 +4,7 @@ import threading
 
 from msgspec.structs import replace
 
-from jupyter_toolmaker.lock import digest
+from jupyter_toolmaker.core.lock import digest
 
 # Each of these would act if any view took it for markup.
 HOSTILE = (

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Dict
 
 if TYPE_CHECKING:
-    from ...runtime.guest import changes, codec
+    from ...sandbox.guest import changes, codec
 else:
     from _toolmaker import changes, codec
 
@@ -94,7 +94,7 @@ class Host:
         return call
 
 
-def _with_her_files(tree: ast.AST, files: Dict[str, str]) -> None:
+def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
     """Let each file open under the name that she wrote: by a link if that is below the working folder."""
     for name, inside in sorted(files.items()):
         if os.path.isabs(name) or name.startswith("~") or ".." in Path(name).parts:
@@ -122,7 +122,7 @@ def main() -> None:
     ending: Dict[str, Any] = {}
     try:
         tree = ast.parse(request["code"], "<code>")
-        _with_her_files(tree, request["files"])
+        _with_user_files(tree, request["files"])
         exec(compile(tree, "<code>", "exec"), namespace)
         if "answer" in namespace:
             codec.Encoder().encode(namespace["answer"], "`answer`")

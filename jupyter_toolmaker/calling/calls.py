@@ -1,0 +1,235 @@
+"""One call of a tool: check, grant, run, and bring the result, its files and its changes back."""
+
+import math
+import os
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from ..core.files import staging
+from ..core.record import Record, Role, Spec
+from ..core.texts import masked, printable
+from ..errors import ArgumentError, ToolError
+from ..sandbox.guest.workspace import HOST
+from ..sandbox.output import OnOutput
+from ..sandbox.protocol import Mount
+from ..sandbox.session import Session
+from .arguments import Arguments, encode
+from .copies import LARGEST_COPY, Copies
+from .delivery import Changes, Delivery
+from .file_view import View
+from .mount_paths import as_promised, changes_its_folder, fails_on_relative, new_output_folder, placed, transformed
+from .output_locks import OutputLocks
+
+_ADVICE = {
+    "Read-only file system": "A path that exists is an input, and read-only. If it is meant as an output, put `output` "
+    "in the parameter's name.",
+    "Permission denied": "Inputs are read-only, and under Landlock so are the packages and /tmp: see docs/sandboxes.md. "
+    f"To read a file of over {LARGEST_COPY // 2**20} MB in an output folder, pass it as an input too.",
+    "No module named": "Make the tool again with this call as an example, or with --with PACKAGE.",
+    "name resolution": "Calls have no network. Make the tool again with this call as an example, or with --network.",
+}
+_MADE_ABSOLUTE = "It failed on a relative path, so it was called again with absolute ones. Pass those to spare that."
+_NOT_DATA = ("toolmaker.lock", "toolmaker-output", "__pycache__")
+
+
+@dataclass(frozen=True)
+class Function:
+    """What is called."""
+
+    name: str
+    spec: Spec
+    code: str
+    cold: bool = False
+    network: bool = False
+
+    @classmethod
+    def of(cls, record: Record) -> "Function":
+        return cls(record.name, record.spec, record.code, record.cold, record.options.network)
+
+    @property
+    def warm(self) -> Literal["all", "libraries", ""]:
+        """What its worker may keep. What an import fetches may be different by the next call."""
+        return "" if self.cold else "libraries" if self.network else "all"
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: Arguments
+    view: View
+    mounts: list[Mount]
+    folders: Sequence[str] = ()  # to make in the output area
+    aliases: Mapping[str, Mount] = field(default_factory=dict)  # mounts to show under these names there too
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Any
+    files: list[Path] = field(default_factory=list)
+    figures: list[bytes] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)  # the parameters whose values it changed in place
+    notes: list[str] = field(default_factory=list)  # where it may differ from a native call
+    afresh: str = ""  # what its imports do that keeps a worker from keeping them
+
+    @property
+    def notes_without_arguments(self) -> list[str]:
+        """For a caller that holds none of the arguments, as over MCP or from a terminal."""
+        lost = "It changed `{}` in place, which only a caller in Python can see. Have the function return it."
+        return [*self.notes, *(lost.format(name) for name in self.changed if f"`{name}`" not in "".join(self.notes))]
+
+
+def prepare(
+    spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None,
+    whole: Sequence[Path] = (), in_place: bool = True,
+) -> Call:  # fmt: skip
+    """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files.
+
+    The folders `whole` may be read too. With `in_place`, the function's changes are made in the caller's arguments.
+    """
+    view = View(os.getcwd() if mounts is None else "", whole)
+
+    def see(value: Any, role: Role, in_table: bool) -> Any:
+        if mounts is not None or os.fspath(value)[:7] == "/mount/":
+            return placed(value)
+        return view.see(value, role, in_table)
+
+    arguments = encode(spec, args, kwargs, see, in_place)
+    view.follow_links()
+    return Call(arguments, view, view.mounts if mounts is None else list(mounts))
+
+
+@dataclass
+class CallRun:
+    """A call in a worker. Files that no argument names go to `output_dir`, or to a new folder under `cwd`."""
+
+    worker: Session
+    function: Function
+    call: Call
+    output_dir: Path | None
+    cwd: Path
+    on_output: OnOutput | None = None
+    seconds: float = math.inf
+    keep_state: bool = False
+
+    def outcome(self) -> Outcome:
+        self.output_dir = self.output_dir and self.output_dir.resolve()
+        repeatable = not (self.keep_state or self.function.network)
+        absolute = "all" if self.worker.lock.run_in_repository else "certain" * changes_its_folder(self.function.code)
+        relative, notes = self.call.view.relative, list[str]()
+        with OutputLocks(self.worker, self.call.view, self.output_dir, repeatable) as locks:
+            while True:
+                copies, reply = self._run(absolute)
+                try:
+                    if "error" in reply and absolute != "all" and fails_on_relative(reply["error"], relative):
+                        absolute, notes = "all", [_MADE_ABSOLUTE]
+                    elif "error" in reply:
+                        self.call.arguments.take_changes(reply.get("changed", []))
+                        raise _error(self.worker, self.function, reply)
+                    elif delivery := self._deliver(copies, reply, locks):
+                        return _outcome(self.worker, self.function, self.call, reply, delivery, notes)
+                finally:
+                    if not reply.get("tidy"):  # it left processes that the worker could not end
+                        self.worker.close()
+
+    def _run(self, absolute: str) -> tuple[Copies, dict[str, Any]]:
+        worker, function, call = self.worker, self.function, self.call
+        request = {
+            "operation": "call", "code": function.code, "name": function.spec.name, "absolute": absolute,
+            "loose": function.spec.form == "wrap", "folders": list(call.folders), "keep_state": self.keep_state,
+            "warm": "" if self.keep_state else function.warm,
+        }  # fmt: skip
+        # What its imports find may depend on the folders that it is granted.
+        worker.serve((function.code, function.spec.name, function.warm, not self.keep_state and call.view.whole))
+        try:
+            worker.grant(call.mounts, keep_running=not call.view.has_journal)
+        except FileNotFoundError as error:
+            raise ArgumentError(
+                f"{error.filename} is not on {platform.node()}. Put it on a disk that it sees."
+            ) from None
+        for _ in range(2):
+            copies = Copies(call.view, self.output_dir, worker.layout, copy_all=worker.context.backend.name == "none")
+            copies.show_aliases(call.aliases)
+            held, worker.copies = worker.copies, {}  # unless the call says what it changed, any may differ afterwards
+            for view, last in copies.requests(held):
+                fields = request | {"view": view} | (call.arguments.fields if last else {"operation": "arrange"})
+                reply = worker.ask(fields, self.on_output, self.seconds, call.arguments if last else None)
+                if "error" in reply:
+                    break
+            worker.copies = held if "changes" in reply else {}
+            if not reply.get("again"):  # without the libraries that it had imported ahead
+                return copies, reply
+        raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
+
+    def _deliver(self, copies: Copies, reply: dict[str, Any], locks: OutputLocks) -> Delivery | None:
+        """None if the call must run again, as if it had begun after another that has changed the same file."""
+        name, changes = self.function.name, Changes.read(reply.get("changes", {}))
+        for changed in changes.names:
+            self.worker.copies.pop(changed, None)
+        unused = not changes.names and self.cwd  # most calls write nothing, and need no new folder
+        delivery = Delivery(copies, changes, self.output_dir or unused or new_output_folder(self.cwd, name).resolve())
+        delivery.notes += _unseen(copies, reply.get("listed", ()), self.function, delivery.has_unnamed)
+        if not changes.names:
+            return delivery
+        with staging(self.worker.context.settings.cache_path / "outputs") as staged:
+            if changes.files:
+                self.worker.collect(staged, list(changes.files))
+            with locks.delivering(delivery.owners):
+                if not (conflict := delivery.conflict()):
+                    delivery.commit(staged)
+                    return delivery
+            if locks.hold(delivery.owners):
+                return None
+            Delivery(copies, changes, aside := new_output_folder(self.cwd, name).resolve(), aside=True).commit(staged)
+        raise ToolError(
+            f"{conflict} was changed by something else while {name} ran, and is left as it is. "
+            f"The call's own files are in {aside}. Give each call its own output."
+        )
+
+
+def _error(worker: Session, function: Function, reply: dict[str, Any]) -> ToolError | ArgumentError:
+    error = worker.error(reply["error"])
+    if reply.get("refused"):
+        return ArgumentError(f"{function.name}(): {error.args[0].removeprefix('CodecError: ')}")
+    advice = "".join(f"\n{text}" for symptom, text in _ADVICE.items() if symptom in error.args[0])
+    return ToolError(f"{function.name} raised {error.args[0]}{advice}", error.kind, error.traceback)
+
+
+def _is_command(function: Function) -> bool:
+    return function.spec.form == "wrap" and "os.walk(" in function.code
+
+
+def _unseen(copies: Copies, listed: Sequence[str], function: Function, wrote: bool) -> list[str]:
+    """The call has listed folders of which it saw only a part. It may have gathered only its own files there."""
+    notes = []
+    for name in (name for name in copies.partial if name in listed):
+        folder = name.removeprefix(HOST) or "/"
+        if (name == copies.working and wrote) or _is_command(function) or not os.access(folder, os.R_OK):
+            continue
+        others = (entry for entry in os.listdir(folder) if not entry.startswith(".") and entry not in _NOT_DATA)
+        if missed := [entry for entry in others if not copies.visible(f"{name}/{entry}")]:
+            problem = f"listed {folder}, where it could not see {len(missed)} of the entries, such as {min(missed)}."
+            if folder in copies.view.words:
+                raise ArgumentError(f"{function.name} {problem} A bare word grants no folder: pass it as a Path.")
+            notes.append(f"It {problem} If it needs them, call tool.with_options(folders=[{folder!r}]).")
+    return notes
+
+
+def _outcome(
+    worker: Session, function: Function, call: Call, reply: dict[str, Any], delivery: Delivery, notes: list[str],
+) -> Outcome:  # fmt: skip
+    layout, result = worker.layout, reply["result"]
+    changed, unreturned = call.arguments.take_changes(reply["changed"])
+    if _is_command(function) and isinstance(result, dict):  # it looks only in its working folder, and finds inputs too
+        written = [f"{layout.output}/{name}" for name in sorted(delivery.written)]
+        result = result | {"files": delivery.files if call.view.cwd else written}
+    if not call.view.cwd:
+        result = transformed(result, lambda text: as_promised(text, layout.input, layout.output))
+    elif delivery.places or call.view.outputs:
+        result = transformed(result, partial(delivery.as_path, output=layout.output))
+    figures = [image for image in reply["figures"] if isinstance(image, bytes)]
+    notes = [*call.arguments.notes, *call.view.notes, *reply["notes"][:20], *unreturned, *notes, *delivery.notes]
+    notes = [printable(masked(str(note), worker.context.secrets))[:2000] for note in notes]
+    return Outcome(result, delivery.files, figures, changed, notes, str(reply["afresh"])[:200])

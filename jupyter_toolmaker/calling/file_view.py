@@ -1,0 +1,239 @@
+"""Which of the user's files a call's arguments name: what it may read, and where it may write.
+
+Every path here is real, and each link on the way to one is kept as a link, so two spellings of a file are one file.
+"""
+
+import glob
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..core.files import ancestors
+from ..core.record import Role
+from ..errors import ArgumentError
+from ..sandbox.guest.values import Place
+from ..sandbox.guest.workspace import HOST
+from ..sandbox.protocol import Mount
+from . import confinement
+from .links import links_leaving
+
+MAX_FILES = 100_000
+_INDEXES = (".bai", ".crai", ".csi", ".tbi", ".fai", ".gzi", ".idx", ".dict", ".shx", ".dbf", ".prj", ".hdr")
+_JOURNALS = ("-wal", "-shm", "-journal")  # of SQLite, which may hold committed rows
+_SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,15}$")
+_NEVER_A_PATH = re.compile(r"[\n\0]|://|^/(dev/(?!shm/)|proc/)")
+_WORDS_TRIED, _LINKS_FOLLOWED = 100, 40
+_GUESSES = 2000  # files, of those that nothing but their look shows to be paths
+
+
+def looks_like_a_path(text: str) -> bool:
+    name = os.path.basename(text.rstrip("/"))
+    return name not in ("", ".", "..") and ("/" in text or bool(_SUFFIX.search(name)))
+
+
+def may_be_a_path(text: str) -> bool:
+    return 0 < len(text) <= 1024 and not _NEVER_A_PATH.search(text)
+
+
+def companions(path: str) -> list[str]:
+    """The indexes and journals beside a file."""
+    names = [base + suffix for base in dict.fromkeys((path, os.path.splitext(path)[0])) for suffix in _INDEXES]
+    return list(filter(os.path.isfile, [*names, *(os.path.realpath(path) + suffix for suffix in _JOURNALS)]))
+
+
+def existing(text: str, folder: str, certain: bool) -> list[str]:
+    """The file that the text names, or else those that it matches as a pattern."""
+    text = os.path.expanduser(text)
+    if os.path.exists(path := os.path.join(folder, text)):
+        return [path]
+    if not (glob.has_magic(text) and (certain or re.search(r"\w", text))):  # `/*` may begin a comment
+        return []
+    found = list(itertools.islice(glob.iglob(text, root_dir=folder, recursive=True), MAX_FILES + 1))
+    if len(found) > MAX_FILES:
+        raise ArgumentError(f"{text} matches more than {MAX_FILES:,} files. Pass their folder instead.")
+    return [path for name in found if os.path.exists(path := os.path.join(folder, name))]
+
+
+def _not_followed(link: str, target: str, remedy: str) -> str:
+    if not confinement.allows(Path(target)):  # where it leads is not the caller's to learn
+        return f"{link} is a link that leaves the server's folders. The user can start it with --folder for that place."
+    folder = target if os.path.isdir(target) else os.path.dirname(target)
+    remedy = remedy or f"To allow it, call tool.with_options(folders=[{folder!r}])."
+    return f"{link} is a link to {target}, which is outside the folders that the tool may read. {remedy}"
+
+
+class View:
+    def __init__(self, cwd: str = "", whole: Sequence[Path] = ()) -> None:
+        """With no `cwd` it is the view of a task, whose paths are under /mount and none of the user's."""
+        self.cwd, self.whole = cwd, [str(folder) for folder in whole] if cwd else []
+        self.inputs = dict.fromkeys(self.whole, True)  # and whether each is a folder
+        self.named: set[str] = set()  # the inputs that arguments name
+        self.outputs: dict[
+            str, bool
+        ] = {}  # and whether each is certainly a path, and not only text that looks like one
+        self.links: dict[str, str] = {}
+        self.passed: set[str] = set()  # folders that a path goes into and out of again
+        self.searched: set[str] = set()  # folders in which a pattern was matched
+        self.words: set[str] = set()  # folders whose name was given as a mere word
+        self.spelled: dict[str, tuple[str, str, bool]] = {}  # absolute path; real one if certain; whether an input
+        self.notes: list[str] = []
+        self._real: dict[str, str] = {}
+        self._words_tried, self._crowded = 0, False
+
+    def see(self, value: Any, role: Role, in_table: bool) -> Any:
+        """Take note of a string or a path among the arguments, and return what is to be sent for it."""
+        text, typed = (value, False) if isinstance(value, str) else (os.fsdecode(value), True)
+        if not (typed or role or "." in text or "/" in text):
+            if not in_table and text:
+                self._see_word(text)
+            return value
+        if in_table and not typed and not self._is_cell_a_path(text, role):
+            return value
+        certain = typed or bool(role)
+        if not may_be_a_path(text) or not (certain or looks_like_a_path(text)):
+            return value
+        path, has_suffix = os.path.join(self.cwd, os.path.expanduser(text)), bool(os.path.splitext(text)[1])
+        if not (certain or (has_suffix and not in_table) or confinement.allows(Path(path))):
+            return value  # it may be only text, and whether it exists is not the caller's to learn
+        confinement.check(Path(path))
+        if found := [] if role == "output" else existing(text, self.cwd, certain):
+            if in_table and not certain and not self._has_room_for(path):
+                return value
+            for match in found:
+                self.read(match)
+            if found != [path]:
+                self.searched.add(os.path.realpath(next((up for up in ancestors(path) if not glob.has_magic(up)), "/")))
+        elif certain or self._may_be_written(text, path, has_suffix, in_table):
+            self._write(path, certain)
+        else:
+            return value
+        self.spelled[text] = (path.rstrip("/") or "/", self.trace(path) if certain else "", bool(found))
+        return Place("user", text, typed)
+
+    @cached_property
+    def _here(self) -> set[str]:
+        return {"", ".", "..", "~", *(os.listdir(self.cwd) if os.access(self.cwd, os.R_OK) else ())}
+
+    def _is_cell_a_path(self, text: str, role: Role) -> bool:
+        """A table may have millions, so most are ruled out without asking the disk."""
+        return bool(text) and (text.partition("/")[0] in self._here or bool(role and looks_like_a_path(text)))
+
+    def _has_room_for(self, path: str) -> bool:
+        """A table's paths may be only its labels, so their number never stops a call."""
+        if len(self.inputs) < _GUESSES or any(up in self.inputs for up in ancestors(os.path.realpath(path))):
+            return True
+        if not self._crowded:
+            self._crowded = True
+            self.notes.append(
+                f"A table names more than {_GUESSES:,} files, and it may not read the others, such as {path}. "
+                "If it needs them, grant their folder with tool.with_options(folders=...)."
+            )
+        return False
+
+    def _see_word(self, text: str) -> None:
+        self._words_tried += 1
+        if self._words_tried <= _WORDS_TRIED and may_be_a_path(text) and os.path.isdir(path := f"{self.cwd}/{text}"):
+            self.words.add(os.path.normpath(path))
+
+    def _may_be_written(self, text: str, path: str, has_suffix: bool, in_table: bool) -> bool:
+        """Of text that names nothing yet. Without a suffix, `/group/data` is as likely a key."""
+        anywhere = text.startswith(("/", "../", "~"))
+        if len(self.outputs) >= _GUESSES or (not has_suffix and (anywhere or in_table)):
+            return False
+        if anywhere and not os.path.isdir("/" + os.path.normpath(path).split("/")[1]):
+            return False
+        return (anywhere and not in_table) or confinement.allows(Path(path), writing=True)
+
+    def trace(self, path: str, followed: int = 0) -> str:
+        """The real path, with the links on the way to it noted."""
+        parent, _, name = path.rstrip("/").rpartition("/")
+        if not name or path in self._real:
+            return self._real.get(path, "/")
+        parent = self.trace(parent, followed)
+        real = os.path.normpath(os.path.join(parent, name))
+        if name == "..":
+            self.passed.add(parent)
+        elif name != "." and os.path.islink(real):
+            if followed > _LINKS_FOLLOWED:
+                raise ArgumentError(f"{real} is a link that leads in a circle. Mend or remove it.")
+            self.links[real] = os.readlink(real)
+            real = self.trace(os.path.join(parent, self.links[real]), followed + 1)
+        self._real[path] = real
+        return real
+
+    def read(self, path: str) -> None:
+        is_folder = os.path.isdir(path)
+        if not (is_folder or os.path.isfile(path)):
+            raise ArgumentError(f"{path} is a pipe, a socket or a device, which a tool cannot use. Give it a file.")
+        for file in (path, *(() if is_folder else companions(path))):
+            confinement.check(Path(file))
+            if not os.access(file, os.R_OK):
+                raise ArgumentError(f"{file} cannot be read. Check its permissions.")
+            self.inputs[real := self.trace(file)] = is_folder
+            self.named.add(real)
+
+    def _write(self, path: str, certain: bool) -> None:
+        confinement.check(Path(path), writing=True)
+        real, (parent, _, name) = self.trace(path), path.rstrip("/").rpartition("/")
+        if os.path.exists(real) and not (os.path.isfile(real) or os.path.isdir(real)):
+            raise ArgumentError(f"{path} is a pipe, a socket or a device, which a tool cannot use. Give it a file.")
+        if os.path.isfile(f"{real}-shm") and os.path.isfile(f"{real}-wal"):
+            raise ArgumentError(
+                f"{path} is a database that a program has open, and the tool would change a copy of it. Close it first."
+            )
+        link = os.path.join(self.trace(parent), name)
+        for place in (real, *[link] * (link in self.links)):
+            self.outputs[place] = certain or self.outputs.get(place, False)
+
+    def follow_links(self, remedy: str = "") -> None:
+        """After the arguments: grant what the links in the folders lead to, where the user can be taken to mean that."""
+        folders = [path for path in (*self.inputs, *self.outputs) if self.inputs.get(path) or os.path.isdir(path)]
+        seen = set[str]()
+        for folder in folders:
+            if folder in seen or folder in self.links:
+                continue
+            seen.add(folder)
+            for link in links_leaving(folder):
+                target = os.path.realpath(link)
+                granted = any(path in self.inputs or path in self.outputs for path in ancestors(target))
+                if granted or self._is_at_hand(target):
+                    self.trace(link)
+                    if not granted:
+                        self.read(target)
+                        folders += [target] * os.path.isdir(target)
+                    continue
+                problem = _not_followed(link, target, remedy)
+                if folder in self.named:
+                    raise ArgumentError(problem)
+                self.notes += [problem] * (len(self.notes) < 3)
+
+    def _is_at_hand(self, target: str) -> bool:
+        """In the working folder and not hidden. A home folder holds too much that has nothing to do with the work."""
+        if not (os.path.isfile(target) or os.path.isdir(target)):
+            return False
+        if confinement.applies():  # the caller could name it outright
+            return confinement.allows(Path(target))
+        inside = target.startswith(f"{self.cwd}/") and "/." not in target[len(self.cwd) :]
+        return inside and not Path.home().is_relative_to(self.cwd)
+
+    @property
+    def relative(self) -> dict[str, bool]:
+        """The paths that were given so, and whether each exists."""
+        return {text: os.path.exists(path) for text, (path, *_) in self.spelled.items() if text[0] not in "/~"}
+
+    @property
+    def outermost(self) -> list[str]:
+        """The inputs that lie in no other."""
+        return [path for path in self.inputs if not any(up in self.inputs for up in list(ancestors(path))[1:])]
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return [Mount(Path(path), "input", HOST + path.rstrip("/")) for path in self.outermost]
+
+    @property
+    def has_journal(self) -> bool:
+        return any(path.endswith(_JOURNALS) for path in self.named)

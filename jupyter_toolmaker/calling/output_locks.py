@@ -1,0 +1,57 @@
+"""Calls that write the same output take turns, also across processes that share a cache."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from ..core.lock import digest
+from ..sandbox.session import Session
+from .file_view import View
+
+# Outputs that calls of this process have met each other in. Later calls wait there, and need not run twice.
+_contended = set[str]()
+
+
+class OutputLocks(ExitStack):
+    """Calls run side by side, and lock only to deliver. One that cannot be repeated locks its files from the start."""
+
+    def __init__(self, worker: Session, view: View, output_dir: Path | None, repeatable: bool) -> None:
+        super().__init__()
+        self._worker, self._repeatable, self._holding = worker, repeatable, False
+        wanted = _contended & {*view.outputs, str(output_dir)}
+        if not repeatable:
+            wanted |= {path for path, certain in view.outputs.items() if certain and not os.path.isdir(path)}
+        self._first = wanted
+
+    def __enter__(self) -> "OutputLocks":
+        if self._first:
+            self.enter_context(self.delivering(self._first))
+            self._holding = True
+        return self
+
+    @contextmanager
+    def delivering(self, outputs: Collection[str]) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        folder, stop = self._worker.context.settings.cache_path / "locks", self._worker.stop
+        # A few files serve all outputs. They are taken in one order, and never by a call that holds some already.
+        names = sorted({digest(os.fsencode(path))[:3] for path in outputs}) if not self._holding else []
+        with ExitStack() as held:
+            for lock in (FileLock(folder / f"output-{name}") for name in names):
+                while not lock.is_locked:
+                    if stop and stop.is_set():
+                        raise KeyboardInterrupt
+                    with suppress(Timeout):
+                        held.enter_context(lock.acquire(timeout=0.1, poll_interval=0.002))
+            yield
+
+    def hold(self, outputs: Collection[str]) -> bool:
+        """Keep other calls from these outputs while this one runs again. False if it cannot, or that would not help."""
+        if not self._repeatable or (self._holding and self._first.issuperset(outputs)):
+            return False
+        self.close()
+        self._holding, self._first = False, {*self._first, *outputs}
+        _contended.update(outputs)
+        self.__enter__()
+        return True

@@ -1,0 +1,105 @@
+"""Writes that a killed process cannot leave half done."""
+
+import errno
+import hashlib
+import os
+import shutil
+import subprocess
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+
+
+def raise_if_full(report: str) -> None:
+    """Another program's words for a full disk, as the error that our own write would have met."""
+    for number in NO_SPACE:
+        if os.strerror(number) in report:
+            raise OSError(number, os.strerror(number))
+
+
+def leaves_its_folder(name: str) -> bool:
+    return name.startswith("/") or ".." in name.split("/") or "\0" in name
+
+
+def _partial(parent: Path) -> Path:
+    return parent / f".{uuid.uuid4().hex}.partial"
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = _partial(path.parent)
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def staging(parent: Path) -> Iterator[Path]:
+    """A folder to fill and then `publish` in `parent`. Whatever is left of it is removed."""
+    folder = _partial(parent)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
+
+
+def publish(folder: Path, destination: Path) -> None:
+    """Destinations are named for their content, so losing a race for one is as good as winning it."""
+    try:
+        folder.rename(destination)
+    except OSError:
+        if not destination.is_dir():
+            raise
+
+
+def discard(path: Path) -> None:
+    """Remove a file or a published folder. The name goes first, so that half a folder is never taken for a whole one."""
+    with suppress(FileNotFoundError):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+            return
+        try:
+            path = path.rename(_partial(path.parent))
+        except OSError as error:
+            if error.errno not in NO_SPACE:  # a full disk may refuse even a new name, and this is how it is emptied
+                raise
+        remove_tree(path)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a folder even if sandboxed code took away its permissions. Links are never followed."""
+    with suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
+    if path.is_dir() and not path.is_symlink():
+        # These two also go deeper than Python's recursion and the longest path.
+        for command in (["/bin/chmod", "-R", "u+rwX"], ["/bin/rm", "-rf"]):
+            subprocess.run([*command, path.absolute()], stderr=subprocess.DEVNULL)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.parents) if os.path.exists(place))
+
+
+def can_write_in(folder: Path) -> bool:
+    return folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """From the path itself upward."""
+    while path and path != "/":
+        yield path
+        path = path.rpartition("/")[0]

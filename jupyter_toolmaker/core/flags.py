@@ -1,0 +1,59 @@
+"""The options of a make and of a solve as flags, for the magic and the command alike."""
+
+import argparse
+from typing import NoReturn
+
+from ..errors import SpecError
+from .options import Options, parse_options
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SpecError(f"{message[0].upper()}{message[1:]}. `{self.prog} --help` lists what it takes.")
+
+
+def add_make_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--wrap", metavar="X", help="make the tool from a function (pkg.module.function), a command, or pkg::fn in R")
+    add("--name", metavar="N", help="the tool's name, if not the function's")
+    add("--paper", metavar="PDF_OR_URL", help="the paper, as context for the model")
+    add("--hint", metavar="TEXT", help="advice for the model, which goes on from its last code")
+    add("--rebuild", action="store_true", help="resolve the source again and make a new version")
+    add("--suggest", action="store_true", help="make nothing, and list the tools that the source could give")
+    add("--keep-state", action="store_true", help="keep the tool's globals between calls, so a model is loaded once")
+    _add_grants(parser)
+    _add_recipe(parser)
+
+
+def add_solve_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--hint", metavar="TEXT", help="advice for the model")
+    parser.add_argument("--rebuild", action="store_true", help="ask the model again, though the question was solved")
+    _add_grants(parser)
+
+
+def _add_grants(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--gpu", action="store_true", help="install for a GPU, and pass it to calls")
+    add("--network", action="store_true", help="let calls and examples use the network")
+    add("--private", action="store_true", help="keep the values in your data from the model")
+    add("--stand-in", action="append", metavar="NAME=OTHER", help="with --private: your own made-up variable or file")
+    add("--env", action="append", metavar="NAME", help="grant one of your environment variables")
+    add("--max-cost", type=float, metavar="USD", help="the most that the model may cost")
+    add("--yes", action="store_true", help="consent in advance to installing a source that the search finds")
+    add("--sandbox", metavar="NAME", help="bubblewrap, docker, landlock or none")
+
+
+def _add_recipe(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("additions to the recipe").add_argument
+    add("--python", metavar="VERSION", help="the tool's Python")
+    add("--date", metavar="DAY", help="use packages as they were on YYYY-MM-DD, or today")
+    add("--with", dest="with_", action="append", metavar="REQUIREMENT", help="a Python package or pin")
+    add("--conda", action="append", metavar="PACKAGE", help="a conda-forge package")
+    add("--apt", action="append", metavar="PACKAGE", help="a Debian package; the tool then needs Docker")
+    add("--prepare", action="append", metavar="COMMAND", help="a command to run before anything is installed")
+    add("--run", action="append", metavar="COMMAND", help="a command to run after the install")
+    add("--asset", action="append", metavar="WHERE", help="weights or data: a URL, hf:OWNER/NAME, or a path")
+
+
+def options_from(arguments: argparse.Namespace) -> Options:
+    return parse_options({name: getattr(arguments, name, None) for name in Options.__struct_fields__})

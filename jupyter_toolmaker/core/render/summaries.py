@@ -1,0 +1,14 @@
+"""A value in a few lines, for a reader."""
+
+from typing import Any
+
+
+def summary(value: Any, limit: int = 2000) -> str:
+    if type(value).__name__ == "DataFrame":
+        columns = ", ".join(f"{name!r}: {kind}" for name, kind in list(value.dtypes.items())[:60])
+        text = f"DataFrame of {len(value)} rows, {{{columns}}}\n{value.head().to_string(max_cols=20)}"
+    elif type(value).__name__ == "ndarray":
+        text = f"array of shape {value.shape}, {value.dtype}\n{value!r}"
+    else:
+        text = repr(value)
+    return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"

@@ -1,0 +1,80 @@
+"""A tool's signature on the host, and checking a call against it. Annotations and defaults stay text."""
+
+import ast
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ...errors import ArgumentError
+from ..record import Spec
+from .annotations import BUILTIN, as_declared, members
+
+_KINDS = {
+    "positional": inspect.Parameter.POSITIONAL_ONLY,
+    "either": inspect.Parameter.POSITIONAL_OR_KEYWORD,
+    "args": inspect.Parameter.VAR_POSITIONAL,
+    "keyword": inspect.Parameter.KEYWORD_ONLY,
+    "kwargs": inspect.Parameter.VAR_KEYWORD,
+}
+
+
+class Written(str):
+    """Source text that shows without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _annotation(text: str) -> object:
+    return BUILTIN.get(text, Written(text)) if text else inspect.Parameter.empty
+
+
+def _default(text: str | None) -> object:
+    try:
+        return inspect.Parameter.empty if text is None else ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return Written(text)
+
+
+def signature_of(spec: Spec) -> inspect.Signature:
+    parameters = [
+        inspect.Parameter(p.name, _KINDS[p.kind], default=_default(p.default), annotation=_annotation(p.annotation))
+        for p in spec.parameters
+    ]
+    return inspect.Signature(parameters, return_annotation=_annotation(spec.returns))
+
+
+def conversions(spec: Spec) -> dict[str, str]:
+    """The parameters with one plain type that `bind` would convert to, for examples, which are called in the sandbox."""
+    if spec.form == "wrap":
+        return {}
+    choices = {p.name: [kind for kind, _ in members(p.annotation) if kind != "none"] for p in spec.parameters}
+    return {name: kinds[0] for name, kinds in choices.items() if kinds in (["path"], ["ndarray"])}
+
+
+def by_name(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """JSON has only names, so what Python takes by position is taken out by name."""
+    args, rest, kinds = list[Any](), dict(given), {parameter.kind for parameter in spec.parameters}
+    for parameter in spec.parameters:
+        if parameter.name not in rest or parameter.kind in ("keyword", "kwargs") or not kinds & {"positional", "args"}:
+            break
+        value = rest.pop(parameter.name)
+        args += value if parameter.kind == "args" and isinstance(value, list) else [value]
+    return args, rest
+
+
+def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:
+    """The arguments that were given, checked. Defaults are left to the function itself."""
+    signature = signature_of(spec)
+    try:
+        bound = signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise ArgumentError(f"{spec.name}(): {error}. Its signature is {spec.name}{signature}.") from None
+    # A library's annotations are hints that its own callers stretch, so a wrapped function is left to judge.
+    for parameter in spec.parameters if spec.form != "wrap" else ():
+        value = bound.arguments.get(parameter.name)
+        unchecked = parameter.kind in ("args", "kwargs") or (value is None and parameter.default == "None")
+        if parameter.name in bound.arguments and parameter.annotation and not unchecked:
+            where = f"{spec.name}(): `{parameter.name}`"
+            bound.arguments[parameter.name] = as_declared(value, parameter.annotation, where)
+    return bound

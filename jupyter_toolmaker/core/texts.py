@@ -1,0 +1,36 @@
+"""Making text safe to show or store: no control codes, no broken fences, and no secrets."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)?|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Without the control codes with which a stranger's output could drive a terminal."""
+    return _ESCAPES.sub("", text)
+
+
+def fence_for(text: str) -> str:
+    """Backquotes that nothing in `text` can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+
+
+def spellings(secrets: Mapping[str, str]) -> dict[str, str]:
+    """Each value as code commonly prints it, with its name. The longest come first, since one may hold another."""
+    found: dict[str, str] = {}
+    for name, value in secrets.items():
+        value = value.strip()
+        if len(value) >= 4:  # A granted flag such as "1" is no secret, and masking it would ruin every log.
+            escaped = (repr(value)[1:-1], json.dumps(value)[1:-1], quote(os.fsencode(value), safe=""))
+            found |= dict.fromkeys((value, *escaped), name)
+    return dict(sorted(found.items(), key=lambda item: -len(item[0])))
+
+
+def masked(text: str, secrets: Mapping[str, str]) -> str:
+    for spelling, name in spellings(secrets).items():
+        text = text.replace(spelling, f"[{name}]")
+    return text

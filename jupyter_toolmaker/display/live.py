@@ -1,0 +1,113 @@
+"""Showing a make as it happens, wherever it runs."""
+
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextvars import copy_context
+from typing import Any
+
+from ..core.events import Entry, Failed, Finished, Listener, Offer, Output
+from ..core.record import Record
+from ..core.render.text import Printer, card_text, offer_text, trajectory_text
+from ..core.render.trajectory import Trajectory
+from ..core.shell import in_kernel
+
+# The server drops output that comes much faster than this. A log can wait longer than a new step.
+_STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2
+# A redraw closes the folds that a reader of the HTML has opened, so the clock alone seldom causes one.
+_CLOCK_INTERVAL = 3.0
+
+
+class LiveDisplay:
+    """One output, redrawn. With an `anchor`, the id of a cell, it also offers the extension cells to put below that."""
+
+    def __init__(self, anchor: str = "") -> None:
+        from ..core.render.html import code_html
+
+        code_html("pass")  # The highlighter is slow the first time, which would hold up the first attempt.
+        self.trajectory = Trajectory()
+        self._anchor, self._changes = anchor, threading.Condition()
+        self._handle: Any = None
+        self._record: Record | None = None
+        self._offers: Sequence[Offer] = ()
+        self._interval, self._closed = _CLOCK_INTERVAL, False
+        # ipykernel finds in the context which cell a thread's output belongs to.
+        self._ticker = threading.Thread(target=copy_context().run, args=(self._tick,), daemon=True)
+
+    def __call__(self, entry: Entry) -> None:
+        with self._changes:
+            self.trajectory.add(entry)
+            self._interval = min(self._interval, _LOG_INTERVAL if isinstance(entry.event, Output) else _STEP_INTERVAL)
+            self._changes.notify()
+        if not self._ticker.ident:
+            self.draw()
+            self._ticker.start()
+
+    def _bundle(self) -> dict[str, Any]:
+        from ..core.render.cells import MIME_TYPE, story
+        from ..core.render.html import card_html, offer_html, trajectory_html
+
+        trajectory, record, now = self.trajectory, self._record, time.time()
+        texts = [trajectory_text(trajectory)] if trajectory.heard else []
+        pages = [trajectory_html(trajectory, now)] if trajectory.heard else []
+        if record:
+            texts.append(card_text(record))
+            pages.append(card_html(record))
+        texts += map(offer_text, self._offers)
+        pages += map(offer_html, self._offers)
+        cells = (
+            {MIME_TYPE: story(trajectory, record, now, self._offers) | {"anchor": self._anchor}} if self._anchor else {}
+        )
+        return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
+
+    def draw(self) -> None:
+        """The first drawing takes the output's place, so it must happen while its cell runs."""
+        from IPython.display import display
+
+        with self._changes:
+            self._interval, bundle = _CLOCK_INTERVAL, self._bundle()
+        if self._handle:
+            self._handle.update(bundle, raw=True)
+        else:
+            self._handle = display(bundle, raw=True, display_id=True)
+
+    def _tick(self) -> None:
+        while True:
+            drawn = time.monotonic()
+            with self._changes:
+                while not self._closed and (left := drawn + self._interval - time.monotonic()) > 0:
+                    self._changes.wait(left)
+                if self._closed:
+                    return
+            self.draw()
+
+    def close(self, record: Record | None = None, offers: Sequence[Offer] = ()) -> None:
+        """Draw for the last time, with the cards of the tool or the offers if there are any."""
+        with self._changes:
+            self._closed, self._record, self._offers = True, record, offers
+            self._changes.notify()
+            if self.trajectory.heard and self.trajectory.state == "running":
+                self.trajectory.cut_off()
+        if self._ticker.is_alive():
+            self._ticker.join()
+        if self._handle or record or offers:
+            self.draw()
+
+
+class ShowProgress:
+    """A listener that shows each run where the user is: in a live output in a kernel, and otherwise on stderr."""
+
+    def __init__(self) -> None:
+        self._shown: Listener | None = None
+
+    def __call__(self, entry: Entry) -> None:
+        self._shown = self._shown or (LiveDisplay() if in_kernel() else Printer(sys.stderr))
+        self._shown(entry)
+        if isinstance(entry.event, Finished | Failed):
+            self.close()
+
+    def close(self) -> None:
+        shown, self._shown = self._shown, None
+        if isinstance(shown, LiveDisplay):
+            shown.close()

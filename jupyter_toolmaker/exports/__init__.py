@@ -1,5 +1,0 @@
-"""A stored tool in the forms that others can run: a bundle, a notebook, a Docker context, or ToolArena's two files."""
-
-from .writing import FORMATS, Wanted, export
-
-__all__ = ["FORMATS", "Wanted", "export"]

@@ -1,1 +1,0 @@
-from ..settings import child_variables  # noqa: F401 (released here)

@@ -1,0 +1,158 @@
+"""What a repository says that it needs, in all the places where authors say it."""
+
+import json
+import posixpath
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import yaml
+
+from ..core.spec.documents import load_yaml
+from .repository import SIDELINE, Repository
+
+_NOT_FOR_RUNNING = re.compile(r"dev|test|doc|lint|(?<![a-z])ci(?![a-z])|rtd|build|optional|extra|bench", re.IGNORECASE)
+_TAKES_A_VALUE = {"-r", "-c", "-e", "-f", "-i", "-n", "-p", "--index-url", "--extra-index-url", "--find-links",
+                  "--channel", "--name", "--file", "--requirement", "--editable", "--target", "--no-binary"}  # fmt: skip
+
+
+@dataclass
+class Declared:
+    file: str
+    requirements: list[str] = field(default_factory=list)
+    conda: list[str] = field(default_factory=list)
+    python: str = ""  # the version that it is known to run on
+    seen_on: list[str] = field(default_factory=list)  # versions that it was tested or last run on
+    # "file" lists what to install, "lock" only says which versions, and "mention" is a line in prose or a script.
+    weight: str = "file"
+
+
+def _requirement_lines(repository: Repository, name: str, seen: set[str]) -> Iterator[str]:
+    seen.add(name)
+    for raw in repository.text(name).replace("\\\n", " ").splitlines():
+        line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+|^\s*(-e|--editable)\s+", "", raw).strip()
+        if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(name), included[1]))
+            yield from _requirement_lines(repository, path, seen) if path in repository and path not in seen else ()
+        elif line.startswith(("git+", "http")):
+            egg = re.search(r"egg=([\w.-]+)|/([\w.-]+?)(\.git)?(@[^/]*)?$", line)
+            url = line.partition("#egg")[0].replace("git+git://", "git+https://")
+            yield from [f"{egg[1] or egg[2]} @ {url}"] if egg else []
+        elif line and not line.startswith(("-", ".", "/")):
+            yield line
+
+
+def _requirements(repository: Repository, name: str) -> Declared:
+    lines = list(_requirement_lines(repository, name, set()))
+    if re.search(r"conda create --name", repository.text(name)):  # the output of `conda list --export`
+        return _conda_entries(name, lines)
+    return Declared(name, lines)
+
+
+def _conda_entries(name: str, entries: Sequence[object]) -> Declared:
+    declared = Declared(name)
+    for entry in entries:
+        if isinstance(entry, dict):
+            declared.requirements += [str(line) for line in entry.get("pip") or () if str(line)[:1].isalnum()]
+        elif python := re.fullmatch(r"python\s*(?:==?\s*(\d\.\d+).*|[<>].*)?", str(entry)):
+            declared.python = python[1] or ""
+        elif str(entry).endswith("=pypi_0"):
+            declared.requirements.append("==".join(str(entry).split("=")[:2]))
+        else:
+            declared.conda.append(str(entry).rpartition("::")[2])
+    return declared
+
+
+def _environment(repository: Repository, name: str) -> Declared:
+    return _conda_entries(name, load_yaml(repository.text(name))["dependencies"])
+
+
+def _pipfile(repository: Repository, name: str) -> Declared:
+    document = tomllib.loads(repository.text(name))
+    versions = {key: v if isinstance(v, str) else v.get("version", "*") for key, v in document["packages"].items()}
+    lines = [package + version.removeprefix("*") for package, version in versions.items()]
+    return Declared(name, lines, python=str(document.get("requires", {}).get("python_version", "")))
+
+
+def _pipfile_lock(repository: Repository, name: str) -> Declared:
+    packages = json.loads(repository.text(name))["default"]
+    return Declared(
+        name, [key + entry["version"] for key, entry in packages.items() if "version" in entry], weight="lock"
+    )
+
+
+def _toml_lock(repository: Repository, name: str) -> Declared:
+    document = tomllib.loads(repository.text(name, 2**24))
+    versions: dict[str, set[str]] = {}
+    for package in document.get("package") or document["packages"]:
+        versions.setdefault(package["name"], set()).add(package.get("version", ""))
+    # A universal lock has several versions of one package, for different Pythons.
+    return Declared(name, [f"{key}=={v.pop()}" for key, v in versions.items() if len(v) == 1 and all(v)], weight="lock")
+
+
+def _install_lines(name: str, text: str) -> Declared:
+    declared = Declared(name, weight="mention")
+    for tool, rest in re.findall(r"\b(pip3?|conda|mamba) install ([^\n`;&|#]+)", text.replace("\\\n", " ")):
+        with suppress(ValueError):
+            words = shlex.split(rest)
+            named = [w for before, w in zip(["", *words], words, strict=False) if before not in _TAKES_A_VALUE]
+            packages = [word for word in named if re.fullmatch(r"[A-Za-z][\w.\[\],-]*([<>=!~]+[\w.*,<>=]+)?", word)]
+            (declared.requirements if tool.startswith("pip") else declared.conda).extend(packages)
+    named_python = re.search(r"(?i)(?:FROM\s+\S*python:|conda create .*python=)(\d\.\d+)", text)
+    declared.python = named_python[1] if named_python else ""
+    return declared
+
+
+def _prose_or_script(repository: Repository, name: str) -> Declared:
+    return _install_lines(name, repository.text(name))
+
+
+def _notebook(repository: Repository, name: str) -> Declared:
+    cells, python = repository.notebook(name)
+    declared = _install_lines(name, "\n".join(text for _, text in cells))
+    declared.seen_on = re.findall(r"^\d\.\d+", python)
+    return declared
+
+
+def _python_version(repository: Repository, name: str) -> Declared:
+    return Declared(name, python=re.findall(r"\d\.\d+", repository.text(name))[0], weight="mention")
+
+
+def _continuous_integration(repository: Repository, name: str) -> Declared:
+    lists = re.findall(
+        r"(?i)(?:python(?:[-_]versions?)?\s*[:=]|envlist\s*=)((?:\s*-.*|.*)(?:\n\s*-.*)*)", repository.text(name)
+    )
+    versions = re.findall(r"(?<![\d.])(?:py)?([23])\.?(\d\d?)(?!\d)", " ".join(lists))
+    return Declared(name, seen_on=[f"{major}.{minor}" for major, minor in versions], weight="mention")
+
+
+_READERS: dict[str, Callable[[Repository, str], Declared]] = {
+    r"[\w.-]*requirements?[\w.-]*\.(txt|in)|requirements/[\w.-]+\.txt": _requirements,
+    r"[\w.-]*(environment|conda|env)[\w.-]*\.ya?ml": _environment,
+    r"Pipfile": _pipfile,
+    r"Pipfile\.lock": _pipfile_lock,
+    r"(poetry|uv|pdm)\.lock|pylock\.toml": _toml_lock,
+    r"Dockerfile[\w.-]*|postBuild|README[\w.]*|INSTALL[\w.]*": _prose_or_script,
+    r"runtime\.txt|\.python-version": _python_version,
+    r"\.travis\.yml|\.gitlab-ci\.yml|tox\.ini|\.?appveyor\.yml|workflows/[\w.-]+\.ya?ml": _continuous_integration,
+    r"[^/]+\.ipynb": _notebook,
+}
+_MOST_OF_A_KIND = 20
+
+
+def find_declarations(repository: Repository) -> list[Declared]:
+    found = []
+    for pattern, read in _READERS.items():
+        names = [name for name in repository.matching(pattern) if name.count("/") <= 3]
+        if read not in (_notebook, _continuous_integration):
+            names = [n for n in names if not SIDELINE.search(n.replace(".binder/", ""))]
+        if read in (_requirements, _environment):
+            names = [name for name in names if not _NOT_FOR_RUNNING.search(posixpath.basename(name))]
+        for name in names[:_MOST_OF_A_KIND]:
+            # A file that does not parse, or only shares a name with a known kind, says nothing.
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
+                found.append(read(repository, name))
+    return [d for d in found if d.requirements or d.conda or d.python or d.seen_on]

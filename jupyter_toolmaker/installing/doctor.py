@@ -1,0 +1,72 @@
+"""What works on this machine, and the remedy for what does not."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..core.files import can_write_in, nearest_existing
+from ..core.network import index_url, without_credentials
+from ..core.settings import Toolmaker
+from ..errors import ToolmakerError
+from ..models.client import connect
+from ..sandbox.selection import AUTOMATIC, start_backend
+from ..sources.index import releases
+
+_NO_MODEL = "None is set. Your own functions and --wrap work without; for the rest, set TOOLMAKER_MODEL."
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+    needed: bool = True  # no tool can be made without it
+
+
+def _folder(path: Path, variable: str) -> str:
+    if not can_write_in(nearest := nearest_existing(path)):
+        raise ToolmakerError(f"{path} cannot be written. Set {variable} to a folder of your own.")
+    return f"{path} ({shutil.disk_usage(nearest).free / 2**30:,.0f} GB free)"
+
+
+def _git() -> str:
+    if not (found := shutil.which("git")):
+        raise ToolmakerError("Not installed, so only folders, archives and pypi: sources work.")
+    return found
+
+
+def _sandbox(name: str, settings: Toolmaker) -> str:
+    caveat = "; it protects less than the others (see docs/security.md)" if name == "landlock" else ""
+    return f"starts, for {start_backend(name, settings)[1].platform}{caveat}"
+
+
+def _index() -> str:
+    if not releases("pip"):
+        raise ToolmakerError(f"{without_credentials(index_url())} does not list pip. Check PIP_INDEX_URL.")
+    return without_credentials(index_url())
+
+
+def _found(name: str, look: Callable[[], str], needed: bool = True) -> Finding:
+    try:
+        return Finding(name, True, look(), needed)
+    except ToolmakerError as error:
+        return Finding(name, False, str(error), needed)
+
+
+def examine(settings: Toolmaker) -> list[Finding]:
+    chosen = settings.sandbox.strip().lower()
+    names = dict.fromkeys(filter(None, (chosen, *AUTOMATIC)))
+    sandboxes = [_found(name, partial(_sandbox, name, settings), needed=False) for name in names]
+    used = next((finding.name for finding in sandboxes if finding.ok and chosen in ("", finding.name)), None)
+    model = _found("model", lambda: connect(settings).name, needed=False)
+    return [
+        _found("toolbox", lambda: _folder(settings.home_path, "TOOLMAKER_HOME")),
+        _found("cache", lambda: _folder(settings.cache_path, "TOOLMAKER_CACHE")),
+        *sandboxes,
+        Finding("sandbox", bool(used), f"makes will use {used}" if used else "None starts. Follow a remedy above."),
+        _found("package index", _index),
+        _found("git", _git, needed=False),
+        model if settings.model else Finding("model", False, _NO_MODEL, needed=False),
+    ]

@@ -1,0 +1,99 @@
+"""Code that is older, or newer, than the packages it was given."""
+
+import re
+from collections.abc import Sequence
+from re import Match
+
+from msgspec.structs import replace
+
+from ...sandbox.environments.requirements import name_of
+from .. import timeline
+from ..knowledge import PYTHON2_MODULES, REMOVALS
+from ..pythons import TO_PYTHON3, is_python2
+from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, Remedy, rule
+
+_YEAR = 365
+# Errors that a change of versions can cause anywhere; the others mostly come from the data.
+_OF_VERSIONS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|SyntaxError|ValueError: numpy\.)"
+
+
+@rule(ANYWHERE)
+def removed_name(case: Case, _: Match[str]) -> Remedy | None:
+    recipe = case.recipe
+    # Of several matches the oldest is the most particular: "scipy has no attribute" also fits scipy.misc.
+    for removal in sorted(REMOVALS, key=lambda removal: removal.until):
+        if removal.until < (recipe.date or timeline.today()) and re.search(
+            removal.error, case.failure.log, re.MULTILINE
+        ):
+            # The whole environment goes back, since packages of one time fit each other and more is usually gone.
+            moved = timeline.at(recipe, removal.until, case.plan.pythons)
+            if not case.plan.fixed_date and (moved.date or timeline.today()) <= removal.until:
+                moved = moved.adding(pins=[removal.pin]) if name_of(removal.pin) in recipe.undated else moved
+                return Remedy(moved, f"{removal.what}, so the tool goes back to {timeline.described(moved)}.")
+            if removal.pin and name_of(removal.pin) not in map(name_of, case.plan.recipe.pins):
+                return Remedy(recipe.adding(pins=[removal.pin]), f"{removal.what}, so {removal.pin} is used.")
+    return None
+
+
+@rule(
+    ANYWHERE,
+    MISSING_MODULE
+    + r"""|File "([^<"]+)", line \d+\n.*\n(?:.*\n)?\s*(?:Syntax|Tab)Error|name '(xrange|unicode|basestring|long|reduce|raw_input|execfile)' is not defined|'dict' object has no attribute '(iter\w+|has_key)'""",
+)
+def python2(case: Case, match: Match[str]) -> Remedy | None:
+    repository = case.survey.repository
+    if match[1] and match[1] not in PYTHON2_MODULES:
+        return None
+    broken = list(repository.matching(re.escape(match[2].rpartition("/")[2]))) if match[2] else []
+    in_the_tool = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] == ["<tool>"]
+    if (
+        in_the_tool
+        or case.dependency
+        or (match[2] and not any("TabError" in match[0] or is_python2(repository.text(n)) for n in broken))
+    ):
+        return None
+    pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[:2])
+    recipe = timeline.at(case.recipe, min(case.recipe.date or timeline.today(), timeline.ERAS["3.7"]), pythons)
+    recipe = replace(recipe, project="build") if recipe.project == "published" and case.survey.packaging else recipe
+    sentence = "The source is Python 2, so it is converted. Check any result that divides whole numbers."
+    return Remedy(recipe.adding(steps=[TO_PYTHON3]), sentence)
+
+
+def _other_days(case: Case) -> Sequence[str | None]:
+    """The days worth trying, the likeliest first."""
+    start, log, source = case.plan.recipe.date, case.failure.log, case.survey.source
+    earlier = [timeline.shifted(start, -years * _YEAR) for years in (2, 4, 7, 10)]
+    later = [timeline.shifted(start, 2 * _YEAR), None]
+    if re.search(r"(?m)command not found$|_execute_child", log):
+        return []
+    if case.failure.stage not in RUNNING or "killed by signal" in case.failure.line:
+        return [*later, *earlier[:3]]
+    frames = re.findall(r'File "([^"]+)"', log)
+    # A failed command has its own error in the log, below the tool's.
+    of_versions = re.search(_OF_VERSIONS, case.failure.line) or re.search(
+        f"(?m){_OF_VERSIONS}", log.partition("CalledProcessError")[2]
+    )
+    if not frames or frames[-1].startswith("<"):
+        # The tool's own line failed. It was written today, so it may want something newer, but never older.
+        mistyped = re.search(
+            r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.failure.line
+        )
+        own = any(f"module '{package}" in case.failure.line for package in case.survey.packages)
+        return later if of_versions and not mistyped and not own else []
+    if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.failure.line):
+        return [*earlier, *later] if of_versions else earlier[1:2]
+    return [earlier[0], *later, earlier[1]] if of_versions else later[1:]
+
+
+@rule(("conda", *ANYWHERE), kind="guess")
+def another_time(case: Case, _: Match[str]) -> Remedy | None:
+    if case.plan.fixed_date or case.failure.stage == "setup" or re.search(r"No module named '\w+'$", case.failure.line):
+        return None
+    seen = {(recipe.python, recipe.date) for recipe in (case.plan.recipe, *(recipe for _, recipe in case.tried))}
+    for date in _other_days(case):
+        moved = timeline.at(case.recipe, date, case.plan.pythons)
+        if (moved.python, moved.date) not in seen:
+            return Remedy(
+                moved, f"No rule knows this error. It may come from the versions: trying {timeline.described(moved)}."
+            )
+    return None

@@ -1,0 +1,198 @@
+"""Packages that cannot be chosen as they are asked for."""
+
+import re
+import zipfile
+from email import message_from_bytes
+from pathlib import Path
+from re import Match
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from ...core.downloads import download
+from ...core.recipe import Metadata
+from ...errors import SpecError
+from ...sandbox.environments.failure import Stage
+from ...sandbox.environments.requirements import name_of, parse_requirement
+from ...sources.index import releases
+from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
+from .rule import BUILDING, Case, Remedy, first, rule
+
+_RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
+
+
+def _may_change(case: Case, name: str) -> bool:
+    """What the user pinned, and the release that she named, are not ours to overrule."""
+    source = case.survey.source
+    named = [source.name] if source and case.recipe.project == "published" else []
+    return name not in map(name_of, (*case.plan.recipe.pins, *named))
+
+
+def _loosened(case: Case, *names: str) -> Remedy | None:
+    free = [
+        name
+        for name in dict.fromkeys(map(name_of, names))
+        if _may_change(case, name) and name not in case.recipe.loosened
+    ]
+    sentence = f"The pinned version of {', '.join(free)} cannot be installed here, so the pin is lifted."
+    return Remedy(case.recipe.adding(loosened=free), sentence) if free else None
+
+
+@rule(_RESOLVING, r"Metadata for `([\w.-]+)` \(v([\w.+!]+)\) could not be parsed")
+def misspelt_metadata(case: Case, match: Match[str]) -> Remedy | None:
+    name, version = match.groups()
+    wheels = [file for file in releases(name) if file.wheel and str(file.version) == version]
+    if not wheels:
+        return None
+    with (
+        TemporaryDirectory() as folder,
+        zipfile.ZipFile(download(Path(folder), wheels[0].url, wheels[0].sha256)) as wheel,
+    ):
+        metadata = message_from_bytes(
+            wheel.read(next(n for n in wheel.namelist() if n.endswith(".dist-info/METADATA")))
+        )
+    requires = tuple(str(r) for r in map(parse_requirement, metadata.get_all("Requires-Dist", [])) if r)
+    sentence = f"{name} {version} spells its requirements in a way that is no longer accepted, so they are restated."
+    return Remedy(case.recipe.adding(metadata=[Metadata(name, version, requires)]), sentence)
+
+
+@rule(
+    BUILDING,
+    r"Failed to (?:download and )?build\s+`([\w.-]+)|([\w.-]+) was not found in the package registry|no versions of ([\w.-]+)",
+)
+def renamed_distribution(case: Case, match: Match[str]) -> Remedy | None:
+    old = name_of(first(match))
+    if new := RENAMED.get(old):
+        return Remedy(case.recipe.adding(dropped=[old], requirements=[new]), f"{old} is really called {new}.")
+    return None
+
+
+@rule(
+    ("review", *_RESOLVING),
+    r"(?<![\w.-])([\w-]*(?:gpu|cupy|nvidia|cuda|flash-attn)[\w-]*)(?===| was not found| has no)",
+)
+def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
+    name = name_of(match[1])
+    # torch loads its CUDA libraries on import, so it needs another build and not just their removal.
+    if (
+        case.recipe.gpu
+        or not _may_change(case, name)
+        or (name.startswith(("nvidia", "cuda")) and "torch==" in case.failure.log)
+    ):
+        return None
+    if name in CPU_BUILDS:
+        sentence = f"The tool is for a CPU, so {CPU_BUILDS[name]} takes the place of {name}."
+        return Remedy(case.recipe.adding(dropped=[name], requirements=[CPU_BUILDS[name]]), sentence)
+    sentence = f"The tool is for a CPU, so {name} is left out."
+    return Remedy(case.recipe.adding(dropped=[name]), sentence) if CUDA_ONLY.match(name) else None
+
+
+@rule(["review"], r"^torch==(\d+\.\d+)")
+def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
+    if case.recipe.gpu or not _may_change(case, "torch") or any(name == "torch_for_a_cpu" for name, _ in case.tried):
+        return None
+    # Companions are compiled against one build of torch, so they must come from the same place.
+    companions = re.findall(r"(?m)^(torchvision|torchaudio)==", case.failure.log)
+    major, number = match[1].split(".")
+    recipe = case.recipe.adding(
+        conda=[f"pytorch-cpu <{major}.{int(number) + 1}", *companions], loosened=["torch", *companions]
+    )
+    sentence = "The index's torch brings gigabytes of CUDA, so conda-forge's build for a CPU is used."
+    return Remedy(replace(recipe, conda_date=None), sentence)
+
+
+@rule(BUILDING, r"is missing an upload date")
+def index_has_no_dates(case: Case, _: Match[str]) -> Remedy | None:
+    if any(file.date for file in releases("wheel")):
+        return None
+    if case.plan.fixed_date:
+        raise SpecError("The package index does not say when its files appeared. Use another, or leave out --date.")
+    sentence = f"The index does not date its files, so the latest that run on Python {case.recipe.python} are used."
+    return Remedy(replace(case.recipe, date=None), sentence)
+
+
+@rule(_RESOLVING, r"`([\w.-]+)` was filtered by `exclude-newer`")
+def newer_than_the_date(case: Case, match: Match[str]) -> Remedy | None:
+    name = name_of(match[1])
+    if name in map(name_of, case.recipe.constraints) and not re.search(rf"no versions? of {name}\b", case.failure.log):
+        return None
+    sentence = f"No suitable {name} existed on {case.recipe.date}, so it may be newer."
+    return Remedy(case.recipe.adding(undated=[name]), sentence)
+
+
+@rule(
+    _RESOLVING,
+    r"([\w.-]+) was not found in the package registry|there are no versions of ([\w.-]+)|^(\S+) is required from a local",
+)
+def not_on_the_index(case: Case, match: Match[str]) -> Remedy | None:
+    name = name_of(first(match))
+    sentence = f"The index has no {name}, so it is left out; the code may not need it."
+    return Remedy(case.recipe.adding(dropped=[name]), sentence) if _may_change(case, name) else None
+
+
+@rule(
+    _RESOLVING,
+    r"no version of ([\w.-]+)[\[=]|([\w.-]+)==\S+ (?:has no (?:usable )?wheels|was yanked)|Failed to download and build `([\w.-]+) @",
+)
+def impossible_pin(case: Case, match: Match[str]) -> Remedy | None:
+    return _loosened(case, first(match))
+
+
+@rule(_RESOLVING, r"Wheels are required for `([\w.-]+)`", "sweeping")
+def no_wheel(case: Case, match: Match[str]) -> Remedy | None:
+    name = name_of(match[1])
+    if name in case.plan.recipe.wheels_only:
+        return _loosened(case, name)
+    # An earlier repair hoped for a wheel. conda-forge often has a build where the index has none.
+    recipe = replace(case.recipe, wheels_only=tuple(n for n in case.recipe.wheels_only if n != name))
+    return Remedy(recipe.adding(conda=[name]), f"{name} has no wheel and does not build, so conda-forge's is tried.")
+
+
+@rule(_RESOLVING, r"No solution found(?s:.*)", "sweeping")
+def conflicting_pins(case: Case, match: Match[str]) -> Remedy | None:
+    stated = case.survey.packaging.requirements if case.survey.packaging else []
+    quoted = re.findall(r"you require ([\w.-]+)(?:\[[\w,-]+\])?(?:\{.*?\})?[<>=~!]", " ".join(match[0].split()))
+    soft = {name_of(line) for line in case.recipe.constraints}
+    blamed = [name for name in re.findall(r"([\w.-]+)==", match[0]) if name in soft or name in map(name_of, stated)]
+    return next(filter(None, (_loosened(case, name) for name in (*quoted, *blamed))), None)
+
+
+@rule(BUILDING, kind="sweeping")
+def dependency_does_not_build(case: Case, _: Match[str]) -> Remedy | None:
+    name = name_of(case.dependency)
+    if not name or name in map(name_of, case.recipe.conda) or not _may_change(case, name):
+        return None
+    recipe = case.recipe.adding(wheels_only=[name], loosened=[name])
+    return Remedy(recipe, f"{name} does not build, so a version that has a wheel is used.")
+
+
+@rule(["conda"])
+def conda_cannot_solve(case: Case, _: Match[str]) -> Remedy | None:
+    recipe = case.recipe
+    if recipe.conda_date:
+        return Remedy(
+            replace(recipe, conda_date=None), "conda-forge has no such set from that day, so today's is used."
+        )
+    blamed = [
+        s
+        for s in recipe.conda
+        if re.search(rf"(?<![\w-]){re.escape(re.split('[ <>=!~]', s)[0])}(?![\w-])", case.failure.line)
+    ]
+    for spec in (spec for spec in blamed if spec not in case.plan.wished):
+        name = re.split("[ <>=!~]", spec)[0]
+        if name.startswith(("pytorch", "torch")):
+            rest = tuple(s for s in recipe.conda if not s.startswith(("pytorch", "torch")))
+            return Remedy(
+                replace(recipe, conda=rest), "conda-forge has no torch for this Python, so the index's is used."
+            )
+        rest = tuple(other for other in recipe.conda if other != spec)
+        if name != spec:
+            return Remedy(
+                replace(recipe, conda=(*rest, name)), f"conda-forge cannot provide {spec}, so any version will do."
+            )
+        declared = spec in case.plan.recipe.conda or f"{name}=" in " ".join(case.plan.recipe.conda)
+        recipe = replace(recipe, conda=rest).adding(
+            requirements=[name] if declared and not name.startswith("r-") else []
+        )
+        return Remedy(recipe, f"conda-forge has no {name}" + (", so the index is asked." if declared else "."))
+    return None

@@ -1,0 +1,124 @@
+"""What shows only when the code is imported or called."""
+
+import ast
+import posixpath
+import re
+from re import Match
+
+from msgspec.structs import replace
+
+from ...core.spec.names import imported_modules, parsed
+from ...sandbox.environments.requirements import name_of
+from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
+from .rule import MISSING_MODULE, RUNNING, Case, Remedy, first, rule
+
+_ADVISED = (
+    r"""(?:ImportError|ModuleNotFoundError|RuntimeError).*?(?:[Oo]ptional dependency ['`]([\w.-]+)"""
+    r"""|pip3? install (?:-\S+ )*['"`]?([A-Za-z][\w.-]*\w)|(?:[Ii]nstall|requires(?: the)?) ['"`]?([A-Za-z][\w.-]*\w))"""
+)
+
+
+def _installed(case: Case) -> set[str]:
+    packages = (*case.lock.pypi, *case.lock.conda) if case.lock else ()
+    return {name_of(package.name) for package in packages}
+
+
+@rule(RUNNING, MISSING_MODULE)
+def module_elsewhere_in_the_source(case: Case, match: Match[str]) -> Remedy | None:
+    top, repository = match[1].partition(".")[0], case.survey.repository
+    importer = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] or [""]
+    # Scripts import their neighbours, and Python 2 let modules of a package do the same.
+    beside = [
+        f for f in repository.homes(top, inside_packages=True) if f and posixpath.dirname(importer[0]).endswith(f"/{f}")
+    ]
+    folders = beside or ([] if known_distribution(match[1]) else repository.homes(top) or repository.homes(top, True))
+    if not folders or (top in case.survey.packages and case.survey.compiled and case.recipe.project != "none"):
+        return None
+    sentence = f"{match[1]} is in the source but not on the path, so {folders[0] or 'its top folder'} is put there."
+    return Remedy(case.recipe.adding(paths=folders[:1]), sentence)
+
+
+@rule((*RUNNING, "setup"), f"{MISSING_MODULE}|{_ADVISED}")
+def undeclared_import(case: Case, match: Match[str]) -> Remedy | None:
+    module = first(match)
+    top = module.partition(".")[0]
+    known = known_distribution(module)
+    vague = match[4] and not known  # "requires a", "install it"
+    if top in STANDARD | PYTHON2_MODULES or vague or (not known and case.survey.repository.homes(top, True)):
+        return None
+    name, installed = known or name_of(top), _installed(case)
+    if name in installed or not (known or case.predates_data(top)):
+        return None
+    if name in case.recipe.dropped:
+        return Remedy(case.recipe.adding(conda=[name]), f"The index has no {name}, so conda-forge is asked.")
+    # One missing import hides the next, and each round is a whole build: add all that the code is seen to need.
+    names = list(
+        dict.fromkeys([name, *(d for d in case.use.distributions if d not in installed | {*case.recipe.dropped})])
+    )
+    return Remedy(case.recipe.adding(requirements=names), f"The code needs {', '.join(names)} without declaring it.")
+
+
+@rule(
+    RUNNING,
+    r"no display name|\$DISPLAY|Cannot load backend|Failed to import any.*Qt binding|could not connect to (display|X server)|backends/backend_(qt|tk|gtk|wx|macosx)",
+)
+def wants_a_display(case: Case, _: Match[str]) -> Remedy:
+    recipe = case.recipe.adding(variables=[("TOOLMAKER_HEADLESS", "1"), ("QT_QPA_PLATFORM", "offscreen")])
+    return Remedy(recipe, "The code asks for a window, and there is no display, so its plots are drawn off screen.")
+
+
+@rule(["review"], r"^transformers==")
+def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
+    if "safetensors" in _installed(case) or not any(asset.startswith("hf:") for asset in case.recipe.assets):
+        return None
+    sentence = "Weights are fetched as safetensors, which this transformers reads only with that package."
+    return Remedy(case.recipe.adding(requirements=["safetensors"]), sentence)
+
+
+@rule(RUNNING)
+def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
+    for address in (address for address in case.failure.downloads if address not in case.recipe.assets):
+        folder, name = posixpath.split(address)
+        # An address that the code made from the user's data would carry that data out.
+        whole = case.predates_data(address.removeprefix("hf:"))
+        parts = (name.removeprefix("hf:"),) if address.startswith("hf:") else (folder, name)
+        if whole or all(map(case.predates_data, parts)):
+            sentence = f"The code downloads {address} on first use. It is fetched now, so that calls stay offline."
+            return Remedy(case.recipe.adding(assets=[address]), sentence)
+    return None
+
+
+@rule(
+    RUNNING,
+    r"No such file or directory: '(?!/)([^']+)'|File b?'?(?!/)([^\s']+)'? does not exist|Error: (?!/)(\S+) not found",
+)
+def reads_from_its_own_folder(case: Case, match: Match[str]) -> Remedy | None:
+    if posixpath.normpath(first(match)) not in case.survey.repository:
+        return None
+    sentence = f"The code opens {first(match)} from the repository's folder, so calls run there."
+    return Remedy(replace(case.recipe, run_in_repository=True), sentence)
+
+
+@rule(
+    RUNNING,
+    r"""(?:No such file|does not exist|not found|Unable to open).*/site-packages/([^\s'"]+)|/site-packages/([^\s'"]+).? (?:not found|does not exist)""",
+)
+def data_left_out(case: Case, match: Match[str]) -> Remedy | None:
+    name = posixpath.normpath(first(match))
+    roots = [root for root in case.survey.roots if posixpath.join(root, name) in case.survey.repository]
+    if not roots or case.survey.compiled:
+        return None
+    sentence = f"The packaging leaves out {name}, so the code is used where it lies, beside its data."
+    return Remedy(case.recipe.adding(paths=roots[:1]), sentence)
+
+
+@rule(RUNNING, r"^NameError: name '(\w+)' is not defined")
+def optional_import_is_needed(case: Case, match: Match[str]) -> Remedy | None:
+    for name in case.use.files:
+        for node in ast.walk(parsed(case.survey.repository.code(name)) or ast.Module([], [])):
+            if isinstance(node, ast.Import | ast.ImportFrom) and match[1] in (a.asname or a.name for a in node.names):
+                wanted = known_distribution(imported_modules([node])[0])
+                if wanted and wanted not in _installed(case):
+                    sentence = f"The code treats {wanted} as optional, but this call needs it."
+                    return Remedy(case.recipe.adding(requirements=[wanted]), sentence)
+    return None

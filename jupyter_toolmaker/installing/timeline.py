@@ -1,0 +1,76 @@
+"""Which Python goes with which day's packages."""
+
+import ast
+import datetime
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from ..core.recipe import Recipe
+
+# The day from which the common scientific packages all had wheels for each Python.
+ERAS = {
+    "3.6": "2017-07-01",
+    "3.7": "2019-01-01",
+    "3.8": "2020-06-01",
+    "3.9": "2021-06-01",
+    "3.10": "2022-06-01",
+    "3.11": "2023-06-01",
+    "3.12": "2024-06-01",
+    "3.13": "2025-06-01",
+    "3.14": "2026-06-01",
+}
+PYTHONS = tuple(ERAS)
+_NEWER_LIBRARY = {
+    "3.7": r"capture_output|\btext=True|dataclasses|fromisoformat",
+    "3.8": r"math\.(prod|comb|dist)\b|cached_property|statistics\.fmean|shlex\.join|missing_ok|importlib\.metadata",
+    "3.9": r"\.remove(prefix|suffix)\(|zoneinfo|functools\.cache\b",
+    "3.10": r"itertools\.pairwise|\bzip\(.*strict=",
+    "3.11": r"tomllib",
+}
+
+
+def minor(python: str) -> int:
+    major, number = python.split(".")[:2]
+    return int(number) if major == "3" else 0
+
+
+def today() -> str:
+    return datetime.datetime.now(datetime.UTC).date().isoformat()
+
+
+def shifted(date: str | None, days: int) -> str:
+    return (datetime.date.fromisoformat(date or today()) + datetime.timedelta(days)).isoformat()
+
+
+def narrowed(pythons: Sequence[str], wanted: Iterable[str]) -> Sequence[str]:
+    """Those that are also wanted. A wish that no candidate meets gives way to the earlier ones."""
+    wanted = set(wanted)
+    return [python for python in pythons if python in wanted] or pythons
+
+
+def able_to_run(code: str) -> list[str]:
+    """The Pythons that have the syntax and the standard library that `code` uses."""
+    oldest = max((minor(python) for python, use in _NEWER_LIBRARY.items() if re.search(use, code)), default=0)
+    oldest = max(oldest, 8 if re.search(r"""f["'][^\n]*\{[^{}\n]*[^=!<>]=(![rs])?[:}]""", code) else 0)
+    for python in PYTHONS:
+        try:
+            ast.parse(code, feature_version=(3, max(minor(python), 7)))
+        except (SyntaxError, ValueError):
+            continue
+        return [later for later in PYTHONS if minor(later) >= max(minor(python), oldest)]
+    return []
+
+
+def at(recipe: Recipe, date: str | None, pythons: Sequence[str]) -> Recipe:
+    """The recipe moved to `date`, on the newest of `pythons` that had its wheels by then."""
+    eras = {python: ERAS.get(f"3.{minor(python)}", today()) for python in pythons}
+    python = next((p for p in reversed(pythons) if eras[p] <= (date or today())), pythons[0])
+    date = max(date or today(), eras[python])
+    date = None if date >= today() else date
+    return replace(recipe, python=python, date=date, conda_date=recipe.conda_date and date)
+
+
+def described(recipe: Recipe) -> str:
+    return f"Python {recipe.python} with the packages of {recipe.date or 'today'}"

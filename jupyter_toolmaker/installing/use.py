@@ -1,0 +1,41 @@
+"""What a tool's code reaches: which of the source's files, and which outside packages."""
+
+import ast
+import posixpath
+import re
+from dataclasses import dataclass
+
+from ..core.spec.names import imported_modules
+from .knowledge import GIANTS, STANDARD, known_distribution
+from .repository import SIDELINE
+from .survey import Survey
+
+
+@dataclass(frozen=True)
+class Use:
+    files: list[str]  # of the source
+    paths: list[str]
+    distributions: list[str]
+
+
+def use_of(survey: Survey, code: str | None) -> Use:
+    """With no code yet, the source's own packages stand for it, or all its scripts if it has no packaging."""
+    repository, paths = survey.repository, survey.roots
+    everything = [name for name in repository.matching(r"[^/]+\.(py|ipynb)") if not name.endswith("setup.py")]
+    if code is not None:
+        imports = imported_modules(ast.parse(code).body, optional=True)  # the examples may not reach every branch
+        named = set(re.findall(r"([\w.-]+\.(?:py|ipynb))\b", code))
+        scripts = [name for name in everything if posixpath.basename(name) in named]
+    elif survey.packaging:
+        imports, scripts = survey.packages, []
+    else:
+        imports, scripts = [], [name for name in everything if not SIDELINE.search(name)][:200] or everything[:50]
+    tops = {name.partition(".")[0] for name in imports if not known_distribution(name)} - STANDARD
+    homes = [repository.homes(top) for top in sorted(tops)]
+    paths = list(dict.fromkeys([*paths, *(found[0] for found in homes if found and not set(found) & set(paths))]))
+    files, outside = repository.reach(imports, scripts, paths)
+    wanted = list(dict.fromkeys(filter(None, map(known_distribution, outside))))
+    if code is None and not survey.packaging:
+        texts = [repository.code(name) for name in scripts]
+        wanted = [d for d in wanted if d not in GIANTS or sum(d in text for text in texts) * 4 >= len(texts)]
+    return Use(files, paths, wanted)

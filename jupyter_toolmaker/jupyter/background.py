@@ -1,0 +1,59 @@
+"""`--background`: a make in a process of its own, shown and defined in the kernel as it goes."""
+
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextvars import copy_context
+from typing import Any
+
+from ..core.child_process import Child
+from ..core.events import Entry
+from ..display.live import LiveDisplay
+from ..errors import ToolmakerError
+from ..making.request import MakeRequest
+from ..tool import Tool
+from . import background_process
+from .progress_widget import Progress
+from .variables import Variables
+
+
+class BackgroundMake:
+    def __init__(
+        self, request: MakeRequest, namespace: Mapping[str, Any], live: LiveDisplay, define: Callable[[Tool], Tool]
+    ) -> None:
+        self._request, self._live, self._define = request, live, define
+        texts = (request.body.spec.text, request.body.code or "", *request.options.stand_in)
+        variables = Variables.mentioned("\n".join(texts), namespace)
+        message = request.source, request.body, request.options, variables, sys.path
+        self._child = Child(background_process.main, pickle.dumps(message), request.settings)
+        self._progress = Progress(self.stop)
+        self.show_progress()
+        live.draw()
+        self.running = True
+        threading.Thread(target=copy_context().run, args=(self._follow,), daemon=True).start()
+
+    def show_progress(self) -> None:
+        self._progress.show()
+
+    def stop(self) -> None:
+        self._child.stop()
+
+    def _hear(self, entry: Entry) -> None:
+        self._live(entry)
+        self._progress.follow(self._live.trajectory)
+
+    def _follow(self) -> None:
+        request, report, tool = self._request, self._child.follow(self._hear), None
+        self.running = False
+        outcome = report.error + " Run the cell again to resume." * report.stopped
+        try:
+            if report.result:
+                tool = self._define(
+                    Tool(request.toolbox.read(report.result), request.settings, request.options.sandbox)
+                )
+                outcome = f"{tool.record.name} is ready."
+        except ToolmakerError as error:
+            outcome = str(error)
+        self._live.close(tool.record if tool else None)
+        self._progress.end(outcome)

@@ -1,0 +1,131 @@
+"""Running what a `%%maketool` or `%%solve` cell asks for, and defining the result in the kernel."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import Image, display
+
+from ..core.events import Listener, Offer
+from ..core.options import Options
+from ..core.render.text import offer_text
+from ..core.settings import settings_here
+from ..core.shell import in_kernel
+from ..display.consent import ask_the_user
+from ..display.live import LiveDisplay, ShowProgress
+from ..errors import MakeError
+from ..making.entry import find_or_make
+from ..making.request import MakeRequest, new_request
+from ..making.reuse import existing
+from ..tool import Tool
+from ..toolbox.pins import pins_here
+from ..toolbox.store import writable
+
+if TYPE_CHECKING:
+    from .background import BackgroundMake
+
+
+_MOST_FIGURES = 6
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        # IPython prints this in place of our frames.
+        vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: run the cell again to resume."]
+        raise
+
+
+class CellRunner:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self._shell = shell
+        self._running: dict[str, BackgroundMake] = {}
+        self._anchored = ""  # the last request whose make was offered as cells
+
+    def _message(self) -> dict[str, Any]:
+        kernel = getattr(self._shell, "kernel", None)
+        return dict(kernel.get_parent("shell")) if kernel else {}
+
+    def _display(self) -> LiveDisplay:
+        """A cell has one section below it, so its further makes show in its output."""
+        message = self._message()
+        identity, cell = message.get("header", {}).get("msg_id", ""), message.get("metadata", {}).get("cellId", "")
+        first, self._anchored = identity != self._anchored, identity
+        return LiveDisplay(str(cell) if first else "")
+
+    def _define(self, tool: Tool) -> Tool:
+        self._shell.push({tool.record.name: tool})
+        return tool
+
+    def _make(self, request: MakeRequest, on_event: Listener) -> Tool:
+        record = find_or_make(request, self._shell.user_ns, on_event, ask_the_user, pin=True)
+        return self._define(Tool(record, request.settings, request.options.sandbox))
+
+    def make(
+        self, source: str | None, body: str | Path, options: Options, implementation: str | None, background: bool
+    ) -> None:
+        request = new_request(source, body, options, settings_here(), implementation)
+        if not in_kernel():
+            display(self._make(request, ShowProgress()))
+            return
+        # papermill and nbclient allow no input, and there the next cell needs the tool.
+        if background and self._message().get("content", {}).get("allow_stdin") and self._sent_off(request):
+            return
+        live, tool = self._display(), None
+        try:
+            with _resumable():
+                tool = self._make(request, live)
+        finally:
+            live.close(tool.record if tool else None)
+
+    def suggest(self, source: str | None, focus: str | Path, options: Options) -> None:
+        from ..making.discovery.suggesting import suggest
+
+        self._offer(lambda on_event: [s.offer for s in suggest(source, focus, options, settings_here(), on_event)])
+
+    def _offer(self, work: Callable[[Listener], list[Offer]]) -> None:
+        if not in_kernel():
+            print("\n".join(map(offer_text, work(ShowProgress()))), end="")
+            return
+        live, offers = self._display(), []
+        try:
+            with _resumable():
+                offers = work(live)
+        finally:
+            live.close(offers=offers)
+
+    def solve(self, question: str, options: Options, variable: str | None) -> None:
+        from ..solving.solve import solve_question
+
+        def work(on_event: Listener) -> list[Offer]:
+            solution = solve_question(question, options, self._shell.user_ns, on_event, ask_the_user, pin=True)
+            self._shell.push({variable: solution} if variable else {})
+            for figure in [file for file in solution.files if file.suffix == ".png" and in_kernel()][:_MOST_FIGURES]:
+                display(Image(figure.read_bytes(), format="png"))
+            return [solution.offer]
+
+        self._offer(work)
+
+    def _sent_off(self, request: MakeRequest) -> bool:
+        """False if the tool is already made, since Run All then needs it before the next cell."""
+        settings = request.settings
+        self._running = {identity: make for identity, make in self._running.items() if make.running}
+        if request.identity in self._running:
+            self._running[request.identity].show_progress()
+            return True
+        with writable(settings):
+            if existing(request, pins_here(settings)):
+                return False
+        from .background import BackgroundMake  # ipywidgets is slow to import, and Run All never needs it
+
+        try:
+            self._running[request.identity] = BackgroundMake(
+                request, self._shell.user_ns, self._display(), self._define
+            )
+        except OSError as error:
+            raise MakeError(f"No process could be started ({error}). Run the cell without --background.") from None
+        return True

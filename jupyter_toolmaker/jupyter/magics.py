@@ -1,0 +1,137 @@
+"""`%%maketool`, `%%solve`, `%usetool` and `%tools`. The rest of the package is imported when one of them first runs."""
+
+import re
+import shlex
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
+from IPython.display import display
+
+from ..errors import SpecError
+
+if TYPE_CHECKING:
+    from .cell_runner import CellRunner
+
+
+def mend_cell(lines: list[str]) -> list[str]:
+    """Hand the cell over as it was typed.
+
+    IPython would refuse a comment above the magic or nothing below it, and strip the `>>>` from a body of examples.
+    """
+    start = next((n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")), 0)
+    if not (magic := lines and re.match(r"\s*%%(maketool|solve)(\s.*|$)", lines[start])):
+        return lines
+    body = "".join(lines[start + 1 :]) or "\n"
+    return [f"get_ipython().run_cell_magic({magic[1]!r}, {magic[2].strip()!r}, {body!r})\n"]
+
+
+def _words(line: str) -> list[str]:
+    try:
+        return shlex.split(re.sub(r"""\s+#\s[^"']*$""", "", line))
+    except ValueError as error:
+        raise SpecError(f"The magic's line cannot be read ({error}). Check its quotes.") from None
+
+
+@magics_class
+class ToolMagics(Magics):
+    shell: InteractiveShell
+
+    @cached_property
+    def _cells(self) -> "CellRunner":
+        from .cell_runner import CellRunner
+
+        return CellRunner(self.shell)
+
+    def _inject(self, tool: Any) -> None:
+        self.shell.push({tool.record.name: tool})
+        display(tool)
+
+    @line_cell_magic
+    def maketool(self, line: str, cell: str | None = None) -> None:
+        """Make a tool from a repository, and define it in this kernel.
+
+            %%maketool SOURCE [OPTIONS]
+            a stub, plain words, a task in YAML, or a function with a body
+
+            %maketool SOURCE --wrap pkg.module.function
+            %maketool SOURCE --suggest
+            %maketool task.yaml
+
+        SOURCE is a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION. Without it, one is searched for.
+        `%maketool --help` lists the options.
+        """
+        from ..core.flags import Parser, add_make_flags, options_from
+
+        parser = Parser(prog="%maketool", allow_abbrev=False, add_help=False)
+        parser.add_argument("source", nargs="?", metavar="SOURCE")
+        parser.add_argument("-h", "--help", action="store_true", help="show this")
+        parser.add_argument("--implementation", metavar="FILE.py", help="your own code for a task or a stub")
+        parser.add_argument("--background", action="store_true", help="keep the kernel free while the tool is made")
+        add_make_flags(parser)
+        given = parser.parse_args(_words(line))
+        if given.help:
+            print(parser.format_help())
+            return
+        source: str | None = given.source
+        body: str | Path = cell or ""
+        if source and not str(body).strip() and source.lower().endswith((".yaml", ".yml")):
+            body, source = Path(source), None
+        if given.suggest:
+            self._cells.suggest(source, body, options_from(given))
+        else:
+            self._cells.make(source, body, options_from(given), given.implementation, given.background)
+
+    @line_cell_magic
+    def solve(self, line: str, cell: str | None = None) -> None:
+        """Answer a question with the toolbox, making the tools that it lacks.
+
+            %%solve [OPTIONS]
+            A question in plain words, which may name variables of this kernel and files.
+
+        It ends with code that computes the answer with no model. `%solve --help` lists the options.
+        """
+        from ..core.flags import Parser, add_solve_flags, options_from
+
+        parser = Parser(prog="%solve", allow_abbrev=False, add_help=False)
+        parser.add_argument("question", nargs="*", metavar="QUESTION", help="better written below the magic")
+        parser.add_argument("-h", "--help", action="store_true", help="show this")
+        parser.add_argument("--as", dest="variable", metavar="NAME", help="keep the Solution in this variable")
+        add_solve_flags(parser)
+        given = parser.parse_intermixed_args(_words(line))
+        if given.help:
+            print(parser.format_help())
+        elif given.variable and not given.variable.isidentifier():
+            raise SpecError(f"--as {given.variable} is not a valid Python name. Use letters, digits and underscores.")
+        else:
+            self._cells.solve(f"{' '.join(given.question)}\n{cell or ''}", options_from(given), given.variable)
+
+    @line_magic
+    def usetool(self, line: str) -> None:
+        """Define stored tools in this kernel: %usetool NAME[@VERSION] ..."""
+        from ..api import load
+
+        if not _words(line):
+            raise SpecError("Name a tool: %usetool NAME. `%tools` lists them.")
+        for name in _words(line):
+            self._inject(load(name))
+
+    @no_var_expand
+    @line_magic
+    def tools(self, line: str) -> None:
+        """List the toolbox, or the tools nearest to some words: %tools [QUERY]"""
+        from ..api import search_tools
+        from ..core.render.html import table_html
+        from ..core.render.text import table_text
+
+        records = search_tools(line.replace('"', " ").replace("'", " "))
+        text = table_text(records, line)
+        display({"text/plain": text} | ({"text/html": table_html(records)} if records else {}), raw=True)
+
+
+def register(shell: InteractiveShell) -> None:
+    shell.register_magics(ToolMagics)
+    if mend_cell not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.insert(0, mend_cell)

@@ -1,0 +1,42 @@
+"""The panel's long work. A process of its own holds the sandbox and the result, so the server holds neither."""
+
+import asyncio
+import pkgutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from anyio.to_thread import run_sync
+
+from ...core.child_process import PRINTED, Child
+from ...core.events import Listener
+from ...core.record import Record
+from ...core.settings import Toolmaker, current_settings
+from ...core.texts import printable
+
+_PATIENCE = 5  # seconds for a stopped child to close its sandbox
+
+Work = Callable[[Record, Toolmaker, Any], dict[str, Any]]
+
+
+async def in_child(
+    work: Work, settings: Toolmaker, record: Record, form: object, folder: Path, abandoned: asyncio.Event
+) -> dict[str, Any]:
+    child = Child(main, msgspec.json.encode([f"{work.__module__}:{work.__name__}", record, form]), settings, folder)
+    # Not in one of the loop's own few threads, which the panel's other requests need.
+    ended, gone = asyncio.ensure_future(run_sync(child.follow)), asyncio.ensure_future(abandoned.wait())
+    await asyncio.wait([ended, gone], return_when=asyncio.FIRST_COMPLETED)
+    gone.cancel()
+    for end in (child.stop, child.kill):
+        if not ended.done():
+            end()
+            await asyncio.wait([ended], timeout=_PATIENCE)
+    report = await ended
+    return dict(report.result or {"error": printable(report.error)[:PRINTED]}, printed=printable(report.printed))
+
+
+def main(message: bytes, _: Listener) -> dict[str, Any]:
+    name, record, form = msgspec.json.decode(message, type=tuple[str, Record, Any])
+    work: Work = pkgutil.resolve_name(name)
+    return work(record, current_settings(), form)

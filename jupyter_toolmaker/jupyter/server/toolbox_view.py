@@ -1,0 +1,98 @@
+"""The toolbox as the panel shows it."""
+
+from typing import Any
+
+import msgspec
+import yaml
+
+from ...core.journal import read_journal
+from ...core.record import Record
+from ...core.render.cells import story
+from ...core.render.examples import example_call
+from ...core.render.markdown import fenced
+from ...core.render.text import facts, headline
+from ...core.render.trajectory import Trajectory
+from ...core.settings import Toolmaker
+from ...core.texts import printable
+from ...display.forms import fields
+from ...errors import ArgumentError
+from ...toolbox.catalog import Listing
+from ...toolbox.search.finder import Finder
+from .disk import disk_use
+
+
+def _row(label: Listing) -> dict[str, Any]:
+    return {
+        "name": label.name,
+        "version": label.version,
+        "created": label.created,
+        "summary": label.summary,
+        "source": label.source,
+        "doc": printable(label.doc[:2000]),
+        "shared": str(label.toolbox.home) if label.shared else "",
+    }
+
+
+class ToolboxView:
+    def __init__(self, settings: Toolmaker) -> None:
+        self._settings, self._finder = settings, Finder(settings)
+        self._shelves = self._finder.catalog
+        self.toolbox = self._shelves.own
+
+    def stamp(self) -> str:
+        """Changes whenever the listing would, and costs the same however many tools there are."""
+        return self._shelves.stamp()
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [_row(label) for label in self._shelves.current().values()]
+
+    def search(self, query: str) -> list[str]:
+        """The names, best first. Someone is typing, so little time goes on tools that are new to the search."""
+        return [label.name for label in self._finder.search(query, seconds=0.5)]
+
+    def remove(self, reference: str) -> list[str]:
+        label = self._shelves.current().get(reference.partition("@")[0])
+        if label and label.shared:
+            raise ArgumentError(
+                f"`{label.name}` is in {label.toolbox.home}, which is shared. Ask its owner to remove it."
+            )
+        return self.toolbox.remove(reference)
+
+    def record(self, reference: str) -> Record:
+        """The tool, for a call."""
+        return self._shelves.callable(reference)
+
+    def detail(self, reference: str) -> dict[str, Any]:
+        toolbox, record = self._shelves.get(reference)
+        label, named = self._shelves.label(toolbox, record.version), self._shelves.current().get(record.name)
+        current, source = named.version if named else "", record.lock.source
+        versions = [_row(other) for other in self._shelves.versions(toolbox) if other.name == record.name]
+        journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
+        recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
+        packages = "\n".join(f"{package.name}=={package.version}" for package in record.lock.pypi)
+        origin = {"Source": source.location, "Commit" if source.kind == "git" else "SHA-256": source.revision} if source else {}  # fmt: skip
+        origin |= {"Source": str(source)} if source and source.kind == "pypi" else {}
+        origin |= {"Folder": source.subdir} if source and source.subdir else {}
+        origin |= {"Shared from": str(toolbox.home)} if label.shared else {}
+        return _row(label) | {
+            "doc": printable(record.spec.doc),
+            "signature": headline(record),
+            "current": record.version == current,
+            "facts": origin | {name: text for name, text in facts(record).items() if name not in origin},
+            "evidence": msgspec.to_builtins(record.evidence),
+            "versions": [
+                {"version": row["version"], "created": row["created"], "current": row["version"] == current}
+                for row in sorted(versions, key=lambda row: row["created"], reverse=True)
+            ],
+            "code": "\n\n".join([fenced(record.code, "python"), fenced(record.patch[:50_000], "diff")]),
+            "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(packages)]),
+            "trajectory": story(Trajectory.of(journal))["cells"],
+            "call": example_call(record),
+            "fields": msgspec.to_builtins(fields(record)),
+        }
+
+    def disk(self, reference: str) -> list[dict[str, Any]]:
+        toolbox, record = self._shelves.get(reference)
+        key = record.lock.key
+        users = {label.name for label in self._shelves.versions(toolbox) if label.environment == key}
+        return [vars(part) for part in disk_use(self._settings, record, len(users - {record.name}))]

@@ -1,0 +1,132 @@
+"""A conversation in which the model looks around until it decides something."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from ...errors import ContextError, ModelError
+from ...models.client import ModelClient
+from ...models.interface import ActionCall, Message, Reply
+from .actions import Action, Look, name_of_action, schema
+from .prompting import clipped
+
+_PATIENCE = 4  # replies in a row that get nowhere
+_CHARACTERS_A_TOKEN = 3
+_SMALLEST_WINDOW = 3500  # below this, the instructions and the actions leave no room for the task
+
+
+def _size(messages: Sequence[Message]) -> int:
+    return len(json.dumps(messages, ensure_ascii=False))
+
+
+def fitted(messages: list[Message], room: int) -> list[Message]:
+    """Within `room` characters: old answers shrink, then old turns go, and last the long texts are cut."""
+    messages = [dict(message) for message in messages]
+    for message in messages[2:-2]:
+        if _size(messages) > room and message["role"] == "tool":
+            message["content"] = clipped(message["content"], 400)
+    turns = [number for number, message in enumerate(messages) if message["role"] == "assistant"]
+    start = next((n for n in turns if _size(messages[:2] + messages[n:]) <= room), turns[-1] if turns else 2)
+    messages = messages[:2] + messages[start:]
+    for _ in range(60):
+        if _size(messages) > room:
+            longest = max(messages[1:], key=lambda message: len(message["content"]))
+            text = longest["content"]
+            # The task begins with the stub and ends with the map, which is the part that can be done without.
+            longest["content"] = (
+                text[: len(text) * 9 // 10] if longest is messages[1] else clipped(text, len(text) * 3 // 4)
+            )
+    return messages
+
+
+class Conversation:
+    def __init__(
+        self,
+        client: ModelClient,
+        purpose: str,
+        system: str,
+        task: str,
+        actions: Sequence[type[Action]],
+        figures: Sequence[bytes] = (),
+    ) -> None:
+        self._counsel, self._purpose, self._figures = client, purpose, figures
+        self._messages: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+        self._kinds = {name_of_action(kind): kind for kind in actions}
+        self._tools = [schema(kind) for kind in actions]
+        self._waiting = ""  # the call whose answer is what came of the decision
+
+    def decide(self, look: Callable[[Action], str] | None = None) -> Action:
+        """Carry out the model's looking, until it calls one of the other actions."""
+        stuck, seen = 0, Counter[tuple[Action, str]]()
+        while stuck < _PATIENCE:
+            reply, decision, useful = self._ask(), None, False
+            if not reply.calls:
+                self._messages.append(
+                    {"role": "user", "content": f"Answer by calling one of: {', '.join(self._kinds)}."}
+                )
+            for call in reply.calls:
+                action = self._understood(call)
+                if isinstance(action, str) or decision:
+                    self._answer(
+                        call.id, action if isinstance(action, str) else "Not run: it came after your decision."
+                    )
+                elif isinstance(action, Look) and look:
+                    answer = look(action)
+                    seen[action, answer] += 1
+                    repeated = seen[action, answer] > 1
+                    useful |= not repeated
+                    self._answer(
+                        call.id, answer + "\n[You did this before, with the same result. Do something else.]" * repeated
+                    )
+                else:
+                    decision, self._waiting = action, call.id
+            if decision:
+                return decision
+            stuck = 0 if useful else stuck + 1
+        raise ModelError(
+            f"{self._counsel.model.name} gave {_PATIENCE} replies in a row that were malformed or only repeated "
+            "themselves. Use a stronger model, or give a --hint.",
+            passing=False,
+        )
+
+    def tell(self, outcome: str) -> None:
+        """Say what came of the last decision."""
+        self._answer(self._waiting, outcome)
+
+    def _answer(self, call: str, text: str) -> None:
+        self._messages.append({"role": "tool", "tool_call_id": call, "content": text})
+
+    def _understood(self, call: ActionCall) -> Action | str:
+        if call.name not in self._kinds:
+            return f"There is no action `{call.name}`. Use one of: {', '.join(self._kinds)}."
+        try:
+            return msgspec.convert(
+                _without_nulls(json.loads(call.arguments or "{}")), self._kinds[call.name], strict=False
+            )
+        except (ValueError, msgspec.ValidationError) as error:
+            return f"The arguments are malformed: {error}. Call it again."
+
+    def _ask(self) -> Reply:
+        while True:
+            room = self._counsel.window * _CHARACTERS_A_TOKEN - _size(self._tools)
+            # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
+            if _size(self._messages) > room:
+                self._messages = fitted(self._messages, room * 4 // 5)
+            messages = self._messages
+            try:
+                reply = self._counsel.ask(self._purpose, messages, self._tools, self._figures)
+                break
+            except ContextError:
+                # The real window is smaller than the setting says.
+                self._counsel.window = (_size(messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
+                if self._counsel.window < _SMALLEST_WINDOW:
+                    raise
+        self._messages.append(reply.as_message())
+        return reply
+
+
+def _without_nulls(value: object) -> object:
+    """Models often write null for a field that they mean to leave out."""
+    return {k: _without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value

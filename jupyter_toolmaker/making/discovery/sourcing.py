@@ -1,0 +1,93 @@
+"""Making a tool whose source nobody has named: from each candidate in turn, until one gives it."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...core.events import Confirm, Finished, Listener, Note
+from ...core.lock import digest
+from ...core.record import Record, Spec
+from ...core.render.text import CHECK_MARKS
+from ...errors import DownloadError, InstallError, MakeError, ModelError, SourceError
+from ...models.client import connect
+from ...sandbox.environments.file_locks import request_lock
+from ...sandbox.selection import choose_backend
+from ..pipeline import get_ready, make_new
+from ..request import MakeRequest
+from ..reuse import existing
+from .agent_run import AgentRun, NoConsent, agent_run
+from .source_search import addresses_in, find_sources
+
+
+def _consented(run: AgentRun, source: str) -> bool:
+    agreed = run.options.yes or run.confirm(f"Install {source} in a sandbox?")
+    if agreed is None:
+        raise NoConsent(
+            f"The search chose {source}, which you did not name, and nobody is there to ask. "
+            "Add --yes to consent in advance, or name that source yourself. The model's replies so far are kept."
+        )
+    how = "You consented in advance to" if run.options.yes else "You consented to" if agreed else "You declined"
+    run.emit(Note(f"{how} {source}"))
+    return agreed
+
+
+def make_from_any(
+    run: AgentRun,
+    request: MakeRequest,
+    sources: Sequence[str],
+    named: Sequence[str],
+    namespace: Mapping[str, Any],
+    words: str | None = None,
+) -> Record:
+    """The `named` sources are the user's own choice, and need no consent. An empty one is a plain script."""
+    failures = []
+    for source in sources:
+        attempt = dataclasses.replace(request, source=source)
+        if source and source not in named and not _consented(run, source):
+            failures.append(f"- {source}: the user declined it.")
+            continue
+        # A script for `%%maketool` is the very order whose lock the caller holds.
+        held = not source and words is None
+        try:
+            with nullcontext() if held else request_lock(request.settings, attempt.identity):
+                record = existing(attempt, None) or make_new(attempt, namespace, run.follow, run.budget, words)
+        except (SourceError, DownloadError, InstallError, MakeError) as error:
+            reason = str(error).partition("\n")[0]
+            failures.append(f"- {source or 'a plain script'}: {reason}")
+            run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
+        else:
+            request.select(record)
+            checks = (f"{CHECK_MARKS[c.status]} {c.name}: {' '.join(c.detail.split())[:90]}" for c in record.evidence)
+            run.emit(Note(f"{record.name}@{record.version} is in the toolbox", "\n".join(checks)))
+            return record
+    raise MakeError("\n".join(["No candidate gave the tool.", *failures, "Name a source, or give a --hint."]))
+
+
+def _need(spec: Spec) -> str:
+    """What is wanted, without the examples, since those hold her values."""
+    return spec.text if spec.form == "words" else f"{spec.name}: {spec.doc.partition('>>>')[0].strip()}"
+
+
+def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event: Listener, confirm: Confirm) -> Record:
+    """`make_new` for an order with neither a source nor code."""
+    settings, options, spec = request.settings, request.options, request.body.spec
+    if not settings.model:
+        raise ModelError(
+            "No source is given, and searching for one needs a model. Name a git URL, a folder, an archive or "
+            "pypi:NAME==VERSION, or write the function's body, or set TOOLMAKER_MODEL."
+        )
+    get_ready(request, namespace)  # whatever is wrong with the cell is said before a search is paid for
+    choose_backend(settings, options.sandbox)
+    need = "\n".join(filter(None, [_need(spec), options.hint]))
+    named, identity = addresses_in(f"{need} {options.paper or ''}"), digest("search", request.identity)
+    name = options.name or spec.name or "search"
+    with agent_run(identity, name, spec.text, settings, options, connect(settings), on_event, confirm) as run:
+        sources = [candidate.source for candidate in find_sources(run, need, named)]
+        record = make_from_any(run, request, sources, named, namespace)
+        # The cell as it was written now stands for this tool, so running it again searches nothing.
+        request.select(replace(record, key=request.key(None)))
+        run.emit(Finished(record.name, record.version))
+    return record

@@ -1,0 +1,92 @@
+"""Whether a run kept the spec's promises: its examples' answers, its result's type, and its files."""
+
+import doctest
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...calling.mount_paths import transformed
+from ...core.record import Check, Example, Spec
+from ...core.render.summaries import summary
+from ...core.spec.annotations import fits
+from .cases import Cases
+from .formats import opens
+
+_FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+NO_EXAMPLE = "no example calls the tool"
+
+
+@dataclass(frozen=True)
+class Observed:
+    """One call that the examples made. Its paths are under /mount; `arguments` is None if they were not plain data."""
+
+    arguments: dict[str, Any] | None
+    result: Any
+
+
+def _mismatch(example: Example, outcome: dict[str, Any]) -> str | None:
+    error = outcome["error"]
+    got = f"{error['kind']}: {error['message']}" if error else outcome["printed"]
+    want = example.raises or example.want
+    got = error["kind"] if error and ":" not in want else got
+    kind, colon, message = want.partition(":")
+    want = kind.rpartition(".")[2] + colon + message if example.raises else want
+    # An example with nothing below it shows how to call the tool, and expects no particular answer.
+    if not want or doctest.OutputChecker().check_output(f"{want}\n", f"{got.rstrip()}\n", _FLAGS):
+        return None
+    return f">>> {example.source}\nexpected: {want}\ngot: {got.strip()[:2000] or 'nothing'}"
+
+
+def examples_hold(cases: Cases, outcomes: list[dict[str, Any]]) -> Check:
+    wrong = list(filter(None, map(_mismatch, cases.examples, outcomes)))
+    stated = sum(bool(example.want) for example in cases.examples)
+    if wrong:
+        return Check("examples", "failed", "\n".join(wrong))
+    return Check("examples", "passed", f"{len(cases.examples)} ran, {stated or 'none'} of them with an expected answer")
+
+
+def result_as_declared(spec: Spec, calls: list[Observed]) -> Check:
+    if not calls or not spec.returns or spec.form == "wrap":
+        return Check("result", "not applicable", "no return type is declared" if calls else NO_EXAMPLE)
+    problems = []
+    for result in (call.result for call in calls):
+        if not fits(result, spec.returns):
+            problems.append(f"the result is {type(result).__name__}, not {spec.returns}")
+            continue
+        for key in spec.fields:
+            if key.name not in result:
+                problems.append(f"the key `{key.name}` is missing")
+            elif not fits(result[key.name], key.type):
+                problems.append(f"`{key.name}` is {summary(result[key.name], 60)}, not {key.type}")
+    return Check(
+        "result",
+        "failed" if problems else "passed",
+        "; ".join(dict.fromkeys(problems)) or f"is {spec.returns} as declared",
+    )
+
+
+def _output_paths(value: Any) -> list[str]:
+    found: list[str] = []
+    transformed(value, lambda text: found.append(os.fspath(text)))
+    return [
+        os.path.normpath(text).removeprefix("/mount/output/") for text in found if text.startswith("/mount/output/")
+    ]
+
+
+def files_open(spec: Spec, calls: list[Observed], folder: Path) -> Check:
+    outputs = [parameter.name for parameter in spec.parameters if parameter.role == "output"]
+    named = [[call.result, *((call.arguments or {}).get(name) for name in outputs)] for call in calls]
+    names = list(dict.fromkeys(_output_paths(named)))
+    if not names:
+        return Check("files", "not applicable", "none is promised")
+    written = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
+    missing = [os.path.basename(name) for name in names if not any(file.startswith(name) for file in written)]
+    broken = [os.path.basename(name) for name in written if not opens(folder / name)]
+    problems = [
+        *(f"{name} is missing or empty" for name in missing),
+        *(f"{name} is not what its name says" for name in broken),
+    ]
+    return Check(
+        "files", "failed" if problems else "passed", "; ".join(problems) or f"{len(written)} written and whole"
+    )

@@ -1,0 +1,127 @@
+"""All the checks on a candidate whose examples have run, within one budget of time."""
+
+import dataclasses
+import math
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...calling.calls import Function
+from ...core.events import reported
+from ...core.files import staging
+from ...core.record import Check, Spec
+from ...installing.outages import raise_if_outage
+from ...installing.repository import Repository
+from ...sandbox.context import RunContext
+from ...sandbox.environments.failure import Failure
+from ...sandbox.session import Session
+from .cases import Cases
+from .comparing import TOLERANCE, distance
+from .expectations import NO_EXAMPLE
+from .repository_use import repository_ran
+from .sensitivity import Probe, faults_in_the_text, file_hashes, responds
+from .trial import Trial, try_out
+from .warm_calls import warm_calls
+
+
+@dataclass(frozen=True)
+class Subject:
+    context: RunContext
+    spec: Spec
+    code: str
+    cases: Cases
+    names: set[str]
+    repository: Repository | None
+    worker: Callable[[], AbstractContextManager[Session]]
+    cold: bool | None = None  # as its record says, if it has one
+
+
+def spread(first: list[object], second: list[object]) -> float:
+    return max(map(distance, first, second), default=0.0) if len(first) == len(second) else math.inf
+
+
+def in_words(difference: float) -> str:
+    return "in more than their numbers" if math.isinf(difference) else f"by up to {difference:.2%}"
+
+
+def _repeatable(subject: Subject, trial: Trial, again: Trial) -> Check:
+    difference = spread([call.result for call in trial.calls], [call.result for call in again.calls])
+    if difference <= TOLERANCE:
+        return Check("repeatable", "passed", "two runs, in separate sandboxes, agree")
+    seeds = [
+        name
+        for call in trial.calls
+        for name, value in (call.arguments or {}).items()
+        if "seed" in name and value is not None
+    ]
+    if seeds:
+        return Check("repeatable", "failed", f"two runs with the same `{seeds[0]}` differ {in_words(difference)}")
+    return Check("repeatable", "inconclusive", f"the tool is stochastic: two runs differ {in_words(difference)}")
+
+
+def _with_warm_calls(subject: Subject, trial: Trial, probe: Probe, repeatable: Check) -> Check:
+    """If they differ from a fresh process, the trial and the probe are told to do without them."""
+    alike, seen = True, "each call is a fresh process"
+    if not subject.cold:
+        alike, seen = warm_calls(probe, stochastic=repeatable.status != "passed")
+    if not alike:
+        trial.cold, probe.function = True, dataclasses.replace(probe.function, cold=True)
+        if subject.cold is False:
+            return Check("repeatable", "failed", "warm calls differ from a fresh process: make it again with --rebuild")
+    return replace(repeatable, detail=f"{repeatable.detail}; {seen}") if seen else repeatable
+
+
+def _only_read(why: str) -> Check:
+    return Check("responds", "inconclusive", f"only the code was read, since {why}")
+
+
+def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check]:
+    budget = min(subject.context.settings.evidence_seconds, subject.context.seconds_left())
+    if not trial.calls or trial.seconds > budget:
+        why = (
+            f"not tried: one run takes {trial.seconds:.0f} s, more than TOOLMAKER_EVIDENCE_SECONDS"
+            if trial.calls
+            else NO_EXAMPLE
+        )
+        return Check("responds", "inconclusive", why), Check("repeatable", "inconclusive", why)
+    deadline = time.monotonic() + budget
+    with subject.worker() as worker:
+        try:
+            again = try_out(
+                worker, subject.spec, subject.code, subject.cases, subject.names, scratch / "again", quiet=True
+            )
+        except Failure as failure:
+            raise_if_outage(failure, subject.context.settings.cache_path)
+            repeatable = Check("repeatable", "failed", f"a second run fails: {failure}")
+            return Check("responds", "inconclusive", "not tried"), repeatable
+        repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
+        steady = repeatable.status == "passed"
+        if call.arguments is None:
+            return _only_read("its arguments are not plain data"), repeatable
+        # Files with a time in them differ from run to run, and several calls leave each other's.
+        stable = (
+            dict(file_hashes(trial.outputs).items() & file_hashes(again.outputs).items())
+            if len(trial.calls) == 1
+            else {}
+        )
+        function = Function(subject.spec.name, subject.spec, subject.code, bool(subject.cold), worker.network)
+        probe = Probe(
+            worker, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
+        )
+        repeatable = _with_warm_calls(subject, trial, probe, repeatable)
+        return responds(probe) if steady else _only_read("its result changes by itself"), repeatable
+
+
+def gather(subject: Subject, trial: Trial) -> list[Check]:
+    """Whether the repository ran, whether the result responds, and whether it repeats."""
+    context = subject.context
+    with staging(context.settings.cache_path / "outputs") as scratch, reported(context.emit, "Gathering evidence"):
+        response, repeatable = _by_running(subject, trial, scratch)
+    results, stochastic = [call.result for call in trial.calls], bool(trial.calls) and repeatable.status != "passed"
+    if faults := faults_in_the_text(subject.spec, subject.code, results, stochastic):
+        response = Check("responds", "failed", "; ".join(faults))
+    return [repository_ran(trial, subject.code, subject.repository), response, repeatable]

@@ -1,0 +1,166 @@
+"""One run of a candidate on its examples, from a clean snapshot, and what that run shows."""
+
+import ast
+import dataclasses
+import math
+import os
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...calling.copies import aliased
+from ...calling.delivery import Changes
+from ...calling.mount_paths import as_promised, changes_its_folder, fails_on_relative, promised, transformed
+from ...core.events import Output
+from ...core.record import Check, Example, Spec
+from ...core.spec.signature import bind, conversions
+from ...core.texts import masked
+from ...errors import ToolCrashed, ToolTimeout
+from ...sandbox.context import RunContext
+from ...sandbox.environments.activation import repository
+from ...sandbox.environments.failure import Failure, Stage
+from ...sandbox.guest.codec import packed
+from ...sandbox.session import Session
+from .cases import Cases
+from .expectations import Observed, examples_hold, files_open, result_as_declared
+
+
+@dataclass
+class Trial:
+    outputs: Path  # a copy of the files that it wrote
+    calls: list[Observed] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    printed: str = ""
+    seconds: float = 0.0
+    ran: list[tuple[str, str, int, str]] = field(default_factory=list)  # of the repository: kind, file, line, name
+    cases: Cases = field(default_factory=Cases)  # as they were run
+    cold: bool = False  # warm calls were then seen to differ from it
+
+    @property
+    def failed(self) -> list[Check]:
+        return [check for check in self.checks if check.status == "failed"]
+
+
+def ask(
+    worker: Session, request: dict[str, Any], stage: Stage, quiet: bool = False, seconds: float = math.inf
+) -> dict[str, Any]:
+    """A request during a make: its output is shown, and whatever goes wrong becomes a `Failure`."""
+    context = worker.context
+    seconds = min(seconds, context.settings.example_seconds, context.seconds_left())
+    try:
+        reply = worker.ask(request, None if quiet else lambda text: context.emit(Output(text)), seconds)
+    except (ToolCrashed, ToolTimeout) as error:
+        context.seconds_left()
+        advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." * (
+            isinstance(error, ToolTimeout) and seconds == context.settings.example_seconds
+        )
+        raise Failure(stage, str(error), headline=error.args[0].partition(" The next")[0] + advice) from None
+    if "error" in reply:
+        raise _shown(worker, stage, reply)
+    return reply
+
+
+def _shown(worker: Session, stage: Stage, reply: dict[str, Any]) -> Failure:
+    worker.context.emit(Output(str(reply["error"]["traceback"])))
+    return worker.failure(stage, reply)
+
+
+def check_imports(worker: Session, code: str) -> None:
+    """Load the code, and run the imports that its functions begin with."""
+    statements = []
+    for function in (node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)):
+        for node in function.body[bool(ast.get_docstring(function)) :]:
+            if not isinstance(node, ast.Import | ast.ImportFrom):
+                break  # What follows may depend on this line, as after sys.path.insert.
+            statements.append(ast.unparse(node))
+    ask(worker, {"operation": "imports", "code": code, "statements": statements}, "import")
+
+
+def _observed(worker: Session, spec: Spec, cases: Cases, call: dict[str, Any]) -> Observed:
+    layout = worker.layout
+    call = transformed(
+        call, lambda text: (str if isinstance(text, str) else Path)(as_promised(text, layout.input, layout.output))
+    )
+    try:
+        arguments = dict(bind(replace(spec, form="wrap"), call["args"], call["kwargs"]).arguments)
+    except (KeyError, TypeError):
+        arguments = None
+    return Observed(cases.as_stored(arguments), call["result"])
+
+
+def run_examples(
+    worker: Session, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool, seconds: float = math.inf
+) -> dict[str, Any]:
+    """The worker's reply, with an outcome for each of the cases' imports and then each source, and the `cases` as run."""
+    worker.grant(cases.mounts)
+    request = {
+        "operation": "examples", "code": code, "name": spec.name, "aliases": sorted(names), "loose": spec.form == "wrap",
+        "sources": cases.imports + cases.sources, "conversions": conversions(spec),
+        "root": "" if quiet else repository(worker.lock, worker.layout),
+    }  # fmt: skip
+    if worker.lock.run_in_repository or changes_its_folder(code):
+        cases = dataclasses.replace(cases, spelled={})
+    while True:
+        files = {"folders": cases.free_folders, "view": aliased(cases.aliases, worker.layout)}
+        reply = ask(
+            worker, request | files | {"variables": promised(cases.as_given(cases.variables))}, "call", quiet, seconds
+        )
+        errors = [outcome["error"] for outcome in reply["outcomes"] if outcome["error"]]
+        if not any(fails_on_relative(error, dict.fromkeys(cases.spelled.values(), True)) for error in errors):
+            return reply | {"cases": cases}
+        cases = dataclasses.replace(cases, spelled={})  # as a call would, it tries again with absolute paths
+
+
+def try_out(
+    worker: Session, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path, quiet: bool = False
+) -> Trial:
+    """Raises `Failure` if the code raised what no example expects. A `quiet` run is neither shown nor traced."""
+    trial, start = Trial(outputs), time.monotonic()
+    if not cases.examples:
+        check_imports(worker, code)
+        trial.checks = [Check("examples", "not applicable", "there are none, so only its imports were run")]
+        return trial
+    reply = run_examples(worker, spec, code, cases, names, quiet)
+    for example, outcome in zip(
+        [Example("", "")] * len(cases.imports) + cases.examples, reply["outcomes"], strict=True
+    ):
+        error = outcome["error"]
+        excused = error and cases.made_up and reply["calls"] and '"<tool>"' not in error["traceback"]
+        if error and not excused and error["kind"] != example.raises.partition(":")[0].rpartition(".")[2]:
+            raise _shown(worker, "call", reply | outcome)
+    trial.seconds, trial.printed, trial.ran = time.monotonic() - start, reply["log"], list(map(tuple, reply["ran"]))
+    if reply["wrote"]:
+        worker.collect(outputs, list(Changes.read(reply["wrote"]).files))
+    trial.cases = reply["cases"]
+    trial.calls = [_observed(worker, spec, trial.cases, call) for call in reply["calls"]]
+    holds = examples_hold(cases, reply["outcomes"][len(cases.imports) :])
+    trial.checks = [holds, result_as_declared(spec, trial.calls), files_open(spec, trial.calls, outputs)]
+    return trial
+
+
+def without_secrets(value: Any, context: RunContext) -> Any:
+    """A result or a check as it may be stored: a tool can return a variable that it was granted."""
+    if not context.secrets:
+        return value
+    if type(value) is list:
+        return [without_secrets(item, context) for item in value]
+    value = transformed(value, lambda text: masked(text, context.secrets) if isinstance(text, str) else text)
+    stored = packed({"value": value}).decode(errors="replace").replace("\0", "")  # numpy pads each letter
+    # It is in a key, a table or some bytes, where it cannot be replaced alone.
+    return value if masked(stored, context.secrets) == stored else "[withheld, since it holds a granted variable]"
+
+
+def with_learnt_outputs(spec: Spec, trial: Trial) -> Spec:
+    """A parameter that named a file which the examples then wrote is an output, whatever it is called."""
+
+    def written(value: object) -> bool:
+        name = os.fspath(value).removeprefix("/mount/output/") if isinstance(value, str | Path) else "/"
+        return not name.startswith(("/", "..")) and os.path.isfile(trial.outputs / name)
+
+    outputs = {name for call in trial.calls for name, value in (call.arguments or {}).items() if written(value)}
+    return replace(
+        spec, parameters=tuple(replace(p, role="output") if p.name in outputs else p for p in spec.parameters)
+    )

@@ -1,0 +1,101 @@
+"""What the user asks for: a source, a body and options."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..core.events import Emit
+from ..core.lock import Source, digest
+from ..core.network import without_credentials
+from ..core.options import Options
+from ..core.record import Record
+from ..core.settings import Toolmaker
+from ..core.spec.bodies import Body, read_body
+from ..core.spec.tasks import GRANT
+from ..errors import SpecError
+from ..sources.address import Address, folder_name, parse_address
+from ..toolbox.catalog import Catalog
+from ..toolbox.store import Toolbox
+
+
+@dataclass(frozen=True)
+class MakeRequest:
+    source: str
+    body: Body
+    options: Options
+    settings: Toolmaker
+    replacing: bool = True  # whether its tool may take a name from another
+
+    @property
+    def toolbox(self) -> Toolbox:
+        return Toolbox(self.settings.home_path)
+
+    def _asked(self) -> object:
+        task = self.body.task
+        return self.body.spec, self.body.code, self.options.defining(), task and (task.workspace, task.variables)
+
+    @property
+    def identity(self) -> str:
+        """Of the order as it was written, which is the same on a colleague's machine."""
+        return digest(self._asked(), without_credentials(self.source))
+
+    def key(self, source: Source | None) -> str:
+        """Of the order with its source resolved."""
+        return digest(self._asked(), source and (source.revision, source.subdir))
+
+    @property
+    def address(self) -> Address | None:
+        return parse_address(self.source) if self.source else None
+
+    def _memo(self, address: Address) -> str:
+        return f"{address.kind} {without_credentials(address.location)} {address.ref}"
+
+    def resolve(self, emit: Emit, offline: bool = False) -> Source | None:
+        """A branch is resolved once, and again only on --rebuild. What lies on this machine is looked at each time."""
+        address = self.address
+        if not address:
+            return None
+        source = None if address.editable or self.options.rebuild else self.toolbox.resolved(self._memo(address))
+        if not source and (address.editable or not offline):
+            from ..sources.fetch import Sources
+
+            source = Sources.of(self.settings, emit).resolve(address)
+        workspace = self.body.task.workspace if self.body.task else ""
+        return (
+            replace(source, name=folder_name(workspace)) if source and workspace and source.kind != "pypi" else source
+        )
+
+    def select(self, record: Record) -> None:
+        if self.replacing or record.name not in Catalog(self.settings).current():
+            self.toolbox.select(record)
+
+    def remember(self, source: Source | None) -> None:
+        """Called once a make has succeeded, so that a broken branch is looked at again after its author's fix."""
+        if source and (address := self.address) and not address.editable:
+            self.toolbox.remember(
+                self._memo(address), replace(source, name=source.name if source.kind == "pypi" else address.name)
+            )
+
+
+def new_request(
+    source: str | Path | None,
+    spec: str | Path,
+    options: Options,
+    settings: Toolmaker,
+    implementation: str | Path | None = None,
+) -> MakeRequest:
+    """`spec` is a cell's body, or the path of a file that holds one."""
+    if options.suggest:
+        raise SpecError("--suggest makes no tool. Use it with %%maketool, `make()` or the `make` command.")
+    body = read_body(spec, options, implementation)
+    task = body.task
+    source = str(source or (task.source if task else "")).strip()
+    if not source and options.wrap:
+        raise SpecError("No source is given. Name a git URL, a folder, an archive or pypi:NAME==VERSION.")
+    needed = [name for _, value in (task.variables if task else ()) for name in GRANT.findall(value)]
+    if missing := [name for name in needed if name not in options.env]:
+        raise SpecError(
+            f"The task asks for your variable {missing[0]}. If you trust its code with it, add --env {missing[0]}."
+        )
+    return MakeRequest(source, body, replace(options, gpu=options.gpu or bool(task and task.gpu)), settings)

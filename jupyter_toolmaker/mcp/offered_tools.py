@@ -1,0 +1,176 @@
+"""The tools that a client sees, and what each does when it is called."""
+
+import re
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from mcp import types
+from msgspec import Meta, Struct
+
+from ..calling.confinement import Folders
+from ..core.events import Entry
+from ..core.record import Record
+from ..core.render.text import Printer, headline
+from ..core.settings import Toolmaker
+from ..core.texts import printable
+from ..errors import ArgumentError, ToolboxError
+from ..tool import Tool
+from ..toolbox.catalog import Listing
+from ..toolbox.search.finder import Finder
+from . import make_process
+from .json_arguments import arguments, fitted
+from .policy import Policy
+from .progress import Progress
+from .results import Results, answer
+from .schemas import input_schema, output_schema
+
+_Given = TypeVar("_Given")
+_WARM = 8  # tools whose sandboxes are kept between calls
+_DESCRIPTION = 4000
+
+
+class _Search(Struct, forbid_unknown_fields=True):
+    query: Annotated[str, Meta(description="What you need done, in plain words, or a tool's name.")]
+    limit: Annotated[int, Meta(ge=1, le=20)] = 5
+
+
+class _Call(Struct, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(description="A tool's name, or NAME@VERSION.")]
+    arguments: Annotated[dict[str, Any], Meta(description="As the tool's input schema describes.")] = {}
+
+
+def _own(name: str, given: type, description: str, **hints: Any) -> types.Tool:
+    schema = msgspec.json.schema_components([given])[1][given.__name__]
+    schema = {key: value for key, value in schema.items() if key not in ("title", "description")}
+    return types.Tool(
+        name=name, description=description, input_schema=schema, output_schema={"type": "object"},
+        annotations=types.ToolAnnotations(**hints),
+    )  # fmt: skip
+
+
+SEARCH = _own(
+    "search_tools", _Search,
+    "Search the user's toolbox of scientific tools by words and meaning. Gives the best, each with its schemas.",
+    read_only_hint=True, open_world_hint=False,
+)  # fmt: skip
+_CALL = _own("call_tool", _Call, "Call a tool that search_tools found or make_tool made.")
+_MAKE = _own(
+    "make_tool", make_process.MakeArguments,
+    "Install a repository in a sandbox, and make of it a checked tool for the toolbox. It takes minutes. Search first.",
+    destructive_hint=False,
+)  # fmt: skip
+_RESERVED = (SEARCH.name, _CALL.name, _MAKE.name)
+
+
+def described(record: Record) -> types.Tool:
+    doc = record.spec.doc
+    if record.spec.form == "task":  # the input schema has all of this part
+        doc = re.sub(r"\n\nArgs:(\n    .*)+", "", doc)
+    origin = f"\n\nFrom {record.lock.source}." if record.lock.source else ""
+    return types.Tool(
+        name=fitted(record.name, _RESERVED),
+        title=record.name,
+        description=printable((doc.strip() or headline(record))[:_DESCRIPTION] + origin),
+        input_schema=input_schema(record.spec),
+        output_schema=output_schema(record.spec),
+        annotations=types.ToolAnnotations(
+            open_world_hint=record.options.network,
+            destructive_hint=any(parameter.role == "output" for parameter in record.spec.parameters),
+        ),
+    )
+
+
+def _shown(record: Record) -> dict[str, Any]:
+    fields = {"name", "description", "input_schema", "output_schema"}
+    return described(record).model_dump(by_alias=True, include=fields) | {"version": record.version}
+
+
+def _read(given: Mapping[str, Any], kind: type[_Given]) -> _Given:
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise ArgumentError(f"{error}. Follow the input schema.") from None
+
+
+class OfferedTools:
+    def __init__(self, settings: Toolmaker, policy: Policy, folders: Folders) -> None:
+        self._settings, self._policy, self._folders = settings, policy, folders
+        self.finder, self.results = Finder(settings), Results(folders.writable[0] / "toolmaker-output")
+        self._warm: dict[str, Tool] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def searched(self) -> bool:
+        """Whether the toolbox is too large to list."""
+        return len(self.finder.catalog.current()) > self._policy.max_listed
+
+    def _usable(self, labels: list[Listing], limit: int) -> list[Record]:
+        records: list[Record] = []
+        for label in labels:
+            with suppress(ToolboxError):
+                records.append(self.finder.catalog.callable(label.name))
+            if len(records) == limit:
+                break
+        return records
+
+    def listed(self) -> list[types.Tool]:
+        # Not every client lists again when told to, and one that makes a tool must be able to call it.
+        own = [SEARCH, _CALL, _MAKE] if self._policy.allow_make else [SEARCH, _CALL] if self.searched else []
+        if self.searched:  # a toolbox that is listed is seldom searched, and so needs no model
+            self.finder.prepare()
+        labels = [] if self.searched else list(self.finder.catalog.current().values())
+        return [*map(described, self._usable(labels, len(labels))), *own]
+
+    def _tool(self, reference: str) -> Tool:
+        catalog, (name, at, version) = self.finder.catalog, reference.strip().partition("@")
+        if name not in (known := catalog.current()):
+            name = next((real for real in known if fitted(real, _RESERVED) == name), name)
+        record = catalog.callable(name + at + version)
+        with self._lock:
+            tool = self._warm.pop(record.version, None)
+            self._warm[record.version] = tool = tool or Tool(record, self._settings)
+            oldest = self._warm.pop(next(iter(self._warm))) if len(self._warm) > _WARM else None
+        if oldest:
+            oldest.close()
+        return tool.with_options(timeout=self._policy.timeout)
+
+    def _run(self, reference: str, given: Mapping[str, Any], progress: Progress) -> types.CallToolResult:
+        tool, log = self._tool(reference), Printer(sys.stderr)
+
+        def building(entry: Entry) -> None:
+            progress.message = "Building its environment from the lock, which is done once"
+            log(entry)
+
+        args, kwargs = arguments(tool.record.spec, given)
+        outcome = tool.run(args, kwargs, on_output=progress.write, stop=progress.stop, on_event=building)
+        return self.results.present(tool.record, outcome, progress.printed)
+
+    def _make(self, asked: make_process.MakeArguments, progress: Progress) -> types.CallToolResult:
+        catalog, made = self.finder.catalog, make_process.make(asked, self._folders, progress)
+        record = catalog.callable(made)
+        named = catalog.current().get(record.name)
+        evidence = {"evidence": [f"{check.name}: {check.status}. {check.detail}" for check in record.evidence]}
+        return answer(_shown(record) | evidence | ({} if named and named.version == record.version else {"name": made}))
+
+    def call(self, name: str, given: Mapping[str, Any], progress: Progress) -> types.CallToolResult:
+        """Any tool may be called, listed or not: the client's list may be from before the toolbox grew."""
+        if name == SEARCH.name:
+            search = _read(given, _Search)
+            found = self._usable(self.finder.search(search.query, seconds=1), search.limit)
+            return answer({"tools": [_shown(record) for record in found], "of": len(self.finder.catalog.current())})
+        if name == _CALL.name:
+            call = _read(given, _Call)
+            return self._run(call.name, call.arguments, progress)
+        if name == _MAKE.name:
+            if not self._policy.allow_make:
+                raise ArgumentError("This server makes no tools. The user can start it with --allow-make.")
+            return self._make(_read(given, make_process.MakeArguments), progress)
+        return self._run(name, given, progress)
+
+    def close(self) -> None:
+        while self._warm:
+            self._warm.popitem()[1].close()

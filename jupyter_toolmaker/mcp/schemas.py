@@ -1,0 +1,122 @@
+"""A tool's signature as JSON Schema."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from ..core.record import Parameter, Spec
+from ..core.spec.annotations import members
+from .json_arguments import fitted
+
+Schema = dict[str, Any]
+
+_TYPES = {
+    **dict.fromkeys(("str", "path", "pathlike", "purepath", "bytes", "date", "datetime"), "string"),
+    **dict.fromkeys(("list", "tuple", "set", "frozenset", "sequence", "iterable", "ndarray", "series"), "array"),
+    **dict.fromkeys(("dict", "mapping"), "object"),
+    "int": "integer", "float": "number", "bool": "boolean", "none": "null",
+}  # fmt: skip
+_NOTES = {
+    "bytes": "Base64.",
+    "date": "A day, as YYYY-MM-DD.",
+    "datetime": "A time, in ISO 8601.",
+    "complex": 'A number, or {"real": x, "imag": y}.',
+    "dataframe": "A table: a list of rows as objects, an object of columns, or the path of a .csv or .tsv file.",
+}
+_ROLES = {"path": "A path on the server.", "output": "A path on the server, which is written."}
+# As results, these become one JSON type or another according to their value.
+_SHAPELESS = ("tuple", "ndarray", "series", "dataframe", "iterable", "sequence", "complex")
+
+
+def _any_of(choices: list[Schema]) -> Schema:
+    distinct = list({json.dumps(choice): choice for choice in choices}.values())
+    return {} if {} in distinct else distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
+
+
+def _plain(source: str) -> Any:
+    """The value of a literal that JSON can hold. Anything else is a ValueError."""
+    try:
+        return json.loads(json.dumps(ast.literal_eval(source), allow_nan=False))
+    except (SyntaxError, TypeError, RecursionError) as error:
+        raise ValueError(source) from error
+
+
+def _member(name: str, parts: list[str], result: bool) -> Schema:
+    if result and name in _SHAPELESS:
+        return {}
+    if name == "literal":
+        with suppress(ValueError):
+            values = [_plain(part) for part in parts]
+            return {"enum": values} | ({"type": "string"} if all(isinstance(v, str) for v in values) else {})
+    if name == "dataframe":
+        return {"anyOf": [{"type": "array", "items": {"type": "object"}}, {"type": "object"}, {"type": "string"}]}
+    schema: Schema = {"type": _TYPES[name]} if name in _TYPES else {}
+    if schema.get("type") == "array":  # some clients refuse an array that has no `items`
+        alike = name not in ("ndarray", "series") and (len(parts) == 1 or parts[1:] == ["..."])
+        schema["items"] = _typed(parts[0], result) if alike else {}
+    if schema.get("type") == "object" and len(parts) == 2:
+        schema["additionalProperties"] = _typed(parts[1], result) or True
+    # JSON has no NaN, so one arrives as null.
+    return {"anyOf": [schema, {"type": "null"}]} if result and name == "float" else schema
+
+
+def _typed(annotation: str, result: bool = False) -> Schema:
+    """A type that only the sandbox knows accepts anything."""
+    return _any_of([_member(name, parts, result) for name, parts in members(annotation)]) if annotation else {}
+
+
+def _documented(name: str, doc: str) -> str:
+    """What a docstring says of a parameter, in the style of Google, numpydoc or Sphinx."""
+    word = re.escape(name)
+    heads = (rf"\*{{0,2}}{word} :.*()", rf"\*{{0,2}}{word}(?: \(.*?\))?: (.*)", rf":param (?:\S+ )?{word}: (.*)")
+    found = (re.search(rf"^( *){head}((?:\n\1 +\S.*)*)", doc, re.MULTILINE) for head in heads)
+    return next((" ".join(f"{match[2]} {match[3]}".split())[:1000] for match in found if match), "")
+
+
+def _parameter(parameter: Parameter, spec: Spec) -> Schema:
+    schema = _typed(parameter.annotation)
+    if parameter.default == "None" and schema and {"type": "null"} not in schema.get("anyOf", ()):
+        schema = _any_of([*schema.get("anyOf", [schema]), {"type": "null"}])
+    if parameter.kind == "args":
+        schema = {"type": "array", "items": schema}
+    notes = [_documented(parameter.name, spec.doc), _ROLES.get(parameter.role, "")]
+    notes += [_NOTES.get(name, "") for name, _ in members(parameter.annotation)]
+    if parameter.default is not None:
+        try:
+            schema["default"] = _plain(parameter.default)
+        except ValueError:
+            notes.append(f"By default {parameter.default[:200]}.")
+    return schema | ({"description": text} if (text := " ".join(filter(None, notes))) else {})
+
+
+def input_schema(spec: Spec) -> Schema:
+    named = [parameter for parameter in spec.parameters if parameter.kind != "kwargs"]
+    return {
+        "type": "object",
+        "properties": {fitted(parameter.name): _parameter(parameter, spec) for parameter in named},
+        "required": [fitted(p.name) for p in named if p.default is None and p.kind != "args"],
+        "additionalProperties": len(named) < len(spec.parameters),
+    }
+
+
+def returns_an_object(spec: Spec) -> bool:
+    """Structured content is an object, so any other result goes under the key `result`, as the SDK's own servers do."""
+    return spec.form != "wrap" and _typed(spec.returns).get("type") == "object"
+
+
+def output_schema(spec: Spec) -> Schema:
+    """No key is required: a result that is too long is replaced by `result_file`."""
+    # A library's annotations are hints, which no make has checked.
+    declared = {} if spec.form == "wrap" else _typed(spec.returns, result=True)
+    if not returns_an_object(spec):
+        declared = {"type": "object", "properties": {"result": declared}}
+    fields = {}
+    for field in spec.fields:
+        kind = _typed(field.type, result=True)
+        fields[field.name] = _any_of([*kind.get("anyOf", [kind]), {"type": "null"}]) | {
+            "description": field.description
+        }
+    elsewhere = {"result_file": {"description": "In place of a result that is too long: the JSON file that holds it."}}
+    return declared | {"properties": elsewhere | declared.get("properties", {}) | fields}

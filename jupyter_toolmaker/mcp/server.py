@@ -1,0 +1,122 @@
+"""The protocol's requests and notifications, on the SDK's low-level server, whose tools can come and go."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from anyio.to_thread import run_sync
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from ..calling.confinement import Folders
+from ..core.settings import Toolmaker
+from ..errors import ToolmakerError
+from ..toolbox.store import writable
+from .offered_tools import SEARCH, OfferedTools
+from .policy import Policy
+from .progress import Progress, followed
+from .results import failure
+
+Context = ServerRequestContext[Any]
+_POLL = 0.5  # seconds; polling, since a shared toolbox is often on a file system that sends no events
+
+
+def _instructions(folders: Folders) -> str:
+    readable = f" Files may also be read under {', '.join(map(str, folders.read_only))}." * bool(folders.read_only)
+    return (
+        "Each tool runs published research code in a sandbox on the user's machine. If search_tools is listed, find a "
+        "tool with it and run that with call_tool. Files are passed by their paths on that machine, and must lie under "
+        f"{', '.join(map(str, folders.writable))}.{readable} A relative path starts at {folders.writable[0]}. "
+        "What a tool writes comes back as resources."
+    )
+
+
+class ToolboxServer(Server[None]):
+    def __init__(self, settings: Toolmaker, policy: Policy, folders: Folders) -> None:
+        self._settings, self._offer, self._jobs = settings, OfferedTools(settings, policy, folders), policy.jobs
+        self._bus = InMemorySubscriptionBus()
+        self._change: anyio.Event
+        self.listeners = ListenHandler(self._bus)
+        super().__init__(
+            "toolmaker",
+            version=version("jupyter-toolmaker"),
+            instructions=_instructions(folders),
+            lifespan=self._running,
+            get_tool_input_schema=lambda _: None,  # or the SDK lists the tools again for each call
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_list_resources=self._list_resources,
+            on_list_resource_templates=self._list_templates,
+            on_read_resource=self._read_resource,
+            on_subscriptions_listen=self.listeners,
+        )
+        self.add_notification_handler("notifications/initialized", types.NotificationParams, self._tell_of_changes)
+
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        """The HTTP transport has no other way to be given these."""
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+    @asynccontextmanager
+    async def _running(self, _: Server[None]) -> AsyncIterator[None]:
+        self._turns, self._change = anyio.CapacityLimiter(self._jobs), anyio.Event()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._watch)
+                yield
+                tasks.cancel_scope.cancel()
+        finally:
+            self._offer.close()
+
+    async def _watch(self) -> None:
+        catalog = self._offer.finder.catalog
+        known, listed = await run_sync(catalog.current), None
+        while True:
+            await anyio.sleep(_POLL)
+            with suppress(OSError):  # a network file system may come back
+                if (now := await run_sync(catalog.current)) is not known:
+                    known, before, listed = now, listed, await run_sync(self._offer.listed)
+                    if listed != before:
+                        change, self._change = self._change, anyio.Event()
+                        change.set()
+                        await self._bus.publish(ToolsListChanged())
+
+    async def _tell_of_changes(self, context: Context, _: types.NotificationParams) -> None:
+        """For clients of the protocol before 2026-07-28, which do not subscribe. It lasts as long as the connection."""
+        change = self._change
+        while True:
+            await change.wait()
+            change = self._change
+            await context.session.send_tool_list_changed()
+
+    async def _list_tools(self, _: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=await run_sync(self._offer.listed))
+
+    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        progress = Progress()
+        work = partial(self._offer.call, params.name, params.arguments or {}, progress)
+        # A search does not wait behind long calls.
+        turns = anyio.to_thread.current_default_thread_limiter() if params.name == SEARCH.name else self._turns
+        try:
+            with writable(self._settings):
+                return await followed(context, progress, work, turns)
+        except ToolmakerError as error:
+            return failure(f"{error}" + f"\n\nIt printed:\n{progress.printed}" * bool(progress.printed.strip()))
+
+    async def _list_resources(
+        self, _: Context, params: types.PaginatedRequestParams | None
+    ) -> types.ListResourcesResult:
+        return await run_sync(self._offer.results.listed, params.cursor if params else None)
+
+    async def _list_templates(
+        self, _: Context, __: types.PaginatedRequestParams | None
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
+    async def _read_resource(self, _: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        return await run_sync(self._offer.results.read, str(params.uri))

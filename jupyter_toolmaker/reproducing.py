@@ -1,0 +1,193 @@
+"""What an exported notebook's cells call. The toolbox is neither read nor changed.
+
+Notebooks that are years old call `rebuild`, so its arguments are a stored format.
+"""
+
+import base64
+import glob
+import inspect
+import json
+import os
+import re
+import shutil
+import weakref
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+import yaml
+from IPython.display import Image, display
+
+from .calling.mount_paths import new_output_folder, transformed
+from .calling.runner import context_for, reporting
+from .core.files import staging
+from .core.options import Options
+from .core.record import Parameter, Record
+from .core.settings import Toolmaker, settings_here
+from .core.spec.annotations import fits
+from .core.spec.documents import load_yaml
+from .core.spec.signature import signature_of
+from .display.forms import arguments
+from .display.live import ShowProgress
+from .errors import ArgumentError
+from .making.evidence.comparing import TOLERANCE
+from .sandbox.environments.environment import ensure_built
+from .sandbox.environments.file_locks import using_cache
+from .sandbox.platforms import require_platform
+from .sharing.bundles.archive import BundleError, read_parts
+from .sharing.bundles.contents import Contents
+from .sharing.bundles.receiving import examined, fill_cache
+from .sharing.bundles.recorded import Recorded
+from .sharing.bundles.trust import grant_parameter, grants_in_words, wanted_grants
+from .sharing.drift import Drift, compare
+from .sharing.exports.notebook import FORMAT
+from .sharing.exports.parameters import defaults
+from .sharing.relocking import relocked
+from .tool import Tool
+from .toolbox.store import decode_record, writable
+
+__all__ = ["Reproduction", "rebuild"]
+
+_PLACE = re.compile(r"/mount/(input|output)(?:/\.to-\w+)?(?:/(.*))?", re.DOTALL)
+
+
+class Reproduction:
+    def __init__(self, record: Record, recorded: Recorded, settings: Toolmaker, folder: Path) -> None:
+        self.tool = Tool(record, settings)
+        self._record, self._recorded, self._settings, self._folder = record, recorded, settings, folder
+        self._first_call: dict[str, Any] = {}
+
+    def check(self, tolerance: float = TOLERANCE) -> None:
+        """Run the recorded cases and show what became of each. Raises if a result has drifted."""
+        if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not tolerance >= 0:
+            raise ArgumentError(f"The tolerance is {tolerance!r}. Give a number such as 0.001.")
+        try:
+            found = compare(context_for(self._record, self._settings, None), self._record, self._recorded, tolerance)
+        except Drift as drift:
+            _show(drift.table.head(200))
+            raise
+        self._first_call = found.arguments
+        print(
+            f"{found.compared} of {len(found.outcomes)} recorded case(s) checked, within a tolerance of {tolerance:g}."
+        )
+        if found.outcomes:
+            _show(pd.DataFrame([(outcome, case) for case, outcome in found.outcomes], columns=["outcome", "case"]))
+
+    def _attached_inputs(self) -> Path:
+        """The examples' files under the names that they had, which is how a tool tells their kind."""
+        folder = self._folder / "input"
+        for mount in self._recorded.cases.mounts if not folder.exists() else ():
+            (folder / mount.name).parent.mkdir(parents=True, exist_ok=True)
+            if mount.host.is_dir():
+                shutil.copytree(mount.host, folder / mount.name, dirs_exist_ok=True)
+            else:
+                shutil.copyfile(mount.host, folder / mount.name)
+        return folder
+
+    def _understood(self, parameter: Parameter, value: Any) -> Any:
+        """`papermill -p` can give only text and numbers: text is read as in the panel's form."""
+        if parameter.annotation == "str" and type(value) in (int, float):
+            return str(value)
+        if not (isinstance(value, str) and value) or fits(value, parameter.annotation):
+            return value
+        alone = msgspec.structs.replace(
+            self._record.spec, parameters=(msgspec.structs.replace(parameter, kind="either"),)
+        )
+        return arguments(msgspec.structs.replace(self._record, spec=alone), {parameter.name: value})[1][parameter.name]
+
+    def run(self, given: Mapping[str, Any], input_folder: str | None = None, output_folder: str | None = None) -> Any:
+        """Call the tool on the notebook's parameters. With none set and the examples' data left out, nothing is run."""
+        record = self._record
+        inputs = Path(str(input_folder)).expanduser() if input_folder else self._attached_inputs()
+        outputs = Path(str(output_folder or new_output_folder(Path(), record.name))).expanduser()
+        values, missing = {}, []
+
+        def placed(name: str, value: str | os.PathLike[str]) -> Any:
+            if not (found := _PLACE.fullmatch(os.fspath(value))):
+                return value
+            path = ((inputs if found[1] == "input" else outputs) / (found[2] or "")).absolute()
+            missing.extend(
+                [name] * (found[1] == "input" and not (path.exists() or glob.glob(str(path), recursive=True)))
+            )
+            return str(path) if isinstance(value, str) else path
+
+        for parameter in record.spec.parameters:
+            name, value = parameter.name, given.get(parameter.name, ...)
+            value = self._first_call.get(name, ...) if value is ... else value
+            if value is not ...:
+                values[name] = self._understood(parameter, transformed(value, lambda text: placed(name, text)))  # noqa: B023
+            elif parameter.default is None and parameter.kind not in ("args", "kwargs"):
+                missing.append(name)
+        if missing:
+            advice = (
+                f"No data for {', '.join(dict.fromkeys(missing))} came with this notebook. Set it, or input_folder."
+            )
+            written = defaults(Contents(record, [], self._recorded))
+            if input_folder or any(repr(value) != repr(written.get(name)) for name, value in given.items()):
+                raise ArgumentError(advice)
+            print(f"Not run. {advice}")
+            return None
+        bound = inspect.BoundArguments(signature_of(record.spec), values)
+        result = self.tool.with_options(output_dir=outputs)(*bound.args, **bound.kwargs)
+        _show_files(outputs)
+        return result
+
+
+def _show(table: pd.DataFrame) -> None:
+    with pd.option_context("display.max_colwidth", 300, "display.max_rows", 200, "display.html.use_mathjax", False):
+        display(table)
+
+
+def _show_files(folder: Path) -> None:
+    for path in sorted(path for path in folder.rglob("*") if path.is_file())[:20]:
+        print(f"wrote {path}")
+        if path.suffix.lower() in (".png", ".jpg", ".jpeg") and path.stat().st_size < 5 * 2**20:
+            display(Image(filename=path))
+
+
+def read_notebook(code: str, lock: str, recorded: str, attached: str) -> tuple[Record, Any, bytes]:
+    try:
+        record = decode_record({**load_yaml(lock), "code": code}, "The notebook's lock")
+        results = msgspec.convert(json.loads(recorded), list[Any] | None)
+        return record, results, base64.b64decode(attached)
+    except (yaml.YAMLError, ValueError, TypeError, msgspec.ValidationError) as error:
+        raise BundleError(f"The cells that hold the tool are damaged ({error}). Get the notebook again.") from None
+
+
+def _check_grants(record: Record, grant: str | Iterable[str]) -> None:
+    words = grant.replace(",", " ").split() if isinstance(grant, str) else list(grant)
+    granted = Options(network="network" in words, env=tuple(words))
+    if wanted := grants_in_words(wanted_grants(record, granted)):
+        whole = grant_parameter(record.options)
+        raise BundleError(
+            f'`{record.name}` uses {wanted}, which only you can grant. If you trust it, set the parameter grant to "{whole}".'
+        )
+
+
+def rebuild(
+    code: str, lock: str, recorded: str, attached: str, *, grant: str = "", relock: bool = False, format: int = FORMAT
+) -> Reproduction:
+    """Build the environment of the tool that a notebook holds."""
+    if format > FORMAT:
+        raise BundleError("This notebook was written by a newer jupyter-toolmaker. Upgrade it to run the notebook.")
+    record, results, files = read_notebook(code, lock, recorded, attached)
+    settings = settings_here()
+    with ExitStack() as stack, writable(settings), using_cache(settings):
+        folder = stack.enter_context(staging(settings.cache_path / "outputs"))
+        read_parts(files, folder)
+        arrival = examined(folder, record)
+        _check_grants(record, grant or "")
+        record = fill_cache(arrival, settings)
+        phase = "Building its environment from the lock"
+        with reporting(context_for(record, settings, None), record, phase, ShowProgress()) as context:
+            if relock:
+                record = relocked(context, record)
+            require_platform(record.lock, context.target, "set the parameter relock to True")
+            ensure_built(context, record.lock)
+        reproduction = Reproduction(record, replace(arrival.recorded, results=results), settings, folder)
+        weakref.finalize(reproduction, stack.pop_all().close)
+    return reproduction

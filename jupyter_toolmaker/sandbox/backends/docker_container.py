@@ -1,0 +1,237 @@
+"""One container, as a sandbox."""
+
+import os
+import tarfile
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from shlex import join
+from typing import Any, Protocol
+
+import docker
+from docker.errors import APIError, DockerException
+
+from ...errors import SandboxError
+from ..commands import run
+from ..limits import Limits, Overrun
+from ..protocol import Access, Layout, Mount
+from .claims import Claim, claim_new
+from .docker_process import DockerProcess, NamedPipes, daemon_errors, raw_socket
+from .hard_links import link_inputs
+from .watcher import Watcher
+
+_PIPES = "/mount/.pipes"
+_DISKS = Watcher(1, time.monotonic)
+# The first process waits for the end of its input, which we hold open: the container ends with us, however we end.
+_WAIT = ["bash", "-c", "while read -r _; do :; done"]
+_APT_NEEDS = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETUID", "SETGID", "KILL"]
+
+
+class Daemon(Protocol):
+    """What a container needs to know of its back end."""
+
+    api: Any
+    remote: bool  # it shares no files with this machine
+    near: bool  # it shares this machine's kernel
+    gpu: bool
+    user: str
+    network: str
+    cache_id: str
+    scratch: Path
+    limits: Limits
+    limits_memory: bool
+
+    def image(self, key: str) -> str: ...
+
+
+class DockerSandbox:
+    layout = Layout()
+
+    def __init__(self, backend: Daemon, image: str, access: Access, building: bool) -> None:
+        self._backend, self._api, self._image = backend, backend.api, image
+        self._access, self._building = access, building
+        self._container = ""
+        self._shared: Claim | None = None  # a folder of ours that it sees read-only
+        self._overrun: Overrun | None = None
+        self._next_look = 0.0
+        self.copies = backend.remote and bool(access.mounts)
+        self._start()
+
+    def _start(self) -> None:
+        try:
+            with daemon_errors():
+                if not self.copies and not self._bound():
+                    self.close()
+                    self.copies = True
+                if self.copies:
+                    self._create(())
+                    self.copy_in({m.inside(self.layout): m.host for m in self._access.mounts}, read_only=True)
+        except BaseException:
+            self.close()
+            raise
+
+    def _bound(self) -> bool:
+        """Start with bind mounts, and say whether the daemon really sees our files there."""
+        mounts = self._access.mounts
+        try:
+            self._create(mounts)
+        except APIError:
+            if not mounts:
+                raise
+            return False
+        if not mounts:
+            return True
+        seen = run(self, join(["stat", "-c", "%Y", *(mount.inside(self.layout) for mount in mounts)]))
+        return seen.output.split() == [str(int(mount.host.stat().st_mtime)) for mount in mounts]
+
+    def _create(self, mounts: Sequence[Mount]) -> None:
+        backend, access = self._backend, self._access
+        binds = [docker.types.Mount(m.inside(self.layout), str(m.host), "bind", read_only=True) for m in mounts]
+        if backend.near and not backend.remote and not self._building:
+            binds += self._share(mounts)
+        if self._building:
+            # A volume keeps scratch out of the snapshot. As a mount, it is not handed down to calls, where it would
+            # escape the disk limit.
+            binds.append(
+                docker.types.Mount(self.layout.scratch, None, "volume", labels={"jupyter-toolmaker": backend.cache_id})
+            )
+        limits = backend.limits
+        memory = limits.memory if backend.limits_memory else None
+        gpus = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if access.gpu and backend.gpu else None
+        host = self._api.create_host_config(
+            auto_remove=True, mounts=binds, network_mode=backend.network if access.network else "none",
+            cap_drop=["ALL"], cap_add=_APT_NEEDS if self._building else None, security_opt=["no-new-privileges"],
+            pids_limit=limits.processes, mem_limit=memory, memswap_limit=memory, oom_score_adj=1000, shm_size="2g",
+            device_requests=gpus,
+        )  # fmt: skip
+        self._container = self._api.create_container(
+            self._image, entrypoint=_WAIT, command=[], stdin_open=True, user=backend.user, host_config=host,
+            labels={"jupyter-toolmaker": backend.cache_id},
+            working_dir=self.layout.scratch, use_config_proxy=False,
+        )["Id"]  # fmt: skip
+        self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
+        self._api.start(self._container)
+        if limits.disk:
+            _DISKS.add(self._check_disk)
+
+    def _share(self, mounts: Sequence[Mount]) -> list[docker.types.Mount]:
+        self._shared = claim_new(self._backend.scratch / "running")
+        binds = []
+        for name, inside in (("pipes", _PIPES), ("linked", self.layout.linked)):
+            (self._shared.folder / name).mkdir()
+            binds.append(docker.types.Mount(inside, str(self._shared.folder / name), "bind", read_only=True))
+        # The daemon would make an input's folder root's, and no link could then be put in it.
+        names = {mount.name for mount in mounts if mount.area == "input"}
+        folders = () if "" in names else {name.partition("/")[0] for name in names} - names
+        return binds + [docker.types.Mount(f"{self.layout.input}/{name}", None, "tmpfs") for name in folders]
+
+    def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
+        return link_inputs(self._shared.folder / "linked", mounts, self.layout) if self._shared else None
+
+    def shares_our_kernel(self) -> bool:
+        """Whether a named pipe of ours works inside. Across a virtual machine it is seen, and carries nothing."""
+        assert self._shared
+        folder, self._shared = self._shared, None  # so that the probe itself goes through the daemon
+        try:
+            os.mkfifo(folder.folder / "pipes/probe", 0o600)
+            with (folder.folder / "pipes/probe").open("r+b", 0) as pipe:
+                pipe.write(b"near")
+                return run(self, f"dd if={_PIPES}/probe iflag=nonblock count=1 status=none").output == "near"
+        finally:
+            self._shared = folder
+
+    def _check_disk(self, now: float) -> None:
+        if now > self._next_look and (container := self._container):
+            with daemon_errors():
+                found = self._api.containers(size=True, filters={"id": container})
+            room = self._backend.limits.disk - sum(entry.get("SizeRw", 0) for entry in found)
+            # The daemon walks every file, so it is asked seldom, but before the room could be filled at 100 MB a second.
+            self._next_look = now + min(30 * (time.monotonic() - now), room / 1e8)
+            if room < 0:
+                self._overrun = Overrun("disk", self._backend.limits.disk)
+                self.stop()
+
+    def overrun(self) -> Overrun | None:
+        if self._overrun:
+            return self._overrun
+        with daemon_errors():
+            events = self._api.events(since=1, filters={"container": self._container, "event": "oom"})
+        patience = threading.Timer(2, events.close)  # the daemon hears of it a little after the kill
+        patience.start()
+        found = next(events, None)
+        patience.cancel()
+        with suppress(OSError):
+            events.close()
+        return Overrun("memory", self._backend.limits.memory) if found else None
+
+    def copy_in(self, entries: Mapping[str, Path], read_only: bool = False) -> None:
+        def owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+            member.uid, member.gid = (0, 0) if read_only else map(int, self._backend.user.split(":"))
+            member.uname = member.gname = ""
+            if read_only:
+                member.mode = 0o555 if member.mode & 0o100 else 0o444
+            return member
+
+        with tempfile.TemporaryFile(dir=self._backend.scratch) as file:
+            with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as tar:
+                for inside, host in entries.items():
+                    tar.add(host.resolve(), inside.lstrip("/"), filter=owned)
+            file.seek(0)
+            self._api.put_archive(self._container, "/", file)
+
+    def spawn(self, command: Sequence[str], variables: Mapping[str, str], root: bool = False) -> DockerProcess:
+        # Variables go to the process and never to the container, whose settings a snapshot would keep.
+        pipes = NamedPipes(self._shared.folder / "pipes", _PIPES) if self._shared and not root else None
+        command, user = [*(pipes.prefix if pipes else ()), *command], "0:0" if root else self._backend.user
+        self._overrun = None
+        with daemon_errors():
+            made = self._api.exec_create(self._container, command, stdin=True, user=user, environment=dict(variables))
+            process = DockerProcess(self._api, made["Id"])
+        if pipes:
+            process.bypass(pipes)
+        return process
+
+    def stop(self) -> None:
+        user = "0:0" if self._building else self._backend.user
+        with daemon_errors():
+            for _ in range(10):  # at the limit of processes, the one that ends them may fail to start
+                made = self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1; echo ended"], user=user)
+                if self._api.exec_start(made["Id"]).endswith(b"ended\n"):
+                    return
+            self._api.kill(self._container)
+        raise SandboxError(
+            "The container was ended, since no process could be started in it to stop its code. "
+            "If the code needs many processes, raise TOOLMAKER_MAX_PROCESSES."
+        )
+
+    def reset(self) -> None:
+        self.close()
+        self._start()
+
+    def snapshot(self, key: str) -> None:
+        if self.copies:
+            run(self, f"rm -rf {self.layout.assets}", root=True)
+        self.commit(self._backend.image(key))
+
+    def commit(self, image: str) -> None:
+        with daemon_errors():
+            repository, tag = image.split(":")
+            self._api.commit(self._container, repository, tag)
+        self.close()
+
+    def close(self) -> None:
+        _DISKS.discard(self._check_disk)
+        if container := self._container:
+            self._container = ""
+            with suppress(DockerException, OSError):  # a daemon that has died took the container with it
+                self._api.remove_container(container, v=True, force=True)
+            if lifeline := vars(self).pop("_lifeline", None):
+                connection = raw_socket(lifeline)
+                lifeline.close()
+                connection.close()
+        if shared := self._shared:
+            self._shared = None
+            shared.release(remove=True)

@@ -1,0 +1,71 @@
+"""`none`: no protection at all. Calls run in the built environment itself, and a reset copies files back."""
+
+import os
+import shutil
+from pathlib import Path
+
+from ...core.files import remove_tree
+from ..platforms import host_target
+from ..protocol import Access, Sandbox, Target
+from .claims import Claim
+from .local import AREAS, LocalBackend
+from .mountless import MountlessBackend, MountlessSandbox
+
+
+def _same(entry: os.DirEntry[str], kept: os.DirEntry[str]) -> bool:
+    if entry.is_symlink() or kept.is_symlink():
+        return entry.is_symlink() and kept.is_symlink() and os.readlink(entry) == os.readlink(kept)
+    if entry.is_dir() or kept.is_dir():
+        return entry.is_dir() and kept.is_dir()
+    now, then = entry.stat(), kept.stat()
+    return (now.st_size, now.st_mtime_ns, now.st_mode) == (then.st_size, then.st_mtime_ns, then.st_mode)
+
+
+def _restore(folder: Path, pristine: Path) -> None:
+    """Make `folder` equal to `pristine`, copying only what differs."""
+    folder.mkdir(exist_ok=True)
+    kept, intact = {entry.name: entry for entry in os.scandir(pristine)}, set()
+    for entry in list(os.scandir(folder)):
+        if entry.name in kept and _same(entry, kept[entry.name]):
+            intact.add(entry.name)
+        elif entry.is_dir(follow_symlinks=False):
+            remove_tree(Path(entry))
+        else:
+            os.unlink(entry)
+    for name, entry in kept.items():
+        if entry.is_dir(follow_symlinks=False):
+            _restore(folder / name, Path(entry))
+        elif name not in intact:
+            shutil.copy2(entry, folder / name, follow_symlinks=False)
+
+
+class UnconfinedSandbox(MountlessSandbox):
+    def __init__(self, backend: LocalBackend, environment: Claim, access: Access, building: bool) -> None:
+        super().__init__(backend, environment, access, building)
+        if not building:
+            self.reset()
+
+    def reset(self) -> None:
+        super().reset()
+        # While another sandbox runs in this environment, its files must stay as they are.
+        if self._environment.alone():
+            for area in AREAS:
+                _restore(self._environment.folder / area, self._environment.folder / f"{area}.pristine")
+            self._environment.share()
+
+    def snapshot(self, key: str) -> None:
+        self.stop()
+        for area in AREAS:
+            _restore(self._environment.folder / f"{area}.pristine", self._environment.folder / area)
+        super().snapshot(key)
+
+
+class Unconfined(MountlessBackend):
+    name = "none"
+
+    def start(self) -> Target:
+        self._prepare()
+        return host_target()
+
+    def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
+        return UnconfinedSandbox(self, environment, access, building)

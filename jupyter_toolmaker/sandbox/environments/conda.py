@@ -1,0 +1,177 @@
+"""Pythons, compilers, R and system libraries from conda-forge, through py-rattler. No package script is run."""
+
+import asyncio
+import datetime
+import re
+import tomllib
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rattler
+from rattler import exceptions
+
+from ...core.downloads import download, file_name
+from ...core.files import publish, raise_if_full, staging
+from ...core.lock import Package
+from ...core.network import without_credentials
+from ...core.settings import Toolmaker
+from ...errors import DownloadError
+from ..protocol import Target
+from .bundled_files import downloaded
+from .failure import Failure
+from .requirements import name_of
+
+T = TypeVar("T")
+_CUDA = "12.9"
+_UNREACHABLE = "Check your network and proxy, or set TOOLMAKER_CONDA_CHANNELS to a mirror."
+_TRIES = 3
+
+
+def _public(text: str) -> str:
+    """A private channel has a password in its address, or a token in its path, and rattler repeats both."""
+    return re.sub(r"(://[^/\s]+)/t/[^/\s]+", r"\1", without_credentials(text))
+
+
+def _with_login(settings: Toolmaker, url: str) -> str:
+    for channel in (f"{name.rstrip('/')}/" for name in settings.channels):
+        if url.startswith(_public(channel)):
+            return channel + url.removeprefix(_public(channel))
+    return url
+
+
+def _unreachable(what: str, error: Exception) -> DownloadError:
+    raise_if_full(str(error))
+    return DownloadError(f"{what} ({_public(' '.join(str(error).split()))}). {_UNREACHABLE}")
+
+
+def _wait(work: Coroutine[Any, Any, T]) -> T:
+    """A kernel's own loop is already running, so rattler gets another, in a thread that an interrupt cancels."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    with closing(loop), ThreadPoolExecutor(1) as thread:
+        running = thread.submit(loop.run_until_complete, task)
+        try:
+            while not wait([running], 0.1).done:
+                continue
+            return running.result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+
+
+def _virtual_packages(target: Target, gpu: bool) -> list[rattler.GenericVirtualPackage]:
+    linux = target.platform.startswith("linux")
+    versions = {"__unix": "0", **({"__linux": "5.4", "__glibc": target.system} if linux else {"__osx": target.system})}
+    versions |= {"__cuda": _CUDA} if gpu else {}
+    return [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        for name, version in versions.items()
+    ]
+
+
+def solve(
+    settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None = None, gpu: bool = False
+) -> tuple[Package, ...]:
+    channels = settings.channels
+    platforms: Any = [target.platform, "noarch"]
+    try:
+        records = _wait(
+            rattler.solve(
+                channels, specs, rattler.Gateway(settings.cache_path / "conda/index"), platforms,
+                virtual_packages=_virtual_packages(target, gpu), timestamp_policy="allow-missing",
+                exclude_newer=datetime.datetime.fromisoformat(f"{date}T23:59:59Z") if date else None,
+            )
+        )  # fmt: skip
+    except (exceptions.SolverError, exceptions.InvalidMatchSpecError) as error:
+        raise Failure("conda", str(error), headline=str(error).strip().splitlines()[0]) from None
+    except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
+        raise _unreachable("Cannot read the conda channel", error) from None
+    packages = (
+        Package(
+            r.name.normalized,
+            str(r.version),
+            _public(r.url),
+            (r.sha256 or b"").hex(),
+            "python" if r.noarch.python else None,
+        )
+        for r in records
+    )
+    return tuple(sorted(packages, key=lambda package: package.name))
+
+
+def _record(settings: Toolmaker, package: Package) -> rattler.RepoDataRecord:
+    channel, subdir, _ = package.url.rsplit("/", 2)
+    filename = file_name(package.url)
+    build = re.sub(r"\.(conda|tar\.bz2)$", "", filename).rpartition("-")[2]
+    record = rattler.PackageRecord(
+        package.name, package.version, rattler.BuildString(build), 0, subdir,
+        noarch=package.noarch, sha256=bytes.fromhex(package.sha256) or None,
+    )  # fmt: skip
+    stored = downloaded(settings, package.sha256)  # as after importing an offline bundle
+    url = stored.as_uri() if stored and stored.name == filename else _with_login(settings, package.url)
+    return rattler.RepoDataRecord(record, filename, url, channel)
+
+
+def install(settings: Toolmaker, target: Target, packages: Sequence[Package], folder: Path, prefix: str) -> None:
+    """Fill `folder` with packages that will run at `prefix`."""
+    # A hard link would let a repository's build write into the cache that other tools are filled from.
+    config = rattler.Config.from_toml("allow-hard-links = false")
+    records = [_record(settings, package) for package in packages]
+    for tries in range(1, _TRIES + 1):
+        try:
+            _wait(
+                rattler.install(
+                    records, folder, settings.cache_path / "conda/packages",
+                    platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
+                    alternative_target_prefix=prefix, config=config,
+                )
+            )  # fmt: skip
+            break
+        except exceptions.InstallerError as error:
+            # rattler asks again if a request fails, but not if its reply breaks off.
+            if tries == _TRIES or "error decoding response body" not in str(error):
+                raise _unreachable("Cannot install from conda", error) from None
+
+
+def package_file(settings: Toolmaker, package: Package) -> Path:
+    """The package as one file, which rattler itself does not keep."""
+    try:
+        return download(settings.cache_path, _with_login(settings, package.url), package.sha256)
+    except DownloadError as error:
+        raise DownloadError(_public(str(error))) from None
+
+
+def _programs() -> dict[str, dict[str, dict[str, str]]]:
+    return tomllib.loads(Path(__file__).with_name("programs.toml").read_text())
+
+
+def program_hashes() -> set[str]:
+    return {sha256 for platforms in _programs().values() for files in platforms.values() for sha256 in files.values()}
+
+
+def known_program(settings: Toolmaker, platform: str, spec: str) -> tuple[Package, ...]:
+    """The packages of a program of our own as programs.toml lists them; none if it does not."""
+    channel = rattler.Channel(settings.channels[0]).base_url
+    packages = []
+    for file, sha256 in _programs().get(name_of(spec), {}).get(platform, {}).items():
+        name, version, _ = file.rsplit("-", 2)
+        packages.append(Package(name, version, _public(f"{channel}{platform}/{file}"), sha256))
+    return tuple(packages)
+
+
+def solve_program(settings: Toolmaker, target: Target, spec: str) -> tuple[Package, ...]:
+    try:
+        return solve(settings, target, [spec])
+    except Failure as failure:
+        raise DownloadError(f"The conda channels lack {spec} ({failure}). {_UNREACHABLE}") from None
+
+
+def install_program(settings: Toolmaker, target: Target, spec: str, home: Path) -> None:
+    packages = known_program(settings, target.platform, spec)
+    if not (packages and all(downloaded(settings, package.sha256) for package in packages)):
+        packages = solve_program(settings, target, spec)
+    with staging(home.parent) as folder:
+        install(settings, target, packages, folder, str(home))
+        publish(folder, home)

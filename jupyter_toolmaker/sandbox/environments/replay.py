@@ -1,0 +1,187 @@
+"""Installing exactly what a lock names. A make and a rebuild years later both come through here."""
+
+import json
+import re
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from shlex import join, quote
+
+from ...core.downloads import download
+from ...core.events import reported
+from ...core.lock import Lock, Package
+from ...core.settings import Toolmaker
+from ...errors import DownloadError, InstallError
+from ..context import RunContext
+from ..platforms import require_platform
+from .activation import repository
+from .build_sandbox import GUEST, BuildSandbox, uv_dates
+from .bundled_files import bundled_wheels, source_tree
+from .failure import Failure
+from .pyproject import put_backend
+from .steps import StepRunner
+
+_INSTALL = "uv pip install --no-deps"
+
+
+def fetch_packages(settings: Toolmaker, packages: tuple[Package, ...]) -> dict[Package, Path]:
+    files = [package for package in packages if not package.url.startswith("git+")]
+    threads = ThreadPoolExecutor(6)
+    try:
+        paths = threads.map(lambda package: download(settings.cache_path, package.url, package.sha256), files)
+        return dict(zip(files, paths, strict=True))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _declares_its_build(sdist: Path) -> bool:
+    if zipfile.is_zipfile(sdist):
+        with zipfile.ZipFile(sdist) as zipped:
+            names = zipped.namelist()
+    else:
+        with tarfile.open(sdist) as tar:
+            names = tar.getnames()
+    return any(re.fullmatch(r"[^/]+/pyproject\.toml", name) for name in names)
+
+
+def builds_online(package: Package, path: Path | None) -> bool:
+    """Whether building it fetches more than the lock names: its git repository, or throwaway build tools."""
+    return not path or (path.suffix != ".whl" and _declares_its_build(path))
+
+
+def _without_metadata(names: list[str]) -> str:
+    # The lock has settled the dependencies, and uv would reject the old spellings in some wheels' own lists.
+    return "".join(f"[[dependency-metadata]]\nname = {json.dumps(name)}\n" for name in names)
+
+
+def _install_dependencies(runner: StepRunner, lock: Lock) -> None:
+    with reported(runner.emit, f"Fetching {len(lock.pypi)} Python packages"):
+        files = fetch_packages(runner.settings, lock.pypi)
+        wheels = [package for package, path in files.items() if path.suffix == ".whl"]
+        built = bundled_wheels(runner.settings, lock)
+        config = uv_dates(lock.date) + _without_metadata([package.name for package in (*wheels, *built)])
+        runner.put_packages(files | built)
+        runner.put({"uv.toml": config.encode()})
+    names = join(f"{package.name}=={package.version}" for package in wheels)
+    undated = "--exclude-newer false" if lock.date else ""
+    runner.step(
+        "dependency",
+        f"Installing {len(wheels)} wheels",
+        f'{_INSTALL} {undated} --no-index --find-links "$OURS/files" {names}',
+    )
+    for package in (package for package in lock.pypi if package not in wheels):
+        path = files.get(package)
+        if package in built:
+            script = f'{_INSTALL} {undated} --no-index --find-links "$OURS/files" {quote(package.name)}'
+            runner.step("dependency", f"Installing {package.name}, as the bundle built it", script)
+            continue
+        what = f'"$OURS"/files/{quote(path.name)}' if path else quote(f"{package.name} @ {package.url}")
+        # An old setup.py expects numpy and the like to be there already, undeclared.
+        isolation = "" if path and _declares_its_build(path) else "--no-build-isolation"
+        title = f"Building {package.name} {package.version}"
+        runner.step("dependency", title, f"{_INSTALL} {isolation} {what}", package=package.name)
+
+
+def _build_project(runner: StepRunner) -> None:
+    put_backend(runner)
+    script = f"""set -e
+        mkdir -p "$OURS/built" && python "$OURS/backend.py" build "$OURS"
+        wheel=$(basename "$OURS"/built/*.whl)
+        printf '[[dependency-metadata]]\\nname = "%s"\\n' "${{wheel%%-*}}" > "$OURS/project.toml"
+        {_INSTALL} --config-file "$OURS/project.toml" --reinstall --no-index --find-links "$OURS/built" "${{wheel%%-*}}"
+    """
+    runner.step("build", f"Building {runner.lock.workspace}", script)
+
+
+def _list_project_files(runner: StepRunner, name: str) -> None:
+    """Keep the project's RECORD as it is now, by which the evidence tells its files from any other copy's."""
+    script = f"""site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+        {{ echo "$site"; cat "$(find "$site" -maxdepth 1 -iname "$(echo {name} | tr ._- '???')-[0-9]*.dist-info")/RECORD"; }} > "$CONDA_PREFIX/.toolmaker-record"
+    """
+    runner.quietly(script)
+
+
+def _hook_up(runner: StepRunner, lock: Lock) -> None:
+    hook = f"import _toolmaker_startup; _toolmaker_startup.start({repository(lock, runner.layout)!a})\n"
+    helpers = {
+        "site/_toolmaker_startup.py": GUEST / "startup.py",
+        "site/toolmaker_notebooks.py": GUEST / "notebook_import.py",
+    }
+    runner.put({**helpers, "site/toolmaker.pth": hook.encode()})
+    script = """cp "$OURS"/site/* "$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" && python -c pass"""
+    # Calls cannot keep a cache, so matplotlib would list the fonts again in each of them.
+    if any(package.name.startswith("matplotlib") for package in (*lock.pypi, *lock.conda)):
+        script += " && { python -c 'import matplotlib.font_manager' || true; }"
+    runner.quietly(script, needed=True)
+
+
+def _compile(runner: StepRunner) -> None:
+    runner.put({"bytecode.py": GUEST / "bytecode.py"})
+    runner.quietly('python -I "$OURS/bytecode.py"', seconds=120)
+
+
+def _forget_secrets(runner: StepRunner) -> None:
+    """A log-in command writes its token to a file, which must not reach the snapshot."""
+    layout = runner.layout
+    for name in runner.granted:
+        # grep takes each line for a pattern, and an empty one or a lone brace would match every file.
+        longest = f"printenv {name} | awk '{{ sub(/\\r$/, \"\") }} length > length(most) {{ most = $0 }} END {{ print most }}'"
+        found = f"""{{ find {quote(layout.home)} -type f -print0
+            find {join([layout.workspace, layout.prefix])} -type f -newer "$OURS/begun" -print0; }}"""
+        remove = 'xargs -0r grep -lZF -e "$line" | xargs -0r rm -f'
+        runner.quietly(f'line=$({longest}); [ "${{#line}}" -lt 8 ] || {found} | {remove}')
+
+
+def install_all(runner: StepRunner, lock: Lock) -> None:
+    runner.lock = lock
+    if lock.pypi:
+        _install_dependencies(runner, lock)
+    runner.run_steps("build")
+    if lock.project == "build":
+        _build_project(runner)
+        _list_project_files(runner, '"$(basename "$OURS"/built/*.whl | cut -d- -f1)"')
+    elif lock.project == "published":
+        _list_project_files(runner, quote(lock.workspace))
+    _hook_up(runner, lock)
+    runner.run_steps("after")
+
+
+def tidy(runner: StepRunner) -> None:
+    _forget_secrets(runner)
+    _compile(runner)
+
+
+def finish(runner: BuildSandbox, lock: Lock) -> None:
+    """Complete a prepared workbench, and keep it as the lock's snapshot."""
+    install_all(runner, lock)
+    with reported(runner.emit, "Taking a snapshot"):
+        tidy(runner)
+        runner.sandbox.snapshot(lock.key)
+
+
+@contextmanager
+def rebuilding(context: RunContext, lock: Lock, network: bool = True) -> Iterator[BuildSandbox]:
+    """A prepared workbench for a stored lock."""
+    require_platform(lock, context.target, "run `jupyter-toolmaker relock NAME`")
+    with closing(BuildSandbox(context, lock, source_tree(context.settings, lock, context.emit), network)) as runner:
+        runner.prepare()
+        yield runner
+
+
+def replay(context: RunContext, lock: Lock) -> None:
+    """Build the environment of a stored lock."""
+    try:
+        with rebuilding(context, lock) as runner:
+            finish(runner, lock)
+    except Failure as failure:
+        raise InstallError(
+            f"The locked environment no longer builds: {failure}\nMake the tool with --rebuild."
+        ) from None
+    except DownloadError as error:
+        raise DownloadError(
+            f"A file that the lock names cannot be had. {error}\nIf it is gone for good, import a bundle that was "
+            "exported with --offline, or look for it again with `jupyter-toolmaker relock NAME`."
+        ) from None

@@ -1,0 +1,236 @@
+"""The files of one call: laid out as the user has them, and compared afterwards to see what the call changed.
+
+All of it lies in the output area, where the user's `/home/a/x.csv` is `.host/home/a/x.csv`. An input is a read-only
+mount there, and an existing output is a copy. Where a call can mount, `.host/home` is also shown as `/home`, so that every
+path is the user's own. Elsewhere an input is a link, and an absolute path is translated on its way in and out.
+"""
+
+import contextlib
+import os
+import stat
+import time
+from typing import Any, Dict, List, Optional
+
+from . import folders, mounts, os_hooks
+
+HOST = ".host"
+PLACEHOLDER = b"\0toolmaker: this file was too large to copy\0"
+_LARGEST_TEXT = 2**24
+_AREAS: Dict[str, str] = {}
+
+
+def begin() -> None:
+    """Once, for the worker."""
+    _AREAS.update(output=os.environ["TOOLMAKER_OUTPUT"], scratch=os.environ["TMPDIR"])
+    if os.environ.pop("TOOLMAKER_MOUNTS", ""):
+        mounts.begin()
+    if mounts.possible:  # The user's own folders may lie in /tmp too.
+        os.environ["TMPDIR"] += "/scratch"
+    else:
+        os_hooks.hide_links(os.environ["TOOLMAKER_INPUT"] + "/")
+    os_hooks.note_listings()
+
+
+def starting_folder(in_repository: bool) -> str:
+    return os.environ["TOOLMAKER_REPO"] if in_repository else _AREAS["output"]
+
+
+def _root_for(folder: str) -> Optional[str]:
+    """The outermost part of the user's folder that would hide nothing of the sandbox's own."""
+    place = ""
+    for part in folder.split("/")[1:]:
+        place += "/" + part
+        try:
+            os.mkdir(place)
+            return place
+        except FileExistsError:
+            if os.path.islink(place) or not os.path.isdir(place):
+                break
+            if not os.path.ismount(place) and os.access(place, os.W_OK) and not os.listdir(place):
+                return place
+        except OSError:
+            break
+    return None
+
+
+class Workspace:
+    def __init__(self, request: Dict[str, Any]) -> None:
+        """Lay out `request["view"]`, which `calling/copies.py` describes."""
+        self._view = view = request.get("view") or {}
+        self._output = _AREAS["output"]
+        self._mirror = self._output + "/" + HOST
+        self._inputs: Dict[str, Any] = view.get("inputs", {})
+        self._unseen = self._inputs if mounts.possible else {}
+        mounts.undo()
+        if not request.get("keep_state"):
+            inner = ["scratch"] * mounts.possible
+            folders.clear(_AREAS["scratch"], lambda name, _: name in (".toolmaker", *inner), inner)
+        if not os.path.isdir(os.environ["TMPDIR"]):
+            os.mkdir(os.environ["TMPDIR"])
+        roots = self._roots() if mounts.possible and view.get("cwd") else []
+        self._prefix = "" if roots else self._mirror
+        self._lay_out([*request.get("folders", ()), *view.get("folders", ())])
+        for root in roots:
+            mounts.bind(self._mirror + root, root)
+        for name, (source, _) in self._unseen.items():
+            mounts.bind(source, self._prefix + name[len(HOST) :] if view.get("cwd") else self._output + "/" + name)
+        working = os.environ["TOOLMAKER_OUTPUT"] = self._prefix + view["cwd"] if view.get("cwd") else self._output
+        os.chdir(starting_folder(True) if request["in_repository"] else working)
+        self.moved = self._moved(request.get("absolute", ""))
+        # Text that only looks like a path is not translated, so code that runs in the repository would write it there.
+        self._strays = {
+            os.path.abspath(text): self._prefix + path
+            for text, (path, _, _) in view.get("spelled", {}).items()
+            if request["in_repository"] and text not in self.moved and not os.path.lexists(text)
+        }
+        self._spellings = {place: text for text, place in self.moved.items()}
+        moved_folders = [pair for pair in self._spellings.items() if os.path.isdir(pair[0])]
+        pairs = [*sorted(moved_folders, reverse=True), *((prefix, "") for prefix in self._prefixes())]
+        self._translations = [(place.rstrip("/") + "/", text.rstrip("/") + "/") for place, text in pairs]
+
+    def _roots(self) -> List[str]:
+        """The folders to show at their own paths: enough for all of the view, or none."""
+        roots: List[str] = []
+        for path in self._view["places"]:
+            if not any((path + "/").startswith(root + "/") for root in roots):
+                root = _root_for(path)
+                if not root:
+                    return []
+                roots.append(root)
+        return roots
+
+    def _lay_out(self, wanted_folders: List[str]) -> None:
+        view, output = self._view, self._output
+        links = {name: self._prefix * target.startswith("/") + target for name, target in view.get("links", {}).items()}
+        links.update({} if mounts.possible else {name: source for name, (source, _) in self._inputs.items()})
+        points = {name: is_folder for name, (_, is_folder) in self._unseen.items()}
+        wanted, copies, present = set(wanted_folders), set(view.get("kept", ())), set()
+
+        def stays(name: str, status: os.stat_result) -> bool:
+            if stat.S_ISLNK(status.st_mode):
+                fits = links.get(name) == os.readlink(output + "/" + name)
+            elif stat.S_ISDIR(status.st_mode):
+                fits = name in wanted
+            else:
+                fits = name in copies or (points.get(name) is False and not status.st_size)
+            present.update([name] * fits)
+            return fits
+
+        folders.clear(output, stays, wanted)
+        if copies - present:
+            raise OSError("The copy of {} has gone from the sandbox. Call again.".format(min(copies - present)))
+        for name in sorted(wanted.union(name for name in points if points[name]) - present):
+            os.makedirs(output + "/" + name, exist_ok=True)
+        for name in links.keys() - present:
+            os.symlink(links[name], output + "/" + name)
+        for name in (name for name in points.keys() - present if not points[name]):
+            os.close(os.open(output + "/" + name, os.O_CREAT | os.O_WRONLY))
+        for name, content, size, mode, modified in view.get("pieces", ()):
+            with open(output + "/" + name, "ab") as file:
+                file.write(content)
+                if mode is not None:  # it is the last piece
+                    file.truncate(size)
+                    os.chmod(file.fileno(), mode)
+                    os.utime(file.fileno(), ns=(modified, modified))
+
+    def _moved(self, absolute: str) -> Dict[str, str]:
+        """The paths that the function gets in another spelling. "all", or the "certain" ones, are to be `absolute`."""
+        moved = {}
+        for text, (path, real, is_input) in self._view.get("spelled", {}).items():
+            source, is_folder = self._inputs.get(HOST + real, ("", False))
+            if is_folder and not mounts.possible:  # `find` and `tar` do not enter a link
+                moved[text] = os.path.realpath(source) + "/" * text.endswith("/")
+            elif text.startswith("/"):
+                moved[text] = self._prefix + text
+            elif (absolute and real) or (absolute == "all" and is_input) or text.startswith("~"):
+                moved[text] = self._prefix + path + "/" * text.endswith("/")
+        return {text: place for text, place in moved.items() if place != text}
+
+    @property
+    def translates(self) -> bool:
+        return bool(self._view.get("cwd") and (self._prefix or self.moved))
+
+    def in_users_terms(self, value: Any, _: bool = False) -> Any:
+        """A string or a path, with every path in it as the user knows it."""
+        text = original = os.fspath(value)
+        if not isinstance(text, str) or "/" not in text:
+            return value
+        if text in self._spellings:
+            text = self._spellings[text]
+        else:
+            for place, spelled in self._translations:
+                text = text.replace(place, spelled)
+        return value if text == original else text if isinstance(value, str) else type(value)(text)
+
+    def _prefixes(self) -> List[str]:
+        """Those that the user's paths may have here, the longest first."""
+        inputs = os.environ["TOOLMAKER_INPUT"]
+        areas = [self._mirror, inputs + "/" + HOST, inputs + ".linked/" + HOST]
+        return sorted({*areas, *map(os.path.realpath, areas)}, key=len, reverse=True) if self.translates else []
+
+    def watch(self) -> None:
+        """Just before the tool's code runs."""
+        self._before = self.entries()
+        files = [status.st_mtime for status in self._before.values() if stat.S_ISREG(status.st_mode)]
+        if files and 0 <= time.time() - max(files) < 0.01:  # A write within one tick of the clock would leave no trace.
+            time.sleep(0.01)
+        os_hooks.listed.clear()
+
+    def listed(self) -> List[str]:
+        """The folders, of those that are shown only in part, that the call has listed."""
+        found = []
+        for name in self._view.get("partial", ()) if os_hooks.listed else ():
+            with contextlib.suppress(OSError):
+                status = os.stat(self._output + "/" + name)
+                found += [name] * ((status.st_dev, status.st_ino) in os_hooks.listed)
+        return found
+
+    def entries(self) -> folders.Entries:
+        for stray in filter(os.path.isfile, self._strays):
+            import shutil
+
+            os.makedirs(os.path.dirname(self._strays[stray]), exist_ok=True)
+            shutil.move(stray, self._strays[stray])
+        return folders.entries(self._output, self._unseen)
+
+    def traces(self) -> Any:
+        """Something that differs once anything was written to the outputs or to scratch, or a folder was listed."""
+        listed, scratch = self.listed(), [os.listdir(folder) for folder in (_AREAS["scratch"], os.environ["TMPDIR"])]
+        stamps = {name: folders.stamp(status) for name, status in self.entries().items()}
+        return listed, scratch, stamps
+
+    def changes(self, now: folders.Entries) -> Dict[str, Any]:
+        """By name in the output area: files with their mode and time, new folders, links, and what has gone."""
+        before = self._before
+        found: Dict[str, Any] = {"files": {}, "folders": [], "links": {}, "special": []}
+        kinds = {name: stat.S_IFMT(status.st_mode) for name, status in now.items()}
+        found["removed"] = [name for name, status in before.items() if kinds.get(name) != stat.S_IFMT(status.st_mode)]
+        for name, status in now.items():
+            path = self._output + "/" + name
+            if name in before and folders.stamp(status) == folders.stamp(before[name]):
+                continue
+            if kinds[name] == stat.S_IFDIR:
+                found["folders"].append(name)
+            elif kinds[name] == stat.S_IFLNK:
+                found["links"][name] = self.in_users_terms(os.readlink(path))
+            elif kinds[name] == stat.S_IFREG:
+                same = name in before and before[name].st_ino == status.st_ino
+                found["files"][name] = [stat.S_IMODE(status.st_mode), status.st_mtime_ns, same]
+                if status.st_mode & 0o600 != 0o600:
+                    os.chmod(path, status.st_mode | 0o600)
+                if self.translates and status.st_size <= _LARGEST_TEXT:
+                    self._translate_file(path)
+            else:
+                found["special"].append(name)
+        return {kind: names for kind, names in found.items() if names}
+
+    def _translate_file(self, path: str) -> None:
+        """A list of paths that the tool wrote must lead to the user's files."""
+        with open(path, "r+b") as file:
+            content = old = file.read()
+            for place, spelled in self._translations if b"\0" not in content else ():
+                content = content.replace(os.fsencode(place), os.fsencode(spelled))
+            if content != old:
+                file.seek(0)
+                file.write(content)
+                file.truncate()

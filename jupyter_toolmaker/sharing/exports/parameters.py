@@ -1,0 +1,65 @@
+"""The notebook's `parameters` cell: the tool's arguments, as its first recorded call has them, and a few settings."""
+
+import ast
+import re
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...core.record import Parameter, Record
+from ...core.render.examples import example_arguments
+from ...making.evidence.comparing import TOLERANCE
+from ..bundles.contents import Contents
+from .literals import value_literal
+
+SETTINGS = {
+    "tolerance": (TOLERANCE, "the relative difference from a recorded number that still passes"),
+    "input_folder": (None, "stands for /mount/input; by default, the files that came with this notebook"),
+    "output_folder": (None, "stands for /mount/output; by default, a new folder under toolmaker-output"),
+    "grant": ("", 'what you allow the tool, if it asks: "network" and the names of your variables'),
+    "relock": (False, "on another platform: resolve the same versions again"),
+}
+
+
+def free_name(name: str, record: Record) -> str:
+    """For a variable of the notebook's own, which must not be one of the tool's parameters."""
+    return free_name(f"{name}_", record) if any(p.name == name for p in record.spec.parameters) else name
+
+
+def _literal(source: str | ast.expr) -> Any:
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return ast.literal_eval(source)
+    return ...
+
+
+def _first_call(found: Contents) -> dict[str, Any]:
+    """Its arguments by name, with `...` for those that are variables or files of the maker's."""
+    spec = found.record.spec
+    if spec.invocation:
+        return spec.invocation.arguments
+    examples = tuple(found.recorded.cases.examples) if found.recorded.results else spec.examples
+    nodes = example_arguments(replace(found.record, spec=replace(spec, examples=examples)))
+    paths = {p.name for p in spec.parameters if p.role}
+    return {
+        name: ... if name in paths or re.search(r"""/|\w\.[A-Za-z]\w*['"]""", ast.unparse(node)) else _literal(node)
+        for name, node in nodes.items()
+    }
+
+
+def defaults(found: Contents) -> dict[str, Any]:
+    """Each parameter's value, where that can be written as a literal."""
+    given = _first_call(found)
+
+    def default(parameter: Parameter) -> Any:
+        value = given[parameter.name] if parameter.name in given else _literal(parameter.default or "...")
+        return value if value_literal(value) else ...
+
+    return {parameter.name: default(parameter) for parameter in found.record.spec.parameters}
+
+
+def parameters_cell(found: Contents) -> str:
+    values = {name: value_literal(value) or "..." for name, value in defaults(found).items()}
+    note = ["# `...` stands for the recorded case's value, or else the tool's default."] * ("..." in values.values())
+    settings = (f"{free_name(n, found.record)} = {value_literal(v)}  # {text}" for n, (v, text) in SETTINGS.items())
+    return "\n".join([*note, *(f"{name} = {text}" for name, text in values.items()), "", *settings]).strip()

@@ -1,0 +1,38 @@
+"""The files of the program that calls the tool in an exported image."""
+
+import json
+import re
+from pathlib import Path
+
+from ...core.record import Record
+from ...core.render.text import headline
+from ...core.spec.signature import conversions
+from ...sandbox.environments.activation import activation
+from ...sandbox.guest import codec
+from ...sandbox.protocol import Layout
+
+TOOL = "/opt/tool"  # the runner and the code
+
+
+def program_files(record: Record, layout: Layout) -> dict[str, bytes]:
+    """It has the worker's own way of loading code and reading results."""
+    spec, kinds = record.spec, conversions(record.spec)
+    for parameter in spec.parameters:
+        if found := re.search(r"\b(DataFrame|Series)\b", parameter.annotation):
+            kinds[parameter.name] = found[1]
+    variadic = next((p.name for p in spec.parameters if p.kind == "args"), "")
+    ordered = [p for p in spec.parameters if p.kind in ("positional", "either")]
+    tool = {
+        "name": spec.name, "signature": headline(record), "doc": spec.doc, "kinds": kinds, "variadic": variadic,
+        "parameters": [p.name for p in ordered], "loose": spec.form == "wrap",
+        "positional": [p.name for p in ordered if variadic or p.kind == "positional"],
+        "in_repository": record.lock.run_in_repository,
+    }  # fmt: skip
+    guest = Path(codec.__file__).parent
+    run = f'#!/bin/bash\n. {TOOL}/variables\n{activation(record.lock, layout, record.options.network)}exec python {TOOL}/main.py "$@"'
+    return {
+        "run": run.encode(),
+        "main.py": (Path(__file__).parent / "guest/main.py").read_bytes(),
+        "tool.json": json.dumps(tool, indent=1).encode(),
+        **{f"_toolmaker/{path.name}": path.read_bytes() for path in sorted(guest.glob("*.py"))},
+    }

@@ -1,0 +1,85 @@
+"""Where a tool came from, and how its source asks to be used and cited, as Markdown."""
+
+import re
+from collections.abc import Iterator
+from email.parser import HeaderParser
+from pathlib import Path
+
+from ...core.record import Record
+from ...core.render.markdown import blocks, fenced, folded, prose
+from ...core.render.text import CHECK_MARKS, author, facts
+from ...sandbox.environments.pyproject import read_pyproject
+
+_LONGEST = 40_000
+_BIBTEX = re.compile(
+    r"(?ims)^[ \t]*@(?:article|inproceedings|misc|software|book|techreport|phdthesis)\s*\{.{0,3000}?^[ \t]*\}"
+)
+_PAPER = re.compile(
+    r"(?i)doi\.org/(10\.\d{4,9}/[^\s\"'<>)\]]+?)(?:\.svg)?(?=[.,;]?(?:[\s\"'<>)\]]|$))|arxiv\.org/abs/([\d.]*\d)"
+)
+
+
+def _texts(folders: list[Path], pattern: str) -> Iterator[tuple[str, str]]:
+    for path in (path for folder in folders for path in sorted(folder.glob("*"))):
+        if re.match(pattern, path.name, re.IGNORECASE) and path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                yield path.name, file.read(10 * _LONGEST)
+
+
+def _declared_licence(folders: list[Path]) -> str:
+    for _, text in _texts(folders, "PKG-INFO$"):
+        fields = HeaderParser().parsestr(text)
+        named = [line.rpartition("::")[2] for line in fields.get_all("Classifier", ()) if line.startswith("License")]
+        for name in (fields["License-Expression"], fields["License"], *named):
+            if name and name.strip() not in ("", "UNKNOWN") and len(name) < 100:
+                return str(name).strip()
+    for folder in folders:
+        declared = read_pyproject(folder).get("project", {}).get("license", "")
+        if name := declared.get("text") if isinstance(declared, dict) else declared:
+            return str(name)[:100]
+    return ""
+
+
+def _asked_for(readme: str) -> list[str]:
+    """Its BibTeX entries, or else the paragraph that speaks of citing with the one after it."""
+    paragraphs = re.split(r"\n\s*\n", readme)
+    asking = (n for n, text in enumerate(paragraphs) if re.search(r"(?i)\bcit(e|ing|ation)\b", text))
+    return _BIBTEX.findall(readme)[:5] or ["\n\n".join(paragraphs[n : n + 2]) for n in asking][:1]
+
+
+def _author(record: Record) -> str:
+    if record.author == "model":
+        return f"the model {author(record)}"
+    return author(record) + f"; the model {record.usage.model} mended its environment" * bool(record.usage.calls)
+
+
+def provenance(record: Record, tree: Path | None) -> str:
+    source = record.lock.source
+    folders = list(dict.fromkeys([tree / source.subdir, tree])) if tree and source else []
+    readme = "\n".join(text for _, text in _texts(folders, "README"))
+    licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
+    citations = list(_texts(folders, "CITATION"))[:3] or [("the README", text) for text in _asked_for(readme)]
+    linked = dict.fromkeys(f"doi:{doi}" if doi else f"arXiv:{arxiv}" for doi, arxiv in _PAPER.findall(readme))
+    rows = {
+        "Source": (f"{source}, from {source.location}" if source.kind == "pypi" else str(source)) if source else "none",
+        "Commit" if source and source.kind == "git" else "SHA-256": f"{source.revision} ({source.date})"
+        if source
+        else "",
+        "Paper": ", ".join(record.papers) or "none was named",
+        "Papers that its README links": ", ".join(list(linked)[:8]),
+        "Licence": _declared_licence(folders) or ("see below" if licences else "none was found in the source"),
+        "Citation": "see below" if citations else "none was found in the source",
+        "Code by": _author(record),
+        "Version": f"{record.version}, made on {record.created[:10]}",
+    }
+    rows |= {name: text for name, text in facts(record).items() if name not in rows}
+    rows["Evidence"] = ", ".join(
+        f"{CHECK_MARKS[check.status]} {check.name} ({check.status})" for check in record.evidence
+    )
+    return blocks(
+        "## Provenance",
+        "\n".join(["| | |", "|---|---|", *(f"| {name} | {prose(text)} |" for name, text in rows.items() if text)]),
+        *(folded(f"Licence: {prose(name)}", fenced(text[:_LONGEST])) for name, text in licences),
+        *(folded(f"Citation, from {prose(name)}", fenced(text[:_LONGEST]), opened=True) for name, text in citations),
+        folded("How the source was patched", fenced(record.patch[:_LONGEST], "diff")) if record.patch else "",
+    )

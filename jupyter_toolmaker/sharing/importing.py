@@ -1,0 +1,72 @@
+"""`import` and `relock`: the two ways in which a tool that was made elsewhere becomes this toolbox's own."""
+
+import sys
+from pathlib import Path
+
+from ..calling.runner import context_for, reporting
+from ..core.events import Listener
+from ..core.files import remove_tree
+from ..core.options import Options
+from ..core.record import Record
+from ..core.settings import Toolmaker
+from ..sandbox.environments.file_locks import using_cache
+from ..sandbox.platforms import host_target, require_platform
+from ..sandbox.selection import choose_backend
+from ..toolbox.pins import pins_here
+from ..toolbox.store import Toolbox
+from .bundles.archive import BundleError
+from .bundles.contents import stored_folder
+from .bundles.receiving import examined, fill_cache, store, unpacking
+from .bundles.recorded import Recorded, read_recorded
+from .bundles.trust import check_grants
+
+
+def _verified(
+    record: Record, recorded: Recorded, settings: Toolmaker, sandbox: str | None, tolerance: float, on_event: Listener
+) -> Record:
+    from .relocking import verified  # slow to import
+
+    with reporting(
+        context_for(record, settings, sandbox), record, "Resolving the same versions again", on_event
+    ) as context:
+        return verified(context, record, recorded, tolerance)
+
+
+def import_bundle(
+    path: Path, settings: Toolmaker, granted: Options, relock: bool, tolerance: float, on_event: Listener
+) -> Record:
+    """Only `relock` runs anything, and that in a sandbox."""
+    if not path.is_file():
+        raise BundleError(f"There is no file at {path}. Give the one that `export --format bundle` wrote.")
+    toolbox = Toolbox(settings.home_path)
+    with unpacking(path, settings) as folder:
+        arrival = examined(folder)
+        check_grants(arrival.record, granted)
+        if relock:
+            remove_tree(folder / "wheels")  # built for the other platform
+        record = fill_cache(arrival, settings)
+        if relock:
+            record = _verified(record, arrival.recorded, settings, granted.sandbox, tolerance, on_event)
+        elif sys.platform != "linux" or settings.docker_platform or record.lock.platform != host_target().platform:
+            target = choose_backend(settings, granted.sandbox, record.sandbox)[1]
+            require_platform(record.lock, target, "add --relock")
+        record = store(arrival, record, toolbox)
+        toolbox.select(record)
+    return record
+
+
+def relock(record: Record, settings: Toolmaker, sandbox: str | None, tolerance: float, on_event: Listener) -> Record:
+    """The new version takes the old one's name, and its pin if this folder has one."""
+    toolbox, pins, folder = Toolbox(settings.home_path), pins_here(settings), stored_folder(record, settings)
+    recorded = (read_recorded(folder / "data") if folder else None) or Recorded()
+    here = recorded if all(mount.host.exists() for mount in recorded.cases.mounts) else Recorded()
+    with using_cache(settings):
+        new = _verified(record, here, settings, sandbox, tolerance, on_event)
+        files = (path for path in (folder.glob("data/**/*") if folder else ()) if path.is_file())
+        data = {str(path.relative_to(folder / "data")): path.read_bytes() for path in files if folder}
+        journal = folder / "journal.jsonl" if folder and (folder / "journal.jsonl").exists() else None
+        toolbox.add(new, journal, data)
+        toolbox.select(new)
+    if (pinned := pins.named(record.name)) and pinned.version == record.version:
+        pins.pin(None, new)
+    return new

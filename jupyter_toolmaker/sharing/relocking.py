@@ -1,0 +1,86 @@
+"""The same versions of everything, resolved again for this platform and held to the recorded results."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from ..core.events import Note
+from ..core.lock import Lock
+from ..core.recipe import Recipe
+from ..core.record import Check, Record
+from ..errors import InstallError
+from ..making.evidence.comparing import TOLERANCE
+from ..making.history import timestamp
+from ..sandbox.context import RunContext
+from ..sandbox.environments.builder import EnvironmentBuilder
+from ..sandbox.environments.bundled_files import source_tree
+from ..sandbox.environments.failure import Failure
+from ..sandbox.environments.requirements import name_of
+from ..toolbox.versions import version_of
+from .bundles.recorded import Recorded
+from .drift import compare
+
+
+def _recipes(record: Record) -> Iterator[Recipe]:
+    """With conda's packages as exact as this platform has them. Those that they pull in are the platform's own affair."""
+    lock, recipe = record.lock, record.recipe
+    # Constraints, since a package that only the other platform needs must not be asked for here.
+    versions = [f"{package.name}=={package.version}" for package in lock.pypi if package.sha256 and package.version]
+    asked = set(map(name_of, recipe.conda))
+    exact = [f"{package.name} =={package.version}" for package in lock.conda if name_of(package.name) in asked]
+    yield replace(recipe, python=lock.python).adding(constraints=versions, conda=exact)
+    yield recipe.adding(constraints=versions)
+
+
+def _changed(old: Lock, new: Lock, recipe: Recipe) -> list[str]:
+    asked = {"python", *map(name_of, recipe.conda)}
+    then, now = (
+        {p.name: p.version for p in (*lock.pypi, *(p for p in lock.conda if name_of(p.name) in asked))}
+        for lock in (old, new)
+    )
+    return [f"{name} {then.get(name, 'absent')} → {now[name]}" for name in now if now[name] != then.get(name)]
+
+
+def relocked(context: RunContext, record: Record) -> Record:
+    """A new version whose environment is built, and not yet verified."""
+    old = record.lock
+    assets = dict(zip(record.recipe.assets, old.assets, strict=False))
+    with closing(
+        EnvironmentBuilder(context, old.source, source_tree(context.settings, old, context.emit), assets)
+    ) as builder:
+        try:
+            exact, looser = _recipes(record)
+            try:
+                lock = builder.resolve(exact)
+            except Failure as failure:
+                if failure.stage != "conda":
+                    raise
+                lock = builder.resolve(looser)
+            lock = replace(lock, carried=old.carried)
+            builder.build(lock)
+        except Failure as failure:
+            raise InstallError(
+                f"The same versions cannot be had for {context.target.platform}: {failure}\n"
+                "Use Docker with TOOLMAKER_DOCKER_PLATFORM, or make a new tool with --rebuild."
+            ) from None
+    changed = _changed(old, lock, record.recipe)
+    context.emit(Note("These had to change", "\n".join(changed)) if changed else Note("Every version is the same"))
+    new = replace(record, lock=lock, sandbox=context.backend.name)
+    return new if version_of(new) == record.version else replace(new, version=version_of(new), created=timestamp())
+
+
+def verified(context: RunContext, record: Record, recorded: Recorded, tolerance: float = TOLERANCE) -> Record:
+    """`relocked`, with what could be verified in its evidence. Raises `Drift` if a result differs."""
+    new = relocked(context, record)
+    found = compare(context, new, recorded, tolerance)
+    for case, outcome in found.outcomes:
+        context.emit(Note(outcome.capitalize(), case))
+    what = f"resolved again for {new.lock.platform}, from {record.version} for {record.lock.platform}"
+    check = (
+        Check("rebuilt", "passed", f"{what}; {found.compared} recorded result(s) agree within {tolerance:g}")
+        if found.compared
+        else Check("rebuilt", "inconclusive", f"{what}; it imports, but no recorded result could be compared")
+    )
+    context.emit(Note("Verified" if found.compared else "Not verified", check.detail))
+    return replace(new, evidence=(*(c for c in new.evidence if c.name != "rebuilt"), check))

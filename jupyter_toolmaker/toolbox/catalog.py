@@ -1,0 +1,150 @@
+"""Her own toolbox and the shared ones behind it, as one list of tools. Nothing here writes to any of them."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from ..core.options import Options
+from ..core.record import Record
+from ..core.render.text import first_sentence
+from ..core.settings import Toolmaker
+from ..errors import ToolboxError
+from .store import Toolbox, holder
+
+# A file system's clock may tick this slowly, and then a second change leaves a folder's time as it was.
+_TICK_NS = 2 * 10**9
+_DOC = 4000
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a list or a search needs of one version: a small part of its record."""
+
+    name: str
+    version: str
+    created: str
+    summary: str
+    doc: str
+    source: str
+    environment: str
+    toolbox: Toolbox
+    shared: bool
+    options: Options = field(default_factory=Options)
+
+    def record(self) -> Record:
+        return self.toolbox.read(self.version)
+
+
+def records_of(labels: Iterable[Listing]) -> list[Record]:
+    """A tool that was removed or damaged meanwhile is left out."""
+    records = []
+    for label in labels:
+        with suppress(ToolboxError):
+            records.append(label.record())
+    return records
+
+
+def _changed(toolbox: Toolbox, folder: str) -> int:
+    try:
+        return (toolbox.home / folder).stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+@cache  # so that it is said once
+def _pass_over(home: Path) -> None:
+    logging.getLogger(__name__).warning("%s is not a toolbox that you can read. Check TOOLMAKER_SHARED.", home)
+
+
+class Catalog:
+    def __init__(self, settings: Toolmaker) -> None:
+        self._settings, self.own = settings, Toolbox(settings.home_path)
+        self.shared = [Toolbox(home) for home in dict.fromkeys(settings.shared_paths) if home != self.own.home]
+        self._lock = threading.RLock()
+        self._labels: dict[tuple[Toolbox, str], Listing] = {}
+        self._current: dict[str, Listing] = {}
+        self._settled: str | None = None
+        for toolbox in self.shared:
+            if not os.access(toolbox.home / "names", os.R_OK | os.X_OK):
+                _pass_over(toolbox.home)
+
+    def _times(self) -> list[int]:
+        return [_changed(toolbox, folder) for toolbox in (self.own, *self.shared) for folder in ("names", "versions")]
+
+    def stamp(self) -> str:
+        """Changes whenever `current` would, and costs the same however many tools there are."""
+        times = self._times()
+        fresh = any(abs(time.time_ns() - changed) < _TICK_NS for changed in times)
+        return "-".join(map(str, times)) + "-fresh" * fresh
+
+    def label(self, toolbox: Toolbox, version: str) -> Listing:
+        """A version never changes, so each is read once."""
+        if (toolbox, version) not in self._labels:
+            record = toolbox.read(version)
+            self._labels[toolbox, version] = Listing(
+                record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC],
+                str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own, record.options,
+            )  # fmt: skip
+        return self._labels[toolbox, version]
+
+    def current(self) -> dict[str, Listing]:
+        """What each name stands for, in order of name: in her own toolbox, or else in the first shared one with it.
+
+        It is the same object for as long as nothing changes. A damaged tool must not hide the others, so it is left out.
+        """
+        with self._lock:
+            stamp, found = self.stamp(), dict[str, Listing]()
+            if stamp == self._settled:
+                return self._current
+            for toolbox in (self.own, *self.shared):
+                for name in toolbox.names() if os.access(toolbox.home / "names", os.R_OK) else ():
+                    with suppress(ToolboxError, OSError):
+                        version = toolbox.version_named(name)
+                        if name not in found and toolbox.has(version) and self.label(toolbox, version).name == name:
+                            found[name] = self.label(toolbox, version)
+            self._settled = None if stamp.endswith("fresh") else stamp
+            if found != self._current:
+                self._current = dict(sorted(found.items()))
+            return self._current
+
+    def versions(self, toolbox: Toolbox) -> list[Listing]:
+        labels = []
+        with self._lock:
+            for version in toolbox.stored():
+                with suppress(ToolboxError):
+                    labels.append(self.label(toolbox, version))
+        return labels
+
+    def holder(self, version: str) -> Toolbox:
+        return holder(version, self._settings)
+
+    def get(self, reference: str) -> tuple[Toolbox, Record]:
+        """NAME or NAME@VERSION, and where it is."""
+        name, _, version = reference.partition("@")
+        for toolbox in (self.own, *self.shared):
+            # A damaged tool of her own is reported: another's of the same name may do something else.
+            if not version and name.isidentifier() and os.path.isfile(toolbox.home / "names" / name):
+                return toolbox, toolbox.get(name)
+            begun = toolbox.home.glob(f"versions/{version}*") if version.isalnum() else ()
+            records = []
+            with suppress(ToolboxError, OSError):
+                records = [record for record in (toolbox.read(folder.name) for folder in begun) if record.name == name]
+            if records:
+                return toolbox, records[0] if len(records) == 1 else toolbox.get(reference)
+        return self.own, self.own.get(reference)
+
+    def callable(self, reference: str) -> Record:
+        """As `get`, but what its maker granted to a shared tool is not granted by her."""
+        toolbox, record = self.get(reference)
+        if (grants := record.options.grant_flags()) and toolbox is not self.own:
+            raise ToolboxError(
+                f"`{record.name}`, in the shared toolbox {toolbox.home}, needs {grants}, which only you can "
+                "grant. Run its %%maketool cell, which then takes the shared copy."
+            )
+        return record

@@ -1,0 +1,100 @@
+"""`toolmaker.lock`: the exact tools that the notebooks of one folder made, code included, fit for git."""
+
+import sys
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+from msgspec.structs import replace
+
+from ..core.files import write_atomically
+from ..core.lock import digest
+from ..core.record import FORMAT, Record
+from ..core.settings import Toolmaker
+from ..core.spec.documents import load_yaml, readable
+from ..errors import ToolboxError
+from .store import decode_record
+from .versions import difference, for_sharing, version_of
+
+_HEADER = "# The tools that %%maketool made in this folder. Commit it with your notebooks.\n"
+
+
+def _seal(record: Record) -> str:
+    """Of all that decides a result. A file with a hash may be pointed at a mirror."""
+    lock = record.lock
+    conda, pypi = (tuple(replace(p, url="") if p.sha256 else p for p in some) for some in (lock.conda, lock.pypi))
+    source = lock.source and replace(lock.source, location="")
+    return digest(
+        record.version, version_of(replace(record, lock=replace(lock, conda=conda, pypi=pypi, source=source)))
+    )[:16]
+
+
+_loaded = lru_cache(1)(load_yaml)  # a cell's run looks at the file several times
+
+
+class Pins:
+    def __init__(self, folder: Path, locks: Path) -> None:
+        self.path = folder / "toolmaker.lock"
+        self._guard = locks / digest(str(folder))[:32]
+
+    def _entries(self) -> dict[str, Any]:
+        if not self.path.exists():
+            return {}
+        try:
+            document = _loaded(self.path.read_bytes()) or {"format": FORMAT, "tools": {}}
+            if document["format"] > FORMAT:
+                raise ToolboxError(f"{self.path} was written by a newer jupyter-toolmaker. Upgrade it.")
+            return {name: e | {"request": e["request"], "tool": {**e["tool"]}} for name, e in document["tools"].items()}
+        except (yaml.YAMLError, LookupError, TypeError, AttributeError):
+            raise ToolboxError(
+                f"{self.path} is damaged, perhaps by a merge conflict. Restore it from git, or delete it to pin anew."
+            ) from None
+
+    def _record(self, entry: dict[str, Any]) -> Record:
+        record = for_sharing(decode_record(entry["tool"], self.path))
+        # The earliest files have no seal.
+        if "seal" in entry and entry["seal"] != _seal(record):
+            raise ToolboxError(
+                f"`{record.name}` in {self.path} was edited or badly merged, and is no longer version {record.version}. "
+                "Restore the file from git, or make the tool with --rebuild."
+            )
+        return record
+
+    def named(self, name: str) -> Record | None:
+        entry = self._entries().get(name)
+        return self._record(entry) if entry else None
+
+    def made_for(self, request: str) -> Record | None:
+        return next((self._record(entry) for entry in self._entries().values() if entry["request"] == request), None)
+
+    def pin(self, request: str | None, record: Record) -> None:
+        """With no `request`, the tool takes the place of its namesake, for the same cell."""
+        record = for_sharing(record)
+        if self._holds(self._entries(), request, record):
+            return
+        with FileLock(self._guard):
+            entries = self._entries()
+            old = entries.get(record.name)
+            new = {"request": request or entries[record.name]["request"], "seal": _seal(record), "tool": record}
+            document = {"format": FORMAT, "tools": dict(sorted((entries | {record.name: new}).items()))}
+            write_atomically(self.path, (_HEADER + readable(document)).encode())
+        if old and old["tool"].get("version") != record.version:
+            try:
+                why = f": {difference(decode_record(old['tool'], self.path), record)}"
+            except ToolboxError:
+                why = ""
+            was = old["tool"].get("version")
+            print(f"{self.path.name} now pins {record.name}@{record.version} in place of {was}{why}.", file=sys.stderr)
+
+    def _holds(self, entries: dict[str, Any], request: str | None, record: Record) -> bool:
+        entry = entries.get(record.name)
+        try:
+            return bool(entry and entry["request"] == request and self._record(entry).version == record.version)
+        except ToolboxError:  # --rebuild mends a damaged entry
+            return False
+
+
+def pins_here(settings: Toolmaker) -> Pins:
+    return Pins(Path.cwd(), settings.cache_path / "locks")

@@ -1,0 +1,213 @@
+"""The toolbox: immutable versions, and small files that point at them.
+
+versions/VERSION/   tool.json, journal.jsonl, and data/ for what its examples captured
+names/NAME          the version that the name stands for
+keys/KEY            the version last made for this spec, options and resolved source
+sources/ADDRESS     what a branch or an unpinned release was resolved to
+makes/RUN.jsonl     journals of makes that are running or have failed
+solutions/          the code that answered each question
+mcp/, mcp-token     the MCP server's default folder, and its token
+"""
+
+import difflib
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from ..core.files import discard, publish, staging, write_atomically
+from ..core.lock import Source, digest
+from ..core.record import FORMAT, Record
+from ..core.settings import Toolmaker
+from ..errors import ToolboxError
+
+
+def encode_record(record: Record) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record), indent=1)
+
+
+def decode_record(fields: object, where: object) -> Record:
+    newer = isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT
+    if newer:
+        raise ToolboxError(f"{where} was written by a newer jupyter-toolmaker. Upgrade it to use this tool.")
+    try:
+        return msgspec.convert(fields, Record)
+    except msgspec.ValidationError as error:
+        raise ToolboxError(f"{where} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+def _version_at(pointer: Path) -> str:
+    try:
+        version = pointer.read_text("ascii", "replace").strip()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return ""
+    return version if re.fullmatch("[0-9a-f]+", version) else ""
+
+
+class Toolbox:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+
+    def folder(self, version: str) -> Path:
+        return self.home / "versions" / version
+
+    def read(self, version: str) -> Record:
+        path = self.folder(version) / "tool.json"
+        try:
+            return decode_record(json.loads(path.read_bytes()), path)
+        except (OSError, ValueError) as error:
+            raise ToolboxError(f"{path} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+
+    def _follow(self, pointer: Path) -> Record | None:
+        version = _version_at(pointer)
+        return self.read(version) if version and self.has(version) else None
+
+    def has(self, version: str) -> bool:
+        return self.folder(version).is_dir()
+
+    def version_named(self, name: str) -> str:
+        """The version that a name points at, or nothing."""
+        return _version_at(self.home / "names" / name) if name.isidentifier() else ""
+
+    def names(self) -> list[str]:
+        return sorted(path.name for path in self.home.glob("names/[!.]*"))
+
+    def stored(self) -> list[str]:
+        """Every version, even one that cannot be read."""
+        return [folder.name for folder in self.home.glob("versions/[!.]*/")]
+
+    def records(self, name: str | None = None) -> Iterator[Record]:
+        """One at a time, in no order. A damaged version must not hide the others, so it is left out."""
+        for version in self.stored():
+            with suppress(ToolboxError, OSError, msgspec.DecodeError):
+                # Most versions are another tool's, and the name alone is much quicker to decode.
+                path = self.folder(version) / "tool.json"
+                if name is None or msgspec.json.decode(path.read_bytes(), type=_Named).name == name:
+                    yield self.read(version)
+
+    def versions(self, name: str | None = None) -> list[Record]:
+        """Oldest first."""
+        return sorted(self.records(name), key=lambda record: record.created)
+
+    def current(self) -> list[Record]:
+        """The version that each name stands for."""
+        records = []
+        for name in self.names():
+            with suppress(ToolboxError):
+                records.append(self.get(name))
+        return records
+
+    def get(self, reference: str) -> Record:
+        """The tool for NAME or NAME@VERSION; the start of a version is enough."""
+        name, _, version = reference.partition("@")
+        current = self._follow(self.home / "names" / name) if name.isidentifier() and not version else None
+        if current:
+            return current
+        known = self.versions(name) if version else []
+        matching = [record for record in known if record.version.startswith(version)]
+        if len(matching) == 1:
+            return matching[0]
+        if known:
+            choices = ", ".join(record.version for record in known)
+            raise ToolboxError(f"`{version}` does not name one version of `{name}`. Choose from: {choices}.")
+        near = difflib.get_close_matches(name, self.names(), 3)
+        advice = (
+            f"Did you mean {' or '.join(near)}?" if near else "`%tools` and `jupyter-toolmaker list` show them all."
+        )
+        raise ToolboxError(f"The toolbox at {self.home} has no tool `{name}`. {advice}")
+
+    def made_for(self, key: str) -> Record | None:
+        return self._follow(self.home / "keys" / key)
+
+    def add(self, record: Record, journal: Path | None = None, data: Mapping[str, bytes] | None = None) -> None:
+        """Store a version. It appears whole or not at all."""
+        if self.has(record.version):
+            try:
+                self.read(record.version)
+            except ToolboxError:  # a damaged copy gives way
+                discard(self.folder(record.version))
+        with staging(self.home / "versions") as folder:
+            write_atomically(folder / "tool.json", encode_record(record))
+            if journal:
+                shutil.copyfile(journal, folder / "journal.jsonl")
+            for name, content in (data or {}).items():
+                write_atomically(folder / "data" / name, content)
+                (folder / "data").chmod(0o700)
+            publish(folder, self.folder(record.version))
+
+    def select(self, record: Record) -> None:
+        """Let the tool's name, and its request, stand for this version."""
+        for pointer in (self.home / "keys" / record.key, self.home / "names" / record.name):
+            if _version_at(pointer) != record.version:
+                write_atomically(pointer, record.version.encode())
+
+    def remove(self, reference: str) -> list[str]:
+        """Remove one version, or with a bare name all of them. Returns the versions removed."""
+        name, _, version = reference.partition("@")
+        pointer, known = self.home / "names" / name, self.versions(name)
+        current = self.version_named(name)
+        if version or not (current or known):
+            doomed = [self.get(reference).version]
+        else:
+            # The current one goes last, so that the name works for as long as any version is left.
+            doomed = [*(record.version for record in known if record.version != current), *filter(None, [current])]
+        rest = [record for record in known if record.version not in doomed]
+        if current in doomed and rest:
+            self.select(rest[-1])
+        for found in doomed:
+            discard(self.folder(found))
+        if current in doomed and not rest:
+            pointer.unlink(missing_ok=True)
+        return sorted(doomed)
+
+    def leftovers(self) -> Iterator[Path]:
+        """What killed processes left half written or half removed, and the pointers to versions that are gone."""
+        for kind in ("versions", "names", "keys", "sources"):
+            yield from self.home.glob(f"{kind}/.*.partial")
+        for pointer in (*self.home.glob("names/[!.]*"), *self.home.glob("keys/[!.]*")):
+            if (version := _version_at(pointer)) and not self.has(version):
+                yield pointer
+
+    def resolved(self, address: str) -> Source | None:
+        try:
+            return msgspec.json.decode((self.home / "sources" / digest(address)).read_bytes(), type=Source)
+        except (FileNotFoundError, msgspec.DecodeError):  # it is then resolved anew
+            return None
+
+    def remember(self, address: str, source: Source) -> None:
+        write_atomically(self.home / "sources" / digest(address), msgspec.json.encode(source))
+
+    def new_journal(self, request: str) -> Path:
+        (self.home / "makes").mkdir(parents=True, exist_ok=True)
+        return self.home / "makes" / f"{request[:12]}-{time.time_ns():x}.jsonl"
+
+    def unfinished(self, request: str = "") -> list[Path]:
+        """The journals of makes that gave no tool, oldest first."""
+        return sorted(self.home.glob(f"makes/{request[:12]}*.jsonl"), key=lambda path: path.stem.partition("-")[2])
+
+
+def holder(version: str, settings: Toolmaker) -> Toolbox:
+    """The toolbox that has this version's journal and data: hers, or else a shared one. If none has, hers."""
+    toolboxes = [Toolbox(home) for home in (settings.home_path, *settings.shared_paths)]
+    return next((toolbox for toolbox in toolboxes if os.path.isdir(toolbox.folder(version))), toolboxes[0])
+
+
+@contextmanager
+def writable(settings: Toolmaker) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ToolboxError(
+            f"{error.strerror or error}: {error.filename or settings.cache_path}. Check that folder's permissions and "
+            "free space, or point TOOLMAKER_HOME and TOOLMAKER_CACHE at others."
+        ) from error

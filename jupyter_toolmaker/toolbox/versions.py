@@ -1,0 +1,29 @@
+"""What makes a version the one that it is, and what of it may be shared."""
+
+from msgspec.structs import replace
+
+from ..core.lock import digest
+from ..core.record import Record
+
+
+def for_sharing(record: Record, details: bool = False) -> Record:
+    """Without what holds only on this machine, nor the evidence's details, which may quote results from her data."""
+    checks = record.evidence if details else tuple(replace(check, detail="", items=()) for check in record.evidence)
+    return replace(record, evidence=checks, lock=replace(record.lock, carried=""))
+
+
+def version_of(record: Record) -> str:
+    return digest(record.key, record.spec, record.code, replace(record.lock, carried=""))[:12]
+
+
+def difference(old: Record, new: Record) -> str:
+    """Why two versions of a tool are not the same, as the end of a sentence."""
+    revisions = {record.lock.source and record.lock.source.revision for record in (old, new)}
+    changed = {
+        "its source": len(revisions) > 1,
+        "the cell's body": old.spec.text != new.spec.text or old.spec.invocation != new.spec.invocation,
+        "its options": old.options != new.options,
+        "its platform": old.lock.platform != new.lock.platform,
+    }
+    causes = " and ".join(cause for cause, differs in changed.items() if differs)
+    return f"{causes or ('its code' if old.code != new.code else 'its packages')} changed"

@@ -1,0 +1,129 @@
+import collections
+import datetime
+import decimal
+import io
+import json
+import struct
+import zoneinfo
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from support.values import FRAMES, sparse_matrices
+
+from jupyter_toolmaker.sandbox.guest import codec
+from jupyter_toolmaker.sandbox.guest.json_values import jsonable
+
+
+def sent(value, loose=False):
+    stream = io.BytesIO(b"".join(codec.pack({"value": value}, loose)))
+    return codec.unpack(*codec.receive(stream))["value"]
+
+
+KEYS = st.none() | st.booleans() | st.integers() | st.text() | st.binary() | st.dates() | st.floats(allow_nan=False)
+LEAVES = (
+    KEYS | st.floats() | st.complex_numbers() | st.datetimes() | st.timedeltas() | st.builds(Path, st.text("ab/é "))
+)
+VALUES = st.recursive(
+    LEAVES,
+    lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(KEYS | st.tuples(KEYS), inner),
+    max_leaves=12,
+)
+
+
+@given(VALUES)
+def test_plain_values_come_back_the_same(value):
+    assert repr(sent(value)) == repr(value)
+    json.dumps(jsonable(value), allow_nan=False)
+
+
+@given(
+    arrays.arrays(
+        arrays.scalar_dtypes() | arrays.unicode_string_dtypes() | arrays.array_dtypes(),
+        arrays.array_shapes(min_dims=0, min_side=0, max_side=3),
+    ),
+    st.booleans(),
+)
+def test_arrays_come_back_the_same(array, transposed):
+    array = array.T if transposed else array
+    back = sent(array)
+    assert (back.dtype, back.shape, back.tobytes()) == (array.dtype, array.shape, array.tobytes())
+    assert back.flags.writeable
+
+
+@pytest.mark.parametrize("name", FRAMES)
+def test_frames_come_back_the_same(name):
+    pd.testing.assert_frame_equal(sent(FRAMES[name]), FRAMES[name])
+    json.dumps(jsonable(FRAMES[name]), allow_nan=False)
+
+
+@pytest.mark.parametrize("matrix", sparse_matrices(), ids=lambda matrix: type(matrix).__name__)
+def test_sparse_matrices_keep_their_format(matrix):
+    back = sent(matrix)
+    assert type(back) is type(matrix) and (back != matrix).nnz == 0
+
+
+OTHERS = [
+    {1, 2},
+    decimal.Decimal("1.10"),
+    datetime.datetime(2021, 7, 1, 12, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")),
+    pd.Timestamp("2021-07-01 12:00:00.000000001", tz="Asia/Tokyo"),
+    pd.Period("2021", "Y"),
+    pd.NaT,
+    np.datetime64("2020-01", "M"),
+    np.ma.masked_array([1, 2], [True, False]),
+    datetime.datetime(2021, 7, 1, tzinfo=datetime.timezone(datetime.timedelta(hours=2))),
+    datetime.time(1, 2),
+    np.array([(1, 2.5)], "i4,f8"),
+]
+
+
+@pytest.mark.parametrize("value", OTHERS, ids=repr)
+def test_other_values_come_back_the_same(value):
+    assert repr(sent(value)) == repr(value)
+
+
+def test_values_that_format_1_stored_still_open():
+    stored = codec.unpacked((Path(__file__).parent / "format-1.values").read_bytes())
+    assert stored["frames"].keys() == FRAMES.keys()
+    for name, frame in stored["frames"].items():
+        pd.testing.assert_frame_equal(frame, FRAMES[name], obj=name)
+    for back, matrix in zip(stored["sparse"], sparse_matrices(), strict=True):
+        assert type(back) is type(matrix) and (back != matrix).nnz == 0
+    assert repr(stored["others"]) == repr(OTHERS)
+
+
+def test_numpy_scalars_become_pythons_own():
+    assert [type(item) for item in sent([np.float32(1), np.int8(1), np.True_, np.str_("a")])] == [float, int, bool, str]
+
+
+def test_anything_else_is_refused_by_place_and_type():
+    with pytest.raises(codec.CodecError, match=r"value\['fits'\]\[1\] is a _io.StringIO"):
+        sent({"fits": [1, io.StringIO()]})
+    endless = []
+    endless.append(endless)
+    with pytest.raises(codec.CodecError, match="contains itself"):
+        sent(endless)
+
+
+def test_a_librarys_result_objects_become_plain_data():
+    class Fit:
+        def __init__(self):
+            self.slope, self._inner, self.me = np.float64(2), 1, self
+            self.test = collections.namedtuple("Test", "p z")(0.5, 1)
+
+    fit = sent(Fit(), loose=True)
+    assert fit.slope == fit["slope"] == 2
+    assert fit.test.p == fit.test["p"] == fit.test[0] == 0.5
+    assert jsonable(fit) == {"slope": 2, "test": {"p": 0.5, "z": 1}}
+
+
+def test_a_reply_cannot_hold_pointers_or_claim_endless_memory():
+    with pytest.raises(codec.CodecError, match="pointers"):
+        codec.unpack({"value": {"array": ["O", [1], False, 0]}}, [bytearray(8)])
+    with pytest.raises(codec.CodecError, match="larger than the limit"):
+        codec.receive(io.BytesIO(struct.pack("<Q", 2**60)))
