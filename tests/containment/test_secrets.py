@@ -1,10 +1,6 @@
 """A granted variable reaches the tool, and nothing that is kept, shared or sent."""
 
-import base64
-import io
 import json
-import re
-import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +8,7 @@ import pytest
 from support.kernels import run_cells
 from support.model import accept, act, submit
 from support.repositories import SPREAD, STUB, commit
+from support.sharing import holds
 
 from jupyter_toolmaker.cli import main
 from jupyter_toolmaker.sandbox import commands
@@ -25,15 +22,6 @@ BODY = """    import os, spread
     {}
     return spread.variance(values) ** 0.5
 """
-
-
-def holds(content, mark):
-    """Also inside an archive, and inside the archive that a notebook carries as text."""
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return any(holds(archive.read(name), mark) for name in archive.namelist())
-    carried = re.findall(rb"UEsDB[\w+/]+", re.sub(rb'\\n|[\s",]', b"", content))
-    return mark.encode() in content or any(holds(base64.b64decode(text + b"=="), mark) for text in carried)
 
 
 def holders(folder, mark=MARK):

@@ -1,11 +1,11 @@
 """Whatever a parser is given, it returns something usable or says what is wrong."""
 
-import contextlib
 import io
 import json
 import tarfile
 import tempfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -95,34 +95,90 @@ def reshaped(draw, document):
     return changed
 
 
+def parsed_by(parse, refusal, inputs):
+    """Makes a test of a check on each input that `parse` accepts. It must accept some, and refuse the rest with `refusal`."""
+
+    def decorate(check):
+        def test():
+            accepted = []
+
+            @given(inputs)
+            def attempt(value):
+                try:
+                    parsed = parse(value)
+                except refusal:
+                    accepted.append(False)
+                else:
+                    accepted.append(True)
+                    check(value, parsed)
+
+            attempt()
+            assert set(accepted) == {True, False}
+
+        return test
+
+    return decorate
+
+
 def can_be_stored(spec):
     assert digest(msgspec.json.decode(msgspec.json.encode(spec), type=Spec)) == digest(spec)
 
 
-@given(mistyped("https://example.org/a/b/tree/v1/c", "git@example.org:a/b.git@v1", "pypi:six==1.0", "~/a@b", "./a.zip"))
-def test_an_address_names_a_folder_and_no_option_of_git(text):
-    with contextlib.suppress(SourceError):
-        address = parse_address(text)
-        assert msgspec.convert(address.name, FileName) and not address.ref.startswith("-")
+ADDRESSES = {
+    "https://example.org/a/b/tree/v1/c": ("git", "https://example.org/a/b", "v1/c"),
+    "git@example.org:a/b.git@v1": ("git", "git@example.org:a/b.git", "v1"),
+    "pypi:six==1.0": ("pypi", "six", "1.0"),
+}
+BODIES = {STUB: "stub", RIGHT: "function", TASK: "task", "The variance of a list.": "words"}
 
 
-@given(mistyped(STUB, RIGHT, TASK, "The variance of a list.", odd=(*ODD, "\ud800")))
-def test_a_body_is_understood_the_same_however_it_was_saved(text):
-    with contextlib.suppress(SpecError):
-        request = parse_body(text, Options())
-        can_be_stored(request.spec)
-        if not {"\r", "\ufeff"} & set(text):
-            assert parse_body("\ufeff" + text.replace("\n", "\r\n") + "\r\n", Options()) == request
+@pytest.mark.parametrize("text", ADDRESSES)
+def test_an_address_with_no_slip_is_understood(text):
+    address = parse_address(text)
+    assert (address.kind, address.location, address.ref) == ADDRESSES[text]
 
 
-@given(mistyped(TASK) | reshaped(yaml.safe_load(TASK)).map(yaml.safe_dump))
-def test_a_task_is_storable_and_mounts_only_its_own_data(text):
-    with contextlib.suppress(SpecError):
-        task = parse_task(text)
-        can_be_stored(task.spec)
-        assert digest(task.source, task.workspace, task.variables, task.tests, task.papers)
-        mounts = task.spec.invocation.mounts if task.spec.invocation else ()
-        assert not any(source.startswith(("/", "../")) for source, _ in mounts)
+@parsed_by(parse_address, SourceError, mistyped(*ADDRESSES, "~/a@b", "./a.zip"))
+def test_an_address_names_a_folder_and_no_option_of_git(_, address):
+    assert msgspec.convert(address.name, FileName) and not address.ref.startswith("-")
+
+
+@pytest.mark.parametrize("text", BODIES, ids=BODIES.get)
+def test_a_body_with_no_slip_is_understood(text):
+    assert parse_body(text, Options()).spec.form == BODIES[text]
+
+
+@parsed_by(lambda text: parse_body(text, Options()), SpecError, mistyped(*BODIES, odd=(*ODD, "\ud800")))
+def test_a_body_is_understood_the_same_however_it_was_saved(text, request):
+    can_be_stored(request.spec)
+    if not {"\r", "\ufeff"} & set(text):
+        assert parse_body("\ufeff" + text.replace("\n", "\r\n") + "\r\n", Options()) == request
+
+
+def test_a_task_with_no_slip_is_understood():
+    task = parse_task(TASK)
+    assert (task.source, task.spec.name) == ("https://example.org/lab/rows@0123456", "count")
+    assert task.spec.invocation.mounts == (("small.csv", "a.csv"),)
+
+
+@parsed_by(parse_task, SpecError, mistyped(TASK) | reshaped(yaml.safe_load(TASK)).map(yaml.safe_dump))
+def test_a_task_is_storable_and_mounts_only_its_own_data(_, task):
+    can_be_stored(task.spec)
+    assert digest(task.source, task.workspace, task.variables, task.tests, task.papers)
+    mounts = task.spec.invocation.mounts if task.spec.invocation else ()
+    assert not any(source.startswith(("/", "../")) for source, _ in mounts)
+
+
+def planned(files):
+    with tempfile.TemporaryDirectory() as folder:
+        tree = write(folder, {name: text.encode() for name, text in files} | {"lab.py": "import six"})
+        found = survey(Source("folder", folder, "lab", "ab", "2024-03-01"), tree)
+        return plan(found, "import lab", Options(), "linux-64").recipe
+
+
+@pytest.mark.parametrize("name", DECLARATIONS)
+def test_a_file_with_no_slip_changes_the_plan(name):
+    assert planned([(name, DECLARATIONS[name])]) != planned([])
 
 
 def declarations(name):
@@ -139,10 +195,7 @@ def declarations(name):
 
 @given(st.lists(st.sampled_from(sorted(DECLARATIONS)).flatmap(declarations), min_size=1, max_size=4))
 def test_no_file_of_a_repository_stops_the_plan(files):
-    with tempfile.TemporaryDirectory() as folder:
-        tree = write(folder, {name: text.encode() for name, text in files} | {"lab.py": "import six"})
-        found = survey(Source("folder", folder, "lab", "ab", "2024-03-01"), tree)
-        recipe = plan(found, "import lab", Options(), "linux-64").recipe
+    recipe = planned(files)
     assert all(map(parse_requirement, (*recipe.requirements, *recipe.constraints)))
     assert not any("\n" in line or line.startswith("-") for line in (*recipe.requirements, *recipe.constraints))
 
@@ -170,14 +223,18 @@ def test_an_action_written_as_text_is_read_back(arguments, prose):
 
 CALL = {"id": "1", "function": {"name": "read", "arguments": "{}"}}
 USAGE = {"prompt_tokens": 5, "completion_tokens": 1, "cost": None, "prompt_tokens_details": {"cached_tokens": 1}}
+COMPLETION = {"choices": [{"message": {"content": "a", "tool_calls": [CALL]}}], "usage": USAGE}
 
 
-@given(reshaped({"choices": [{"message": {"content": "a", "tool_calls": [CALL]}}], "usage": USAGE}))
-def test_a_completion_is_a_reply_that_counts_against_the_budget(answer):
-    with contextlib.suppress(ValueError):
-        reply = read_completion(answer, "gpt-4o", 400)
-        assert msgspec.json.decode(msgspec.json.encode(reply), type=type(reply)).as_message() == reply.as_message()
-        assert reply.tokens > 0 and (reply.cost or 0) >= 0
+def test_a_completion_with_no_slip_is_understood():
+    reply = read_completion(COMPLETION, "gpt-4o", 400)
+    assert (reply.text, [call.name for call in reply.calls], reply.tokens) == ("a", ["read"], 6)
+
+
+@parsed_by(lambda answer: read_completion(answer, "gpt-4o", 400), ValueError, reshaped(COMPLETION))
+def test_a_completion_is_a_reply_that_counts_against_the_budget(_, reply):
+    assert msgspec.json.decode(msgspec.json.encode(reply), type=type(reply)).as_message() == reply.as_message()
+    assert reply.tokens > 0 and (reply.cost or 0) >= 0
 
 
 def _archives():
@@ -189,9 +246,15 @@ def _archives():
     return zipped.getvalue(), tarred.getvalue()
 
 
+@pytest.mark.parametrize("content", _archives(), ids=["zip", "tar"])
+def test_a_whole_archive_is_unpacked(content):
+    unpack(write(".", {"lab.zip": content}) / "lab.zip", tree := Path("tree").absolute())
+    assert sorted(str(path.relative_to(tree)) for path in tree.rglob("*.py")) == ["lab/a.py", "lab/b/c.py"]
+
+
 @given(mistyped(*_archives(), odd=(b"\0", b"\xff", b"../")))
 def test_a_damaged_archive_is_refused_or_stays_in_its_folder(content):
     with tempfile.TemporaryDirectory() as folder:
-        with contextlib.suppress(SourceError):
+        with suppress(SourceError):
             unpack(write(folder, {"lab.zip": content}) / "lab.zip", Path(folder, "tree"))
         assert {path.name for path in Path(folder).iterdir()} == {"lab.zip", "tree"}

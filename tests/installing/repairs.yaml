@@ -2,6 +2,7 @@
 #
 #   rules    the repairs that must be made, in order; none means that the plan gets it right at once
 #   date     of the repository's commit; without one it is a plain folder, written today
+#   python   the version that it must end up on; without one, the lock need only agree with the recipe
 #   options  of the make
 #   quick    it also runs in CI; the rest are in the full suite
 #   patched  the source must end up edited, and only then
@@ -10,6 +11,7 @@
 ordinary pyproject:
   quick: true
   date: 2024-03-01
+  python: "3.11"
   files:
     pyproject.toml: |
       [build-system]
@@ -104,6 +106,7 @@ a name that the standard library removed:
   quick: true
   rules: [removed_name]
   date: 2024-03-01
+  python: "3.9"
   files:
     lab.py: |
       import collections
@@ -147,6 +150,7 @@ Python 2:
   quick: true
   patched: true
   date: 2014-03-01
+  python: "3.6"
   files:
     lab.py: "import cPickle\ndef answer():\n\tprint 'working'\n        return sum(xrange(10)) - 3\n"
 
@@ -171,6 +175,7 @@ setup.py imports something unfamiliar:
   quick: true
   rules: [undeclared_build_dependency]
   date: 2024-03-01
+  python: "3.11"
   files:
     setup.py: |
       import inflection
@@ -301,6 +306,7 @@ C that today's compiler rejects:
 a CMake project that includes a library's header:
   quick: true
   date: 2024-03-01
+  python: "3.11"
   files:
     CMakeLists.txt: "cmake_minimum_required(VERSION 2.8)\nproject(lab C)\nadd_executable(answer a.c)\ntarget_link_libraries(answer z)"
     a.c: "#include <stdio.h>\n#include <zlib.h>\nint main() { printf(\"%lu\", crc32(0, 0, 0) + 42); }"
@@ -383,6 +389,7 @@ undeclared and optional imports:
   quick: true
   rules: [undeclared_import, undeclared_import]
   date: 2024-03-01
+  python: "3.11"
   files:
     lab.py: |
       import yaml, inflection
@@ -423,6 +430,7 @@ impossible pins, and a package that never was:
   quick: true
   rules: [impossible_pin, impossible_pin, not_on_the_index]
   date: 2024-03-01
+  python: "3.11"
   files:
     requirements.txt: "six==1.99.9\nthe-labs-own-helpers @ {site}/gone.tar.gz"
     lab.py: *six
@@ -545,6 +553,7 @@ code that writes beside itself and reads from its own folder:
   quick: true
   rules: [reads_from_its_own_folder]
   date: 2024-03-01
+  python: "3.11"
   files:
     lab.py: |
       def answer():
@@ -556,6 +565,7 @@ code that downloads on first use:
   quick: true
   rules: [downloads_on_first_use, downloads_on_first_use]
   date: 2024-03-01
+  python: "3.11"
   files:
     lab.py: |
       import requests, urllib.request

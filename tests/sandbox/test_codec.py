@@ -38,7 +38,30 @@ VALUES = st.recursive(
 @given(VALUES)
 def test_plain_values_come_back_the_same(value):
     assert repr(sent(value)) == repr(value)
-    json.dumps(jsonable(value), allow_nan=False)
+
+
+@given(VALUES)
+def test_any_plain_value_becomes_strict_json(value):
+    assert json.loads(json.dumps(jsonable(value), allow_nan=False)) == jsonable(value)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ([None, True, 1, 1.5, "a"], '[null, true, 1, 1.5, "a"]'),
+        ((float("nan"), float("-inf"), pd.NaT, pd.NA), "[null, null, null, null]"),
+        ({1: {2}, None: range(2)}, '{"1": [2], "None": [0, 1]}'),
+        (1 - 2j, '{"real": 1.0, "imag": -2.0}'),
+        (b"\0\xff", '"AP8="'),
+        ([datetime.datetime(2021, 7, 1, 12), datetime.time(1, 2)], '["2021-07-01T12:00:00", "01:02:00"]'),
+        ([Path("a/b"), decimal.Decimal("1.10")], '["a/b", "1.10"]'),
+        ([np.array([[1, np.nan]]), np.int8(3)], "[[[1.0, null]], 3]"),
+        (sparse_matrices()[0][:1], "[[1.0, 0.0, 0.0]]"),
+        ([pd.Series([1, 2]), pd.Series([1, 2], ["a", "b"])], '[[1, 2], {"a": 1, "b": 2}]'),
+    ],
+)
+def test_a_value_as_json(value, text):
+    assert json.dumps(jsonable(value)) == text
 
 
 @given(
@@ -58,7 +81,26 @@ def test_arrays_come_back_the_same(array, transposed):
 @pytest.mark.parametrize("name", FRAMES)
 def test_frames_come_back_the_same(name):
     pd.testing.assert_frame_equal(sent(FRAMES[name]), FRAMES[name])
-    json.dumps(jsonable(FRAMES[name]), allow_nan=False)
+
+
+FRAMES_AS_JSON = {
+    "numbers": [{"a": 0.0, "b": 1.0}, {"a": 2.0, "b": 3.0}, {"a": 4.0, "b": 5.0}],
+    "mixed": [{"row": "r", "n": 1, "x": None, "s": "é", "b": True}, {"row": "q", "n": 2, "x": None, "s": None, "b": False}],
+    "categories": [{"c": "lo", "n": 1}, {"c": None, "n": 2}, {"c": "hi", "n": 3}],
+    "times": [
+        {"index": "2020-03-01T00:00:00+00:00", "t": "2020-01-01T00:00:00+01:00", "d": "1 days 00:00:00"},
+        {"index": "2020-03-02T00:00:00+00:00", "t": None, "d": "2 days 00:00:00"},
+    ],
+    "levels": {"columns": ["k", "level_1", 0, 0], "data": [["a", 1, 1, 2.0]]},
+    "nullable": [{"i": 1, "b": None, "o": [1]}, {"i": None, "b": True, "o": {}}],
+    "binned": [{"index": "2020-01", "bin": "(0, 2]"}, {"index": "2020-02", "bin": "(2, 6]"}],
+    "empty": [],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", FRAMES)
+def test_a_frame_as_json(name):
+    assert json.dumps(jsonable(FRAMES[name])) == json.dumps(FRAMES_AS_JSON[name])
 
 
 @pytest.mark.parametrize("matrix", sparse_matrices(), ids=lambda matrix: type(matrix).__name__)

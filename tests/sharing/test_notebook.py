@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from msgspec.structs import replace
 from support.kernels import shown
-from support.sharing import USER_VALUES, as_another, with_record
+from support.sharing import USER_VALUES, as_another, holds, with_record
 
 from jupyter_toolmaker import ToolmakerError, load
 from jupyter_toolmaker.core.options import Options
@@ -42,7 +42,7 @@ def test_under_papermill_it_checks_what_it_can_and_runs_on_the_parameters(made, 
     assert shown(cells["check"]).count("not checked: its data was left out") == 3
     assert made.record.lock.source.revision in cells["provenance"].source
     assert made.record.code in cells["code"].source and "Running the examples" in cells["trajectory"].source
-    assert not [value for value in USER_VALUES if value in notebook.read_text()]
+    assert not [value for value in USER_VALUES if holds(notebook.read_bytes(), value)]
     assert not list(home.rglob("*"))
 
 
@@ -70,7 +70,8 @@ def test_an_edited_notebook_never_runs_as_the_tool(notebook, old, new, words):
 
 
 def test_with_her_data_every_case_is_checked(made, unchecked, capsys):
-    run_here(made.export("whole.ipynb", with_data=True))
+    run_here(whole := made.export("whole.ipynb", with_data=True))
+    assert all(holds(whole.read_bytes(), value) for value in USER_VALUES)
     assert "3 of 3 recorded case(s) checked" in capsys.readouterr().out
 
 

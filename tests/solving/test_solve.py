@@ -149,7 +149,7 @@ def test_private_values_and_results_never_reach_the_model(model, trial):
     ]
     assert solve(QUESTION, private=True).answer == 2.0
     assert "level_" in model.last_heard(1) and "raises KeyError" in model.last_heard(2)
-    assert not [value for value in ("Zebulon", "9123") if value in json.dumps(model.requests)]
+    assert not [value for value in ("Zebulon", "91237", "91239", "91241") if value in json.dumps(model.requests)]
 
 
 def test_a_stub_takes_nothing_from_her_data_and_endless_code_is_stopped(model, trial, monkeypatch):

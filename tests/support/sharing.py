@@ -1,8 +1,11 @@
 """A tool whose examples read the user's data, and ways to alter what it is exported as."""
 
+import base64
 import hashlib
+import io
 import json
 import os
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -48,6 +51,15 @@ def made(cache, tmp_path_factory):
         tool = make(commit(folder / "spread", SPREAD), SUMMARY)
     yield tool
     tool.close()
+
+
+def holds(content, mark):
+    """Also inside an archive, and inside the archive that a notebook carries as text."""
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return any(holds(archive.read(name), mark) for name in archive.namelist())
+    carried = re.findall(rb"UEsDB[\w+/]+", re.sub(rb'\\n|[\s",]', b"", content))
+    return mark.encode() in content or any(holds(base64.b64decode(text + b"=="), mark) for text in carried)
 
 
 def members(bundle):
