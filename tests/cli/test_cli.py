@@ -114,7 +114,7 @@ def test_with_no_usable_sandbox_it_says_why_and_never_falls_back_to_none(command
     refusing = "#!/bin/sh\n[ $1 = --help ] && echo --tmp-overlay && exit\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
     old_kernel = "from jupyter_toolmaker.sandbox.landlock import rules\nrules.version = lambda: 0"
     write(".", {"bin/bwrap": refusing, "bin/sitecustomize.py": old_kernel, "tool.py": RIGHT})
-    monkeypatch.setenv("PYTHONPATH", os.path.abspath("bin"))
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("bin"), prepend=os.pathsep)
     os.chmod("bin/bwrap", 0o755)
     monkeypatch.setenv("PATH", os.path.abspath("bin"), prepend=os.pathsep)
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no.sock")

@@ -4,7 +4,6 @@ import decimal
 import io
 import json
 import struct
-import zoneinfo
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from support.values import FRAMES, sparse_matrices
+from support.values import FRAMES, OTHERS, sparse_matrices
 
 from jupyter_toolmaker.sandbox.guest import codec
 from jupyter_toolmaker.sandbox.guest.json_values import jsonable
@@ -109,34 +108,9 @@ def test_sparse_matrices_keep_their_format(matrix):
     assert type(back) is type(matrix) and (back != matrix).nnz == 0
 
 
-OTHERS = [
-    {1, 2},
-    decimal.Decimal("1.10"),
-    datetime.datetime(2021, 7, 1, 12, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")),
-    pd.Timestamp("2021-07-01 12:00:00.000000001", tz="Asia/Tokyo"),
-    pd.Period("2021", "Y"),
-    pd.NaT,
-    np.datetime64("2020-01", "M"),
-    np.ma.masked_array([1, 2], [True, False]),
-    datetime.datetime(2021, 7, 1, tzinfo=datetime.timezone(datetime.timedelta(hours=2))),
-    datetime.time(1, 2),
-    np.array([(1, 2.5)], "i4,f8"),
-]
-
-
 @pytest.mark.parametrize("value", OTHERS, ids=repr)
 def test_other_values_come_back_the_same(value):
     assert repr(sent(value)) == repr(value)
-
-
-def test_values_that_format_1_stored_still_open():
-    stored = codec.unpacked((Path(__file__).parent / "format-1.values").read_bytes())
-    assert stored["frames"].keys() == FRAMES.keys()
-    for name, frame in stored["frames"].items():
-        pd.testing.assert_frame_equal(frame, FRAMES[name], obj=name)
-    for back, matrix in zip(stored["sparse"], sparse_matrices(), strict=True):
-        assert type(back) is type(matrix) and (back != matrix).nnz == 0
-    assert repr(stored["others"]) == repr(OTHERS)
 
 
 def test_numpy_scalars_become_pythons_own():

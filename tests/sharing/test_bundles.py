@@ -11,7 +11,6 @@ from support.sharing import USER_VALUES, as_another, members, rewritten, with_re
 
 from jupyter_toolmaker import ToolmakerError, load
 from jupyter_toolmaker.cli import main
-from jupyter_toolmaker.core.journal import read_journal
 from jupyter_toolmaker.core.options import Options
 from jupyter_toolmaker.core.record import Example
 from jupyter_toolmaker.core.settings import Toolmaker, current_settings
@@ -155,11 +154,3 @@ def test_a_source_that_the_lock_cannot_vouch_for_serves_no_other_tool(made, bund
     assert not (elsewhere.cache_path / "sources" / source.revision).exists()
     assert record.lock.key != made.record.lock.key
     assert json.loads(members(io.BytesIO(pack(record, elsewhere)))["tool.json"])["version"] == record.version
-
-
-def test_a_format_1_bundle_opens_whole(elsewhere):
-    """Never regenerate the fixture. It is tests/toolbox/format-1's tool, so it opens but does not build."""
-    record = receive(Path(__file__).with_name("format-1.tool.zip"), elsewhere)
-    folder = Toolbox(elsewhere.home_path).folder(record.version)
-    assert record.name == "plurals" and read_journal(folder / "journal.jsonl")
-    assert read_recorded(folder / "data").results == [["mice", "axes"]]

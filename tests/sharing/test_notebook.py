@@ -1,4 +1,3 @@
-import json
 import subprocess
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from support.sharing import USER_VALUES, as_another, holds, with_record
 
 from jupyter_toolmaker import ToolmakerError, load
 from jupyter_toolmaker.core.options import Options
-from jupyter_toolmaker.reproducing import read_notebook
 from jupyter_toolmaker.sharing.exports import notebook as exporting
 
 
@@ -98,11 +96,3 @@ def test_what_a_stranger_wrote_stays_text_and_a_parameter_may_have_any_name(made
     with pytest.raises(ToolmakerError, match="No data for result"):
         run_here(path, rebuild=5)
     assert not Path("ran").exists()
-
-
-def test_a_format_1_notebook_opens_whole():
-    """Never regenerate the fixture. It holds tests/toolbox/format-1's tool, so it opens but does not build."""
-    cells, held = json.loads(Path(__file__).with_name("format-1-notebook.json").read_text()), {}
-    exec("\n".join(cells), held)
-    record, results, _ = read_notebook(held["CODE"], held["LOCK"], held["RECORDED"], held["ATTACHED"])
-    assert (as_another(record).version, results) == (record.version, [["mice", "axes"]])

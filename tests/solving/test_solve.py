@@ -17,7 +17,6 @@ from jupyter_toolmaker import make, solve
 from jupyter_toolmaker.core.options import Options
 from jupyter_toolmaker.errors import BudgetError, MakeError, ModelError, SpecError
 from jupyter_toolmaker.solving.data import named_data
-from jupyter_toolmaker.solving.solution import Method, recall
 from jupyter_toolmaker.toolbox.store import Toolbox
 
 QUESTION = "How widely do the doses in trial vary?"
@@ -201,14 +200,6 @@ def test_a_question_names_only_what_it_plainly_does(trial):
         "Is the key mean of doses / 2 in `arm` as in (trial.csv), or “café b.txt”? Not ~/ or absent.csv.", namespace
     )
     assert (sorted(data.files), data.cases.captured) == (["café b.txt", "trial.csv"], ["doses", "arm"])
-
-
-def test_a_stored_solution_of_format_1_is_read_and_a_newer_or_damaged_one_is_passed_over(tmp_path):
-    stored = Path(__file__).parent / "format-1.json"
-    assert recall(stored) == Method(1, QUESTION, "answer = deviation(trial.dose)", ("deviation@0123456789ab",))
-    for text in (stored.read_text().replace('"format": 1', '"format": 2'), stored.read_text()[:40]):
-        (tmp_path / "other.json").write_text(text)
-        assert recall(tmp_path / "other.json") is None
 
 
 @pytest.mark.full

@@ -1,5 +1,9 @@
 """Values that are hard to carry between two versions of pandas."""
 
+import datetime
+import decimal
+import zoneinfo
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,6 +21,19 @@ FRAMES = {
     "binned": pd.DataFrame({"bin": pd.cut([1, 5], [0, 2, 6])}, index=pd.period_range("2020-01", periods=2, freq="M")),
     "empty": pd.DataFrame({"a": pd.Series([], dtype=int), "s": pd.Series([], dtype=object)}),
 }  # fmt: skip
+OTHERS = [
+    {1, 2},
+    decimal.Decimal("1.10"),
+    datetime.datetime(2021, 7, 1, 12, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")),
+    pd.Timestamp("2021-07-01 12:00:00.000000001", tz="Asia/Tokyo"),
+    pd.Period("2021", "Y"),
+    pd.NaT,
+    np.datetime64("2020-01", "M"),
+    np.ma.masked_array([1, 2], [True, False]),
+    datetime.datetime(2021, 7, 1, tzinfo=datetime.timezone(datetime.timedelta(hours=2))),
+    datetime.time(1, 2),
+    np.array([(1, 2.5)], "i4,f8"),
+]
 
 
 def sparse_matrices():
