@@ -8,7 +8,7 @@ from nbconvert.filters import markdown2html_mistune
 from support.repositories import STUB
 from support.stories import HOSTILE
 
-from jupyter_toolmaker import events
+from jupyter_toolmaker.core import events
 from jupyter_toolmaker.core.render.cells import story
 from jupyter_toolmaker.core.render.examples import own_body
 from jupyter_toolmaker.core.render.html import trajectory_html
