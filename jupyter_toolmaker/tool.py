@@ -139,9 +139,13 @@ class Tool:
         if client is not None:
             from .calling.cluster import Cluster
 
-            return Cluster(partial(self._runner.run, options, Path.cwd(), ShowProgress()), self.record.name, client)
+            return Cluster(
+                partial(self._runner.run, replace(options, side_by_side=True), Path.cwd(), ShowProgress()),
+                self.record.name,
+                client,
+            )
         count = max(workers or cores(), 1)
-        options = replace(options, threads=max(cores() // count, 1) if count > 1 else None)
+        options = replace(options, threads=max(cores() // count, 1) if count > 1 else None, side_by_side=count > 1)
         return Threads(partial(self._runner.run, options, Path.cwd(), ShowProgress()), count)
 
     def with_options(

@@ -32,10 +32,6 @@ class Arguments:
     fixed: dict[int, str] = field(default_factory=dict)  # the objects in which no change can be made, and why
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def fields(self) -> dict[str, Any]:
-        return {"args": self.args, "kwargs": self.kwargs, "in_place": bool(self.objects), "fixed": list(self.fixed)}
-
     def encoder(self) -> Encoder:
         encoder = Encoder()
         encoder.buffers += self.buffers

@@ -14,6 +14,7 @@ from ..core.record import Record, Role, Spec
 from ..core.texts import masked, printable
 from ..errors import ArgumentError, ToolError
 from ..sandbox.guest.workspace import HOST
+from ..sandbox.messages import Arrange, CallReply, CallTool
 from ..sandbox.output import OnOutput
 from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
@@ -105,7 +106,7 @@ def prepare(
 class CallRun:
     """A call in a worker. Files that no argument names go to `output_dir`, or to a new folder under `cwd`."""
 
-    worker: Session
+    session: Session
     function: Function
     call: Call
     output_dir: Path | None
@@ -117,65 +118,71 @@ class CallRun:
     def outcome(self) -> Outcome:
         self.output_dir = self.output_dir and self.output_dir.resolve()
         repeatable = not (self.keep_state or self.function.network)
-        absolute = "all" if self.worker.lock.run_in_repository else "certain" * changes_its_folder(self.function.code)
+        absolute = "all" if self.session.lock.run_in_repository else "certain" * changes_its_folder(self.function.code)
         relative, notes = self.call.view.relative, list[str]()
-        with OutputLocks(self.worker, self.call.view, self.output_dir, repeatable) as locks:
+        with OutputLocks(self.session, self.call.view, self.output_dir, repeatable) as locks:
             while True:
                 copies, reply = self._run(absolute)
                 try:
-                    if "error" in reply and absolute != "all" and fails_on_relative(reply["error"], relative):
+                    if reply.error and absolute != "all" and fails_on_relative(reply.error, relative):
                         absolute, notes = "all", [_MADE_ABSOLUTE]
-                    elif "error" in reply:
-                        self.call.arguments.take_changes(reply.get("changed", []))
-                        raise _error(self.worker, self.function, reply)
+                    elif reply.error:
+                        self.call.arguments.take_changes(reply.changed)
+                        raise _error(self.function, self.session.error(reply.error), reply.refused)
                     elif delivery := self._deliver(copies, reply, locks):
-                        return _outcome(self.worker, self.function, self.call, reply, delivery, notes)
+                        return _outcome(self.session, self.function, self.call, reply, delivery, notes)
                 finally:
-                    if not reply.get("tidy"):  # it left processes that the worker could not end
-                        self.worker.close()
+                    if not reply.tidy:
+                        self.session.close("a call left processes that could not be ended")
 
-    def _run(self, absolute: str) -> tuple[Copies, dict[str, Any]]:
-        worker, function, call = self.worker, self.function, self.call
-        request = {
-            "operation": "call", "code": function.code, "name": function.spec.name, "absolute": absolute,
-            "loose": function.spec.form == "wrap", "folders": list(call.folders), "keep_state": self.keep_state,
-            "warm": "" if self.keep_state else function.warm,
-        }  # fmt: skip
+    def _run(self, absolute: str) -> tuple[Copies, CallReply]:
+        session, function, call = self.session, self.function, self.call
         # What its imports find may depend on the folders that it is granted.
-        worker.serve((function.code, function.spec.name, function.warm, not self.keep_state and call.view.whole))
+        session.serve((function.code, function.spec.name, function.warm, not self.keep_state and call.view.whole))
         try:
-            worker.grant(call.mounts, keep_running=not call.view.has_journal)
+            session.grant(call.mounts, keep_running=not call.view.has_journal)
         except FileNotFoundError as error:
             raise ArgumentError(
                 f"{error.filename} is not on {platform.node()}. Put it on a disk that it sees."
             ) from None
         for _ in range(2):
-            copies = Copies(call.view, self.output_dir, worker.layout, copy_all=worker.context.backend.name == "none")
+            copies = Copies(call.view, self.output_dir, session.layout, copy_all=session.context.backend.name == "none")
             copies.show_aliases(call.aliases)
-            held, worker.copies = worker.copies, {}  # unless the call says what it changed, any may differ afterwards
+            held, session.copies = session.copies, {}  # unless the call says what it changed, any may differ afterwards
             for view, last in copies.requests(held):
-                fields = request | {"view": view} | (call.arguments.fields if last else {"operation": "arrange"})
-                reply = worker.ask(fields, self.on_output, self.seconds, call.arguments if last else None)
-                if "error" in reply:
+                reply = self._send(view, absolute if last else None)
+                if reply.error:
                     break
-            worker.copies = held if "changes" in reply else {}
-            if not reply.get("again"):  # without the libraries that it had imported ahead
+            session.copies = {} if reply.changes is None else held
+            if not reply.again:
                 return copies, reply
         raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
 
-    def _deliver(self, copies: Copies, reply: dict[str, Any], locks: OutputLocks) -> Delivery | None:
+    def _send(self, view: dict[str, Any], absolute: str | None) -> CallReply:
+        """With no `absolute`, more files are to come before the call."""
+        function, arguments, folders = self.function, self.call.arguments, list(self.call.folders)
+        if absolute is None:
+            return self.session.call(Arrange(view, folders, self.keep_state), self.on_output, self.seconds)
+        request = CallTool(
+            view, folders, self.keep_state, function.code, function.spec.name, arguments.args, arguments.kwargs,
+            in_place=bool(arguments.objects), fixed=list(arguments.fixed), loose=function.spec.form == "wrap",
+            absolute=absolute, warm="" if self.keep_state else function.warm,
+        )  # fmt: skip
+        return self.session.call(request, self.on_output, self.seconds, None, arguments.encoder(), arguments.objects)
+
+    def _deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
         """None if the call must run again, as if it had begun after another that has changed the same file."""
-        name, changes = self.function.name, Changes.read(reply.get("changes", {}))
+        name, changes = self.function.name, Changes.read(reply.changes or {})
         for changed in changes.names:
-            self.worker.copies.pop(changed, None)
+            self.session.copies.pop(changed, None)
         unused = not changes.names and self.cwd  # most calls write nothing, and need no new folder
         delivery = Delivery(copies, changes, self.output_dir or unused or new_output_folder(self.cwd, name).resolve())
-        delivery.notes += _unseen(copies, reply.get("listed", ()), self.function, delivery.has_unnamed)
+        delivery.notes += _unseen(copies, reply.listed, self.function, delivery.has_unnamed)
         if not changes.names:
             return delivery
-        with staging(self.worker.context.settings.cache_path / "outputs") as staged:
+        with staging(self.session.context.settings.cache_path / "outputs") as staged:
             if changes.files:
-                self.worker.collect(staged, list(changes.files))
+                self.session.collect(staged, list(changes.files))
             with locks.delivering(delivery.owners):
                 if not (conflict := delivery.conflict()):
                     delivery.commit(staged)
@@ -189,9 +196,8 @@ class CallRun:
         )
 
 
-def _error(worker: Session, function: Function, reply: dict[str, Any]) -> ToolError | ArgumentError:
-    error = worker.error(reply["error"])
-    if reply.get("refused"):
+def _error(function: Function, error: ToolError, refused: bool) -> ToolError | ArgumentError:
+    if refused:
         return ArgumentError(f"{function.name}(): {error.args[0].removeprefix('CodecError: ')}")
     advice = "".join(f"\n{text}" for symptom, text in _ADVICE.items() if symptom in error.args[0])
     return ToolError(f"{function.name} raised {error.args[0]}{advice}", error.kind, error.traceback)
@@ -218,10 +224,10 @@ def _unseen(copies: Copies, listed: Sequence[str], function: Function, wrote: bo
 
 
 def _outcome(
-    worker: Session, function: Function, call: Call, reply: dict[str, Any], delivery: Delivery, notes: list[str],
+    session: Session, function: Function, call: Call, reply: CallReply, delivery: Delivery, notes: list[str],
 ) -> Outcome:  # fmt: skip
-    layout, result = worker.layout, reply["result"]
-    changed, unreturned = call.arguments.take_changes(reply["changed"])
+    layout, result = session.layout, reply.result
+    changed, unreturned = call.arguments.take_changes(reply.changed)
     if _is_command(function) and isinstance(result, dict):  # it looks only in its working folder, and finds inputs too
         written = [f"{layout.output}/{name}" for name in sorted(delivery.written)]
         result = result | {"files": delivery.files if call.view.cwd else written}
@@ -229,7 +235,9 @@ def _outcome(
         result = transformed(result, lambda text: as_promised(text, layout.input, layout.output))
     elif delivery.places or call.view.outputs:
         result = transformed(result, partial(delivery.as_path, output=layout.output))
-    figures = [image for image in reply["figures"] if isinstance(image, bytes)]
-    notes = [*call.arguments.notes, *call.view.notes, *reply["notes"][:20], *unreturned, *notes, *delivery.notes]
-    notes = [printable(masked(str(note), worker.context.secrets))[:2000] for note in notes]
-    return Outcome(result, delivery.files, figures, changed, notes, str(reply["afresh"])[:200])
+    figures = [image for image in reply.figures if isinstance(image, bytes)]
+    notes = [*call.arguments.notes, *call.view.notes, *reply.notes[:20], *unreturned, *notes, *delivery.notes]
+    if session.lost:
+        notes, session.lost = [f"It ran without the state that earlier calls kept, since {session.lost}.", *notes], ""
+    notes = [printable(masked(str(note), session.context.secrets))[:2000] for note in notes]
+    return Outcome(result, delivery.files, figures, changed, notes, reply.afresh[:200])

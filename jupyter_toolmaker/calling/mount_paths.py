@@ -16,6 +16,7 @@ from ..core.lock import digest
 from ..core.record import Invocation, Role
 from ..errors import ArgumentError
 from ..sandbox.guest.values import Attributes, Place, named_tuple
+from ..sandbox.messages import Raised
 from ..sandbox.protocol import Mount
 from . import confinement
 from .file_view import View, companions, existing, looks_like_a_path, may_be_a_path
@@ -75,9 +76,9 @@ def changes_its_folder(code: str) -> bool:
     return bool(re.search(r"\bchdir\(|[(,]\s*cwd\s*=", code))
 
 
-def fails_on_relative(error: Mapping[str, Any], relative: Mapping[str, bool]) -> bool:
+def fails_on_relative(error: Raised, relative: Mapping[str, bool]) -> bool:
     """Whether absolute paths would mend the error: the code took a bare name's folder, or did not find a file that exists."""
-    text = f"{error['message']}\n{str(error['traceback'])[-2000:]}"
+    text = f"{error.message}\n{error.traceback[-2000:]}"
     if not (relative and re.search(r"(?i)no such file|not exist|not found|(cannot|could not|unable to) open", text)):
         return False
     names = (re.escape(name) for name, exists in relative.items() if exists)

@@ -16,9 +16,9 @@ _contended = set[str]()
 class OutputLocks(ExitStack):
     """Calls run side by side, and lock only to deliver. One that cannot be repeated locks its files from the start."""
 
-    def __init__(self, worker: Session, view: View, output_dir: Path | None, repeatable: bool) -> None:
+    def __init__(self, session: Session, view: View, output_dir: Path | None, repeatable: bool) -> None:
         super().__init__()
-        self._worker, self._repeatable, self._holding = worker, repeatable, False
+        self._session, self._repeatable, self._holding = session, repeatable, False
         wanted = _contended & {*view.outputs, str(output_dir)}
         if not repeatable:
             wanted |= {path for path, certain in view.outputs.items() if certain and not os.path.isdir(path)}
@@ -34,7 +34,7 @@ class OutputLocks(ExitStack):
     def delivering(self, outputs: Collection[str]) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        folder, stop = self._worker.context.settings.cache_path / "locks", self._worker.stop
+        folder, stop = self._session.context.settings.cache_path / "locks", self._session.stop
         # A few files serve all outputs. They are taken in one order, and never by a call that holds some already.
         names = sorted({digest(os.fsencode(path))[:3] for path in outputs}) if not self._holding else []
         with ExitStack() as held:

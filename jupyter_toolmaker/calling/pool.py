@@ -1,4 +1,4 @@
-"""A tool's warm workers. Each call has one to itself, so calls from several threads run side by side."""
+"""A tool's sessions between calls. Each call has one to itself, so calls from several threads run side by side."""
 
 import os
 import threading
@@ -12,16 +12,16 @@ from ..sandbox.session import Session
 
 
 class _Idle:
-    """Workers that wait, each with the time at which it is to end. It is apart from its pool so as not to keep that alive."""
+    """Sessions that wait, each with the time at which it is to end. It is apart from its pool so as not to keep that alive."""
 
     def __init__(self) -> None:
         self.process, self.lock = os.getpid(), threading.RLock()
         self.waiting: list[tuple[Session, float]] = []
         self._timer: threading.Timer | None = None
 
-    def add(self, worker: Session) -> None:
+    def add(self, session: Session) -> None:
         with self.lock:
-            self.waiting.append((worker, time.monotonic() + worker.context.settings.idle_seconds))
+            self.waiting.append((session, time.monotonic() + session.context.settings.idle_seconds))
             self._schedule()
 
     def _schedule(self) -> None:
@@ -34,7 +34,7 @@ class _Idle:
         with self.lock:
             self._timer = None
             while self.waiting and self.waiting[0][1] <= time.monotonic():
-                self.waiting.pop(0)[0].close()
+                self.waiting.pop(0)[0].close("it was idle for longer than TOOLMAKER_IDLE_SECONDS")
             self._schedule()
 
     def close(self) -> None:
@@ -48,6 +48,8 @@ class _Idle:
 
 
 class Pool:
+    """For calls that any session can serve."""
+
     def __init__(self, start: Callable[[Listener], Session]) -> None:
         self._start = start
         self._begin()
@@ -57,16 +59,45 @@ class Pool:
         weakref.finalize(self, self._idle.close)
 
     @contextmanager
-    def worker(self, on_event: Listener, stop: threading.Event | None = None) -> Iterator[Session]:
+    def session(self, on_event: Listener, stop: threading.Event | None = None) -> Iterator[Session]:
         if os.getpid() != self._idle.process:
             self._begin()
         with self._idle.lock:
-            worker = self._idle.waiting.pop()[0] if self._idle.waiting else self._start(on_event)
-        worker.stop = stop
+            session = self._idle.waiting.pop()[0] if self._idle.waiting else self._start(on_event)
+        session.stop = stop
         try:
-            yield worker
+            yield session
         finally:
-            self._idle.add(worker)
+            self._idle.add(session)
 
     def close(self) -> None:
         self._idle.close()
+
+
+class KeptSession:
+    """The one session in which a tool keeps its state. A call that finds it busy gets another, and is told."""
+
+    def __init__(self, start: Callable[[Listener], Session]) -> None:
+        self._own, self._others, self._busy = Pool(start), Pool(start), threading.Lock()
+        self._last: Session | None = None
+
+    @contextmanager
+    def session(self, on_event: Listener, stop: threading.Event | None = None) -> Iterator[Session]:
+        if not self._busy.acquire(blocking=False):
+            with self._others.session(on_event, stop) as session:
+                session.lost = "another call was using the process that has it"
+                yield session
+            return
+        try:
+            with self._own.session(on_event, stop) as session:
+                if self._last and self._last is not session:
+                    session.lost = self._last.lost
+                self._last = session
+                yield session
+        finally:
+            self._busy.release()
+
+    def close(self) -> None:
+        self._own.close()
+        self._others.close()
+        self._last = None

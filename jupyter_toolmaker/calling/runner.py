@@ -1,4 +1,4 @@
-"""Running a stored tool on this machine: its sandbox, its environment and its workers."""
+"""Running a stored tool on this machine: its sandbox, its environment and its sessions."""
 
 import copy
 import math
@@ -22,7 +22,7 @@ from ..sandbox.protocol import Mount
 from ..sandbox.selection import choose_backend
 from ..sandbox.session import Session
 from .calls import Call, CallRun, Function, Outcome
-from .pool import Pool
+from .pool import KeptSession, Pool
 
 
 def context_for(record: Record, settings: Toolmaker, sandbox: str | None) -> RunContext:
@@ -57,11 +57,12 @@ class CallOptions:
     cache: bool | Path = False
     folders: tuple[Path, ...] = ()
     threads: int | None = None
+    side_by_side: bool = False  # it is one of a map's calls, which any of its several processes may serve
     folder_state: str = ""  # for the cache, where many calls share one look at `folders`
 
 
 class _Starter:
-    """Starts workers of one kind."""
+    """Starts sessions of one kind."""
 
     def __init__(self, record: Record, settings: Toolmaker, sandbox: str | None, options: CallOptions) -> None:
         self._record, self._threads, self._settings = record, options.threads, copy.copy(settings)
@@ -82,7 +83,7 @@ class Runner:
 
     def __init__(self, record: Record, settings: Toolmaker, sandbox: str | None) -> None:
         self.record, self.settings, self.sandbox = record, settings, sandbox
-        self._pools: dict[tuple[object, ...], Pool] = {}
+        self._pools: dict[tuple[object, ...], Pool | KeptSession] = {}
 
     def run(
         self, options: CallOptions, cwd: Path, on_event: Listener, call: Call, ahead: Sequence[Mount] = (),
@@ -91,13 +92,13 @@ class Runner:
         """`ahead` are inputs that later calls will need, which are granted with this one's."""
 
         def fresh() -> Outcome:
-            with self._pool(options).worker(on_event, stop) as worker:
-                if ahead and not worker.holds(call.mounts):
+            with self._pool(options).session(on_event, stop) as session:
+                if ahead and not session.holds(call.mounts):
                     with suppress(FileNotFoundError, ArgumentError):  # the call that needs the file will say so
-                        worker.grant(ahead, keep_running=True)
+                        session.grant(ahead, keep_running=True)
                 function, seconds = Function.of(self.record), options.timeout
                 return CallRun(
-                    worker, function, call, options.output_dir, cwd, on_output, seconds, options.keep_state
+                    session, function, call, options.output_dir, cwd, on_output, seconds, options.keep_state
                 ).outcome()
 
         if not options.cache:
@@ -115,10 +116,13 @@ class Runner:
 
         return folder_state(options.folders, (self._results(options), self.settings.cache_path))
 
-    def _pool(self, options: CallOptions) -> Pool:
-        kind = (options.memory, options.keep_state, options.threads)
+    def _pool(self, options: CallOptions) -> Pool | KeptSession:
+        # A map with one worker shares the process of plain calls, and so their state.
+        kept = options.keep_state and not options.side_by_side
+        kind = (options.memory, options.keep_state, options.threads, kept)
         if kind not in self._pools:
-            self._pools.setdefault(kind, Pool(_Starter(self.record, self.settings, self.sandbox, options)))
+            holder = KeptSession if kept else Pool
+            self._pools.setdefault(kind, holder(_Starter(self.record, self.settings, self.sandbox, options)))
         return self._pools[kind]
 
     def close(self) -> None:

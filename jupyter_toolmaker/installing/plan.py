@@ -12,12 +12,12 @@ from ..core.recipe import Recipe, steps_for
 from ..errors import SpecError
 from ..sandbox.environments.requirements import name_of, parse_requirement
 from . import timeline
-from .knowledge import REMOVALS, WHEELS_ONLY, known_distribution
+from .knowledge import REMOVALS, WHEELS_ONLY
+from .languages import languages
 from .needs import from_conda, installable
 from .pythons import TO_PYTHON3, is_python2, likely_pythons, possible_pythons, pythons_with_wheels
 from .survey import Survey
 from .timeline import PYTHONS, minor, narrowed
-from .toolchains import for_compiling, for_other_languages
 from .use import Use, use_of
 
 # A release is tested against what was current, and soon after it the quick fixes to those packages appear.
@@ -29,7 +29,7 @@ class Plan:
     recipe: Recipe
     pythons: Sequence[str]  # those that a repair may move to
     fixed_date: bool
-    wished: Sequence[str]  # conda packages that the user asked for
+    required_conda: Sequence[str]  # conda packages that the user asked for
     reasons: list[str]
 
 
@@ -68,25 +68,6 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
     return replace(recipe, conda_date=recipe.date if conda else None)
 
 
-def _for_building(recipe: Recipe, survey: Survey) -> Recipe:
-    packaging, source = survey.packaging, survey.source
-    assert packaging and source
-    # The project is built against the numpy that it will run with, so a pin meant for portable wheels is beside the point.
-    tools = ["numpy" if "numpy" in name_of(line) else line for line in packaging.build_requirements]
-    outside = survey.repository.reach(packaging.setup_imports, [], [packaging.folder])[1]
-    tools += [d for d in map(known_distribution, outside) if d and d != "setuptools"]
-    tools += ["cython"] if "Cython" in survey.languages and "cython" in packaging.text.lower() else []
-    # These back ends ask for their programs only once they run.
-    tools += ["ninja", "patchelf"] if "mesonpy" in packaging.text else []
-    tools += ["ninja", "cmake<4"] if re.search(r"scikit.build|skbuild", packaging.text) else []
-    recipe = replace(recipe, project="build", folder=packaging.folder).adding(build_requirements=tools)
-    if re.search(r"_scm|-scm|hatch-vcs|\bpbr\b", packaging.text):
-        version = packaging.version or source.version or "0.0.1"
-        recipe = recipe.adding(variables=[("SETUPTOOLS_SCM_PRETEND_VERSION", version), ("PBR_VERSION", version)])
-    extensions = re.search(r"(?i)extension|ext[-_]modules|cython|meson|scikit.build|cffi|\bmake\b", packaging.text)
-    return for_compiling(recipe, survey) if survey.compiled and extensions else recipe
-
-
 def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
     source = survey.source
     if not source:
@@ -107,7 +88,7 @@ def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
     return date
 
 
-def _the_users_wishes(recipe: Recipe, options: Options) -> Recipe:
+def _with_options(recipe: Recipe, options: Options) -> Recipe:
     for text in options.with_:
         if not parse_requirement(text):
             raise SpecError(f"--with {text} is not a requirement. Write it as pip would: NAME, or NAME==VERSION.")
@@ -131,10 +112,8 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
         pythons = narrowed(pythons, published)
         likely = narrowed(pythons, likely)
         reasons.append("The release has a wheel, which is used as published.")
-    elif survey.packaging:
-        recipe = _for_building(recipe, survey)
-    else:
-        recipe = for_other_languages(recipe, survey)
+    elif language := next((language for language in languages() if language.detect(survey)), None):
+        recipe = language.install(recipe, survey)
     installed = [*survey.roots, ".."] if recipe.project != "none" else []
     recipe = recipe.adding(paths=[path for path in use.paths if source and path not in installed])
     own = {name_of(survey.packaging.name) if survey.packaging else "", *map(name_of, recipe.conda)}
@@ -147,7 +126,7 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
         reasons.append(
             f"{old[0]} is Python 2, so the source is converted. Check any result that divides whole numbers."
         )
-    recipe = timeline.at(_the_users_wishes(recipe, options), date, likely)
+    recipe = timeline.at(_with_options(recipe, options), date, likely)
     if options.date:
         recipe = replace(recipe, date=date)
     return Plan(

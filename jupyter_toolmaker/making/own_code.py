@@ -1,15 +1,15 @@
 """A tool whose code no model writes: the user's own function, or `--wrap`."""
 
 from collections.abc import Callable
-from functools import partial
 
 from ..core.events import Note, Verdict
+from ..core.recipe import Recipe
 from ..errors import InstallError, MakeError, ModelError, ToolmakerError
-from ..models.client import ModelClient, connect
-from ..models.interface import Model
-from ..sandbox.environments.failure import Failure
-from .agent.install_repair import mend
-from .tool_builder import Candidate, ToolBuilder
+from ..models.client import ModelClient
+from ..sandbox.environments.builder import Failed
+from .agent.install_repair import ShellNear, repair_install
+from .attempts import Attempt, Author, Candidate
+from .evaluator import Evaluator
 
 _WHAT_YOU_CAN_DO = (
     "If the fault is not in your function, add to the recipe: --with REQUIREMENT, --conda PACKAGE, --run COMMAND, "
@@ -17,35 +17,37 @@ _WHAT_YOU_CAN_DO = (
 )
 
 
-def from_the_user(builder: ToolBuilder, code: str | None, advise: Callable[[Model], ModelClient]) -> Candidate:
-    """Her own function or her `--wrap`: rules repair the environment, and a model only if they run out."""
-    context = builder.context
-    attempt = partial(builder.attempt, code) if code else partial(builder.wrap, builder.options.wrap or "")
-    try:
-        candidate = attempt()
-    except Failure as failure:
-        error = _unmended(builder, failure)
+def user_as_author(
+    connect: Callable[[], ModelClient], evaluator: Evaluator, shell: ShellNear, recipe: Recipe, code: str
+) -> Author:
+    """Rules repair the environment, and a model only if they run out."""
+    context = evaluator.context
+    verdict = yield Attempt(recipe, code)
+    if isinstance(failed := verdict, Failed):
         if not context.settings.model:
-            raise error from None
+            raise _explained(failed)
         try:
-            candidate = mend(advise(connect(context.settings)), builder, failure, attempt, code or "")
-        except ModelError as trouble:
-            raise ModelError(f"{failure}\nThe model was asked to mend this, but: {trouble}", trouble.passing) from None
-    for check in candidate.trial.failed:
+            verdict = yield from repair_install(connect(), evaluator, shell, failed, code)
+        except ModelError as error:
+            message = f"{failed.failure}\nThe model was asked to mend this, but: {error}"
+            raise ModelError(message, error.passing) from None
+    assert isinstance(verdict, Candidate)
+    for check in verdict.trial.failed:
         if check.name == "examples":
             context.emit(Verdict(False, check.detail))
             raise MakeError(f"An example does not hold:\n{check.detail}\nCorrect the function or the example.")
         context.emit(Note(f"Warning: the check `{check.name}` failed", check.detail))
-    return candidate
+    yield verdict
 
 
-def _unmended(builder: ToolBuilder, failure: Failure) -> ToolmakerError:
+def _explained(failed: Failed) -> ToolmakerError:
+    failure = failed.failure
     running = failure.stage in ("import", "call")
     lines = [f"The {'tool fails' if running else 'install failed'}: {failure}"]
     if running:
         lines += ["", *failure.log.rstrip().splitlines()[-12:], ""]
-    if tried := builder.installer.sentences:
-        lines += ["Tried:", *(f"- {sentence}" for sentence in tried)]
+    if failed.tried:
+        lines += ["Tried:", *(f"- {sentence}" for sentence in failed.tried)]
     if failure.downloads:
         lines.append(f"It tried to download {failure.downloads[0]}. Calls are offline; --asset fetches it first.")
     undefined = running and str(failure).startswith("NameError")

@@ -1,191 +1,160 @@
-"""Making a tool that does not exist yet."""
+"""Making a tool that does not exist yet. `run_pipeline` is the whole of it."""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgspec
-from msgspec.structs import replace
-
-from ..core.events import Finished, Listener, Note, Phase, Started, reported
+from ..core.events import Emit, Finished, Listener, Note, Phase, Started, reported
 from ..core.files import staging
 from ..core.lock import Source
-from ..core.network import without_credentials
-from ..core.record import FORMAT, Check, Record, Spec
-from ..core.spec.names import self_contained
+from ..core.options import Options
+from ..core.recipe import Recipe
+from ..core.record import FORMAT, Record
 from ..core.spec.tasks import GRANT
-from ..core.texts import masked
-from ..installing.plan import plan
-from ..installing.survey import survey
+from ..installing.plan import Plan, plan
+from ..installing.repairs import Repairs
+from ..installing.survey import Survey, survey
+from ..installing.wrap import wrapped_use
 from ..models.budget import Budget
 from ..models.client import ModelClient, connect
-from ..models.interface import Model
 from ..sandbox.context import RunContext, granted
-from ..sandbox.guest.codec import packed
+from ..sandbox.environments.builder import Built, EnvironmentBuilder, Failed
 from ..sandbox.selection import choose_backend
 from ..sources.fetch import Sources
-from ..toolbox.versions import version_of
 from .agent.drafting import draft
-from .agent.loop import write_tool
-from .agent.pages import paper_text
-from .evidence.cases import Cases, capture
-from .evidence.stand_ins import given_stand_ins, stand_in_cases
-from .evidence.trial import with_learnt_outputs, without_secrets
-from .history import begin_journal, conclude, cut_short, earlier_replies, previous_code, record_failure, timestamp
-from .own_code import from_the_user
+from .agent.loop import model_as_author
+from .attempts import Attempt, Author, Candidate
+from .evaluator import Evaluator
+from .evidence.stand_ins import stand_in_cases
+from .history import begin_journal, conclude, cut_short, earlier_replies, previous_code, record_failure
+from .inputs import Inputs, check_inputs
+from .own_code import user_as_author
+from .recording import data_of, record_of
 from .request import MakeRequest
-from .tool_builder import Candidate, ToolBuilder
-from .wrap import wrapped_name, wrapped_use
 
 
 @dataclass(frozen=True)
-class _Ready:
-    """All that can be checked before any long work has been."""
+class Make:
+    """One run of the pipeline: what is asked, and what it may use."""
 
-    spec: Spec
-    code: str | None
-    cases: Cases
-    model: Model | None
-    paper: str
-    stand_ins: Mapping[str, Any]
+    request: MakeRequest
+    inputs: Inputs
+    namespace: Mapping[str, Any]
+    context: RunContext
+    budget: Budget
+    client: Callable[[], ModelClient]  # the same one each time; it connects when it is first needed
 
 
-def get_ready(request: MakeRequest, namespace: Mapping[str, Any], words: str | None = None) -> _Ready:
-    spec, code, options = request.body.spec, request.body.code, request.options
-    if options.wrap:
-        spec = replace(spec, name=wrapped_name(options.wrap))
-    cases = capture(spec, {spec.name, options.name or spec.name}, namespace, request.body.data, words)
-    if code or options.wrap:
-        return _Ready(spec, code and self_contained(code, namespace), cases, None, "", {})
-    stand_ins = given_stand_ins(options.stand_in, namespace)
-    if options.private:
-        with TemporaryDirectory() as folder:  # so that a missing stand-in is asked for now
-            stand_in_cases(cases, stand_ins, Path(folder))
-    return _Ready(
-        spec, None, cases, connect(request.settings), paper_text(options.paper) if options.paper else "", stand_ins
+def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
+    """source -> survey -> recipe -> environment -> candidate -> evidence -> record"""
+    request, context = make.request, make.context
+    source, tree = _fetch(request, context)
+    found = _survey(source, tree, context.emit)
+    evaluator = _evaluator(make, found, scratch)
+    code = wrapped_use(request.options.wrap, found.repository) if request.options.wrap else make.inputs.code
+    first = _plan(found, code, request.options, context)
+    builder, repairs = (
+        EnvironmentBuilder(context, source, tree),
+        Repairs(context, found, first, evaluator.predates_data),
     )
+    author = _author(make, evaluator, builder, first.recipe, code)
+    step = next(author)
+    try:
+        while isinstance(step, Attempt):
+            repairs.begin(step.code, step.guess, step.named)
+            recipe: Recipe | None = step.recipe
+            while recipe:  # the repair loop
+                built = builder.build(recipe, repairs.improve)
+                verdict = evaluator.evaluate(step.code, built) if isinstance(built, Built) else built
+                recipe = repairs.repair(verdict) if isinstance(verdict, Failed) else None
+            step = author.send(
+                repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict)
+            )
+    finally:
+        builder.remove_all_but(step.built.lock if isinstance(step, Candidate) else None)
+    record = record_of(request, step, make.budget.usage(request.settings.model), context)
+    return record, data_of(step, evaluator.real_cases or evaluator.cases, context)
+
+
+def _fetch(request: MakeRequest, context: RunContext) -> tuple[Source | None, Path | None]:
+    if not request.source:
+        return None, None
+    context.emit(Phase("Fetching"))
+    with reported(context.emit, f"Fetching {request.source}"):
+        source = request.resolve(context.emit)
+    return source, Sources.of(request.settings, context.emit).tree(source) if source else None
+
+
+def _survey(source: Source | None, tree: Path | None, emit: Emit) -> Survey:
+    found = survey(source, tree)
+    if source:
+        emit(Note(str(source), found.summary()))
+    return found
+
+
+def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
+    """Plain words first become a stub with examples. With --private, a model sees only stand-ins."""
+    inputs, options = make.inputs, make.request.options
+    spec, cases = inputs.spec, inputs.cases
+    if inputs.model and spec.form == "words":
+        spec, cases = draft(make.client(), found, spec.text, make.namespace, options, inputs.stand_ins)
+    if inputs.model and options.private and cases.hold_user_data:
+        return Evaluator(
+            make.context, options, found, spec, stand_in_cases(cases, inputs.stand_ins, scratch), scratch, cases
+        )
+    return Evaluator(make.context, options, found, spec, cases, scratch)
+
+
+def _plan(found: Survey, code: str | None, options: Options, context: RunContext) -> Plan:
+    context.emit(Phase("Installing"))
+    first = plan(found, code, options, context.target.platform)
+    context.emit(Note(first.reasons[0].rstrip("."), "\n".join(first.reasons[1:])))
+    return first
+
+
+def _author(make: Make, evaluator: Evaluator, builder: EnvironmentBuilder, recipe: Recipe, code: str | None) -> Author:
+    """Its first recipe also has what the examples and the task need."""
+    task = make.request.body.task
+    variables = [(name, GRANT.sub(r"${\1}", value)) for name, value in (task.variables if task else ())]
+    recipe = recipe.adding(requirements=evaluator.cases.libraries(evaluator.spec), variables=variables)
+    if code:
+        return user_as_author(make.client, evaluator, builder.shell, recipe, code)
+    previous = previous_code(make.request, evaluator.spec)
+    return model_as_author(make.client(), evaluator, builder.shell, recipe, make.inputs.paper, previous)
 
 
 def make_new(
     request: MakeRequest,
     namespace: Mapping[str, Any],
-    listener: Listener,
+    on_event: Listener,
     within: Budget | None = None,
     words: str | None = None,
 ) -> Record:
-    """If a model wrote the order, its examples get only the variables and files that the user's `words` name."""
+    """Run the pipeline with a journal and a budget, and store its tool.
+
+    If a model wrote the request, its examples get only the variables and files that the user's `words` name.
+    """
     settings, options, secrets = request.settings, request.options, granted(request.options.env)
-    ready, budget = get_ready(request, namespace, words), Budget(settings, options.max_cost, within)
+    inputs, budget = check_inputs(request, namespace, words), Budget(settings, options.max_cost, within)
     earlier = earlier_replies(request)
-    if ready.model and not earlier:
+    if inputs.model and not earlier:
         budget.allow_a_call()
     backend, target = choose_backend(settings, options.sandbox)
     path = request.toolbox.new_journal(request.identity)
-    context = RunContext(
-        settings, backend, target, begin_journal(path, listener, secrets), secrets, budget.seconds_left
-    )
+    emit = begin_journal(path, on_event, secrets)
+    context = RunContext(settings, backend, target, emit, secrets, budget.seconds_left)
+    client = cache(lambda: ModelClient(inputs.model or connect(settings), context, budget, earlier))
     try:
-        name = options.name or ready.spec.name
-        context.emit(Started(path.stem, name, request.source, request.body.spec.text, FORMAT, options.rebuild))
-        record, data = _make(
-            request,
-            ready,
-            namespace,
-            context,
-            budget,
-            partial(ModelClient, context=context, budget=budget, earlier=earlier),
-        )
-        context.emit(Finished(record.name, record.version))
+        name = options.name or inputs.spec.name
+        emit(Started(path.stem, name, request.source, request.body.spec.text, FORMAT, options.rebuild))
+        with staging(settings.cache_path / "outputs") as scratch:
+            record, data = run_pipeline(Make(request, inputs, namespace, context, budget, client), scratch)
+        emit(Finished(record.name, record.version))
         request.toolbox.add(record, path, data)
     except BaseException as error:
-        record_failure(error, cut_short(error), context.emit, path, secrets)
+        record_failure(error, cut_short(error), emit, path, secrets)
         raise
     conclude(request, record)
     return record
-
-
-def _fetch(request: MakeRequest, context: RunContext) -> Source | None:
-    if not request.source:
-        return None
-    context.emit(Phase("Fetching"))
-    with reported(context.emit, f"Fetching {request.source}"):
-        return request.resolve(context.emit)
-
-
-def _papers(request: MakeRequest) -> tuple[str, ...]:
-    """As a record may name them: with no password, and no folder of the user's."""
-    paper, task = request.options.paper, request.body.task
-    given = [without_credentials(paper) if "://" in paper else Path(paper).name] if paper else []
-    return (*given, *(task.papers if task else ()))
-
-
-def _make(
-    request: MakeRequest,
-    ready: _Ready,
-    namespace: Mapping[str, Any],
-    context: RunContext,
-    budget: Budget,
-    advise: Callable[[Model], ModelClient],
-) -> tuple[Record, dict[str, bytes]]:
-    options, source = request.options, _fetch(request, context)
-    tree = Sources.of(request.settings, context.emit).tree(source) if source else None
-    found, client = survey(source, tree), ready.model and advise(ready.model)
-    if source:
-        context.emit(Note(str(source), found.summary()))
-    spec, cases = ready.spec, ready.cases
-    if client and spec.form == "words":
-        spec, cases = draft(client, found, spec.text, namespace, options, ready.stand_ins)
-    context.emit(Phase("Installing"))
-    first = plan(
-        found,
-        wrapped_use(options.wrap, found.repository) if options.wrap else ready.code,
-        options,
-        context.target.platform,
-    )
-    context.emit(Note(first.reasons[0].rstrip("."), "\n".join(first.reasons[1:])))
-    made: Candidate | None = None
-    with ExitStack() as stack:
-        scratch = stack.enter_context(staging(request.settings.cache_path / "outputs"))
-        hidden = client and options.private and cases.hold_user_data
-        seen = stand_in_cases(cases, ready.stand_ins, scratch) if hidden else cases
-        builder = ToolBuilder(context, options, found, tree, first, spec, seen, scratch, cases if hidden else None)
-        installer = builder.installer
-        stack.callback(installer.close, lambda key: bool(made and made.lock.key == key))
-        if task := request.body.task:
-            installer.recipe = installer.recipe.adding(
-                variables=[(n, GRANT.sub(r"${\1}", v)) for n, v in task.variables]
-            )
-        if client:
-            made = write_tool(client, builder, ready.paper, previous_code(request, spec))
-        else:
-            made = from_the_user(builder, ready.code, advise)
-        spec = with_learnt_outputs(made.spec, made.trial)
-    key, usage = request.key(source), budget.usage(request.settings.model)
-    record = Record(
-        format=FORMAT,
-        name=options.name or spec.name,
-        version="",
-        key=key,
-        created=timestamp(),
-        author="model" if client else "wrap" if options.wrap else "user",
-        sandbox=context.backend.name,
-        options=options.defining(),
-        spec=spec,
-        code=made.code,
-        recipe=installer.recipe,
-        lock=made.lock,
-        usage=usage if client or usage.calls else replace(usage, model=""),
-        evidence=msgspec.convert(without_secrets(msgspec.to_builtins(made.trial.checks), context), tuple[Check, ...]),
-        patch=masked(installer.builder.patches.get(made.lock.key, ""), context.secrets),
-        papers=_papers(request),
-        cold=made.trial.cold,
-    )
-    results = without_secrets([call.result for call in made.trial.calls], context)
-    return replace(record, version=version_of(record)), {
-        "cases": cases.to_bytes(),
-        "results": packed({"results": results}),
-    }

@@ -29,7 +29,7 @@ def connect(settings: Toolmaker) -> Model:
     return model
 
 
-class Place(Protocol):
+class CallContext(Protocol):
     """As much of a `RunContext` as asking the model needs."""
 
     @property
@@ -41,7 +41,7 @@ class Place(Protocol):
 
 
 class ModelClient:
-    def __init__(self, model: Model, context: Place, budget: Budget, earlier: Iterable[ModelCall]) -> None:
+    def __init__(self, model: Model, context: CallContext, budget: Budget, earlier: Iterable[ModelCall]) -> None:
         self.model, self.context, self._budget, self._earlier = model, context, budget, deque(earlier)
         self.window = context.settings.context_tokens
         self._sent: set[str] = set()

@@ -1,15 +1,13 @@
-"""The host's end of a worker: one sandbox, the paths granted to it, and one request at a time."""
+"""A session: one process in one sandbox, the paths granted to it, and one request at a time."""
 
-import json
 import math
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from shlex import quote
 from typing import IO, Any, cast
 
 from ..core.lock import Lock
@@ -21,45 +19,30 @@ from .environments.activation import activation, connect
 from .environments.environment import open_environment
 from .environments.failure import Failure, Stage
 from .grants import MountNames, holder, identity_of
-from .guest import codec
+from .guest import channel, codec
 from .guest.workspace import HOST
+from .launch import Guest, python_guest
 from .limits import KILLED
+from .messages import Arrange, Callbacks, CallTool, Message, R, Raised, Request, called_back, checked, decoded
 from .output import Log, OnOutput
 from .protocol import Layout, Mount, Process, Sandbox
-from .reply import Reply
+from .reply_stream import ReplyStream
 from .time_zone import time_zone, zone_rules
 from .transfer import get
 
 MAX_GRANTS = 400
 _MOST_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
-# The worker's source arrives on its input, so an environment built long ago runs today's worker.
-_BOOT = """import json, os, sys
-del sys.path[0]
-size = int(sys.argv[1]); text = b""
-while len(text) < size: text += os.read(0, size - len(text)) or sys.exit()
-sources = json.loads(text.decode())
-class Sent:
-    def find_spec(name, path=None, target=None):
-        return type(os.__spec__)(name, Sent, is_package="." not in name) if name in sources else None
-    def create_module(spec): pass
-    def exec_module(module):
-        module.__source__ = source = sources[module.__name__]
-        exec(compile(source, "<toolmaker %s>" % module.__name__, "exec"), module.__dict__)
-sys.meta_path.append(Sent)
-from _toolmaker.worker import main
-main()"""
-
-
-@cache
-def _guest() -> bytes:
-    paths = Path(codec.__file__).parent.glob("[!_]*.py")
-    return json.dumps({"_toolmaker": ""} | {f"_toolmaker.{path.stem}": path.read_text() for path in paths}).encode()
 
 
 class Session:
-    def __init__(self, context: RunContext, lock: Lock, network: bool = False, threads: int | None = None) -> None:
+    """The sandbox and its process start with the first request, and again with the first after `close`."""
+
+    def __init__(
+        self, context: RunContext, lock: Lock, network: bool = False, threads: int | None = None,
+        guest: Guest | None = None,
+    ) -> None:  # fmt: skip
         """`threads` is its share of the cores, for the numerical libraries that would each take them all."""
-        self.context, self.lock, self.network = context, lock, network
+        self.context, self.lock, self.network, self._guest = context, lock, network, guest or python_guest()
         self._threads = dict.fromkeys(THREAD_COUNTS, str(threads)) if threads else {}
         self._sandbox: Sandbox | None = None
         self._process: Process | None = None
@@ -69,6 +52,8 @@ class Session:
         self._links: dict[str, str] = {}  # for the next request to make or, with no target, to remove
         self._variables: dict[str, str] = {}
         self._serving: object = None
+        self._has_state = False
+        self.lost = ""  # why a process that kept state has ended; whoever tells the user clears it
         self.copies: dict[str, Any] = {}  # of the user's outputs, as the sandbox holds them
         self.stop: threading.Event | None = None  # how another thread interrupts the request that is running
 
@@ -89,7 +74,7 @@ class Session:
         """A process that has kept one function's imports, in one time zone, serves no other."""
         wanted = function and (function, time_zone())
         if self._serving not in (None, wanted):
-            self.close()
+            self.close("the time zone changed")
         self._serving = wanted
 
     def _needed(self, mounts: Iterable[Mount]) -> list[Mount]:
@@ -112,7 +97,7 @@ class Session:
         admitted = missing.items() <= self._admitted.items() if keep_running else not missing
         if not copied and (admitted or (keep_running and self._process and self._admit(missing))):
             return
-        self.close()
+        self.close("a file or folder could be granted only to a new sandbox")
         if len(wanted) > MAX_GRANTS and keep_running:  # so many mounts take seconds
             self._grants = {mount: identity for mount, identity in wanted.items() if mount.host.is_dir()}
             if self._admit({mount: identity for mount, identity in wanted.items() if mount not in self._grants}):
@@ -138,59 +123,72 @@ class Session:
         return links is not None
 
     def _start(self) -> Process:
-        sources = _guest()
-        script = f"{activation(self.lock, self.layout, self.network)}exec python -c {quote(_BOOT)} {len(sources)}"
+        script = f"{activation(self.lock, self.layout, self.network)}exec {self._guest.command}"
         variables = base_variables(self.layout) | {"TOOLMAKER_ZONE": zone_rules().hex()} | self._variables
         variables |= {"TOOLMAKER_MOUNTS": "1"} if self.layout.nests else {}
         shares = {} if variables.keys() & self._threads else self._threads
         self._process = self.sandbox.spawn(["bash", "-c", script], variables | shares)
-        self._process.stdin.write(sources)
+        self._process.stdin.write(self._guest.preamble)
         return self._process
 
-    def ask(
-        self, request: dict[str, Any], on_output: OnOutput | None = None, seconds: float = math.inf,
-        arguments: Any = None,
-    ) -> dict[str, Any]:  # fmt: skip
-        """The reply's fields, with all that was printed as `log`. An exception in the tool is its field `error`."""
-        if request["operation"] not in ("call", "arrange"):
+    def call(
+        self, request: Request[R], on_output: OnOutput | None = None, seconds: float = math.inf,
+        callbacks: Callbacks | None = None, encoder: codec.Encoder | None = None, objects: dict[int, Any] | None = None,
+    ) -> R:  # fmt: skip
+        """An exception in the guest is the reply's `error`. A time-out or a crash is raised, and ends the process.
+
+        Arguments that are already encoded come with the `encoder` that holds their buffers, and with the caller's
+        `objects`, to which the reply may refer.
+        """
+        if not isinstance(request, Arrange):
             self.serve(None)
-        fields = request | {"in_repository": self.lock.run_in_repository, "links": self._links}
-        pieces = codec.pack(fields, encoder=arguments.encoder() if arguments else codec.Encoder(exact=True))
-        self._links = {}
-        log = Log(on_output, self.context.secrets)
+        fields = {"operation": request.operation, "in_repository": self.lock.run_in_repository, "links": self._links}
+        pieces = channel.message("call", vars(request) | fields, encoder or codec.Encoder(exact=True))
+        self._links, log = {}, Log(on_output, self.context.secrets)
+        message = self._converse(pieces, log, seconds, callbacks or {})
+        self._has_state = isinstance(request, CallTool) and request.keep_state
+        reply = decoded(message, request.reply, objects)
+        reply.log = log.finish()
+        return reply
+
+    def release(self) -> None:
+        """Have the guest drop what earlier calls kept. The sandbox and its grants stay."""
+        if self._process:
+            self._converse(channel.message("release", {}), Log(), math.inf, {})
+            self._has_state = False
+
+    def _converse(self, pieces: list[Any], log: Log, seconds: float, callbacks: Callbacks) -> Message:
+        """Send a message, and answer callbacks until its result or error comes."""
         try:
-            message = self._exchange(pieces, log, seconds)
+            with suppress(BrokenPipeError):  # It has died, and what it printed says why.
+                self._process or self._start()
+            deadline = time.monotonic() + seconds
+            while (message := self._exchange(pieces, log, deadline))[0]["type"] == "callback":
+                pieces = called_back(message, callbacks)
+            return message
         except EOFError:
             raise self._crash(log.finish()) from None
         except TimeoutError:
-            self.close()
+            self.close("a call ran out of time")
             raise ToolTimeout(f"The call did not finish within {seconds:g} s and was stopped.", "ToolTimeout") from None
         except BaseException:
-            self.close()
+            self.close("a call was stopped")
             raise
-        try:
-            decoder = codec.Decoder(message[1], arguments.objects if arguments else None)
-            reply = codec.unpack(*message, decoder)
-        except ImportError as error:
-            raise ToolError(f"The result needs {error.name}, which this kernel lacks. Install it here.") from None
-        except Exception as error:
-            raise ToolError(f"The result cannot be read here ({error}). Return plainer data.") from None
-        return reply | {"log": log.finish(), "notes": [*reply.get("notes", ()), *decoder.notes.values()]}
 
-    def _exchange(self, pieces: list[Any], log: Log, seconds: float) -> tuple[dict[str, Any], list[Any]]:
-        with suppress(BrokenPipeError):  # It has died, and what it printed says why.
-            process = self._process or self._start()
-            process.stdin.writelines(pieces)
-            process.stdin.flush()
+    def _exchange(self, pieces: list[Any], log: Log, deadline: float) -> Message:
         assert self._process
-        reply = Reply(self._process, log, seconds, self.stop)
+        with suppress(BrokenPipeError):
+            self._process.stdin.writelines(pieces)
+            self._process.stdin.flush()
+        stream = ReplyStream(self._process, log, deadline, self.stop)
         try:
-            return codec.receive(cast(IO[bytes], reply))
+            fields, buffers = codec.receive(cast(IO[bytes], stream))
+            return checked(fields), buffers
         except (ValueError, TypeError) as error:
             raise ToolError(f"The tool's reply cannot be read: {error}") from None
         finally:
             if not isinstance(sys.exception(), TimeoutError | KeyboardInterrupt):
-                reply.drain()
+                stream.drain()
 
     def _crash(self, printed: str) -> ToolCrashed:
         process, self._process = self._process, None
@@ -199,7 +197,7 @@ class Session:
             status = process.wait()
             overrun = self.sandbox.overrun() if status == KILLED else None
         finally:
-            self.close()
+            self.close("its process died")
         if overrun:
             kind = ToolOutOfMemory if overrun.of == "memory" else ToolOverLimit
             return kind(f"The tool {overrun}. The next call starts anew.", kind.__name__, printed[-4000:])
@@ -211,22 +209,22 @@ class Session:
             f"The tool's process {cause}. The next call starts a new one.", "ToolCrashed", printed[-4000:]
         )
 
-    def error(self, fields: dict[str, Any]) -> ToolError:
-        message, trace = (masked(str(fields[key]), self.context.secrets) for key in ("message", "traceback"))
-        return ToolError(f"{fields['kind']}: {message}".removesuffix(": "), str(fields["kind"]), trace)
+    def error(self, raised: Raised) -> ToolError:
+        message, trace = (masked(text, self.context.secrets) for text in (raised.message, raised.traceback))
+        return ToolError(f"{raised.kind}: {message}".removesuffix(": "), raised.kind, trace)
 
-    def failure(self, stage: Stage, reply: dict[str, Any]) -> Failure:
-        """The exception in a reply, for the repair rules."""
-        error, downloads = self.error(reply["error"]), [str(address) for address in reply["error"]["downloads"]]
-        log = f"{reply['log'][-4000:]}\n{error.traceback}".strip()
-        return Failure(stage, log, headline=error.args[0].strip().partition("\n")[0], downloads=downloads)
+    def failure(self, stage: Stage, raised: Raised, printed: str) -> Failure:
+        """An exception in the guest, for the repair rules."""
+        error = self.error(raised)
+        log = f"{printed[-4000:]}\n{error.traceback}".strip()
+        return Failure(stage, log, headline=error.args[0].strip().partition("\n")[0], downloads=raised.downloads)
 
     def collect(self, destination: Path, names: list[str] | None = None) -> None:
         """Copy out these files of the output area, or else all."""
         try:
             get(self.sandbox, self.layout.output, destination, self.context.backend.limits.disk, names)
         except BaseException:
-            self.close()  # giving up has ended its processes
+            self.close("its files could not be copied")  # giving up has ended its processes
             raise
 
     def shell(self, script: str, log: Log, seconds: float) -> Result:
@@ -241,8 +239,9 @@ class Session:
             self._sandbox.stop()
             process.wait()
 
-    def close(self) -> None:
-        """End the sandbox. The next request starts from the snapshot again."""
+    def close(self, why: str = "") -> None:
+        """End the sandbox. `why` is for the user, if state is lost that they did not ask to lose."""
+        self.lost, self._has_state = why if self._has_state else self.lost, False
         try:
             with suppress(SandboxError):
                 self._stop()

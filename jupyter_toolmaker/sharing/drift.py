@@ -45,9 +45,9 @@ class Comparison:
 
 
 def _run(context: RunContext, record: Record, recorded: Recorded) -> Trial:
-    worker, names = Session(context, record.lock, record.options.network), record.names
-    with closing(worker), staging(context.settings.cache_path / "outputs") as outputs:
-        return try_out(worker, record.spec, record.code, recorded.cases, names, outputs, quiet=True)
+    session, names = Session(context, record.lock, record.options.network), record.names
+    with closing(session), staging(context.settings.cache_path / "outputs") as outputs:
+        return try_out(session, record.spec, record.code, recorded.cases, names, outputs, quiet=True)
 
 
 def _results(context: RunContext, trial: Trial) -> list[Any]:

@@ -13,9 +13,8 @@ from ..errors import InstallError
 from ..making.evidence.comparing import TOLERANCE
 from ..making.history import timestamp
 from ..sandbox.context import RunContext
-from ..sandbox.environments.builder import EnvironmentBuilder
+from ..sandbox.environments.builder import EnvironmentBuilder, Failed
 from ..sandbox.environments.bundled_files import source_tree
-from ..sandbox.environments.failure import Failure
 from ..sandbox.environments.requirements import name_of
 from ..toolbox.versions import version_of
 from .bundles.recorded import Recorded
@@ -46,24 +45,17 @@ def relocked(context: RunContext, record: Record) -> Record:
     """A new version whose environment is built, and not yet verified."""
     old = record.lock
     assets = dict(zip(record.recipe.assets, old.assets, strict=False))
-    with closing(
-        EnvironmentBuilder(context, old.source, source_tree(context.settings, old, context.emit), assets)
-    ) as builder:
-        try:
-            exact, looser = _recipes(record)
-            try:
-                lock = builder.resolve(exact)
-            except Failure as failure:
-                if failure.stage != "conda":
-                    raise
-                lock = builder.resolve(looser)
-            lock = replace(lock, carried=old.carried)
-            builder.build(lock)
-        except Failure as failure:
-            raise InstallError(
-                f"The same versions cannot be had for {context.target.platform}: {failure}\n"
-                "Use Docker with TOOLMAKER_DOCKER_PLATFORM, or make a new tool with --rebuild."
-            ) from None
+    tree, (exact, looser) = source_tree(context.settings, old, context.emit), _recipes(record)
+    with closing(EnvironmentBuilder(context, old.source, tree, assets, old.carried)) as builder:
+        built = builder.build(exact)
+        if isinstance(built, Failed) and built.failure.stage == "conda":
+            built = builder.build(looser)
+    if isinstance(built, Failed):
+        raise InstallError(
+            f"The same versions cannot be had for {context.target.platform}: {built.failure}\n"
+            "Use Docker with TOOLMAKER_DOCKER_PLATFORM, or make a new tool with --rebuild."
+        )
+    lock = built.lock
     changed = _changed(old, lock, record.recipe)
     context.emit(Note("These had to change", "\n".join(changed)) if changed else Note("Every version is the same"))
     new = replace(record, lock=lock, sandbox=context.backend.name)

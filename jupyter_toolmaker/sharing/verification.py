@@ -63,7 +63,7 @@ def verify(record: Record, context: RunContext) -> list[Check]:
     lock = replace(record.lock, variables=(*record.lock.variables, ("TOOLMAKER_VERIFYING", uuid.uuid4().hex)))
     cases = _cases(record, data)
 
-    def worker() -> closing[Session]:
+    def session() -> closing[Session]:
         return closing(Session(context, lock, record.options.network))
 
     try:
@@ -72,14 +72,14 @@ def verify(record: Record, context: RunContext) -> list[Check]:
         return [Check("rebuilt", "failed", str(error))]
     try:
         with staging(context.settings.cache_path / "outputs") as outputs:
-            with worker() as first, reported(context.emit, "Running the examples"):
+            with session() as first, reported(context.emit, "Running the examples"):
                 trial = try_out(first, record.spec, record.code, cases or Cases(), names, outputs)
             tree = source_tree(context.settings, lock, context.emit)
             repository = survey(source, tree).repository if source else None
-            checks = trial.checks + gather(
-                Subject(context, record.spec, record.code, cases or Cases(), names, repository, worker, record.cold),
-                trial,
+            subject = Subject(
+                context, record.spec, record.code, cases or Cases(), names, repository, session, record.cold
             )
+            checks = gather(subject, trial).checks
     except Failure as failure:
         return [Check("examples", "failed", str(failure))]
     finally:

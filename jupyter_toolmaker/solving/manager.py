@@ -18,7 +18,7 @@ from ..core.spec.names import free_names
 from ..errors import MakeError, SpecError
 from ..making.agent.actions import Action, GiveUp, Look, Stub
 from ..making.agent.drafting import read_stub
-from ..making.agent.install_repair import discreetly
+from ..making.agent.install_repair import builtin_name
 from ..making.agent.prompting import clipped, fenced, prompt
 from ..making.discovery.agent_run import AgentRun, NoConsent
 from ..making.discovery.source_search import addresses_in, find_sources
@@ -204,7 +204,7 @@ class Manager:
 
     def _objection(self, result: Result) -> str:
         if result.error and self.seen.cases.made_up:
-            kind = result.kind if result.kind == "ToolError" else discreetly(result.kind)
+            kind = result.kind if result.kind == "ToolError" else builtin_name(result.kind)
             return f"On her private data the code raises {kind}.\nTry it with `run`."
         if result.error:
             return f"The code fails.\n{self._told(result)}"

@@ -1,15 +1,14 @@
-"""Where a model's code runs: a sandbox with her data and no network, whose calls of tools the host carries out."""
+"""Running a model's code in a sandbox with the user's data and no network. The host carries out its calls of tools."""
 
 import os
 import sys
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import msgspec
@@ -21,23 +20,18 @@ from ..core.events import Listener
 from ..core.files import leaves_its_folder, remove_tree, staging, write_atomically
 from ..core.lock import Lock, digest
 from ..core.recipe import Recipe
-from ..errors import ArgumentError, InstallError, ToolError
+from ..errors import ArgumentError, InstallError, ToolCrashed, ToolError, ToolOverLimit, ToolTimeout
 from ..installing.timeline import PYTHONS
-from ..sandbox.commands import base_variables
 from ..sandbox.context import RunContext
-from ..sandbox.environments.activation import OURS, activation
-from ..sandbox.environments.builder import EnvironmentBuilder
-from ..sandbox.environments.environment import open_environment
-from ..sandbox.environments.failure import Failure
-from ..sandbox.environments.file_locks import building, using_cache
-from ..sandbox.guest import codec
-from ..sandbox.protocol import Mount, Process, Sandbox
-from ..sandbox.transfer import get, put
+from ..sandbox.environments.builder import EnvironmentBuilder, Failed
+from ..sandbox.environments.file_locks import using_cache
+from ..sandbox.messages import RunScript
+from ..sandbox.protocol import Mount
+from ..sandbox.session import Session
 from .data import Data
 
 LIBRARIES = ("numpy", "pandas")
-_GUEST = Path(__file__).parent / "guest/compose.py"
-_SHARED = list(Path(codec.__file__).parent.glob("*.py"))
+_LONGEST_OUTPUT = 20_000
 _LARGEST_FILES = 2**30  # of one call, since they cross in memory
 
 
@@ -53,22 +47,19 @@ class Result:
 
 
 def script_lock(context: RunContext) -> Lock:
-    """The kernel's Python, numpy and pandas, so that the code means the same when it becomes her cell."""
+    """The kernel's Python, numpy and pandas, so that the code means the same when it becomes the user's cell."""
     python = f"3.{sys.version_info.minor}"
     pins = tuple(f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in LIBRARIES)
     recipe = Recipe(python if python in PYTHONS else PYTHONS[-1], requirements=pins, wheels_only=LIBRARIES)
     memo = context.settings.cache_path / "desks" / digest(recipe, context.target.platform)
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(memo.read_bytes(), type=Lock)
-    try:
-        with using_cache(context.settings), closing(EnvironmentBuilder(context, None, None)) as builder:
-            lock = builder.resolve(recipe)
-            with building(context, lock):
-                builder.build(lock)
-    except Failure as failure:
-        raise InstallError(f"No environment with {' and '.join(pins)} could be built: {failure}") from None
-    write_atomically(memo, msgspec.json.encode(lock))
-    return lock
+    with using_cache(context.settings), closing(EnvironmentBuilder(context, None, None)) as builder:
+        built = builder.build(recipe)
+    if isinstance(built, Failed):
+        raise InstallError(f"No environment with {' and '.join(pins)} could be built: {built.failure}")
+    write_atomically(memo, msgspec.json.encode(built.lock))
+    return built.lock
 
 
 @dataclass
@@ -80,34 +71,13 @@ class ScriptRunner:
 
     def run(self, code: str, outputs: Path | None = None) -> Result:
         """The files that the code leaves take the place of any in `outputs`."""
-        lock, result = script_lock(self.context), Result()
-        seconds = min(self.context.settings.example_seconds, self.context.seconds_left())
-        with closing(open_environment(self.context, lock, self.data.cases.mounts, network=False)) as sandbox:
-            layout = sandbox.layout
-            ours = f"{layout.scratch}/{OURS}"
-            put(sandbox, ours, {"compose.py": _GUEST} | {f"_toolmaker/{path.name}": path for path in _SHARED})
-            script = f"{activation(lock, layout, network=False)}exec python {quote(ours)}/compose.py"
-            process, deadline = (
-                sandbox.spawn(["bash", "-c", script], base_variables(layout)),
-                time.monotonic() + seconds,
-            )
-            alarm = threading.Timer(seconds, sandbox.stop)
-            alarm.daemon = True
-            alarm.start()
-            try:
-                self._converse(process, code, result, deadline)
-            except (EOFError, BrokenPipeError):
-                late = time.monotonic() >= deadline
-                result.kind = "TimeoutError" if late else "SystemExit"
-                cause = f"did not finish within {seconds:g} s" if late else sandbox.overrun() or "died"
-                result.error = f"The code {cause}."
-            finally:
-                alarm.cancel()
-                sandbox.stop()
-                with suppress(BrokenPipeError):
-                    process.wait()
+        result = Result()
+        with closing(Session(self.context, script_lock(self.context))) as session:
+            session.grant(self.data.cases.mounts)
+            layout = session.layout
+            self._execute(session, code, result)
             if outputs and not result.error:
-                _collect(sandbox, outputs, result, self.context.backend.limits.disk)
+                _collect(session, outputs, result)
 
         def as_written(value: str | os.PathLike[str]) -> Any:
             text = self.data.in_users_terms(os.fspath(value), layout.input).replace(f"{layout.output}/", "")
@@ -118,35 +88,32 @@ class ScriptRunner:
         )
         return result
 
-    def _converse(self, process: Process, code: str, result: Result, deadline: float) -> None:
-        roles = {name: {p.name: p.role for p in tool.record.spec.parameters} for name, tool in self.tools.items()}
-        given = promised({"variables": self.data.cases.variables, "files": self.data.files})
-        message = {"code": code, "tools": roles, **given}
-        while True:
-            process.stdin.writelines(codec.pack(message, encoder=codec.Encoder(exact=True)))
-            process.stdin.flush()
-            # The code can write to this stream itself, so nothing in a message is taken on trust.
-            try:
-                heard = codec.unpack(*codec.receive(process.stdout))
-                call = msgspec.convert(heard, _Call) if "tool" in heard else None
-            except EOFError:
-                raise
-            except Exception as error:
-                result.error = f"Its reply cannot be read: {error}"
-                return
-            if not call:
-                result.printed, result.error, result.kind = (
-                    str(heard.get(key, "")) for key in ("printed", "error", "kind")
-                )
-                result.answered, result.answer = "answer" in heard, heard.get("answer")
-                return
-            try:
-                message = self._call(call, result, deadline - time.monotonic())
-            except (ToolError, ArgumentError) as error:
-                message = {"error": str(error)}
+    def _execute(self, session: Session, code: str, result: Result) -> None:
+        roles = {name: {p.name: str(p.role) for p in tool.record.spec.parameters} for name, tool in self.tools.items()}
+        request = RunScript(code, roles, *promised([self.data.cases.variables, self.data.files]))
+        seconds = min(self.context.settings.example_seconds, self.context.seconds_left())
+        call_tool = partial(self._call_tool, result, time.monotonic() + seconds)
+        try:
+            reply = session.call(request, seconds=seconds, callbacks={"tool": call_tool})
+        except ToolTimeout:
+            result.kind, result.error = "TimeoutError", f"The code did not finish within {seconds:g} s."
+        except ToolOverLimit as error:
+            result.kind, result.error = "SystemExit", error.args[0].partition(" The next")[0].replace("tool", "code", 1)
+        except ToolCrashed:
+            result.kind, result.error = "SystemExit", "The code died."
+        except ToolError as error:
+            result.error = str(error)
+        else:
+            result.printed, result.answered, result.answer = reply.log[:_LONGEST_OUTPUT], reply.answered, reply.answer
+            if reply.error:
+                result.kind, result.error = reply.error.kind, reply.error.traceback or reply.error.kind
 
-    def _call(self, call: "_Call", result: Result, seconds: float) -> dict[str, Any]:
+    def _call_tool(self, result: Result, deadline: float, asked: Any) -> dict[str, Any]:
         """Paths stay under /mount, so the code can make the host neither read nor write a file of its choice."""
+        try:
+            call, seconds = msgspec.convert(asked, _Call), deadline - time.monotonic()
+        except msgspec.ValidationError as error:
+            raise ArgumentError(f"The call of a tool cannot be read: {error}") from None
         if call.tool not in self.tools:
             raise ArgumentError(f"There is no tool `{call.tool}`.")
         with staging(self.context.settings.cache_path / "outputs") as folder:
@@ -178,11 +145,11 @@ class _Call(msgspec.Struct):
     files: dict[str, bytes]
 
 
-def _collect(sandbox: Sandbox, outputs: Path, result: Result, most: int) -> None:
+def _collect(session: Session, outputs: Path, result: Result) -> None:
     """Files that cannot be taken out are a fault of the code, which the model can mend."""
     remove_tree(outputs)
     try:
-        get(sandbox, sandbox.layout.output, outputs, most)
+        session.collect(outputs)
     except ToolError as error:
         result.error, result.kind, result.answered = str(error), "ToolError", False
     for scratch in outputs.glob(".scratch*"):

@@ -56,31 +56,31 @@ the cache misses a granted folder:
 changes in place are lost:
   [calling/arguments.py, "update(self.objects[number], content, kept)", "pass", "new and test_values and changed"]
 a MultiIndex loses its level order:
-  [sandbox/guest/frames.py, "return pd.MultiIndex(levels, codes, order, names, verify_integrity=True)",
+  [sandbox/guest/data_pandas.py, "return pd.MultiIndex(levels, codes, order, names, verify_integrity=True)",
    "return pd.MultiIndex.from_tuples(list(pd.MultiIndex(levels, codes)), names=names)", &values "new and test_values and back"]
 a matrix becomes an array:
-  [sandbox/guest/arrays.py, 'return {"viewed": [view, node]} if view else node', "return node", *values]
+  [sandbox/guest/data_numpy.py, 'return {"viewed": [view, node]} if view else node', "return node", *values]
 a Counter becomes a dict:
   [sandbox/guest/decoder.py, "return collections.Counter(dict(pairs))", "return dict(pairs)", *values]
 attrs are dropped:
-  [sandbox/guest/frames.py, 'object.__setattr__(value, "attrs", attrs)', "pass", *values]
+  [sandbox/guest/data_pandas.py, 'object.__setattr__(value, "attrs", attrs)', "pass", *values]
 a fill value is dropped:
-  [sandbox/guest/arrays.py, "array._fill_value = fill", "pass", *values]
+  [sandbox/guest/data_numpy.py, "array._fill_value = fill", "pass", *values]
 holidays are dropped:
-  [sandbox/guest/frames.py, 'list(settings["holidays"])', "[]", *values]
+  [sandbox/guest/data_pandas.py, 'list(settings["holidays"])', "[]", *values]
 a view of two fields gains a third:
-  [sandbox/guest/arrays.py, 'return {"dict": [parts]}', 'return Encoder().encode(dtype.descr, "")', *values]
+  [sandbox/guest/data_numpy.py, 'return {"dict": [parts]}', 'return Encoder().encode(dtype.descr, "")', *values]
 COO duplicates are summed:
-  [sandbox/guest/arrays.py, "listed = value.tocoo()", "listed = value.tocsr().tocoo()", *values]
+  [sandbox/guest/data_numpy.py, "listed = value.tocoo()", "listed = value.tocsr().tocoo()", *values]
 a subclass passes as its base:
   [sandbox/guest/encoder.py, "if type(value) in kinds or", "if True or", *values]
 the kernel's time zone is ignored:
   [sandbox/time_zone.py, 'if (name := os.environ.get("TZ")) is not None:', 'if name := "UTC":', "new and local and time"]
 tzlocal() shifts:
-  [sandbox/guest/times.py, 'return importlib.import_module("dateutil.tz").tzlocal()', "return fixed(0)", *values]
+  [sandbox/guest/data_datetime.py, 'return importlib.import_module("dateutil.tz").tzlocal()', "return fixed(0)", *values]
 the year 1500 wraps round:
-  [sandbox/guest/frames.py, "if wrong.any():", "if False:", "2018 and test_values and back"]
+  [sandbox/guest/data_pandas.py, "if wrong.any():", "if False:", "2018 and test_values and back"]
 nanoseconds are lost:
-  [sandbox/guest/frames.py, "if isinstance(value, pd.Timedelta):", "if isinstance(value, pd.Timedelta) and (value := value.floor('us')) is not None:", *values]
+  [sandbox/guest/data_pandas.py, "if isinstance(value, pd.Timedelta):", "if isinstance(value, pd.Timedelta) and (value := value.floor('us')) is not None:", *values]
 long integers fail:
   [sandbox/guest/encoder.py, "_LONGEST_DECIMAL = 10**600", "_LONGEST_DECIMAL = 10**6000", *values]

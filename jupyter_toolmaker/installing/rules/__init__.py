@@ -1,16 +1,20 @@
-"""Repair rules. Each is a symptom, a remedy and a sentence; each has a fixture in `tests/installing/repairs.yaml`."""
+"""Repair rules. Each is a symptom, a remedy and a sentence, and has a fixture in `tests/installing/repairs.yaml`."""
 
-from . import ageing, building, compiling, resolving, running
-from .rule import Case, Remedy, Rule
+import pkgutil
+from importlib import import_module
 
-__all__ = ["RULES", "Case", "Remedy", "Rule"]
+from .rule import Rule
+
+# Among rules of one kind, those of these modules come first and in this order.
+_FIRST = ("compiling", "ageing", "building", "running", "resolving")
+_MODULES = dict.fromkeys([*_FIRST, *(found.name for found in pkgutil.iter_modules(__path__))])
 
 # The first rule that changes the recipe is applied. The exact come first, then the sweeping, and last the guesses.
 RULES: list[Rule] = sorted(
     (
         rule
-        for module in (compiling, ageing, building, running, resolving)
-        for rule in vars(module).values()
+        for name in _MODULES
+        for rule in vars(import_module(f"{__name__}.{name}")).values()
         if isinstance(rule, Rule)
     ),
     key=lambda rule: ("exact", "sweeping", "guess").index(rule.kind),

@@ -22,9 +22,7 @@ def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     recipe = case.recipe
     # Of several matches the oldest is the most particular: "scipy has no attribute" also fits scipy.misc.
     for removal in sorted(REMOVALS, key=lambda removal: removal.until):
-        if removal.until < (recipe.date or timeline.today()) and re.search(
-            removal.error, case.failure.log, re.MULTILINE
-        ):
+        if removal.until < (recipe.date or timeline.today()) and re.search(removal.error, case.log, re.MULTILINE):
             # The whole environment goes back, since packages of one time fit each other and more is usually gone.
             moved = timeline.at(recipe, removal.until, case.plan.pythons)
             if not case.plan.fixed_date and (moved.date or timeline.today()) <= removal.until:
@@ -45,7 +43,7 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
     if match[1] and match[1] not in PYTHON2_MODULES:
         return None
     broken = list(repository.matching(re.escape(match[2].rpartition("/")[2]))) if match[2] else []
-    in_the_tool = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] == ["<tool>"]
+    in_the_tool = re.findall(r'File "([^"]+)"', case.log)[-1:] == ["<tool>"]
     if (
         in_the_tool
         or case.dependency
@@ -61,33 +59,33 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
 
 def _other_days(case: Case) -> Sequence[str | None]:
     """The days worth trying, the likeliest first."""
-    start, log, source = case.plan.recipe.date, case.failure.log, case.survey.source
+    start, log, source = case.plan.recipe.date, case.log, case.survey.source
     earlier = [timeline.shifted(start, -years * _YEAR) for years in (2, 4, 7, 10)]
     later = [timeline.shifted(start, 2 * _YEAR), None]
     if re.search(r"(?m)command not found$|_execute_child", log):
         return []
-    if case.failure.stage not in RUNNING or "killed by signal" in case.failure.line:
+    if case.stage not in RUNNING or "killed by signal" in case.line:
         return [*later, *earlier[:3]]
     frames = re.findall(r'File "([^"]+)"', log)
     # A failed command has its own error in the log, below the tool's.
-    of_versions = re.search(_OF_VERSIONS, case.failure.line) or re.search(
+    of_versions = re.search(_OF_VERSIONS, case.line) or re.search(
         f"(?m){_OF_VERSIONS}", log.partition("CalledProcessError")[2]
     )
     if not frames or frames[-1].startswith("<"):
         # The tool's own line failed. It was written today, so it may want something newer, but never older.
         mistyped = re.search(
-            r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.failure.line
+            r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.line
         )
-        own = any(f"module '{package}" in case.failure.line for package in case.survey.packages)
+        own = any(f"module '{package}" in case.line for package in case.survey.packages)
         return later if of_versions and not mistyped and not own else []
-    if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.failure.line):
+    if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.line):
         return [*earlier, *later] if of_versions else earlier[1:2]
     return [earlier[0], *later, earlier[1]] if of_versions else later[1:]
 
 
 @rule(("conda", *ANYWHERE), kind="guess")
 def another_time(case: Case, _: Match[str]) -> Remedy | None:
-    if case.plan.fixed_date or case.failure.stage == "setup" or re.search(r"No module named '\w+'$", case.failure.line):
+    if case.plan.fixed_date or case.stage == "setup" or re.search(r"No module named '\w+'$", case.line):
         return None
     seen = {(recipe.python, recipe.date) for recipe in (case.plan.recipe, *(recipe for _, recipe in case.tried))}
     for date in _other_days(case):

@@ -48,7 +48,7 @@ def pkg_resources_removed(case: Case, _: Match[str]) -> Remedy:
 def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
     module = first(match)
     top = module.partition(".")[0]
-    if top in STANDARD | PYTHON2_MODULES | {"pkg_resources"} or case.failure.stage == "setup":
+    if top in STANDARD | PYTHON2_MODULES | {"pkg_resources"} or case.stage == "setup":
         return None
     name = known_distribution(module) or name_of(top)
     if case.dependency:

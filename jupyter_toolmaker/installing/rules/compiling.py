@@ -8,7 +8,8 @@ from shlex import join
 from ...core.recipe import Step
 from ...sandbox.environments.requirements import name_of
 from ..knowledge import system_package
-from ..toolchains import r_package, with_compilers, with_old_compilers
+from ..languages.r import r_package
+from ..toolchains import with_compilers, with_old_compilers
 from .rule import ANYWHERE, BUILDING, RUNNING, Case, Remedy, first, rule
 
 _COMPILER = r"(?:[\w./-]*[-/])?(?:gcc|g\+\+|cc|c\+\+|gfortran|f77|f95|clang)"
@@ -78,7 +79,7 @@ def missing_library(case: Case, match: Match[str]) -> Remedy | None:
     if not package:
         return None
     # A wheel looks for a system library in the system's folders, and not in the environment's.
-    loading = [("LD_LIBRARY_PATH", "$CONDA_PREFIX/lib")] if case.failure.stage in RUNNING else []
+    loading = [("LD_LIBRARY_PATH", "$CONDA_PREFIX/lib")] if case.stage in RUNNING else []
     return Remedy(
         case.recipe.adding(conda=[package], variables=loading), f"The library {name} is missing, so {package} is added."
     )
@@ -93,7 +94,7 @@ def missing_program(case: Case, match: Match[str]) -> Remedy | None:
     program = first(match)
     package = system_package(program) or system_package(program.lower()) or {"Rust": "rust"}.get(program)
     # The same words report a missing data file, so an unknown name counts only if it was being started.
-    started = "No such file or directory: '" not in match[0] or "_execute_child" in case.failure.log
+    started = "No such file or directory: '" not in match[0] or "_execute_child" in case.log
     if re.fullmatch(_COMPILER, program) or not started or not (package or case.predates_data(program)):
         return None
     package = package or program.lower()

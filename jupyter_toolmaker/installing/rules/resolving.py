@@ -16,7 +16,7 @@ from ...sandbox.environments.failure import Stage
 from ...sandbox.environments.requirements import name_of, parse_requirement
 from ...sources.index import releases
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
-from .rule import BUILDING, Case, Remedy, first, rule
+from .rule import BUILDING, CHOSEN, Case, Remedy, first, rule
 
 _RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
 
@@ -68,7 +68,7 @@ def renamed_distribution(case: Case, match: Match[str]) -> Remedy | None:
 
 
 @rule(
-    ("review", *_RESOLVING),
+    (CHOSEN, *_RESOLVING),
     r"(?<![\w.-])([\w-]*(?:gpu|cupy|nvidia|cuda|flash-attn)[\w-]*)(?===| was not found| has no)",
 )
 def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
@@ -77,7 +77,7 @@ def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     if (
         case.recipe.gpu
         or not _may_change(case, name)
-        or (name.startswith(("nvidia", "cuda")) and "torch==" in case.failure.log)
+        or (name.startswith(("nvidia", "cuda")) and "torch==" in case.log)
     ):
         return None
     if name in CPU_BUILDS:
@@ -87,12 +87,12 @@ def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(case.recipe.adding(dropped=[name]), sentence) if CUDA_ONLY.match(name) else None
 
 
-@rule(["review"], r"^torch==(\d+\.\d+)")
+@rule([CHOSEN], r"^torch==(\d+\.\d+)")
 def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     if case.recipe.gpu or not _may_change(case, "torch") or any(name == "torch_for_a_cpu" for name, _ in case.tried):
         return None
     # Companions are compiled against one build of torch, so they must come from the same place.
-    companions = re.findall(r"(?m)^(torchvision|torchaudio)==", case.failure.log)
+    companions = re.findall(r"(?m)^(torchvision|torchaudio)==", case.log)
     major, number = match[1].split(".")
     recipe = case.recipe.adding(
         conda=[f"pytorch-cpu <{major}.{int(number) + 1}", *companions], loosened=["torch", *companions]
@@ -114,7 +114,7 @@ def index_has_no_dates(case: Case, _: Match[str]) -> Remedy | None:
 @rule(_RESOLVING, r"`([\w.-]+)` was filtered by `exclude-newer`")
 def newer_than_the_date(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(match[1])
-    if name in map(name_of, case.recipe.constraints) and not re.search(rf"no versions? of {name}\b", case.failure.log):
+    if name in map(name_of, case.recipe.constraints) and not re.search(rf"no versions? of {name}\b", case.log):
         return None
     sentence = f"No suitable {name} existed on {case.recipe.date}, so it may be newer."
     return Remedy(case.recipe.adding(undated=[name]), sentence)
@@ -174,11 +174,9 @@ def conda_cannot_solve(case: Case, _: Match[str]) -> Remedy | None:
             replace(recipe, conda_date=None), "conda-forge has no such set from that day, so today's is used."
         )
     blamed = [
-        s
-        for s in recipe.conda
-        if re.search(rf"(?<![\w-]){re.escape(re.split('[ <>=!~]', s)[0])}(?![\w-])", case.failure.line)
+        s for s in recipe.conda if re.search(rf"(?<![\w-]){re.escape(re.split('[ <>=!~]', s)[0])}(?![\w-])", case.line)
     ]
-    for spec in (spec for spec in blamed if spec not in case.plan.wished):
+    for spec in (spec for spec in blamed if spec not in case.plan.required_conda):
         name = re.split("[ <>=!~]", spec)[0]
         if name.startswith(("pytorch", "torch")):
             rest = tuple(s for s in recipe.conda if not s.startswith(("pytorch", "torch")))

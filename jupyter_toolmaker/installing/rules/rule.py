@@ -7,11 +7,14 @@ from typing import Literal
 
 from ...core.lock import Lock
 from ...core.recipe import Recipe
-from ...sandbox.environments.failure import Failure, Stage
+from ...sandbox.environments.failure import Stage
 from ..plan import Plan
 from ..survey import Survey
 from ..use import Use
 
+# Not a failure's stage: the packages are chosen, and a rule may know better ones before they are installed.
+CHOSEN: Literal["chosen"] = "chosen"
+When = Stage | Literal["chosen"]
 PROJECT: tuple[Stage, ...] = ("metadata", "build")
 RUNNING: tuple[Stage, ...] = ("import", "call")
 BUILDING: tuple[Stage, ...] = (*PROJECT, "resolve", "dependency", "setup")
@@ -21,7 +24,11 @@ MISSING_MODULE = r"No module named '?([\w.]+)"
 
 @dataclass(frozen=True)
 class Case:
-    failure: Failure
+    stage: When
+    log: str  # what the failing step printed, or the chosen packages as NAME==VERSION lines
+    line: str  # of the log, the one that says what is wrong
+    package: str  # the dependency or the command that failed
+    downloads: Sequence[str]  # what the code was fetching when it failed
     recipe: Recipe
     lock: Lock | None
     survey: Survey
@@ -34,9 +41,9 @@ class Case:
     @property
     def dependency(self) -> str:
         """The dependency whose build failed, if that is what happened."""
-        if self.failure.stage == "dependency":
-            return self.failure.package
-        found = re.search(r"Failed to (?:download and )?build\s+`([\w.-]+)", self.failure.log)
+        if self.stage == "dependency":
+            return self.package
+        found = re.search(r"Failed to (?:download and )?build\s+`([\w.-]+)", self.log)
         return found[1] if found else ""
 
 
@@ -53,26 +60,22 @@ Kind = Literal["exact", "sweeping", "guess"]
 @dataclass(frozen=True)
 class Rule:
     name: str
-    stages: Sequence[Stage]
+    stages: Sequence[When]
     symptom: re.Pattern[str]
     mend: Mend
     kind: Kind
 
     def remedies(self, case: Case) -> list[Remedy]:
         """One for each place where the log shows the symptom, the latest first."""
-        if case.failure.stage not in self.stages:
+        if case.stage not in self.stages:
             return []
         # uv wraps its sentences and draws a margin beside them.
-        log = (
-            re.sub(r"[ \t]*\n[ │]{6,}(?=\S)", " ", case.failure.log)
-            if case.failure.stage == "resolve"
-            else case.failure.log
-        )
+        log = re.sub(r"[ \t]*\n[ │]{6,}(?=\S)", " ", case.log) if case.stage == "resolve" else case.log
         matches = {match[0]: match for match in self.symptom.finditer(log)}
         return [remedy for match in reversed(list(matches.values())[-20:]) if (remedy := self.mend(case, match))]
 
 
-def rule(stages: Sequence[Stage], symptom: str = r"\A", kind: Kind = "exact") -> Callable[[Mend], Rule]:
+def rule(stages: Sequence[When], symptom: str = r"\A", kind: Kind = "exact") -> Callable[[Mend], Rule]:
     return lambda mend: Rule(mend.__name__, stages, re.compile(symptom, re.MULTILINE), mend, kind)
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...core.spec.names import imported_modules, parsed
 from ...sandbox.environments.requirements import name_of
 from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
-from .rule import MISSING_MODULE, RUNNING, Case, Remedy, first, rule
+from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, Remedy, first, rule
 
 _ADVISED = (
     r"""(?:ImportError|ModuleNotFoundError|RuntimeError).*?(?:[Oo]ptional dependency ['`]([\w.-]+)"""
@@ -26,7 +26,7 @@ def _installed(case: Case) -> set[str]:
 @rule(RUNNING, MISSING_MODULE)
 def module_elsewhere_in_the_source(case: Case, match: Match[str]) -> Remedy | None:
     top, repository = match[1].partition(".")[0], case.survey.repository
-    importer = re.findall(r'File "([^"]+)"', case.failure.log)[-1:] or [""]
+    importer = re.findall(r'File "([^"]+)"', case.log)[-1:] or [""]
     # Scripts import their neighbours, and Python 2 let modules of a package do the same.
     beside = [
         f for f in repository.homes(top, inside_packages=True) if f and posixpath.dirname(importer[0]).endswith(f"/{f}")
@@ -67,7 +67,7 @@ def wants_a_display(case: Case, _: Match[str]) -> Remedy:
     return Remedy(recipe, "The code asks for a window, and there is no display, so its plots are drawn off screen.")
 
 
-@rule(["review"], r"^transformers==")
+@rule([CHOSEN], r"^transformers==")
 def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
     if "safetensors" in _installed(case) or not any(asset.startswith("hf:") for asset in case.recipe.assets):
         return None
@@ -77,7 +77,7 @@ def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
 
 @rule(RUNNING)
 def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
-    for address in (address for address in case.failure.downloads if address not in case.recipe.assets):
+    for address in (address for address in case.downloads if address not in case.recipe.assets):
         folder, name = posixpath.split(address)
         # An address that the code made from the user's data would carry that data out.
         whole = case.predates_data(address.removeprefix("hf:"))

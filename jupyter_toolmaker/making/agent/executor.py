@@ -13,7 +13,7 @@ from ...sandbox.commands import Result
 from ...sandbox.context import RunContext
 from ...sandbox.environments.guest.notebook_import import cells_of
 from ...sandbox.output import Log
-from ..tool_builder import ToolBuilder
+from ..evaluator import Evaluator
 from .actions import Action, Fetch, List, Read, Search, Shell, Write
 from .pages import page_text
 from .prompting import clipped
@@ -106,8 +106,8 @@ class ActionExecutor:
 
 
 @contextmanager
-def executor_in(builder: ToolBuilder, lock: Lock) -> Iterator[ActionExecutor]:
+def executor_in(evaluator: Evaluator, lock: Lock) -> Iterator[ActionExecutor]:
     """Hands in a sandbox that has the examples' inputs. It starts only if it is used."""
-    with builder.worker(lock) as worker:
-        worker.grant(builder.cases.mounts)
-        yield ActionExecutor(builder.context, worker.shell, lambda url: builder.predates_data(lock, url))
+    with evaluator.session(lock) as session:
+        session.grant(evaluator.cases.mounts)
+        yield ActionExecutor(evaluator.context, session.shell, lambda url: evaluator.predates_data(lock, url))

@@ -1,59 +1,70 @@
 """Where the install rules run out, the model looks into the failure with a shell and changes the recipe."""
 
 import builtins
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Generator
 
 import msgspec
 
 from ...core.events import Diagnosis, Phase
+from ...core.recipe import Recipe
 from ...errors import InstallError
 from ...models.client import ModelClient
+from ...sandbox.commands import Result
+from ...sandbox.environments.builder import Built, Failed
 from ...sandbox.environments.failure import Failure
-from ..tool_builder import ToolBuilder
-from .actions import LOOKING, ChangeRecipe, GiveUp
+from ...sandbox.output import Log
+from ..attempts import Attempt, Candidate, Verdict
+from ..evaluator import Evaluator
+from .actions import LOOKING, ChangeRecipe, Changes, GiveUp
 from .conversation import Conversation
 from .executor import ActionExecutor
 from .prompting import prompt
 
-T = TypeVar("T")
+# Runs a command near a failure, with the network and none of the user's inputs.
+ShellNear = Callable[[Failed, str, Log, float], Result]
 
 
-def discreetly(exception: str) -> str:
+def builtin_name(exception: str) -> str:
     """Only a built-in name, since code could name an exception after a value."""
     return exception if isinstance(getattr(builtins, exception, None), type) else "an exception"
 
 
 def exception_name(failure: Failure) -> str:
-    return discreetly(failure.headline.partition(":")[0])
+    return builtin_name(failure.headline.partition(":")[0])
 
 
-def _report(builder: ToolBuilder, failure: Failure) -> dict[str, object]:
-    installer = builder.installer
-    if builder.options.private and failure.stage == "call":
-        failure = Failure("call", "", headline=f"On the user's private data it raises {exception_name(failure)}.")
-    recipe = msgspec.json.encode(msgspec.structs.replace(installer.recipe, wheels_only=(), metadata=())).decode()
-    return {"failure": failure, "tried": installer.sentences, "recipe": recipe}
+def _report(failed: Failed, private: bool) -> dict[str, object]:
+    failure, recipe = failed.failure, msgspec.structs.replace(failed.recipe, wheels_only=(), metadata=())
+    line, log = failure.line, failure.log
+    if private and failure.stage == "call":
+        line, log = f"On the user's private data it raises {exception_name(failure)}.", ""
+    shown = {"stage": failure.stage, "line": line, "log": log}
+    return {"failure": shown, "tried": failed.tried, "recipe": msgspec.json.encode(recipe).decode()}
 
 
-def mend(client: ModelClient, builder: ToolBuilder, failure: Failure, again: Callable[[], T], code: str = "") -> T:
-    """Change the recipe until `again` no longer raises `Failure`. The tool's `code`, if it has any yet, stays as it is."""
-    context, installer = builder.context, builder.installer
+def repair_install(
+    client: ModelClient, evaluator: Evaluator, shell: ShellNear, failed: Failed, code: str | None = None
+) -> Generator[Attempt, Verdict, Candidate | Built]:
+    """Attempts with other recipes, until one does not fail. The tool's `code`, if it has any yet, stays as it is."""
+    context, options = evaluator.context, evaluator.options
     context.emit(Phase("Mending the install with the model"))
-    system = prompt("install", docker=context.backend.has_root)
+    system, shown = prompt("install", docker=context.backend.has_root), "" if options.wrap else code
     task = prompt(
-        "install_task", survey=builder.survey, code=code, hint=builder.options.hint, **_report(builder, failure)
+        "install_task", survey=evaluator.survey, code=shown, hint=options.hint, **_report(failed, options.private)
     )
     conversation = Conversation(client, "install", system, task, (*LOOKING, ChangeRecipe, GiveUp))
-    # This shell has the network and none of the inputs.
-    executor = ActionExecutor(context, lambda *command: installer.workbench().shell(*command), may_fetch=lambda _: True)
+    executor = ActionExecutor(context, lambda *command: shell(failed, *command), may_fetch=lambda _: True)
     while isinstance(decision := conversation.decide(executor.perform), ChangeRecipe):
         context.emit(Diagnosis(decision.diagnosis))
-        installer.change(decision.changes.applied_to(installer.recipe))
-        try:
-            return again()
-        except Failure as left:
-            failure = left
-        conversation.tell(prompt("install_failure", **_report(builder, failure)))
+        verdict = yield changed(failed.recipe, decision.changes, code, guess=True)
+        if not isinstance(verdict, Failed):
+            return verdict
+        failed = verdict
+        conversation.tell(prompt("install_failure", **_report(failed, options.private)))
     assert isinstance(decision, GiveUp)
-    raise InstallError(f"{failure}\nThe model could not mend this: {decision.reason}")
+    raise InstallError(f"{failed.failure}\nThe model could not mend this: {decision.reason}")
+
+
+def changed(recipe: Recipe, changes: Changes, code: str | None, guess: bool) -> Attempt:
+    new = changes.applied_to(recipe)
+    return Attempt(new, code, guess, tuple(spec for spec in new.conda if spec not in recipe.conda))

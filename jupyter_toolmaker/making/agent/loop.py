@@ -5,21 +5,24 @@ import difflib
 
 from msgspec.structs import replace
 
-from ...core.events import Attempt, Diagnosis, Note, Phase, Plan, Verdict
+from ...core import events
+from ...core.events import Diagnosis, Note, Phase, Plan
 from ...core.lock import Lock
 from ...core.ranking import best, split
+from ...core.recipe import Recipe
 from ...core.record import Spec
 from ...core.spec.functions import function_spec
 from ...errors import MakeError, SpecError
 from ...installing.knowledge import STANDARD
 from ...installing.repository import imports_in
 from ...models.client import ModelClient
-from ...sandbox.environments.failure import Failure
-from ..tool_builder import Candidate, ToolBuilder
+from ...sandbox.environments.builder import Built, Failed
+from ..attempts import Attempt, Author, Candidate, Verdict
+from ..evaluator import Evaluator
 from .actions import LOOKING, Changes, GiveUp, Submit
 from .conversation import Conversation
 from .executor import executor_in
-from .install_repair import exception_name, mend
+from .install_repair import ShellNear, changed, exception_name, repair_install
 from .previews import inputs_of
 from .prompting import prompt
 from .repo_map import map_repository
@@ -37,25 +40,28 @@ class Rejected(Exception):
         self.reason, self.detail = reason, detail
 
 
-def write_tool(client: ModelClient, builder: ToolBuilder, paper: str, previous: str) -> Candidate:
-    emit, installer = builder.context.emit, builder.installer
-    try:
-        lock = builder.install()
-    except Failure as failure:
-        lock = mend(client, builder, failure, builder.install)
+def model_as_author(
+    client: ModelClient, evaluator: Evaluator, shell: ShellNear, recipe: Recipe, paper: str, previous: str
+) -> Author:
+    emit = evaluator.context.emit
+    verdict = yield Attempt(recipe)
+    if isinstance(verdict, Failed):
+        verdict = yield from repair_install(client, evaluator, shell, verdict)
+    assert isinstance(verdict, Built)
+    recipe, lock = verdict.recipe, verdict.lock  # the last that built
     emit(Phase("Exploring and planning"))
-    task = _task(client, builder, lock, paper, previous)
+    task = _task(client, evaluator, lock, paper, previous)
     conversation = Conversation(
         client,
         "write",
-        prompt("write", libraries=() if builder.survey.source else EVERYDAY),
+        prompt("write", libraries=() if evaluator.survey.source else EVERYDAY),
         task,
         (*LOOKING, Submit, GiveUp),
     )
     history: list[tuple[Submit, str]] = []
     for number in range(1, MAX_ATTEMPTS + 1):
-        with executor_in(builder, lock) as executor:
-            decision, working = conversation.decide(executor.perform), installer.recipe
+        with executor_in(evaluator, lock) as executor:
+            decision = conversation.decide(executor.perform)
         if isinstance(decision, GiveUp):
             raise MakeError(
                 f"The model found that this cannot be done: {decision.reason}\nTry another source, or a --hint."
@@ -63,32 +69,32 @@ def write_tool(client: ModelClient, builder: ToolBuilder, paper: str, previous: 
         assert isinstance(decision, Submit)
         emit(Diagnosis(decision.reasoning) if history else Plan(decision.reasoning))
         emit(Phase(f"Attempt {number}"))
-        emit(Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
+        emit(events.Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
+        undone = False
         try:
-            if any(replace(earlier, reasoning=decision.reasoning) == decision for earlier, _ in history):
-                raise Rejected("This is the same as an earlier attempt, so it was not run again.")
-            candidate = _reviewed(client, builder, _run(builder, decision), decision.choices)
+            _check_before_running(evaluator, decision, [earlier for earlier, _ in history])
+            verdict = yield changed(recipe, decision.changes, decision.code, guess=False)
+            built = verdict.built if isinstance(verdict, Candidate) else verdict
+            recipe, lock, undone = (built.recipe, built.lock, False) if built.lock else (recipe, lock, True)
+            candidate = _reviewed(client, evaluator, _passing(verdict), decision.choices)
         except Rejected as rejection:
-            emit(Verdict(False, rejection.reason))
+            emit(events.Verdict(False, rejection.reason))
             history.append((decision, rejection.reason))
-            undone = installer.lock is None
-            if undone:
-                installer.change(working)
-            lock = installer.lock or lock
-            conversation.tell(prompt("rejected", rejection=rejection, history=history, undone=undone, lock=lock))
+            conversation.tell(prompt("rejected", rejection=rejection, history=history, undone=undone))
         else:
-            emit(Verdict(True, candidate.trial.checks[-1].detail))
-            return candidate
+            emit(events.Verdict(True, candidate.trial.checks[-1].detail))
+            yield candidate
+            return
     raise MakeError(
         f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger model."
     )
 
 
-def _task(client: ModelClient, builder: ToolBuilder, lock: Lock, paper: str, previous: str) -> str:
-    spec, room = builder.spec, min(client.window * 3 // 2, 36_000)
+def _task(client: ModelClient, evaluator: Evaluator, lock: Lock, paper: str, previous: str) -> str:
+    spec, room = evaluator.spec, min(client.window * 3 // 2, 36_000)
     return prompt(
-        "write_task", spec=spec, cases=builder.cases, inputs=inputs_of(builder.cases), lock=lock, previous=previous,
-        options=builder.options, repo_map=map_repository(builder.survey, f"{spec.text} {builder.options.hint or ''}", room),
+        "write_task", spec=spec, cases=evaluator.cases, inputs=inputs_of(evaluator.cases), lock=lock, previous=previous,
+        options=evaluator.options, repo_map=map_repository(evaluator.survey, f"{spec.text} {evaluator.options.hint or ''}", room),
         paper=best(spec.text, split(paper), room // 4),
     )  # fmt: skip
 
@@ -105,49 +111,52 @@ def _shape(spec: Spec) -> list[tuple[str, str, str | None]]:
     return [(parameter.name, parameter.kind, parameter.default) for parameter in spec.parameters]
 
 
-def _run(builder: ToolBuilder, submitted: Submit) -> Candidate:
+def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list[Submit]) -> None:
+    if any(replace(other, reasoning=submitted.reasoning) == submitted for other in earlier):
+        raise Rejected("This is the same as an earlier attempt, so it was not run again.")
     try:
-        written = function_spec(submitted.code, builder.spec.name)
+        written = function_spec(submitted.code, evaluator.spec.name)
     except SpecError as error:
         raise Rejected(str(error)) from None
-    if written.name != builder.spec.name or written.form == "stub" or _shape(written) != _shape(builder.spec):
+    if written.name != evaluator.spec.name or written.form == "stub" or _shape(written) != _shape(evaluator.spec):
         raise Rejected(
-            f"The code must implement `{builder.spec.name}` with exactly the stub's parameters and defaults."
+            f"The code must implement `{evaluator.spec.name}` with exactly the stub's parameters and defaults."
         )
-    if not builder.survey.source:
+    if not evaluator.survey.source:
         imported = {name.partition(".")[0] for name in imports_in(submitted.code, lazy=True)}
         if imported - STANDARD - set(EVERYDAY) or submitted.changes != Changes():
             raise Rejected(f"Use only the standard library and {', '.join(EVERYDAY)}, with no `changes`.")
-    builder.installer.change(submitted.changes.applied_to(builder.installer.recipe))
-    try:
-        candidate = builder.attempt(submitted.code, guess=False)
-    except Failure as failure:
-        raise Rejected(failure.line, failure.log) from None
-    if failed := candidate.trial.failed:
-        raise Rejected("\n".join(f"{check.name}: {check.detail}" for check in failed), candidate.trial.printed)
-    return candidate
 
 
-def _reviewed(client: ModelClient, builder: ToolBuilder, candidate: Candidate, choices: tuple[str, ...]) -> Candidate:
-    verdict = review(client, builder, candidate, choices)
+def _passing(verdict: Verdict) -> Candidate:
+    if isinstance(verdict, Failed):
+        raise Rejected(verdict.failure.line, verdict.failure.log)
+    assert isinstance(verdict, Candidate)
+    if failed := verdict.trial.failed:
+        raise Rejected("\n".join(f"{check.name}: {check.detail}" for check in failed), verdict.trial.printed)
+    return verdict
+
+
+def _reviewed(client: ModelClient, evaluator: Evaluator, candidate: Candidate, choices: tuple[str, ...]) -> Candidate:
+    verdict = review(client, evaluator, candidate, choices)
     if not verdict.acceptable:
         raise Rejected(f"The review refused it: {verdict.reasons}", "\n\n".join(verdict.cases))
-    if builder.real_cases:
-        candidate = _on_real_data(builder, candidate)
-    candidate.trial.checks.append(verdict.check(client.model.name))
+    if evaluator.real_cases:
+        candidate = _on_real_data(evaluator, candidate)
+    trial = candidate.trial.adding(verdict.check(client.model.name))
     stated = "".join(f"\n    - {' '.join(choice.split())}" for choice in choices)
     doc = candidate.spec.doc + (f"\n\nChoices that the request left open:{stated}" if stated else "")
-    return dataclasses.replace(candidate, spec=replace(candidate.spec, doc=doc))
+    return dataclasses.replace(candidate, spec=replace(candidate.spec, doc=doc), trial=trial)
 
 
-def _on_real_data(builder: ToolBuilder, candidate: Candidate) -> Candidate:
+def _on_real_data(evaluator: Evaluator, candidate: Candidate) -> Candidate:
     """Of a run on private data the model learns that it passed, that it failed, or a built-in exception's name."""
-    try:
-        real = builder.on_real_data(candidate)
-    except Failure as failure:
-        raise Rejected(f"On the user's private data it raises {exception_name(failure)}.") from None
+    real = evaluator.on_real_data(candidate)
+    if isinstance(real, Failed):
+        raise Rejected(f"On the user's private data it raises {exception_name(real.failure)}.")
+    assert isinstance(real, Candidate)
     if failed := real.trial.failed:
-        builder.context.emit(
+        evaluator.context.emit(
             Note("Kept from the model", "\n".join(f"{check.name}: {check.detail}" for check in failed))
         )
         raise Rejected("On the user's private data it runs, but fails its checks.")

@@ -7,7 +7,8 @@ from ...core.render.summaries import summary
 from ...errors import SpecError
 from ...models.client import ModelClient
 from ...sandbox.environments.failure import Failure
-from ..tool_builder import Candidate, ToolBuilder
+from ..attempts import Candidate
+from ..evaluator import Evaluator
 from .actions import Judge, Read, Search, Shell, TryCases
 from .conversation import Conversation
 from .executor import executor_in
@@ -27,28 +28,28 @@ class Review:
         return Check("review", "passed", f"by {model}, {tried}: {self.reasons}", tuple(self.cases))
 
 
-def review(client: ModelClient, builder: ToolBuilder, candidate: Candidate, choices: tuple[str, ...]) -> Review:
+def review(client: ModelClient, evaluator: Evaluator, candidate: Candidate, choices: tuple[str, ...]) -> Review:
     """The user's own examples have already held, and nothing here can change them."""
     trial, tried = candidate.trial, list[str]()
     task = prompt(
-        "review_task", spec=candidate.spec, code=candidate.code, cases=builder.cases, inputs=inputs_of(builder.cases),
+        "review_task", spec=candidate.spec, code=candidate.code, cases=evaluator.cases, inputs=inputs_of(evaluator.cases),
         results=[summary(call.result, 3000) for call in trial.calls[:5]], printed=trial.printed, checks=trial.checks,
-        outputs=files_under(trial.outputs, "$TOOLMAKER_OUTPUT"), choices=choices, lock=candidate.lock,
-        usage=map_repository(builder.survey, f"{candidate.spec.text} {candidate.code}", min(client.window // 2, 12_000)).usage,
+        outputs=files_under(trial.outputs, "$TOOLMAKER_OUTPUT"), choices=choices, lock=candidate.built.lock,
+        usage=map_repository(evaluator.survey, f"{candidate.spec.text} {candidate.code}", min(client.window // 2, 12_000)).usage,
     )  # fmt: skip
     actions = (TryCases, Shell, Read, Search, Judge)
     figures = figures_under(trial.outputs) if client.context.settings.vision else []
     conversation = Conversation(
-        client, "review", prompt("review", source=builder.survey.source), task, actions, figures
+        client, "review", prompt("review", source=evaluator.survey.source), task, actions, figures
     )
     while True:
-        with executor_in(builder, candidate.lock) as executor:
+        with executor_in(evaluator, candidate.built.lock) as executor:
             decision = conversation.decide(executor.perform)
         if isinstance(decision, Judge):
             return Review(decision.acceptable, decision.reasons, tried)
         assert isinstance(decision, TryCases)
         try:
-            outcomes = builder.try_further(candidate, decision.cases)
+            outcomes = evaluator.try_further(candidate, decision.cases)
         except (SpecError, Failure) as error:
             conversation.tell(str(error))
         else:

@@ -15,7 +15,8 @@ from ...errors import DownloadError, InstallError, MakeError, ModelError, Source
 from ...models.client import connect
 from ...sandbox.environments.file_locks import request_lock
 from ...sandbox.selection import choose_backend
-from ..pipeline import get_ready, make_new
+from ..inputs import check_inputs
+from ..pipeline import make_new
 from ..request import MakeRequest
 from ..reuse import existing
 from .agent_run import AgentRun, NoConsent, agent_run
@@ -79,7 +80,7 @@ def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event:
             "No source is given, and searching for one needs a model. Name a git URL, a folder, an archive or "
             "pypi:NAME==VERSION, or write the function's body, or set TOOLMAKER_MODEL."
         )
-    get_ready(request, namespace)  # whatever is wrong with the cell is said before a search is paid for
+    check_inputs(request, namespace)  # whatever is wrong with the cell is said before a search is paid for
     choose_backend(settings, options.sandbox)
     need = "\n".join(filter(None, [_need(spec), options.hint]))
     named, identity = addresses_in(f"{need} {options.paper or ''}"), digest("search", request.identity)

@@ -1,4 +1,4 @@
-"""Whether a run kept the spec's promises: its examples' answers, its result's type, and its files."""
+"""Whether a run gave what the spec expects: its examples' answers, its result's type, and its files."""
 
 import doctest
 import os
@@ -10,6 +10,7 @@ from ...calling.mount_paths import transformed
 from ...core.record import Check, Example, Spec
 from ...core.render.summaries import summary
 from ...core.spec.annotations import fits
+from ...sandbox.messages import ExampleOutcome
 from .cases import Cases
 from .formats import opens
 
@@ -25,11 +26,11 @@ class Observed:
     result: Any
 
 
-def _mismatch(example: Example, outcome: dict[str, Any]) -> str | None:
-    error = outcome["error"]
-    got = f"{error['kind']}: {error['message']}" if error else outcome["printed"]
+def _mismatch(example: Example, outcome: ExampleOutcome) -> str | None:
+    error = outcome.error
+    got = f"{error.kind}: {error.message}" if error else outcome.printed
     want = example.raises or example.want
-    got = error["kind"] if error and ":" not in want else got
+    got = error.kind if error and ":" not in want else got
     kind, colon, message = want.partition(":")
     want = kind.rpartition(".")[2] + colon + message if example.raises else want
     # An example with nothing below it shows how to call the tool, and expects no particular answer.
@@ -38,7 +39,7 @@ def _mismatch(example: Example, outcome: dict[str, Any]) -> str | None:
     return f">>> {example.source}\nexpected: {want}\ngot: {got.strip()[:2000] or 'nothing'}"
 
 
-def examples_hold(cases: Cases, outcomes: list[dict[str, Any]]) -> Check:
+def examples_hold(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:
     wrong = list(filter(None, map(_mismatch, cases.examples, outcomes)))
     stated = sum(bool(example.want) for example in cases.examples)
     if wrong:

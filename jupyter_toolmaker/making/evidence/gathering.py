@@ -36,7 +36,7 @@ class Subject:
     cases: Cases
     names: set[str]
     repository: Repository | None
-    worker: Callable[[], AbstractContextManager[Session]]
+    session: Callable[[], AbstractContextManager[Session]]
     cold: bool | None = None  # as its record says, if it has one
 
 
@@ -63,13 +63,13 @@ def _repeatable(subject: Subject, trial: Trial, again: Trial) -> Check:
     return Check("repeatable", "inconclusive", f"the tool is stochastic: two runs differ {in_words(difference)}")
 
 
-def _with_warm_calls(subject: Subject, trial: Trial, probe: Probe, repeatable: Check) -> Check:
-    """If they differ from a fresh process, the trial and the probe are told to do without them."""
+def _with_warm_calls(subject: Subject, probe: Probe, repeatable: Check) -> Check:
+    """If they differ from a fresh process, the probe is told to do without them."""
     alike, seen = True, "each call is a fresh process"
     if not subject.cold:
         alike, seen = warm_calls(probe, stochastic=repeatable.status != "passed")
     if not alike:
-        trial.cold, probe.function = True, dataclasses.replace(probe.function, cold=True)
+        probe.function = dataclasses.replace(probe.function, cold=True)
         if subject.cold is False:
             return Check("repeatable", "failed", "warm calls differ from a fresh process: make it again with --rebuild")
     return replace(repeatable, detail=f"{repeatable.detail}; {seen}") if seen else repeatable
@@ -79,7 +79,8 @@ def _only_read(why: str) -> Check:
     return Check("responds", "inconclusive", f"only the code was read, since {why}")
 
 
-def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check]:
+def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check, bool]:
+    """Whether it responds, whether it repeats, and whether each call needs a fresh process."""
     budget = min(subject.context.settings.evidence_seconds, subject.context.seconds_left())
     if not trial.calls or trial.seconds > budget:
         why = (
@@ -87,41 +88,46 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             if trial.calls
             else NO_EXAMPLE
         )
-        return Check("responds", "inconclusive", why), Check("repeatable", "inconclusive", why)
+        return Check("responds", "inconclusive", why), Check("repeatable", "inconclusive", why), False
     deadline = time.monotonic() + budget
-    with subject.worker() as worker:
+    with subject.session() as session:
         try:
             again = try_out(
-                worker, subject.spec, subject.code, subject.cases, subject.names, scratch / "again", quiet=True
+                session, subject.spec, subject.code, subject.cases, subject.names, scratch / "again", quiet=True
             )
         except Failure as failure:
             raise_if_outage(failure, subject.context.settings.cache_path)
             repeatable = Check("repeatable", "failed", f"a second run fails: {failure}")
-            return Check("responds", "inconclusive", "not tried"), repeatable
+            return Check("responds", "inconclusive", "not tried"), repeatable, False
         repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
         steady = repeatable.status == "passed"
         if call.arguments is None:
-            return _only_read("its arguments are not plain data"), repeatable
+            return _only_read("its arguments are not plain data"), repeatable, False
         # Files with a time in them differ from run to run, and several calls leave each other's.
         stable = (
             dict(file_hashes(trial.outputs).items() & file_hashes(again.outputs).items())
             if len(trial.calls) == 1
             else {}
         )
-        function = Function(subject.spec.name, subject.spec, subject.code, bool(subject.cold), worker.network)
+        function = Function(subject.spec.name, subject.spec, subject.code, bool(subject.cold), session.network)
         probe = Probe(
-            worker, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
+            session, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
-        repeatable = _with_warm_calls(subject, trial, probe, repeatable)
-        return responds(probe) if steady else _only_read("its result changes by itself"), repeatable
+        repeatable = _with_warm_calls(subject, probe, repeatable)
+        return (
+            responds(probe) if steady else _only_read("its result changes by itself"),
+            repeatable,
+            probe.function.cold,
+        )
 
 
-def gather(subject: Subject, trial: Trial) -> list[Check]:
-    """Whether the repository ran, whether the result responds, and whether it repeats."""
+def gather(subject: Subject, trial: Trial) -> Trial:
+    """The trial with three more checks: whether the repository ran, whether the result responds, and whether it repeats."""
     context = subject.context
     with staging(context.settings.cache_path / "outputs") as scratch, reported(context.emit, "Gathering evidence"):
-        response, repeatable = _by_running(subject, trial, scratch)
+        response, repeatable, cold = _by_running(subject, trial, scratch)
     results, stochastic = [call.result for call in trial.calls], bool(trial.calls) and repeatable.status != "passed"
     if faults := faults_in_the_text(subject.spec, subject.code, results, stochastic):
         response = Check("responds", "failed", "; ".join(faults))
-    return [repository_ran(trial, subject.code, subject.repository), response, repeatable]
+    checked = trial.adding(repository_ran(trial, subject.code, subject.repository), response, repeatable)
+    return dataclasses.replace(checked, cold=cold)

@@ -46,7 +46,7 @@ def _plain(value: Any) -> bool:
 class Probe:
     """Calls of the tool that differ from one example's call in one thing each."""
 
-    worker: Session
+    session: Session
     function: Function
     cases: Cases
     arguments: dict[str, Any]
@@ -68,7 +68,7 @@ class Probe:
         try:
             call = prepare(spec, bound.args, bound.kwargs, mounts, in_place=False)
             call = replace(call, folders=self.cases.free_folders, aliases=replace(self.cases, mounts=mounts).aliases)
-            return CallRun(self.worker, function, call, folder, self.scratch, None, 3 * self.seconds + 10).outcome()
+            return CallRun(self.session, function, call, folder, self.scratch, None, 3 * self.seconds + 10).outcome()
         except (ToolError, ArgumentError):
             return None
 

@@ -23,6 +23,7 @@ from ...sandbox.context import RunContext
 from ...sandbox.environments.activation import repository
 from ...sandbox.environments.failure import Failure, Stage
 from ...sandbox.guest.codec import packed
+from ...sandbox.messages import ExamplesReply, R, Raised, Request, RunExamples, RunImports
 from ...sandbox.session import Session
 from .cases import Cases
 from .expectations import Observed, examples_hold, files_open, result_as_declared
@@ -43,32 +44,33 @@ class Trial:
     def failed(self) -> list[Check]:
         return [check for check in self.checks if check.status == "failed"]
 
+    def adding(self, *checks: Check) -> "Trial":
+        return dataclasses.replace(self, checks=[*self.checks, *checks])
 
-def ask(
-    worker: Session, request: dict[str, Any], stage: Stage, quiet: bool = False, seconds: float = math.inf
-) -> dict[str, Any]:
+
+def ask(session: Session, request: Request[R], stage: Stage, quiet: bool = False, seconds: float = math.inf) -> R:
     """A request during a make: its output is shown, and whatever goes wrong becomes a `Failure`."""
-    context = worker.context
+    context = session.context
     seconds = min(seconds, context.settings.example_seconds, context.seconds_left())
     try:
-        reply = worker.ask(request, None if quiet else lambda text: context.emit(Output(text)), seconds)
+        reply = session.call(request, None if quiet else lambda text: context.emit(Output(text)), seconds)
     except (ToolCrashed, ToolTimeout) as error:
         context.seconds_left()
         advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." * (
             isinstance(error, ToolTimeout) and seconds == context.settings.example_seconds
         )
         raise Failure(stage, str(error), headline=error.args[0].partition(" The next")[0] + advice) from None
-    if "error" in reply:
-        raise _shown(worker, stage, reply)
+    if reply.error:
+        raise _shown(session, stage, reply.error, reply.log)
     return reply
 
 
-def _shown(worker: Session, stage: Stage, reply: dict[str, Any]) -> Failure:
-    worker.context.emit(Output(str(reply["error"]["traceback"])))
-    return worker.failure(stage, reply)
+def _shown(session: Session, stage: Stage, raised: Raised, printed: str) -> Failure:
+    session.context.emit(Output(raised.traceback))
+    return session.failure(stage, raised, printed)
 
 
-def check_imports(worker: Session, code: str) -> None:
+def check_imports(session: Session, code: str) -> None:
     """Load the code, and run the imports that its functions begin with."""
     statements = []
     for function in (node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)):
@@ -76,11 +78,11 @@ def check_imports(worker: Session, code: str) -> None:
             if not isinstance(node, ast.Import | ast.ImportFrom):
                 break  # What follows may depend on this line, as after sys.path.insert.
             statements.append(ast.unparse(node))
-    ask(worker, {"operation": "imports", "code": code, "statements": statements}, "import")
+    ask(session, RunImports(code, statements), "import")
 
 
-def _observed(worker: Session, spec: Spec, cases: Cases, call: dict[str, Any]) -> Observed:
-    layout = worker.layout
+def _observed(session: Session, spec: Spec, cases: Cases, call: dict[str, Any]) -> Observed:
+    layout = session.layout
     call = transformed(
         call, lambda text: (str if isinstance(text, str) else Path)(as_promised(text, layout.input, layout.output))
     )
@@ -92,51 +94,45 @@ def _observed(worker: Session, spec: Spec, cases: Cases, call: dict[str, Any]) -
 
 
 def run_examples(
-    worker: Session, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool, seconds: float = math.inf
-) -> dict[str, Any]:
-    """The worker's reply, with an outcome for each of the cases' imports and then each source, and the `cases` as run."""
-    worker.grant(cases.mounts)
-    request = {
-        "operation": "examples", "code": code, "name": spec.name, "aliases": sorted(names), "loose": spec.form == "wrap",
-        "sources": cases.imports + cases.sources, "conversions": conversions(spec),
-        "root": "" if quiet else repository(worker.lock, worker.layout),
-    }  # fmt: skip
-    if worker.lock.run_in_repository or changes_its_folder(code):
+    session: Session, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool, seconds: float = math.inf
+) -> tuple[ExamplesReply, Cases]:
+    """The reply, with an outcome for each of the cases' imports and then each source, and the cases as they were run."""
+    session.grant(cases.mounts)
+    if session.lock.run_in_repository or changes_its_folder(code):
         cases = dataclasses.replace(cases, spelled={})
     while True:
-        files = {"folders": cases.free_folders, "view": aliased(cases.aliases, worker.layout)}
-        reply = ask(
-            worker, request | files | {"variables": promised(cases.as_given(cases.variables))}, "call", quiet, seconds
-        )
-        errors = [outcome["error"] for outcome in reply["outcomes"] if outcome["error"]]
+        request = RunExamples(
+            code, spec.name, sorted(names), spec.form == "wrap", cases.imports + cases.sources, conversions(spec),
+            root="" if quiet else repository(session.lock, session.layout), folders=cases.free_folders,
+            view=aliased(cases.aliases, session.layout), variables=promised(cases.as_given(cases.variables)),
+        )  # fmt: skip
+        reply = ask(session, request, "call", quiet, seconds)
+        errors = [outcome.error for outcome in reply.outcomes if outcome.error]
         if not any(fails_on_relative(error, dict.fromkeys(cases.spelled.values(), True)) for error in errors):
-            return reply | {"cases": cases}
+            return reply, cases
         cases = dataclasses.replace(cases, spelled={})  # as a call would, it tries again with absolute paths
 
 
 def try_out(
-    worker: Session, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path, quiet: bool = False
+    session: Session, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path, quiet: bool = False
 ) -> Trial:
     """Raises `Failure` if the code raised what no example expects. A `quiet` run is neither shown nor traced."""
     trial, start = Trial(outputs), time.monotonic()
     if not cases.examples:
-        check_imports(worker, code)
+        check_imports(session, code)
         trial.checks = [Check("examples", "not applicable", "there are none, so only its imports were run")]
         return trial
-    reply = run_examples(worker, spec, code, cases, names, quiet)
-    for example, outcome in zip(
-        [Example("", "")] * len(cases.imports) + cases.examples, reply["outcomes"], strict=True
-    ):
-        error = outcome["error"]
-        excused = error and cases.made_up and reply["calls"] and '"<tool>"' not in error["traceback"]
-        if error and not excused and error["kind"] != example.raises.partition(":")[0].rpartition(".")[2]:
-            raise _shown(worker, "call", reply | outcome)
-    trial.seconds, trial.printed, trial.ran = time.monotonic() - start, reply["log"], list(map(tuple, reply["ran"]))
-    if reply["wrote"]:
-        worker.collect(outputs, list(Changes.read(reply["wrote"]).files))
-    trial.cases = reply["cases"]
-    trial.calls = [_observed(worker, spec, trial.cases, call) for call in reply["calls"]]
-    holds = examples_hold(cases, reply["outcomes"][len(cases.imports) :])
+    reply, trial.cases = run_examples(session, spec, code, cases, names, quiet)
+    for example, outcome in zip([Example("", "")] * len(cases.imports) + cases.examples, reply.outcomes, strict=True):
+        error = outcome.error
+        excused = error and cases.made_up and reply.calls and '"<tool>"' not in error.traceback
+        if error and not excused and error.kind != example.raises.partition(":")[0].rpartition(".")[2]:
+            raise _shown(session, "call", error, reply.log)
+    trial.seconds, trial.printed, trial.ran = time.monotonic() - start, reply.log, reply.ran
+    if reply.wrote:
+        session.collect(outputs, list(Changes.read({"files": reply.wrote}).files))
+    trial.calls = [_observed(session, spec, trial.cases, call) for call in reply.calls]
+    holds = examples_hold(cases, reply.outcomes[len(cases.imports) :])
     trial.checks = [holds, result_as_declared(spec, trial.calls), files_open(spec, trial.calls, outputs)]
     return trial
 

@@ -32,7 +32,7 @@ def _steady(probe: Probe) -> tuple[bool, str]:
             break
         warm, count = ask(arguments), count + 1
         if not _same(warm, fresh, probe.baseline[1]):
-            probe.worker.close()  # An example may prepare its call, so a plain one has the last word.
+            probe.session.close()  # An example may prepare its call, so a plain one has the last word.
             return _same(warm, ask(arguments, cold=True), probe.baseline[1]), ""
     return True, f"so do {count} warm calls, on {1 + (other is not probe.arguments)} input(s)" * bool(count)
 

@@ -1,6 +1,7 @@
 """Recipes to built environments during a make, without redoing what one recipe shares with the one before."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,11 +10,14 @@ from ...core.events import reported
 from ...core.lock import Asset, Lock, Package, Source
 from ...core.recipe import Recipe
 from ...errors import DownloadError
+from ..commands import Result
 from ..context import RunContext
+from ..output import Log
 from . import conda
 from .assets import resolve_asset
 from .build_sandbox import BuildSandbox
 from .failure import Failure
+from .file_locks import building
 from .replay import fetch_packages, finish, install_all
 from .resolve import resolve_packages
 
@@ -23,15 +27,42 @@ def _before_packages(lock: Lock) -> object:
     return lock.conda, lock.apt, lock.variables, lock.folder, before, lock.steps and lock.assets
 
 
+@dataclass(frozen=True)
+class Built:
+    recipe: Recipe
+    lock: Lock
+    patch: str = ""  # how the recipe's steps edited the source
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A recipe that did not build or, if it has a `lock`, in whose environment the code did not run."""
+
+    recipe: Recipe
+    lock: Lock | None
+    failure: Failure
+    tried: tuple[str, ...] = ()  # the repairs so far, each as a sentence
+
+
+# Given the packages that a recipe resolves to, a better recipe or None.
+Improve = Callable[[Recipe, Lock], Recipe | None]
+
+
 class EnvironmentBuilder:
     def __init__(
-        self, context: RunContext, source: Source | None, tree: Path | None, assets: Mapping[str, Asset] | None = None
+        self,
+        context: RunContext,
+        source: Source | None,
+        tree: Path | None,
+        assets: Mapping[str, Asset] | None = None,
+        carried: str = "",
     ) -> None:
-        """`assets` are those of a recipe's that are already locked."""
-        self.context, self.source, self.tree = context, source, tree
-        self.sandbox: BuildSandbox | None = None  # stays open after a failure, for the agent to look around in
-        self.patches: dict[str, str] = {}  # how the steps of each built lock edited the source
-        self.built: list[str] = []
+        """`assets` are those of a recipe's that are already locked, and `carried` is as in `Lock`."""
+        self.context, self.source, self.tree, self._carried = context, source, tree, carried
+        self._sandbox: BuildSandbox | None = None  # stays open after a failure, for the agent to look around in
+        self._latest: Recipe | None = None  # that the sandbox was used for
+        self._patches: dict[str, str] = {}
+        self._new: set[str] = set()  # the environments that were not there before
         self._fresh = False
         self._conda: dict[object, tuple[Package, ...]] = {}
         self._pypi: dict[Recipe, tuple[Package, ...]] = {}
@@ -57,15 +88,15 @@ class EnvironmentBuilder:
         return self._assets[text]
 
     def _sandbox_for(self, lock: Lock) -> BuildSandbox:
-        if not (self.sandbox and self._fresh and _before_packages(self.sandbox.lock) == _before_packages(lock)):
+        if not (self._sandbox and self._fresh and _before_packages(self._sandbox.lock) == _before_packages(lock)):
             self.close()
-            self.sandbox = BuildSandbox(self.context, lock, self.tree)
-            self.sandbox.prepare()
+            self._sandbox = BuildSandbox(self.context, lock, self.tree)
+            self._sandbox.prepare()
             self._fresh = True
-        self.sandbox.lock = lock
-        return self.sandbox
+        self._sandbox.lock = lock
+        return self._sandbox
 
-    def resolve(self, recipe: Recipe) -> Lock:
+    def _resolve(self, recipe: Recipe) -> Lock:
         packages = self._solve(recipe)
         lock = Lock(
             platform=self.context.target.platform,
@@ -82,6 +113,7 @@ class EnvironmentBuilder:
             assets=tuple(map(self._asset, recipe.assets)),
             run_in_repository=recipe.run_in_repository,
             gpu=recipe.gpu,
+            carried=self._carried,
         )
         before = tuple(step for step in recipe.steps if step.when == "before")
         key = replace(recipe, assets=(), paths=(), steps=before, run_in_repository=False)
@@ -94,29 +126,51 @@ class EnvironmentBuilder:
             self._pypi[key] = tuple(replace(p, sha256=hashed[p].parent.name) if p in hashed else p for p in pypi)
         return replace(lock, pypi=self._pypi[key])
 
-    def build(self, lock: Lock) -> None:
+    def build(self, recipe: Recipe, improve: Improve = lambda *_: None) -> Built | Failed:
+        """`improve` sees the chosen packages before any is installed."""
+        try:
+            lock = self._resolve(recipe)
+            while better := improve(recipe, lock):
+                recipe = better
+                lock = self._resolve(recipe)
+            with building(self.context, lock):
+                self._install(lock)
+        except Failure as failure:
+            self._latest = recipe
+            return Failed(recipe, None, failure)
+        self.close()
+        return Built(recipe, lock, self._patches.get(lock.key, ""))
+
+    def _install(self, lock: Lock) -> None:
         # The steps' diff is learnt by running them, so a snapshot that another make left is not enough.
         known = self.context.backend.has(lock.key)
-        if not known or (lock.steps and lock.key not in self.patches):
+        if not known or (lock.steps and lock.key not in self._patches):
             sandbox = self._sandbox_for(lock)
             self._fresh = False
             finish(sandbox, lock)
-            self.patches[lock.key] = sandbox.patch
-            self.built += [] if known else [lock.key]
-        self.close()
+            self._patches[lock.key] = sandbox.patch
+            self._new.update([] if known else [lock.key])
 
-    def for_looking(self, recipe: Recipe, built: Lock | None) -> BuildSandbox:
-        """A workbench as near to the failure as can be had. Nothing that is done in it is kept."""
-        if not self.sandbox:
-            bare = Lock(self.context.target.platform, recipe.python, self.source, self._solve(Recipe(recipe.python)))
-            self.sandbox = BuildSandbox(self.context, built or bare, self.tree)
-            if built:
-                self.sandbox.prepare()
-                install_all(self.sandbox, built)
+    def shell(self, failed: Failed, script: str, log: Log, seconds: float) -> Result:
+        """Run a command as near to the failure as can be had, with the network. Nothing that it does is kept."""
+        if not self._sandbox or self._latest != failed.recipe:
+            self.close()
+            python = failed.recipe.python
+            bare = Lock(self.context.target.platform, python, self.source, self._solve(Recipe(python)))
+            self._sandbox, self._latest = BuildSandbox(self.context, failed.lock or bare, self.tree), failed.recipe
+            if failed.lock:
+                self._sandbox.prepare()
+                install_all(self._sandbox, failed.lock)
         self._fresh = False
-        return self.sandbox
+        return self._sandbox.shell(script, log, seconds)
+
+    def remove_all_but(self, kept: Lock | None) -> None:
+        """End the sandbox, and remove the environments of the recipes that led nowhere."""
+        self.close()
+        for key in self._new - {kept and kept.key}:
+            self.context.backend.remove(key)
 
     def close(self) -> None:
-        if self.sandbox:
-            self.sandbox.close()
-        self.sandbox, self._fresh = None, False
+        if self._sandbox:
+            self._sandbox.close()
+        self._sandbox, self._fresh = None, False

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-# "review" is no fault: the packages are resolved, and a rule may still know a better choice before they are fetched.
-Stage = Literal["conda", "metadata", "resolve", "review", "dependency", "build", "setup", "asset", "import", "call"]
+Stage = Literal["conda", "metadata", "resolve", "dependency", "build", "setup", "asset", "import", "call"]
 
 _TELLING = (
     r"^.*(fatal error|\berror): (?!command|No solution|Failed to|subprocess).+$",

@@ -45,13 +45,13 @@ class Watch:
         try:
             if type(value) in (list, dict) or not _is_table(value):
                 return [_digest(encoder, encoder.content(value, ""))]
-            from . import frames
+            from . import data_pandas
 
-            if value.ndim == 2 and frames.is_matrix(value):
+            if value.ndim == 2 and data_pandas.is_matrix(value):
                 return [_digest(encoder, encoder.content(value, "")), self._labels(value)]
             rest = _digest(encoder, encoder.content(value.iloc[:0], "")) + repr(vars(value).get("attrs")).encode()
             columns = [value] if value.ndim == 1 else (value.iloc[:, n] for n in range(value.shape[1]))
-            return [rest, self._labels(value), *(_digest(encoder, frames.column(encoder, c, "")) for c in columns)]
+            return [rest, self._labels(value), *(_digest(encoder, data_pandas.column(encoder, c, "")) for c in columns)]
         except CodecError:  # it has gained something that is not data
             del encoder.buffers[:]
             return [b"", b""]

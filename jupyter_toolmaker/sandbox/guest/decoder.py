@@ -5,12 +5,13 @@ import collections.abc
 import os
 from typing import Any, Dict, List, Optional
 
-from .values import FACTORIES, Attributes, CodecError, module_of, named_tuple
+from .values import FACTORIES, Attributes, CodecError, module_for, named_tuple
 
+# A new kind is called LIBRARY.KIND. These are in stored files without their library.
 _KINDS = {
-    "times": "datetime date time timedelta",
-    "arrays": "array scalar masked objects records strings texts viewed sparse",
-    "frames": """column categories zoned typed thinned labels periods intervals values extension index range levels
+    "datetime": "datetime date time timedelta",
+    "numpy": "array scalar masked objects records strings texts viewed sparse",
+    "pandas": """column categories zoned typed thinned labels periods intervals values extension index range levels
         multi_index series matrix frame described missing timestamp duration period interval offset""",
 }
 _HOME = {kind: module for module, kinds in _KINDS.items() for kind in kinds.split()}
@@ -35,8 +36,9 @@ class Decoder:
             return [self.decode(item) if isinstance(item, (list, dict)) else item for item in node]
         if isinstance(node, dict):
             ((kind, parts),) = node.items()
-            if kind in _HOME:
-                return getattr(module_of(_HOME[kind]), "as_" + kind)(self, *self.decode(parts))
+            library, _, kind = kind.rpartition(".")
+            if library or kind in _HOME:
+                return getattr(module_for(library or _HOME[kind]), "as_" + kind)(self, *self.decode(parts))
             return getattr(self, "as_" + kind)(*self.decode(parts))
         return node
 

@@ -8,11 +8,10 @@ import os
 import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
-from .values import FACTORIES, Attributes, CodecError, Encoded, Place, Shared, class_name, module_of
+from .values import FACTORIES, Attributes, CodecError, Encoded, Place, Shared, class_name, module_for
 
 _DEEPEST = 60
 _LONGEST_DECIMAL = 10**600  # Python can be set to refuse integers of more than 640 digits as text
-_LIBRARIES = (("pandas", "frames"), ("numpy", "arrays"), ("datetime", "times"))
 _MUTABLE = set(
     """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
     sparse values extension series matrix frame described""".split()  # noqa: SIM905
@@ -78,14 +77,13 @@ class Encoder:
                 return {"dict": [self.pairs(value, where)]}
             if type(value) is tuple:
                 return {"tuple": [self.items(value, where)]}
-            homes = {str(kind.__module__).partition(".")[0] for kind in type(value).__mro__}
-            for library, name in _LIBRARIES:
-                if library in homes:
-                    node = module_of(name).encode(self, value, where)
-                    if node is not NotImplemented:
-                        return node
+            for library in dict.fromkeys(str(kind.__module__).partition(".")[0] for kind in type(value).__mro__):
+                module = module_for(library)
+                node = module.encode(self, value, where) if module else NotImplemented
+                if node is not NotImplemented:
+                    return node
             if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
-                return module_of("arrays").sparse(self, value, where)
+                return module_for("numpy").sparse(self, value, where)
             return self.container(value, where)
         finally:
             self.inside.pop()

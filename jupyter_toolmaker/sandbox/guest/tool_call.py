@@ -5,8 +5,9 @@ import sys
 import time
 from typing import Any, Callable, Dict, List, Optional
 
-from . import codec, descendants, fork_safety, opening, random_state, shutdown, tool_code
+from . import descendants, fork_safety, opening, random_state, shutdown, tool_code
 from .changes import Watch
+from .channel import reply
 from .decoder import Decoder
 from .encoder import Encoder
 from .tool_code import Fields
@@ -70,7 +71,7 @@ class Call:
             os._exit(0)
         if Opened.libraries and variables() != before:  # they may have had to see that
             self._report["again"] = True
-            return codec.pack({"again": True, "tidy": descendants.end_all()})
+            return reply({"again": True, "tidy": descendants.end_all()})
         if request["warm"] and len(sys.modules) > count:
             self._report.update(
                 libraries=list(filter(fork_safety.is_library, list(sys.modules))), variables=variables()
@@ -83,7 +84,7 @@ class Call:
             self._reply["error"] = self._described(error)
         self._reply["notes"] = [*self._notes, *self._encoder.notes.values()]
         self._encoder.text = self._encoder.shared = None
-        return codec.pack(dict(self._reply, afresh=Opened.afresh), encoder=self._encoder)
+        return reply(dict(self._reply, afresh=Opened.afresh), self._encoder)
 
     def _described(self, error: BaseException) -> Fields:
         fields = tool_code.described(error)

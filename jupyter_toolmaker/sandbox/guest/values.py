@@ -1,11 +1,12 @@
 """Values as a tree of JSON plus raw buffers. Nothing is pickled, and decoding runs no sender's code.
 
 A node is a JSON scalar, a list, or `{kind: parts}`. Python's own types are in `encoder` and `decoder`;
-`times`, `arrays` and `frames` hold the rest, and are imported when one of their values is met.
+those of any other library are in `data_LIBRARY.py`, which is imported when one of its values is met.
 """
 
 import collections
 import collections.abc
+import functools
 import importlib
 from typing import Any, Dict, Optional, Tuple
 
@@ -57,8 +58,16 @@ def class_name(value: Any) -> str:
     return "{}.{}".format(type(value).__module__, type(value).__name__)
 
 
-def module_of(name: str) -> Any:
-    return importlib.import_module("." + name, __package__)
+@functools.lru_cache(maxsize=256)
+def module_for(library: str) -> Any:
+    """The module that encodes and decodes the library's values, or None."""
+    name = "{}.data_{}".format(__package__, library)
+    try:
+        return importlib.import_module(name) if library.isidentifier() else None
+    except ImportError as error:
+        if error.name != name:
+            raise
+        return None
 
 
 class Shared:

@@ -1,6 +1,7 @@
 """The worker: it serves each request in a fork of itself, so that no state carries over."""
 
 import contextlib
+import functools
 import json
 import os
 import select
@@ -10,11 +11,10 @@ import time
 from typing import IO, Any, Dict, List
 
 from . import codec, descendants, mounts, random_state, shutdown, tool_code, workspace
+from .channel import VERSION, Channel, reply
 from .tool_call import Call
 from .tool_code import Fields
 from .warming import Unfit, Warming, open_ahead
-
-END_OF_OUTPUT = b"\0toolmaker: end of output\0"
 
 
 def exit_like(status: int) -> None:
@@ -32,60 +32,63 @@ def link(links: Dict[str, str]) -> None:
             os.symlink(target, path)
 
 
-def try_out(request: Fields, files: workspace.Workspace) -> Fields:
-    from . import make_operations  # slow to import, and a stored tool never needs it
+def run_operation(request: Fields, files: workspace.Workspace, channel: Channel) -> Fields:
+    """Any operation but a tool's call. Their modules are slow to import, and a stored tool never needs them."""
+    if request["operation"] == "script":
+        from . import script
 
+        operation = functools.partial(script.run, channel=channel)
+    else:
+        from . import make_operations
+
+        operation = functools.partial(make_operations.OPERATIONS[request["operation"]])
     process = os.getpid()
     files.watch()
     try:
-        reply = make_operations.OPERATIONS[request["operation"]](request)
+        fields = operation(request)
     finally:
-        if os.getpid() != process:  # the tool forked, and its child came back here
+        if os.getpid() != process:  # the code forked, and its child came back here
             os._exit(0)
     shutdown.run_exit_handlers()
     descendants.end_all()
     if shutdown.left_open(files.entries()):
         shutdown.close_files()
-    written = files.changes(files.entries()).get("files")
-    return dict(reply, wrote=written and {"files": written})
+    return dict(fields, wrote=files.changes(files.entries()).get("files", {}))
 
 
-def answer(tree: Fields, buffers: List[Any], report: Fields) -> List[Any]:
-    arguments: Fields = {
-        name: tree.pop(name) for name in ("args", "kwargs") if name in tree
-    }  # a call decodes them in its turn
+def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -> List[Any]:
+    # A call decodes these itself, once the tool's imports have run.
+    arguments: Fields = {name: tree.pop(name) for name in ("args", "kwargs") if name in tree}
     try:
+        if tree.get("protocol") != VERSION or tree.get("type") not in ("call", "release"):
+            raise ValueError("This worker takes a call or a release in version {} of the protocol.".format(VERSION))
+        if tree["type"] == "release":  # this process ends after it, and with it all that earlier calls kept
+            return reply({})
         link(codec.Decoder([]).decode(tree["links"]))
         request = codec.unpack(tree, buffers)
         files = workspace.Workspace(request)
         if request["operation"] == "arrange":
-            return codec.pack({})
+            return reply({})
         if request["operation"] != "call":
-            return codec.pack(try_out(request, files), request.get("loose", False))
+            return reply(run_operation(request, files, channel), codec.Encoder(request.get("loose", False)))
     except shutdown.Exiting:
         raise
     except BaseException as error:
-        return codec.pack({"error": tool_code.described(error), "tidy": descendants.end_all()})
+        return reply({"error": tool_code.described(error), "tidy": descendants.end_all()})
     return Call(request, files, report).answer(arguments, buffers)
 
 
-def serve_one(requests: IO[bytes], replies: IO[bytes], report: Fields) -> bool:
+def serve_one(channel: Channel, report: Fields) -> bool:
     """Returns whether the request asks this process to go on."""
     try:
-        tree, buffers = codec.receive(requests)
+        tree, buffers = channel.receive()
     except EOFError:
         exit_like(0)
-    pieces = answer(tree, buffers, report)
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(Exception):
-            stream.flush()
-    os.write(2, END_OF_OUTPUT)
-    replies.writelines(pieces)
-    replies.flush()
+    channel.send(answer(tree, buffers, channel, report))
     return bool(tree.get("keep_state"))
 
 
-def serve_in_child(requests: IO[bytes], replies: IO[bytes], turn: int, reporting: int, ahead: Fields) -> None:
+def serve_in_child(channel: Channel, turn: int, reporting: int, ahead: Fields) -> None:
     """Serve one request, or all of them for a tool that keeps its state. Then report what it did."""
     descendants.adopt_orphans()
     mounts.separate()
@@ -95,7 +98,7 @@ def serve_in_child(requests: IO[bytes], replies: IO[bytes], turn: int, reporting
     if not os.read(turn, 1):
         return
     report: Fields = {}
-    while serve_one(requests, replies, report):
+    while serve_one(channel, report):
         continue
     with open(reporting, "w") as file:
         file.write(json.dumps(report) + "\n")
@@ -127,12 +130,12 @@ def supervise(child: int, report: int, requests: IO[bytes]) -> Fields:
 class Child:
     """A fork that waits for its turn."""
 
-    def __init__(self, requests: IO[bytes], replies: IO[bytes], ahead: Fields) -> None:
+    def __init__(self, channel: Channel, ahead: Fields) -> None:
         (self.report, reporting), (waiting, self.turn) = os.pipe(), os.pipe()
         self.process = os.fork()
         if not self.process:
             self.forget()
-            serve_in_child(requests, replies, waiting, reporting, ahead)
+            serve_in_child(channel, waiting, reporting, ahead)
             os._exit(0)
         os.close(reporting)
         os.close(waiting)
@@ -144,15 +147,15 @@ class Child:
         descendants.reap()
 
 
-def serve(requests: IO[bytes], replies: IO[bytes], warming: Warming) -> None:
+def serve(channel: Channel, warming: Warming) -> None:
     """Serve until the host has gone, or until this process is `Unfit`."""
     descendants.adopt_orphans()
-    child = Child(requests, replies, {})
+    child = Child(channel, {})
     while True:
         os.write(child.turn, b".")
         # Forking takes as long as a short call, so in a loop it is done during the call before.
-        spare = None if warming.ahead else Child(requests, replies, {})
-        report = supervise(child.process, child.report, requests)
+        spare = None if warming.ahead else Child(channel, {})
+        report = supervise(child.process, child.report, channel.incoming)
         child.forget()
         if warming.wants(report):
             if spare:
@@ -160,9 +163,9 @@ def serve(requests: IO[bytes], replies: IO[bytes], warming: Warming) -> None:
             spare = None
             descendants.end_all()
             # A single call is closed within this time, and must not pay for its imports twice.
-            select.select([requests], [], [], 0.3)
+            select.select([channel.incoming], [], [], 0.3)
             warming.learn(report)
-        child = spare or Child(requests, replies, warming.ahead)
+        child = spare or Child(channel, warming.ahead)
 
 
 def set_time_zone() -> None:
@@ -177,7 +180,7 @@ def set_time_zone() -> None:
 
 
 def main() -> None:
-    requests, replies = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb")
+    channel = Channel(os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.argv = ["tool"]
@@ -191,7 +194,7 @@ def main() -> None:
         keeper = os.fork()
         if not keeper:
             try:
-                serve(requests, replies, Warming(plan))
+                serve(channel, Warming(plan))
             except Unfit as unfit:
                 os.write(telling, json.dumps(unfit.plan).encode())
                 os._exit(0)

@@ -8,7 +8,7 @@ from ...core.record import Record
 from ...core.render.text import headline
 from ...core.spec.signature import conversions
 from ...sandbox.environments.activation import activation
-from ...sandbox.guest import codec
+from ...sandbox.launch import python_files
 from ...sandbox.protocol import Layout
 
 TOOL = "/opt/tool"  # the runner and the code
@@ -28,11 +28,10 @@ def program_files(record: Record, layout: Layout) -> dict[str, bytes]:
         "positional": [p.name for p in ordered if variadic or p.kind == "positional"],
         "in_repository": record.lock.run_in_repository,
     }  # fmt: skip
-    guest = Path(codec.__file__).parent
     run = f'#!/bin/bash\n. {TOOL}/variables\n{activation(record.lock, layout, record.options.network)}exec python {TOOL}/main.py "$@"'
     return {
         "run": run.encode(),
         "main.py": (Path(__file__).parent / "guest/main.py").read_bytes(),
         "tool.json": json.dumps(tool, indent=1).encode(),
-        **{f"_toolmaker/{path.name}": path.read_bytes() for path in sorted(guest.glob("*.py"))},
+        **{f"_toolmaker/{path.name}": path.read_bytes() for path in python_files()},
     }

@@ -1,20 +1,17 @@
-"""Runs a model's code, in which each tool is a function that asks the host. It lies beside a copy of the worker's files."""
+"""Runs the code of a solve, in which each tool is a function that calls back to the host."""
 
 import ast
-import linecache
 import os
-import sys
 import tempfile
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable, Dict
+from typing import Any, Callable, Dict
 
-if TYPE_CHECKING:
-    from ...sandbox.guest import changes, codec
-else:
-    from _toolmaker import changes, codec
+from . import changes, codec
+from .channel import CallbackError, Channel
+from .tool_code import Fields, remember
 
-_LONGEST_OUTPUT = 20_000
+_LONGEST_ERROR = 20_000
 
 
 class ToolError(Exception):
@@ -30,20 +27,12 @@ def _take_changes(given: Any, now: Any) -> None:
         changes.update(given, now, [])
 
 
-class Host:
-    def __init__(self) -> None:
-        self._in, self._out = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb")
-        self.folder = Path(os.environ["TOOLMAKER_OUTPUT"]).resolve()
-
-    def hear(self) -> Dict[str, Any]:
-        return codec.unpack(*codec.receive(self._in))
-
-    def say(self, **fields: Any) -> None:
-        self._out.writelines(codec.pack(fields, encoder=codec.Encoder(exact="tool" in fields)))
-        self._out.flush()
+class _Tools:
+    def __init__(self, channel: Channel) -> None:
+        self._channel, self.folder = channel, Path(os.environ["TOOLMAKER_OUTPUT"]).resolve()
 
     def _input(self, path: Path) -> str:
-        """The name under /mount of one of her files. Where a sandbox cannot mount, its inputs are links to elsewhere."""
+        """The name under /mount of one of the user's files. Where a sandbox cannot mount, its inputs are links to elsewhere."""
         area = Path(os.environ["TOOLMAKER_INPUT"])
         for granted in area.glob("*/*"):
             if granted.resolve() in (path, *path.parents):
@@ -76,10 +65,10 @@ class Host:
             in_order = [*roles.values(), *[""] * len(args)]
             placed = [self._placed(value, role, files) for value, role in zip(args, in_order)]
             named = {key: self._placed(value, roles.get(key, ""), files) for key, value in kwargs.items()}
-            self.say(tool=name, args=placed, kwargs=named, files=files)
-            reply = self.hear()
-            if "error" in reply:
-                raise ToolError(reply["error"])
+            try:
+                reply = self._channel.callback("tool", {"tool": name, "args": placed, "kwargs": named, "files": files})
+            except CallbackError as error:
+                raise ToolError(str(error)) from None
             for file, content in reply["files"].items():
                 (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / file).write_bytes(content)
@@ -95,7 +84,7 @@ class Host:
 
 
 def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
-    """Let each file open under the name that she wrote: by a link if that is below the working folder."""
+    """Let each file open under the name that the user wrote: by a link if that is below the working folder."""
     for name, inside in sorted(files.items()):
         if os.path.isabs(name) or name.startswith("~") or ".." in Path(name).parts:
             for node in ast.walk(tree):
@@ -108,34 +97,19 @@ def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
             Path(name).symlink_to(inside)
 
 
-def main() -> None:
-    host, log = Host(), tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(log.fileno(), 1)
-    os.dup2(log.fileno(), 2)
-    request = host.hear()
-    os.chdir(host.folder)
-    tempfile.tempdir = tempfile.mkdtemp(prefix=".scratch", dir=host.folder)  # so that a tool can be handed such a file
-    namespace: Dict[str, Any] = {name: host.tool(name, roles) for name, roles in request["tools"].items()}
+def run(request: Fields, channel: Channel) -> Fields:
+    tools = _Tools(channel)
+    os.lstat = getattr(os.lstat, "__wrapped__", os.lstat)  # an input is known here by where its link leads
+    tempfile.tempdir = tempfile.mkdtemp(prefix=".scratch", dir=tools.folder)  # so that a tool can be handed such a file
+    namespace: Fields = {name: tools.tool(name, roles) for name, roles in request["tools"].items()}
     namespace.update(request["variables"], __name__="__main__")
-    linecache.cache["<code>"] = (0, None, request["code"].splitlines(True), "<code>")
-    ending: Dict[str, Any] = {}
     try:
-        tree = ast.parse(request["code"], "<code>")
+        tree = ast.parse(request["code"], remember(request["code"], "<code>"))
         _with_user_files(tree, request["files"])
         exec(compile(tree, "<code>", "exec"), namespace)
-        if "answer" in namespace:
-            codec.Encoder().encode(namespace["answer"], "`answer`")
-            ending["answer"] = namespace["answer"]
+        codec.Encoder().encode(namespace.get("answer"), "`answer`")
     except BaseException as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<code>"]
-        lines = [*traceback.format_list(frames), *traceback.format_exception_only(type(error), error)]
-        ending = {"kind": type(error).__name__, "error": "".join(lines)[-_LONGEST_OUTPUT:]}
-    sys.stdout.flush()
-    log.seek(0)
-    host.say(printed=log.read(_LONGEST_OUTPUT).decode(errors="replace"), **ending)
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    main()
+        text = "".join([*traceback.format_list(frames), *traceback.format_exception_only(type(error), error)])
+        return {"error": {"kind": type(error).__name__, "message": "", "traceback": text[-_LONGEST_ERROR:]}}
+    return {"answered": "answer" in namespace, "answer": namespace.get("answer")}

@@ -7,7 +7,7 @@ from typing import Any, List
 import numpy as np
 import pandas as pd
 
-from . import times
+from . import data_datetime
 from .decoder import Decoder
 from .encoder import Encoder
 from .values import CodecError
@@ -93,7 +93,11 @@ def column(encoder: Encoder, series: Any, where: str) -> Any:
     if getattr(series.dtype, "tz", None):
         instants = series.dt.tz_convert("UTC").dt.tz_localize(None).values
         return {
-            "zoned": [encoder.content(instants, where), times.zone_of(encoder, series.dtype.tz, where), _shift(series)]
+            "zoned": [
+                encoder.content(instants, where),
+                data_datetime.zone_of(encoder, series.dtype.tz, where),
+                _shift(series),
+            ]
         }
     if kind.startswith(("period[", "interval")):
         return {"labels": [index(encoder, pd.Index(series.values if "interval" in kind else series.array), where)]}
@@ -135,7 +139,7 @@ def _other(encoder: Encoder, value: Any, where: str) -> Any:
     if isinstance(value, pd.Timestamp):
         offset = value.tzinfo and value.utcoffset().total_seconds()
         instant = encoder.content(value.to_datetime64(), where)
-        return {"timestamp": [instant, times.zone_of(encoder, value.tzinfo, where), offset]}
+        return {"timestamp": [instant, data_datetime.zone_of(encoder, value.tzinfo, where), offset]}
     if isinstance(value, pd.Timedelta):
         return {"duration": [encoder.content(value.to_timedelta64(), where)]}
     if isinstance(value, pd.Period):
@@ -166,13 +170,13 @@ def _in_range(values: Any) -> Any:
 
 
 def _zone(zone: Any) -> Any:
-    library, name, *label = times.spelled_out(zone)
+    library, name, *label = data_datetime.spelled_out(zone)
     if library == "fixed":
         if not name and not label:
             return "UTC"
-        return times.fixed(name, *label) if _VERSION >= (1, 0) else __import__("pytz").FixedOffset(name / 60)
-    found = times.found(library, name) if library != "zoneinfo" or _VERSION >= (1, 5) else None
-    found = found or times.found("zoneinfo" if _VERSION >= (3, 0) else "pytz", name)
+        return data_datetime.fixed(name, *label) if _VERSION >= (1, 0) else __import__("pytz").FixedOffset(name / 60)
+    found = data_datetime.found(library, name) if library != "zoneinfo" or _VERSION >= (1, 5) else None
+    found = found or data_datetime.found("zoneinfo" if _VERSION >= (3, 0) else "pytz", name)
     if not found:
         raise CodecError("{} does not know the time zone {}. Convert it to UTC.".format(_HERE, name))
     return found

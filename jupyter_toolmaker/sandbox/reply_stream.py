@@ -7,17 +7,17 @@ import threading
 import time
 from typing import Any
 
-from .guest.worker import END_OF_OUTPUT
+from .guest.channel import END_OF_OUTPUT
 from .output import Log, hold_back
 from .protocol import Process
 
 
-class Reply(io.RawIOBase):
+class ReplyStream(io.RawIOBase):
     """The worker's reply as a stream. Waiting on it also passes on what the tool prints, and keeps the time limit."""
 
-    def __init__(self, process: Process, log: Log, seconds: float, stop: threading.Event | None) -> None:
+    def __init__(self, process: Process, log: Log, deadline: float, stop: threading.Event | None) -> None:
         self._stop = stop
-        self._process, self._log, self._deadline = process, log, time.monotonic() + seconds
+        self._process, self._log, self._deadline = process, log, deadline
         self._selector, self._held, self._printing = selectors.PollSelector(), b"", True
         for stream in (process.stdout, process.stderr):
             self._selector.register(stream, selectors.EVENT_READ)

@@ -1,0 +1,51 @@
+"""What a language provides. `tests/installing/test_languages.py` holds each one to it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import jinja2
+
+from ...core.recipe import Recipe
+from ...core.record import Parameter
+from ...sandbox.session import Session
+from ..repository import Repository
+from ..survey import Survey
+
+DESCRIBE_SECONDS = 300
+ANY_ARGUMENTS = (Parameter("args", kind="args"), Parameter("kwargs", kind="kwargs"))
+
+
+@dataclass(frozen=True)
+class Description:
+    """Something that can be called: a function, or a program."""
+
+    target: str  # how the language's wrapper refers to it
+    parameters: tuple[Parameter, ...]
+    doc: str
+    returns: str = ""
+    module: str = ""  # what has to be loaded first
+
+
+class Language(Protocol):
+    """A module of this package. The languages are asked in order of `RANK`, and the first that answers is used."""
+
+    RANK: int
+    INTERPRETERS: dict[str, str]  # the program that runs a script, by the script's suffix in lower case
+
+    def detect(self, survey: Survey) -> bool:
+        """Whether the source is a project in this language that has to be installed."""
+
+    def install(self, recipe: Recipe, survey: Survey) -> Recipe:
+        """The recipe, with all that installs that project."""
+
+    def describe(self, target: str, repository: Repository, session: Session) -> Description | None:
+        """What `--wrap target` names; None if it is not this language's. Raises `Failure` if it does not load."""
+
+    def launch(self, name: str, description: Description) -> str:
+        """The tool's code: a Python function called `name`, which the guest runs to reach the target."""
+
+
+def wrapper(template: Path, name: str, description: Description) -> str:
+    text = template.read_text(encoding="utf-8")
+    return str(jinja2.Template(text, undefined=jinja2.StrictUndefined).render(name=name, **vars(description)))

@@ -1,0 +1,98 @@
+"""Any program: one that make, CMake or a line of the README compiles, a script, or a command on the PATH."""
+
+import re
+import shlex
+from pathlib import Path, PurePosixPath
+
+from ...core.recipe import Recipe, Step
+from ...core.record import Parameter
+from ...errors import SpecError
+from ...sandbox.environments.failure import Failure
+from ...sandbox.output import Log
+from ...sandbox.session import Session
+from ..repository import Repository
+from ..survey import Survey
+from ..toolchains import for_compiling
+from . import interpreter_for
+from .interface import DESCRIBE_SECONDS, Description, wrapper
+
+RANK = 100  # it takes every target that is left
+INTERPRETERS = {".sh": "bash", ".pl": "perl"}
+_PROGRAMS = (
+    "PATH",
+    ":".join([*(f"$TOOLMAKER_REPO{f}" for f in ("", "/bin", "/src", "/build", "/build/bin", "/build/src")), "$PATH"]),
+)
+_COMMAND = (
+    Parameter("arguments", kind="args"),
+    Parameter("stdin", "str | None", "None", "keyword"),
+    Parameter("options", kind="kwargs"),
+)
+_COMMAND_DOC = """Run `{target}`. A keyword becomes an option: `min_length=5` is `--min-length 5`.
+
+Returns a dict with its stdout, its stderr and the files that it wrote.
+
+{help}"""
+
+
+def _compile_line(repository: Repository) -> str:
+    """The README's own command for compiling, if the files that it names are there."""
+    text = "".join(repository.text(name) for name in repository.matching(r"README[\w.]*")[:1])
+    for line in re.findall(r"(?m)^[\s$>`]*((?:gcc|g\+\+|cc|gfortran) [\w ./=+*,-]+?)[\s`]*$", text):
+        sources = re.findall(r"\S+\.(?:c|cc|cpp|cxx|f|f90)\b", line)
+        if sources and all("*" in name or name.removeprefix("./") in repository for name in sources):
+            return str(line)
+    return ""
+
+
+def _build_command(repository: Repository) -> str:
+    if "CMakeLists.txt" in repository:
+        return "cmake -B build -DCMAKE_BUILD_TYPE=Release && make -C build -j2"
+    for name in repository.matching("(GNU)?makefile"):
+        if (folder := name.rpartition("/")[0]) in ("", "src"):
+            return "make -C src" if folder else "make"
+    return "sh ./configure && make" if "configure" in repository else _compile_line(repository)
+
+
+def detect(survey: Survey) -> bool:
+    return survey.compiled and bool(_build_command(survey.repository))
+
+
+def install(recipe: Recipe, survey: Survey) -> Recipe:
+    recipe = recipe.adding(conda=["cmake <4"] if "CMakeLists.txt" in survey.repository else [])
+    return for_compiling(recipe, survey).adding(steps=[Step(_build_command(survey.repository))], variables=[_PROGRAMS])
+
+
+def command_words(target: str) -> list[str]:
+    try:
+        return shlex.split(target) or [""]
+    except ValueError as error:
+        raise SpecError(f"--wrap {target} cannot be read as a command ({error}). Check its quotes.") from None
+
+
+def describe(target: str, repository: Repository, session: Session) -> Description:
+    words = command_words(target)
+    inside = [
+        f"os.path.join(os.environ['TOOLMAKER_REPO'], {w!r})"
+        if "." in w and w.removeprefix("./") in repository
+        else repr(w)
+        for w in words
+    ]
+    interpreter = interpreter_for(PurePosixPath(words[0]).suffix)
+    if interpreter and inside[0].startswith("os."):
+        inside, words = [repr(interpreter), *inside], [interpreter, *words]
+    elif "/" in words[0] and not words[0].startswith("/"):
+        inside[0] = f"os.path.join(os.environ['TOOLMAKER_REPO'], {words[0]!r})"
+    asked = session.shell(f"{shlex.join(words)} --help", Log(None, session.context.secrets), DESCRIBE_SECONDS)
+    # Many programs refuse --help, but not by failing to start or to import.
+    if asked.code in (126, 127) or re.search(
+        r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output
+    ):
+        raise Failure("import", asked.output)
+    usage = "" if "Traceback" in asked.output else asked.output[:8000].strip()
+    return Description(
+        f"[{', '.join(inside)}]", _COMMAND, _COMMAND_DOC.format(target=target, help=usage).strip(), "dict"
+    )
+
+
+def launch(name: str, description: Description) -> str:
+    return wrapper(Path(__file__).with_suffix(".jinja"), name, description)

@@ -1,0 +1,90 @@
+"""Choosing the next recipe by rule. Nothing is built here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache, partial
+
+from ..core.events import Note, Repair
+from ..core.lock import Lock
+from ..core.recipe import Recipe
+from ..sandbox.context import RunContext
+from ..sandbox.environments.builder import Failed
+from .outages import raise_if_outage
+from .plan import Plan
+from .rules import RULES
+from .rules.rule import CHOSEN, RUNNING, Case
+from .survey import Survey
+from .use import use_of
+
+MAX_REPAIRS = 30
+
+
+class Repairs:
+    """The rules, with what they have tried during one make."""
+
+    def __init__(self, context: RunContext, survey: Survey, plan: Plan, predates_data: Callable[[Lock, str], bool]):
+        self._context, self._survey, self._plan, self._predates_data = context, survey, plan, predates_data
+        self._use_of = cache(partial(use_of, survey))
+        self._tried: list[tuple[str, Recipe]] = []
+        self._sentences: list[str] = []
+        self.begin(None)
+
+    def begin(self, code: str | None, guess: bool = True, named: Iterable[str] = ()) -> None:
+        """Start on an attempt with this code. If conda lacks a package that its author `named`, no rule drops it."""
+        self._code, self._guess = code, guess
+        self._plan = replace(self._plan, required_conda=[*self._plan.required_conda, *named])
+        self._failures: list[Failed] = []
+        self._before_guessing: Failed | None = None
+
+    def improve(self, recipe: Recipe, lock: Lock) -> Recipe | None:
+        """A recipe with better packages than this lock's, such as builds for a CPU."""
+        listed, use = "\n".join(f"{p.name}=={p.version}" for p in lock.pypi), self._use_of(self._code)
+        case = Case(
+            CHOSEN, listed, "", "", (), recipe, lock, self._survey, self._plan, use, self._tried, lambda _: True
+        )
+        return self._apply(case, {recipe}, guess=False)
+
+    def repair(self, failed: Failed) -> Recipe | None:
+        """The next recipe to try, or None once the rules have run out."""
+        raise_if_outage(failed.failure, self._context.settings.cache_path)
+        self._failures.append(failed)
+        if recipe := self._for_failure(failed, guess=False):
+            return recipe
+        if not self._before_guessing:
+            # If the package that a repair asked for cannot be had, the fault to work on is still the one before.
+            ran = [earlier for earlier in self._failures if earlier.failure.stage in RUNNING]
+            self._before_guessing = ran[-1] if ran and failed.failure.stage in ("conda", "resolve") else failed
+        # Each guess starts afresh, without the repairs that an earlier guess called for.
+        recipe = self._for_failure(self._before_guessing, guess=True) if self._guess else None
+        if not recipe and self._before_guessing is not failed:
+            self._context.emit(Note("That did not help", "The recipe is back to what it was before."))
+        return recipe
+
+    def unrepaired(self) -> Failed:
+        """After `repair` gave None: the failure to go on from."""
+        assert self._before_guessing
+        return replace(self._before_guessing, tried=tuple(self._sentences))
+
+    def _for_failure(self, failed: Failed, guess: bool) -> Recipe | None:
+        failure, lock, bad = failed.failure, failed.lock, {earlier.recipe for earlier in self._failures}
+
+        def predates_data(text: str) -> bool:
+            return (
+                failure.stage != "call" or text in (self._code or "") or bool(lock and self._predates_data(lock, text))
+            )
+
+        case = Case(
+            failure.stage, failure.log, failure.line, failure.package, failure.downloads, failed.recipe, lock,
+            self._survey, self._plan, self._use_of(self._code), self._tried, predates_data,
+        )  # fmt: skip
+        return self._apply(case, bad, guess) if len(bad) <= MAX_REPAIRS else None
+
+    def _apply(self, case: Case, bad: set[Recipe], guess: bool) -> Recipe | None:
+        for rule in (rule for rule in RULES if (rule.kind == "guess") == guess):
+            for remedy in rule.remedies(case):
+                if remedy.recipe not in bad:
+                    self._context.emit(Repair(rule.name, remedy.sentence, case.line))
+                    self._sentences.append(remedy.sentence)
+                    self._tried.append((rule.name, remedy.recipe))
+                    return remedy.recipe
+        return None

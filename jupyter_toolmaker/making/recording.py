@@ -1,0 +1,58 @@
+"""From an accepted candidate to what the toolbox stores."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from ..core.network import without_credentials
+from ..core.record import FORMAT, Check, Record, Usage
+from ..core.texts import masked
+from ..sandbox.context import RunContext
+from ..sandbox.guest.codec import packed
+from ..toolbox.versions import version_of
+from .attempts import Candidate
+from .evidence.cases import Cases
+from .evidence.trial import with_learnt_outputs, without_secrets
+from .history import timestamp
+from .request import MakeRequest
+
+
+def _papers(request: MakeRequest) -> tuple[str, ...]:
+    """As a record may name them: with no password, and no folder of the user's."""
+    paper, task = request.options.paper, request.body.task
+    given = [without_credentials(paper) if "://" in paper else Path(paper).name] if paper else []
+    return (*given, *(task.papers if task else ()))
+
+
+def record_of(request: MakeRequest, made: Candidate, usage: Usage, context: RunContext) -> Record:
+    options, spec = request.options, with_learnt_outputs(made.spec, made.trial)
+    author: Literal["wrap", "user", "model"] = "wrap" if options.wrap else "user" if request.body.code else "model"
+    checks = without_secrets(msgspec.to_builtins(made.trial.checks), context)
+    record = Record(
+        format=FORMAT,
+        name=options.name or spec.name,
+        version="",
+        key=request.key(made.built.lock.source),
+        created=timestamp(),
+        author=author,
+        sandbox=context.backend.name,
+        options=options.defining(),
+        spec=spec,
+        code=made.code,
+        recipe=made.built.recipe,
+        lock=made.built.lock,
+        usage=usage if author == "model" or usage.calls else replace(usage, model=""),
+        evidence=msgspec.convert(checks, tuple[Check, ...]),
+        patch=masked(made.built.patch, context.secrets),
+        papers=_papers(request),
+        cold=made.trial.cold,
+    )
+    return replace(record, version=version_of(record))
+
+
+def data_of(made: Candidate, cases: Cases, context: RunContext) -> dict[str, bytes]:
+    """The examples' variables and results, by which the tool can be checked again."""
+    results = without_secrets([call.result for call in made.trial.calls], context)
+    return {"cases": cases.to_bytes(), "results": packed({"results": results})}

@@ -1,0 +1,51 @@
+"""The guest's end of the message loop. docs/protocol.md specifies it."""
+
+import contextlib
+import os
+import sys
+import threading
+from typing import IO, Any, Dict, List, Optional, Tuple
+
+from . import codec
+
+VERSION = 1
+END_OF_OUTPUT = b"\0toolmaker: end of output\0"
+
+
+class CallbackError(Exception):
+    """The host refused a callback, or it failed there."""
+
+
+def message(kind: str, fields: Dict[str, Any], encoder: Optional[codec.Encoder] = None) -> List[Any]:
+    return codec.pack(dict(fields, protocol=VERSION, type=kind), encoder=encoder)
+
+
+def reply(fields: Dict[str, Any], encoder: Optional[codec.Encoder] = None) -> List[Any]:
+    return message("error" if "error" in fields else "result", fields, encoder)
+
+
+class Channel:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self.incoming, self._outgoing = incoming, outgoing
+        self._lock = threading.Lock()
+
+    def receive(self) -> Tuple[Dict[str, Any], List[Any]]:
+        return codec.receive(self.incoming)
+
+    def send(self, pieces: List[Any]) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        os.write(2, END_OF_OUTPUT)
+        self._outgoing.writelines(pieces)
+        self._outgoing.flush()
+
+    def callback(self, function: str, argument: Any) -> Any:
+        """Call one of the functions that the host offers during this call."""
+        pieces = message("callback", {"function": function, "argument": argument}, codec.Encoder(exact=True))
+        with self._lock:
+            self.send(pieces)
+            answer = codec.unpack(*self.receive())
+        if answer["type"] == "error":
+            raise CallbackError(answer["error"]["message"])
+        return answer["result"]

@@ -1,0 +1,187 @@
+"""What a session can ask of its guest, and what each answer holds. docs/protocol.md specifies the loop.
+
+A guest runs untrusted code, so each reply is checked against its type as it arrives.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from ..errors import ArgumentError, ToolError
+from .guest import channel, codec
+
+Message = tuple[dict[str, Any], list[Any]]  # its fields, still encoded, and their buffers
+# The functions that a guest may call during one request. A ToolError or an ArgumentError is raised in the guest.
+Callbacks = Mapping[str, Callable[[Any], Any]]
+
+
+class Raised(Struct):
+    """An exception in the guest."""
+
+    kind: str
+    message: str = ""
+    traceback: str = ""
+    downloads: list[str] = []  # what the code was fetching
+
+
+class Reply(Struct, kw_only=True):
+    error: Raised | None = None
+    notes: list[Any] = []  # where the outcome may differ from a native one
+    log: str = ""  # all that was printed meanwhile; the host fills it in
+
+
+class CallReply(Reply):
+    result: Any = None
+    figures: list[Any] = []
+    changed: Any = ()  # arguments that were changed in place
+    changes: Any = None  # files that were written or removed; None if it could not tell
+    listed: list[str] = []  # folders that it listed but sees only in part
+    afresh: str = ""  # why the tool's imports cannot be kept between calls
+    again: bool = False  # the call must be repeated, without the libraries that were imported ahead
+    refused: bool = False  # an argument could not be decoded
+    tidy: bool = False  # it left no process running
+
+
+class ExampleOutcome(Struct):
+    printed: str
+    error: Raised | None
+
+
+class ExamplesReply(Reply):
+    outcomes: list[ExampleOutcome] = []
+    calls: list[dict[str, Any]] = []  # the args, kwargs and result of each call that the examples made
+    ran: list[tuple[str, str, int, str]] = []  # of the repository: kind, file, line, name
+    wrote: dict[str, Any] = {}  # files, as in a call's `changes`
+
+
+class DescribeReply(Reply):
+    command: bool = False  # it is a program on the PATH
+    missing: str | None = None  # the part of the name that was not found
+    known: list[str] = []  # the names beside that
+    module: str = ""
+    parameters: list[dict[str, Any]] = []
+    doc: str = ""
+
+
+class ScriptReply(Reply):
+    answered: bool = False
+    answer: Any = None
+
+
+R = TypeVar("R", bound=Reply)
+
+
+class Request(Generic[R]):
+    """The fields of a `call` message."""
+
+    operation: ClassVar[str]
+    reply: type[R]
+
+
+@dataclass(frozen=True)
+class Arrange(Request[CallReply]):
+    """Lay out a part of a call's files, where they are too many for one message."""
+
+    operation, reply = "arrange", CallReply
+    view: dict[str, Any]
+    folders: list[str]
+    keep_state: bool
+
+
+@dataclass(frozen=True)
+class CallTool(Arrange):
+    """Lay out the files, and call the tool."""
+
+    operation = "call"
+    code: str
+    name: str
+    args: list[Any]
+    kwargs: dict[str, Any]
+    in_place: bool  # changes to the arguments are to come back
+    fixed: list[int]  # but not those to these objects
+    loose: bool  # an object of an unknown class comes back as its attributes
+    absolute: str  # which relative paths it gets as absolute ones: "", "certain" or "all"
+    warm: Literal["all", "libraries", ""]  # what the worker may keep for later calls
+
+
+@dataclass(frozen=True)
+class RunImports(Request[Reply]):
+    """Load the code and run these statements, without calling it."""
+
+    operation, reply = "imports", Reply
+    code: str
+    statements: list[str]
+
+
+@dataclass(frozen=True)
+class RunExamples(Request[ExamplesReply]):
+    operation, reply = "examples", ExamplesReply
+    code: str
+    name: str
+    aliases: list[str]
+    loose: bool
+    sources: list[str]
+    conversions: dict[str, str]
+    root: str  # the repository whose code is traced, if any
+    folders: list[str]
+    view: dict[str, Any]
+    variables: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Describe(Request[DescribeReply]):
+    """Read a function's signature and docs."""
+
+    operation, reply = "describe", DescribeReply
+    target: str
+
+
+@dataclass(frozen=True)
+class RunScript(Request[ScriptReply]):
+    """Run a solve's code. It reaches the tools through the callback `tool`."""
+
+    operation, reply = "script", ScriptReply
+    code: str
+    tools: dict[str, dict[str, str]]  # the role of each one's parameters
+    variables: dict[str, Any]
+    files: dict[str, str]
+
+
+def checked(fields: dict[str, Any]) -> dict[str, Any]:
+    """Raises ValueError unless these are the fields of a message that a guest may send."""
+    if not isinstance(fields, dict) or fields.get("protocol") != channel.VERSION:
+        raise ValueError(f"it is not in version {channel.VERSION} of the protocol")
+    if fields.get("type") not in (("error",) if "error" in fields else ("result", "callback")):
+        raise ValueError("it is not a result, an error or a callback")
+    return fields
+
+
+def decoded(message: Message, kind: type[R], objects: dict[int, Any] | None) -> R:
+    decoder = codec.Decoder(message[1], objects)
+    try:
+        reply = msgspec.convert(codec.unpack(*message, decoder), kind)
+    except ImportError as error:
+        raise ToolError(f"The result needs {error.name}, which this kernel lacks. Install it here.") from None
+    except Exception as error:
+        raise ToolError(f"The result cannot be read here ({error}). Return plainer data.") from None
+    reply.notes += decoder.notes.values()
+    return reply
+
+
+class _Callback(Reply):
+    function: str
+    argument: Any
+
+
+def called_back(message: Message, callbacks: Callbacks) -> list[Any]:
+    """The answer to a callback."""
+    try:
+        asked = decoded(message, _Callback, None)
+        if asked.function not in callbacks:
+            raise ArgumentError(f"This call offers no function `{asked.function}`.")
+        return channel.reply({"result": callbacks[asked.function](asked.argument)}, codec.Encoder(exact=True))
+    except (ToolError, ArgumentError, codec.CodecError) as error:
+        return channel.reply({"error": {"kind": type(error).__name__, "message": str(error)}})

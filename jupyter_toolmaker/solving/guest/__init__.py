@@ -1,1 +1,0 @@
-"""What runs inside the sandbox of a composition."""
