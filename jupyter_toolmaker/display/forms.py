@@ -1,6 +1,5 @@
 """A form made from a tool's signature, for the panel and for ipywidgets. What is typed is parsed, never run."""
 
-import ast
 import json
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from ..core import syntax
 from ..core.record import Parameter, Record
 from ..core.render.examples import example_arguments
 from ..core.spec.annotations import members
@@ -42,7 +42,7 @@ def _kind(parameter: Parameter) -> tuple[str, list[str]]:
     """Its one type apart from None, and what stands in that type's brackets. With no annotation, its default's."""
     if not parameter.annotation:
         with suppress(ValueError, SyntaxError):
-            return type(ast.literal_eval(parameter.default or "")).__name__, []
+            return type(syntax.literal(parameter.default or "")).__name__, []
         return "", []
     kinds = [member for member in members(parameter.annotation) if member[0] != "none"]
     return kinds[0] if len(kinds) == 1 else ("union", [])
@@ -51,7 +51,7 @@ def _kind(parameter: Parameter) -> tuple[str, list[str]]:
 def _choices(kind: str, parts: list[str]) -> list[str]:
     if kind == "literal":
         with suppress(ValueError):
-            return [repr(ast.literal_eval(part)) for part in parts]
+            return [repr(syntax.literal(part)) for part in parts]
     return ["True", "False"] if kind == "bool" else []
 
 
@@ -74,7 +74,7 @@ def _example(record: Record) -> dict[str, Any]:
     values = {}
     for name, node in example_arguments(record).items():
         with suppress(ValueError, TypeError):
-            values[name] = ast.literal_eval(node)
+            values[name] = syntax.literal(node)
     return {name: value for name, value in values.items() if value is not ...}
 
 
@@ -100,7 +100,7 @@ def _value(field: Field, text: str, variables: Mapping[str, Any]) -> Any:
         return variables[text]
     if field.control == "table" and re.search(r"(?i)\.[ct]sv(\.gz)?$", text):
         return _table(field, Path(text).expanduser())
-    for parse in (ast.literal_eval, json.loads):
+    for parse in (syntax.literal, json.loads):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return parse(text)
     if not field.annotation:

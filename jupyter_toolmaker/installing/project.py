@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email import message_from_string
 from typing import Any
 
+from ..core import syntax
 from ..core.spec.names import parsed
 from ..sandbox.environments.pyproject import read_pyproject
 from .repository import SIDELINE, Repository, imports_in
@@ -47,7 +48,7 @@ def _setup_arguments(code: str) -> dict[str, Any]:
             for keyword in node.keywords:
                 with suppress(ValueError, TypeError):
                     value = assigned.get(ast.unparse(keyword.value), keyword.value)
-                    arguments[str(keyword.arg)] = ast.literal_eval(value)
+                    arguments[str(keyword.arg)] = syntax.literal(value)
     return arguments
 
 

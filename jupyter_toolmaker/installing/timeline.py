@@ -1,12 +1,12 @@
 """Which Python goes with which day's packages."""
 
-import ast
 import datetime
 import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from ..core import syntax
 from ..core.recipe import Recipe
 
 # The day from which the common scientific packages all had wheels for each Python.
@@ -45,7 +45,7 @@ def shifted(date: str | None, days: int) -> str:
 
 
 def narrowed(pythons: Sequence[str], wanted: Iterable[str]) -> Sequence[str]:
-    """Those that are also wanted. A wish that no candidate meets gives way to the earlier ones."""
+    """Those that are also wanted. A preference that no candidate meets gives way to the earlier ones."""
     wanted = set(wanted)
     return [python for python in pythons if python in wanted] or pythons
 
@@ -56,7 +56,7 @@ def able_to_run(code: str) -> list[str]:
     oldest = max(oldest, 8 if re.search(r"""f["'][^\n]*\{[^{}\n]*[^=!<>]=(![rs])?[:}]""", code) else 0)
     for python in PYTHONS:
         try:
-            ast.parse(code, feature_version=(3, max(minor(python), 7)))
+            syntax.parse(code, feature_version=(3, max(minor(python), 7)))
         except (SyntaxError, ValueError):
             continue
         return [later for later in PYTHONS if minor(later) >= max(minor(python), oldest)]

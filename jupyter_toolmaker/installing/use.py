@@ -1,10 +1,10 @@
 """What a tool's code reaches: which of the source's files, and which outside packages."""
 
-import ast
 import posixpath
 import re
 from dataclasses import dataclass
 
+from ..core import syntax
 from ..core.spec.names import imported_modules
 from .knowledge import GIANTS, STANDARD, known_distribution
 from .repository import SIDELINE
@@ -23,7 +23,7 @@ def use_of(survey: Survey, code: str | None) -> Use:
     repository, paths = survey.repository, survey.roots
     everything = [name for name in repository.matching(r"[^/]+\.(py|ipynb)") if not name.endswith("setup.py")]
     if code is not None:
-        imports = imported_modules(ast.parse(code).body, optional=True)  # the examples may not reach every branch
+        imports = imported_modules(syntax.parse(code).body, optional=True)  # the examples may not reach every branch
         named = set(re.findall(r"([\w.-]+\.(?:py|ipynb))\b", code))
         scripts = [name for name in everything if posixpath.basename(name) in named]
     elif survey.packaging:

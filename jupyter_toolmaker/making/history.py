@@ -62,7 +62,7 @@ def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
 
 
 def conclude(request: MakeRequest, record: Record) -> None:
-    """Let the order stand for its stored tool. The journals to resume from go last, so that a kill here costs nothing."""
+    """Let the request stand for its stored tool. The journals to resume from go last, so that a kill here costs nothing."""
     request.remember(record.lock.source)
     request.select(record)
     for journal in request.toolbox.unfinished(request.identity):

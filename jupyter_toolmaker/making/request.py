@@ -37,11 +37,11 @@ class MakeRequest:
 
     @property
     def identity(self) -> str:
-        """Of the order as it was written, which is the same on a colleague's machine."""
+        """Of the request as it was written, which is the same on a colleague's machine."""
         return digest(self._asked(), without_credentials(self.source))
 
     def key(self, source: Source | None) -> str:
-        """Of the order with its source resolved."""
+        """Of the request with its source resolved."""
         return digest(self._asked(), source and (source.revision, source.subdir))
 
     @property

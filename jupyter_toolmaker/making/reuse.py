@@ -1,4 +1,4 @@
-"""Whether a tool for an order already exists: pinned, in her toolbox, or in a shared one."""
+"""Whether a tool for a request already exists: pinned, in the user's toolbox, or in a shared one."""
 
 import copy
 import dataclasses
@@ -71,14 +71,14 @@ def _refuse_without_a_model(request: MakeRequest, pins: Pins) -> None:
 
 
 def existing(request: MakeRequest, pins: Pins | None) -> Record | None:
-    """The tool already made for this order: the project's own pin first, then the toolbox's. Needs no network."""
+    """The tool already made for this request: the project's own pin first, then the toolbox's. Needs no network."""
     if request.options.rebuild:
         return None
     if record := pins and _pinned(request, pins):
         return record
     source = request.resolve(lambda _: None, offline=True)
     record = request.toolbox.made_for(request.key(source)) if source or not request.source else None
-    # An imported or shared tool may claim any key, and must not grant what the order does not.
+    # An imported or shared tool may claim any key, and must not grant what the request does not.
     if record and record.options == request.options.defining():
         return record
     if pins:
@@ -87,12 +87,12 @@ def existing(request: MakeRequest, pins: Pins | None) -> Record | None:
 
 
 def shared_copy(request: MakeRequest) -> Record | None:
-    """A shared toolbox's tool for the same order, which becomes hers too."""
+    """A shared toolbox's tool for the same request, which is copied into the user's own."""
     for shared in Catalog(request.settings).shared:
         settings = copy.copy(request.settings)
         settings.home = str(shared.home)
         record = None
-        with suppress(ToolboxError, OSError):  # then she makes her own
+        with suppress(ToolboxError, OSError):  # then a new one is made
             record = existing(dataclasses.replace(request, settings=settings), None)
         if record:
             journal = shared.folder(record.version) / "journal.jsonl"

@@ -108,11 +108,11 @@ class OfferedTools:
         """Whether the toolbox is too large to list."""
         return len(self.finder.catalog.current()) > self._policy.max_listed
 
-    def _usable(self, labels: list[Listing], limit: int) -> list[Record]:
+    def _usable(self, listings: list[Listing], limit: int) -> list[Record]:
         records: list[Record] = []
-        for label in labels:
+        for listing in listings:
             with suppress(ToolboxError):
-                records.append(self.finder.catalog.callable(label.name))
+                records.append(self.finder.catalog.callable(listing.name))
             if len(records) == limit:
                 break
         return records
@@ -122,8 +122,8 @@ class OfferedTools:
         own = [SEARCH, _CALL, _MAKE] if self._policy.allow_make else [SEARCH, _CALL] if self.searched else []
         if self.searched:  # a toolbox that is listed is seldom searched, and so needs no model
             self.finder.prepare()
-        labels = [] if self.searched else list(self.finder.catalog.current().values())
-        return [*map(described, self._usable(labels, len(labels))), *own]
+        listings = [] if self.searched else list(self.finder.catalog.current().values())
+        return [*map(described, self._usable(listings, len(listings))), *own]
 
     def _tool(self, reference: str) -> Tool:
         catalog, (name, at, version) = self.finder.catalog, reference.strip().partition("@")

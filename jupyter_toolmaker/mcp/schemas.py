@@ -1,11 +1,11 @@
 """A tool's signature as JSON Schema."""
 
-import ast
 import json
 import re
 from contextlib import suppress
 from typing import Any
 
+from ..core import syntax
 from ..core.record import Parameter, Spec
 from ..core.spec.annotations import members
 from .json_arguments import fitted
@@ -38,7 +38,7 @@ def _any_of(choices: list[Schema]) -> Schema:
 def _plain(source: str) -> Any:
     """The value of a literal that JSON can hold. Anything else is a ValueError."""
     try:
-        return json.loads(json.dumps(ast.literal_eval(source), allow_nan=False))
+        return json.loads(json.dumps(syntax.literal(source), allow_nan=False))
     except (SyntaxError, TypeError, RecursionError) as error:
         raise ValueError(source) from error
 

@@ -1,4 +1,4 @@
-"""The one way to the model: every call is budgeted, masked and journalled, and a resumed make replays it for free."""
+"""The client for a model: every call is budgeted, masked and journalled, and a resumed make replays it for free."""
 
 import json
 from collections import deque

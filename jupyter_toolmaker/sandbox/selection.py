@@ -1,38 +1,23 @@
 """Choosing a back end that really starts."""
 
+import pkgutil
+from importlib import import_module
+
 from ..core.settings import Toolmaker
 from ..errors import DownloadError, SandboxError, SpecError
-from .environments.programs import program
+from . import backends
 from .limits import Limits
 from .protocol import Backend, Target
 
 AUTOMATIC = ("bubblewrap", "docker", "landlock")
-BACKENDS = (*AUTOMATIC, "none")
-
-
-def _backend(name: str, settings: Toolmaker) -> Backend:
-    # Each is imported only when chosen: the docker SDK and rattler are slow to load.
-    if name == "docker":
-        from .backends.docker import Docker
-
-        return Docker(settings)
-    if name == "landlock":
-        from .backends.landlock.backend import Landlock
-
-        return Landlock(settings.cache_path)
-    if name == "none":
-        from .backends.unconfined import Unconfined
-
-        return Unconfined(settings.cache_path)
-    from .backends.bubblewrap import Bubblewrap
-
-    return Bubblewrap(settings.cache_path, lambda target: program(settings, target, "bubblewrap >=0.11") / "bin/bwrap")
+BACKENDS = tuple(found.name for found in pkgutil.iter_modules(backends.__path__))
 
 
 def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
     if name not in BACKENDS:
         raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
-    backend = _backend(name, settings)
+    # It is imported only when chosen: the docker SDK is slow to load.
+    backend: Backend = import_module(f"{backends.__name__}.{name}").create(settings)
     backend.limits = Limits.of(settings)
     try:
         return backend, backend.start()

@@ -35,7 +35,7 @@ class AllowedTools:
         self._open: dict[str, Runner] = {}
 
     def _usable(self, tool: Record | Listing) -> bool:
-        """A tool that has the network or her variables must not get her data unless this solve grants them too."""
+        """A tool that has the network or granted variables must not get the user's data unless this solve grants them too."""
         return not tool.options.beyond(self._options).grant_flags()
 
     def _found(self, references: Iterable[str]) -> list[Record]:
@@ -49,7 +49,7 @@ class AllowedTools:
         return list(filter(self._usable, records))
 
     def names(self) -> list[str]:
-        return [label.name for label in finder_for(self._settings).search("") if self._usable(label)]
+        return [listing.name for listing in finder_for(self._settings).search("") if self._usable(listing)]
 
     def taken(self, name: str) -> Record | None:
         try:

@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|“([^”\n]
 @dataclass(frozen=True)
 class Data:
     cases: Cases  # its variables and mounts, in the form that previews and stand-ins take
-    files: dict[str, str]  # each file as she wrote it, and its path under /mount
+    files: dict[str, str]  # each file as the user wrote it, and its path under /mount
 
     def made_up(self, given: Mapping[str, Any], folder: Path) -> "Data":
         return Data(stand_in_cases(self.cases, given, folder), self.files)

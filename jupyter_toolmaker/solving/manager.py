@@ -65,7 +65,7 @@ class Run(Look, frozen=True):
 class Answer(Action, frozen=True):
     """Hand in the code that computes the answer. If it runs, the question is solved; if not, you see why."""
 
-    reasoning: Annotated[str, Meta(description="For her: which tools you use and why, and any assumption.")]
+    reasoning: Annotated[str, Meta(description="For the user: which tools you use and why, and any assumption.")]
     code: Annotated[str, Meta(description="It sets `answer`, and prints it in words.")]
 
 
@@ -139,17 +139,17 @@ class Manager:
     def _specified(self, stub: str) -> Spec:
         spec = read_stub(stub)
         if spec.name in self.namespace and not hasattr(self.namespace[spec.name], "record"):
-            raise SpecError(f"Her notebook already has a `{spec.name}`. Choose another name.")
+            raise SpecError(f"The notebook already has a `{spec.name}`. Choose another name.")
         if (other := self.allowed.taken(spec.name)) and other.spec.text != spec.text:
             raise SpecError(f"The toolbox already has a `{spec.name}`. Use that, or choose another name.")
         if copied := self._redactor.copied(spec):
-            raise SpecError(f"{copied[0]} is from her data, and a stub is shared. Make the example's values up.")
+            raise SpecError(f"{copied[0]} is from the user's data, and a stub is shared. Make the example's values up.")
         capture(spec, {spec.name}, self._variables, words=self._words)
         return spec
 
     @property
     def _variables(self) -> dict[str, Any]:
-        """Those that the question names, and her stand-ins for them."""
+        """Those that the question names, and the stand-ins for them."""
         names = [*self.real.cases.captured, *(pair.partition("=")[2] for pair in self.agent_run.options.stand_in)]
         return {name: self.namespace[name] for name in names if name in self.namespace}
 
@@ -205,7 +205,7 @@ class Manager:
     def _objection(self, result: Result) -> str:
         if result.error and self.seen.cases.made_up:
             kind = result.kind if result.kind == "ToolError" else builtin_name(result.kind)
-            return f"On her private data the code raises {kind}.\nTry it with `run`."
+            return f"On the user's private data the code raises {kind}.\nTry it with `run`."
         if result.error:
             return f"The code fails.\n{self._told(result)}"
         if not result.answered:

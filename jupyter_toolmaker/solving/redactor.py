@@ -1,4 +1,4 @@
-"""Keeping what the manager has seen of her data out of what it passes on: to the web agent, and into a stub."""
+"""Keeping what the manager has seen of the user's data out of what it passes on: to the web agent, and into a stub."""
 
 import re
 
@@ -14,20 +14,20 @@ def _words(text: str) -> set[str]:
 
 class Redactor:
     def __init__(self, question: str, previews: list[str]) -> None:
-        """What she wrote in the question herself may be passed on."""
-        self._hers = _words(question)
-        self._seen = _words("\n".join(previews)) - self._hers
+        """What the user wrote in the question may be passed on."""
+        self._asked = _words(question)
+        self._seen = _words("\n".join(previews)) - self._asked
         # A preview begins with a name and, for a table, its columns, which a general example may well share.
-        self._values = _words("\n".join(line for text in previews for line in text.split("\n")[2:])) - self._hers
+        self._values = _words("\n".join(line for text in previews for line in text.split("\n")[2:])) - self._asked
 
     def saw(self, text: str) -> None:
-        self._seen |= _words(text) - self._hers
+        self._seen |= _words(text) - self._asked
 
     def for_the_web(self, text: str) -> str:
         return " ".join(word for word in text.split() if not _words(word) & self._seen)
 
     def copied(self, stub: Spec) -> list[str]:
-        """Her particular numbers anywhere in the stub, and her particular words in its examples' strings."""
+        """The data's particular numbers anywhere in the stub, and its particular words in its examples' strings."""
         numbers = {w for w in _words(stub.text) & self._seen if len(re.sub(r"\D", "", w).strip("0")) > _MOST_DIGITS}
         strings = re.findall(r"""'[^'\n]*'|"[^"\n]*\"""", "\n".join(example.source for example in stub.examples))
         return sorted(numbers | {w for w in _words(" ".join(strings)) & self._values if len(w) > _MOST_LETTERS})

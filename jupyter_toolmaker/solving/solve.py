@@ -79,7 +79,7 @@ class _Solve:
         if len(tools) < len(method.tools):
             return self._anew(f"It needs {', '.join(method.tools)}, and the toolbox no longer has them all.")
         result = ScriptRunner(self.context, tools, self.data, self.on_event).run(method.code, self._outputs)
-        self.allowed.close()  # They have had her real data, and the model may be about to use them.
+        self.allowed.close()  # They have had the real data, and the model may be about to use them.
         return self._solved(method, result) if result.answered else self._anew(result.error or "It sets no `answer`.")
 
     def _solved(self, method: Method, result: Result) -> Solution:

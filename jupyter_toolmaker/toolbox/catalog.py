@@ -1,4 +1,4 @@
-"""Her own toolbox and the shared ones behind it, as one list of tools. Nothing here writes to any of them."""
+"""The user's own toolbox and the shared ones behind it, as one list of tools. Nothing here writes to any of them."""
 
 import logging
 import os
@@ -41,12 +41,12 @@ class Listing:
         return self.toolbox.read(self.version)
 
 
-def records_of(labels: Iterable[Listing]) -> list[Record]:
+def records_of(listings: Iterable[Listing]) -> list[Record]:
     """A tool that was removed or damaged meanwhile is left out."""
     records = []
-    for label in labels:
+    for listing in listings:
         with suppress(ToolboxError):
-            records.append(label.record())
+            records.append(listing.record())
     return records
 
 
@@ -67,7 +67,7 @@ class Catalog:
         self._settings, self.own = settings, Toolbox(settings.home_path)
         self.shared = [Toolbox(home) for home in dict.fromkeys(settings.shared_paths) if home != self.own.home]
         self._lock = threading.RLock()
-        self._labels: dict[tuple[Toolbox, str], Listing] = {}
+        self._listings: dict[tuple[Toolbox, str], Listing] = {}
         self._current: dict[str, Listing] = {}
         self._settled: str | None = None
         for toolbox in self.shared:
@@ -83,18 +83,18 @@ class Catalog:
         fresh = any(abs(time.time_ns() - changed) < _TICK_NS for changed in times)
         return "-".join(map(str, times)) + "-fresh" * fresh
 
-    def label(self, toolbox: Toolbox, version: str) -> Listing:
+    def listing(self, toolbox: Toolbox, version: str) -> Listing:
         """A version never changes, so each is read once."""
-        if (toolbox, version) not in self._labels:
+        if (toolbox, version) not in self._listings:
             record = toolbox.read(version)
-            self._labels[toolbox, version] = Listing(
+            self._listings[toolbox, version] = Listing(
                 record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC],
                 str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own, record.options,
             )  # fmt: skip
-        return self._labels[toolbox, version]
+        return self._listings[toolbox, version]
 
     def current(self) -> dict[str, Listing]:
-        """What each name stands for, in order of name: in her own toolbox, or else in the first shared one with it.
+        """What each name stands for, in order of name: in the user's own toolbox, or else in the first shared one with it.
 
         It is the same object for as long as nothing changes. A damaged tool must not hide the others, so it is left out.
         """
@@ -106,20 +106,20 @@ class Catalog:
                 for name in toolbox.names() if os.access(toolbox.home / "names", os.R_OK) else ():
                     with suppress(ToolboxError, OSError):
                         version = toolbox.version_named(name)
-                        if name not in found and toolbox.has(version) and self.label(toolbox, version).name == name:
-                            found[name] = self.label(toolbox, version)
+                        if name not in found and toolbox.has(version) and self.listing(toolbox, version).name == name:
+                            found[name] = self.listing(toolbox, version)
             self._settled = None if stamp.endswith("fresh") else stamp
             if found != self._current:
                 self._current = dict(sorted(found.items()))
             return self._current
 
     def versions(self, toolbox: Toolbox) -> list[Listing]:
-        labels = []
+        listings = []
         with self._lock:
             for version in toolbox.stored():
                 with suppress(ToolboxError):
-                    labels.append(self.label(toolbox, version))
-        return labels
+                    listings.append(self.listing(toolbox, version))
+        return listings
 
     def holder(self, version: str) -> Toolbox:
         return holder(version, self._settings)
@@ -128,7 +128,7 @@ class Catalog:
         """NAME or NAME@VERSION, and where it is."""
         name, _, version = reference.partition("@")
         for toolbox in (self.own, *self.shared):
-            # A damaged tool of her own is reported: another's of the same name may do something else.
+            # A damaged tool of the user's own is reported: another's of the same name may do something else.
             if not version and name.isidentifier() and os.path.isfile(toolbox.home / "names" / name):
                 return toolbox, toolbox.get(name)
             begun = toolbox.home.glob(f"versions/{version}*") if version.isalnum() else ()
@@ -140,7 +140,7 @@ class Catalog:
         return self.own, self.own.get(reference)
 
     def callable(self, reference: str) -> Record:
-        """As `get`, but what its maker granted to a shared tool is not granted by her."""
+        """As `get`, but what its maker granted to a shared tool is not granted by the user."""
         toolbox, record = self.get(reference)
         if (grants := record.options.grant_flags()) and toolbox is not self.own:
             raise ToolboxError(

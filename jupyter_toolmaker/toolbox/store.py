@@ -197,7 +197,7 @@ class Toolbox:
 
 
 def holder(version: str, settings: Toolmaker) -> Toolbox:
-    """The toolbox that has this version's journal and data: hers, or else a shared one. If none has, hers."""
+    """The toolbox that has this version's journal and data: the user's own, or else a shared one. By default, the user's own."""
     toolboxes = [Toolbox(home) for home in (settings.home_path, *settings.shared_paths)]
     return next((toolbox for toolbox in toolboxes if os.path.isdir(toolbox.folder(version))), toolboxes[0])
 

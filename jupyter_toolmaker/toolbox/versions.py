@@ -7,7 +7,7 @@ from ..core.record import Record
 
 
 def for_sharing(record: Record, details: bool = False) -> Record:
-    """Without what holds only on this machine, nor the evidence's details, which may quote results from her data."""
+    """Without what holds only on this machine, nor the evidence's details, which may quote results from the user's data."""
     checks = record.evidence if details else tuple(replace(check, detail="", items=()) for check in record.evidence)
     return replace(record, evidence=checks, lock=replace(record.lock, carried=""))
 

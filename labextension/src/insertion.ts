@@ -1,4 +1,4 @@
-/** Adding cells that the user asked for. They are hers, and she runs them. */
+/** Adding cells that the user asked for. They are the user's to run. */
 
 import { Notebook, NotebookActions } from '@jupyterlab/notebook';
 

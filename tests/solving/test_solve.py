@@ -163,8 +163,10 @@ def test_a_stub_takes_nothing_from_her_data_and_endless_code_is_stopped(model, t
     ]
     with pytest.raises(MakeError, match="no such column"):
         solve(f"{QUESTION} By the same token, why?")
-    assert "91237.5 is from her data" in model.last_heard(1) and "`token`, which is not defined" in model.last_heard(2)
-    assert "quentina is from her data" in model.last_heard(3)
+    assert "91237.5 is from the user's data" in model.last_heard(
+        1
+    ) and "`token`, which is not defined" in model.last_heard(2)
+    assert "quentina is from the user's data" in model.last_heard(3)
     assert "within 0.5 s" in model.last_heard(4) and "sk-hers" not in json.dumps(model.requests)
 
 

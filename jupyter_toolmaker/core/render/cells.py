@@ -138,7 +138,7 @@ def story(
     if record:
         cells.append(Cell("card", "card", card_markdown(record), example_call(record)))
     cells += [Cell(f"offer-{n}", "card", offer_markdown(offer), offer.cell) for n, offer in enumerate(offers)]
-    # A tool that the user wrote herself has nobody to give a hint to.
+    # A tool that the user wrote has nobody to give a hint to.
     hintable = any(step.kind == "attempt" for step in trajectory.steps) or trajectory.calls > 0
     name, version = (record.name, record.version) if record else (trajectory.name, trajectory.version)
     # A rerun that ends in the same cards leaves the earlier steps in the notebook.

@@ -1,9 +1,10 @@
-"""Code for the user to go on from: a call of a tool, and an attempt as a body of her own."""
+"""Code for the user to go on from: a call of a tool, and an attempt as a body of their own."""
 
 import ast
 import textwrap
 from contextlib import suppress
 
+from .. import syntax
 from ..record import Record
 from ..spec.names import statements
 
@@ -13,7 +14,7 @@ def example_call(record: Record) -> str:
     spec = record.spec
     for example in spec.examples:
         with suppress(SyntaxError):
-            for node in ast.walk(ast.parse(example.source)):
+            for node in ast.walk(syntax.parse(example.source)):
                 if isinstance(node, ast.Call) and ast.unparse(node.func) in record.names:
                     written = ast.get_source_segment(example.source, node) or ""
                     return record.name + written.removeprefix(ast.unparse(node.func))
@@ -30,7 +31,7 @@ def example_call(record: Record) -> str:
 
 def example_arguments(record: Record) -> dict[str, ast.expr]:
     """Those of `example_call`, by name."""
-    call = ast.parse(example_call(record), mode="eval").body
+    call = syntax.parse_expression(example_call(record))
     assert isinstance(call, ast.Call)
     ordered = (parameter.name for parameter in record.spec.parameters if parameter.kind in ("positional", "either"))
     return dict(zip(ordered, call.args, strict=False)) | {given.arg or "": given.value for given in call.keywords}

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import ArgumentError
+from .. import syntax
 
 BUILTIN = {kind.__name__: kind for kind in (str, int, float, bool, list, dict, tuple, set, bytes, complex)}
 _ACCEPTED: dict[str, Any] = {
@@ -30,7 +31,7 @@ _LIBRARY = {"dataframe": ("pandas", "DataFrame"), "series": ("pandas", "Series")
 @lru_cache(1024)
 def _parsed(annotation: str) -> ast.expr:
     try:
-        return ast.parse(annotation, mode="eval").body
+        return syntax.parse_expression(annotation)
     except SyntaxError:
         return ast.Name("Any")
 

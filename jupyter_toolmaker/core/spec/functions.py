@@ -5,6 +5,7 @@ import doctest
 import re
 
 from ...errors import SpecError
+from .. import syntax
 from ..record import Example, Kind, Parameter, Role, Spec
 
 _PATH_WORDS = {"path", "paths", "file", "files", "filename", "filepath", "fname", "dir", "directory", "folder",
@@ -59,7 +60,7 @@ def _annotation(node: ast.expr | None) -> str:
 def parse_python(text: str, what: str = "the body") -> ast.Module:
     try:
         compile(text, what, "exec", dont_inherit=True)  # finds more than parsing does: a repeated parameter, say
-        return ast.parse(text)
+        return syntax.parse(text)
     except (RecursionError, MemoryError):
         raise SpecError(f"An expression in {what} is too long or too deep for Python. Split it.") from None
     except (SyntaxError, ValueError) as error:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 
 from ...errors import SpecError
+from .. import syntax
 
 # What these mean in nearly every notebook, so that a body which uses them also works from a file.
 _CUSTOMARY = {
@@ -22,7 +23,7 @@ def parsed(code: str) -> ast.Module | None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return ast.parse(code)
+            return syntax.parse(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
 
@@ -33,7 +34,7 @@ def statements(code: str) -> list[ast.stmt]:
 
 
 def _without_annotations(code: str) -> ast.Module:
-    tree = ast.parse(code)
+    tree = syntax.parse(code)
     for node in ast.walk(tree):
         if isinstance(node, ast.arg):
             node.annotation = None
@@ -76,7 +77,7 @@ def import_line(name: str, namespace: Mapping[str, object]) -> str | None:
 
 def self_contained(code: str, namespace: Mapping[str, object]) -> str:
     """`code` with the imports that it takes for granted from the notebook."""
-    tree = ast.parse(code)
+    tree = syntax.parse(code)
     if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)):
         return code
     lines = {name: import_line(name, namespace) for name in free_names(code)}

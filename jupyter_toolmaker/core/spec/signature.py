@@ -1,11 +1,11 @@
 """A tool's signature on the host, and checking a call against it. Annotations and defaults stay text."""
 
-import ast
 import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import ArgumentError
+from .. import syntax
 from ..record import Spec
 from .annotations import BUILTIN, as_declared, members
 
@@ -31,7 +31,7 @@ def _annotation(text: str) -> object:
 
 def _default(text: str | None) -> object:
     try:
-        return inspect.Parameter.empty if text is None else ast.literal_eval(text)
+        return inspect.Parameter.empty if text is None else syntax.literal(text)
     except (ValueError, SyntaxError):
         return Written(text)
 

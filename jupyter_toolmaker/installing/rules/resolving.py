@@ -22,7 +22,7 @@ _RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
 
 
 def _may_change(case: Case, name: str) -> bool:
-    """What the user pinned, and the release that she named, are not ours to overrule."""
+    """What the user pinned, and the release that the user named, are not ours to overrule."""
     source = case.survey.source
     named = [source.name] if source and case.recipe.project == "published" else []
     return name not in map(name_of, (*case.plan.recipe.pins, *named))

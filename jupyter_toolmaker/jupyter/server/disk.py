@@ -7,7 +7,7 @@ from pathlib import Path
 from ...core.record import Record
 from ...core.settings import Toolmaker
 from ...errors import SandboxError
-from ...sandbox.backends.usage import written
+from ...sandbox.host.usage import written
 from ...toolbox.store import Toolbox
 
 
@@ -30,7 +30,7 @@ def _environment(settings: Toolmaker, record: Record) -> int | None:
         return None
     import docker
 
-    from ...sandbox.backends.docker import Docker
+    from ...sandbox.backends.docker.backend import Docker
 
     with suppress(SandboxError, docker.errors.DockerException, OSError):
         backend = Docker(settings)

@@ -43,12 +43,12 @@ class Makes:
         self._guard = threading.Lock()
 
     def _alive(self, journal: Path) -> bool:
-        """A make holds its order's lock for as long as its process lives, and only an order's last make can."""
-        order = journal.stem.partition("-")[0]
-        if self._toolbox.unfinished(order)[-1:] != [journal]:
+        """A make holds its request's lock for as long as its process lives, and only a request's last make can."""
+        identity = journal.stem.partition("-")[0]
+        if self._toolbox.unfinished(identity)[-1:] != [journal]:
             return False
         try:
-            for path in self._locks.glob(f"{order}*"):
+            for path in self._locks.glob(f"{identity}*"):
                 with FileLock(path, timeout=0):
                     continue
         except Timeout:

@@ -73,7 +73,7 @@ class _Handler(APIHandler):
         except OSError as error:
             self.set_status(500)
             body = {"message": f"{error.strerror}: {error.filename}. Check that folder's permissions and free space."}
-        with suppress(StreamClosedError):  # she pressed Stop, or closed the page
+        with suppress(StreamClosedError):  # the user pressed Stop, or closed the page
             await self.finish(json.dumps(body))
 
     async def answer(self, work: Callable[[], Any]) -> None:

@@ -60,7 +60,7 @@ def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str,
 
 
 def export(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str, Any]:
-    """She chooses no name here, so nothing is ever replaced."""
+    """The user chooses no name here, so nothing is ever replaced."""
     from ...sharing.exports.writing import FORMATS
     from ...tool import Tool
     from ...toolbox.store import writable

@@ -21,60 +21,60 @@ from ...toolbox.search.finder import Finder
 from .disk import disk_use
 
 
-def _row(label: Listing) -> dict[str, Any]:
+def _row(listing: Listing) -> dict[str, Any]:
     return {
-        "name": label.name,
-        "version": label.version,
-        "created": label.created,
-        "summary": label.summary,
-        "source": label.source,
-        "doc": printable(label.doc[:2000]),
-        "shared": str(label.toolbox.home) if label.shared else "",
+        "name": listing.name,
+        "version": listing.version,
+        "created": listing.created,
+        "summary": listing.summary,
+        "source": listing.source,
+        "doc": printable(listing.doc[:2000]),
+        "shared": str(listing.toolbox.home) if listing.shared else "",
     }
 
 
 class ToolboxView:
     def __init__(self, settings: Toolmaker) -> None:
         self._settings, self._finder = settings, Finder(settings)
-        self._shelves = self._finder.catalog
-        self.toolbox = self._shelves.own
+        self._catalog = self._finder.catalog
+        self.toolbox = self._catalog.own
 
     def stamp(self) -> str:
         """Changes whenever the listing would, and costs the same however many tools there are."""
-        return self._shelves.stamp()
+        return self._catalog.stamp()
 
     def listing(self) -> list[dict[str, Any]]:
-        return [_row(label) for label in self._shelves.current().values()]
+        return [_row(listing) for listing in self._catalog.current().values()]
 
     def search(self, query: str) -> list[str]:
         """The names, best first. Someone is typing, so little time goes on tools that are new to the search."""
-        return [label.name for label in self._finder.search(query, seconds=0.5)]
+        return [listing.name for listing in self._finder.search(query, seconds=0.5)]
 
     def remove(self, reference: str) -> list[str]:
-        label = self._shelves.current().get(reference.partition("@")[0])
-        if label and label.shared:
+        listing = self._catalog.current().get(reference.partition("@")[0])
+        if listing and listing.shared:
             raise ArgumentError(
-                f"`{label.name}` is in {label.toolbox.home}, which is shared. Ask its owner to remove it."
+                f"`{listing.name}` is in {listing.toolbox.home}, which is shared. Ask its owner to remove it."
             )
         return self.toolbox.remove(reference)
 
     def record(self, reference: str) -> Record:
         """The tool, for a call."""
-        return self._shelves.callable(reference)
+        return self._catalog.callable(reference)
 
     def detail(self, reference: str) -> dict[str, Any]:
-        toolbox, record = self._shelves.get(reference)
-        label, named = self._shelves.label(toolbox, record.version), self._shelves.current().get(record.name)
+        toolbox, record = self._catalog.get(reference)
+        listing, named = self._catalog.listing(toolbox, record.version), self._catalog.current().get(record.name)
         current, source = named.version if named else "", record.lock.source
-        versions = [_row(other) for other in self._shelves.versions(toolbox) if other.name == record.name]
+        versions = [_row(other) for other in self._catalog.versions(toolbox) if other.name == record.name]
         journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
         packages = "\n".join(f"{package.name}=={package.version}" for package in record.lock.pypi)
         origin = {"Source": source.location, "Commit" if source.kind == "git" else "SHA-256": source.revision} if source else {}  # fmt: skip
         origin |= {"Source": str(source)} if source and source.kind == "pypi" else {}
         origin |= {"Folder": source.subdir} if source and source.subdir else {}
-        origin |= {"Shared from": str(toolbox.home)} if label.shared else {}
-        return _row(label) | {
+        origin |= {"Shared from": str(toolbox.home)} if listing.shared else {}
+        return _row(listing) | {
             "doc": printable(record.spec.doc),
             "signature": headline(record),
             "current": record.version == current,
@@ -92,7 +92,7 @@ class ToolboxView:
         }
 
     def disk(self, reference: str) -> list[dict[str, Any]]:
-        toolbox, record = self._shelves.get(reference)
+        toolbox, record = self._catalog.get(reference)
         key = record.lock.key
-        users = {label.name for label in self._shelves.versions(toolbox) if label.environment == key}
+        users = {listing.name for listing in self._catalog.versions(toolbox) if listing.environment == key}
         return [vars(part) for part in disk_use(self._settings, record, len(users - {record.name}))]

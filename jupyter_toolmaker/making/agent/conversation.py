@@ -51,7 +51,7 @@ class Conversation:
         actions: Sequence[type[Action]],
         figures: Sequence[bytes] = (),
     ) -> None:
-        self._counsel, self._purpose, self._figures = client, purpose, figures
+        self._client, self._purpose, self._figures = client, purpose, figures
         self._messages: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": task}]
         self._kinds = {name_of_action(kind): kind for kind in actions}
         self._tools = [schema(kind) for kind in actions]
@@ -86,7 +86,7 @@ class Conversation:
                 return decision
             stuck = 0 if useful else stuck + 1
         raise ModelError(
-            f"{self._counsel.model.name} gave {_PATIENCE} replies in a row that were malformed or only repeated "
+            f"{self._client.model.name} gave {_PATIENCE} replies in a row that were malformed or only repeated "
             "themselves. Use a stronger model, or give a --hint.",
             passing=False,
         )
@@ -110,18 +110,18 @@ class Conversation:
 
     def _ask(self) -> Reply:
         while True:
-            room = self._counsel.window * _CHARACTERS_A_TOKEN - _size(self._tools)
+            room = self._client.window * _CHARACTERS_A_TOKEN - _size(self._tools)
             # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
             if _size(self._messages) > room:
                 self._messages = fitted(self._messages, room * 4 // 5)
             messages = self._messages
             try:
-                reply = self._counsel.ask(self._purpose, messages, self._tools, self._figures)
+                reply = self._client.ask(self._purpose, messages, self._tools, self._figures)
                 break
             except ContextError:
                 # The real window is smaller than the setting says.
-                self._counsel.window = (_size(messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
-                if self._counsel.window < _SMALLEST_WINDOW:
+                self._client.window = (_size(messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
+                if self._client.window < _SMALLEST_WINDOW:
                     raise
         self._messages.append(reply.as_message())
         return reply

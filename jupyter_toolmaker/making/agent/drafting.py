@@ -37,7 +37,7 @@ def _measured(value: object) -> bool:
 
 
 def read_stub(text: str) -> Spec:
-    """A model's stub for the user to take. With a body, it would pass the model's code off as her own."""
+    """A model's stub for the user to take. With a body, it would pass the model's code off as the user's own."""
     spec = function_spec(normalised(text))
     if spec.form != "stub" or not spec.examples:
         raise SpecError(f"`{spec.name}` must have a docstring with an example, and no body.")

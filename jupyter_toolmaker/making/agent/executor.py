@@ -107,7 +107,7 @@ class ActionExecutor:
 
 @contextmanager
 def executor_in(evaluator: Evaluator, lock: Lock) -> Iterator[ActionExecutor]:
-    """Hands in a sandbox that has the examples' inputs. It starts only if it is used."""
+    """An executor in a sandbox that has the examples' inputs. It starts only if it is used."""
     with evaluator.session(lock) as session:
         session.grant(evaluator.cases.mounts)
         yield ActionExecutor(evaluator.context, session.shell, lambda url: evaluator.predates_data(lock, url))

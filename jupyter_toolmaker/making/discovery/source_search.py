@@ -100,7 +100,7 @@ def _described(found: Repository) -> str:
 
 class _Web:
     def __init__(self, agent_run: AgentRun, brief: str) -> None:
-        self._errand, self._services, self._looks = agent_run, Services(agent_run.settings), 0
+        self._run, self._services, self._looks = agent_run, Services(agent_run.settings), 0
         self._shown = set(map(_plain, addresses_in(brief)))
 
     def perform(self, action: Action) -> str:
@@ -119,14 +119,14 @@ class _Web:
         raise AssertionError(action)
 
     def _told(self, title: str, read: Callable[[], str]) -> str:
-        self._errand.budget.seconds_left()
-        self._errand.emit(Command(title))
+        self._run.budget.seconds_left()
+        self._run.emit(Command(title))
         try:
             text, ok = _start_of(read(), _LONGEST_TEXT + 100), True
         except DownloadError as error:
             text, ok = str(error), False
-        self._errand.emit(Output(text))
-        self._errand.emit(Exit(ok))
+        self._run.emit(Output(text))
+        self._run.emit(Exit(ok))
         if not ok:  # An error repeats the model's own words, which must not count as shown.
             return text
         self._shown.update(map(_plain, addresses_in(text)))
@@ -162,7 +162,7 @@ class _Web:
             return f"You were not shown {source}. Search for it or look it up first, and copy its address."
         try:
             if parse_address(source).kind != "pypi":
-                refuse_private(source, self._errand.settings.allowed)
+                refuse_private(source, self._run.settings.allowed)
         except (SourceError, DownloadError, ValueError) as error:
             return str(error)
         # `https://trusted.org@other.org` would mislead whoever is asked to consent.

@@ -50,7 +50,7 @@ def make_from_any(
         if source and source not in named and not _consented(run, source):
             failures.append(f"- {source}: the user declined it.")
             continue
-        # A script for `%%maketool` is the very order whose lock the caller holds.
+        # A script for `%%maketool` is the very request whose lock the caller holds.
         held = not source and words is None
         try:
             with nullcontext() if held else request_lock(request.settings, attempt.identity):
@@ -68,12 +68,12 @@ def make_from_any(
 
 
 def _need(spec: Spec) -> str:
-    """What is wanted, without the examples, since those hold her values."""
+    """What is wanted, without the examples, since those hold the user's values."""
     return spec.text if spec.form == "words" else f"{spec.name}: {spec.doc.partition('>>>')[0].strip()}"
 
 
 def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event: Listener, confirm: Confirm) -> Record:
-    """`make_new` for an order with neither a source nor code."""
+    """`make_new` for a request with neither a source nor code."""
     settings, options, spec = request.settings, request.options, request.body.spec
     if not settings.model:
         raise ModelError(

@@ -12,6 +12,7 @@ from typing import Any
 
 from ...calling.file_view import looks_like_a_path, may_be_a_path
 from ...calling.mount_paths import Files, task_mounts, transformed
+from ...core import syntax
 from ...core.files import ancestors
 from ...core.record import Example, Role, Spec
 from ...core.spec.names import free_names, import_line
@@ -136,11 +137,11 @@ def _from_the_kernel(spec: Spec, examples: str, namespace: Mapping[str, Any]) ->
     cell = spec.text if spec.form in ("function", "stub") else ""
     found = set(free_names(examples)) & set(free_names(f"{cell}\n{examples}"))
     bound: set[str] = set()
-    for statement in ast.parse(examples).body:
+    for statement in syntax.parse(examples).body:
         names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
         read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
         targets = set(map(ast.unparse, statement.targets)) if isinstance(statement, ast.Assign) else set()
-        # `trial = trial.dropna()` reads her variable, and so does `input` if she has given it a value.
+        # `trial = trial.dropna()` reads the kernel's variable, and so does `input` if the user has given it a value.
         found |= (read & (targets | set(dir(builtins))) & namespace.keys()) - bound
         bound |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
     return found
@@ -168,7 +169,7 @@ def capture(
     if spec.invocation:
         return _task_cases(spec, data or Path("data"))
     text = "\n".join(example.source for example in spec.examples)
-    roles, files = _roles(ast.parse(text), spec, names), Files()
+    roles, files = _roles(syntax.parse(text), spec, names), Files()
     cases = Cases(list(spec.examples), mounts=files.mounts, folders=files.folders, spelled=files.spelled)
 
     def permitted(name: str) -> bool:
@@ -195,6 +196,6 @@ def capture(
 
     literals = _Literals(translate, cases.variables)
     for example in spec.examples:
-        before, tree = len(cases.variables), literals.visit(ast.parse(example.source))
+        before, tree = len(cases.variables), literals.visit(syntax.parse(example.source))
         cases.sources.append(ast.unparse(tree) if len(cases.variables) > before else example.source)
     return cases

@@ -72,7 +72,7 @@ def stand_in(value: Any, what: str) -> Any:
 
 
 def stand_ins_for(variables: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given` has her own stand-ins, by name."""
+    """`given` has the user's own stand-ins, by name."""
     return {name: given[name] if name in given else stand_in(value, f"`{name}`") for name, value in variables.items()}
 
 

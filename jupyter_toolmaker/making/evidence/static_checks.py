@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Iterator
 
+from ...core import syntax
+
 _ONLY_TALK = ("print", "logging.", "logger.", "log.", "warnings.warn")
 _BROAD = {"", "Exception", "BaseException"}
 
 
 def _function(code: str, name: str) -> ast.FunctionDef:
-    return [node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef) and node.name == name][-1]
+    return [node for node in syntax.parse(code).body if isinstance(node, ast.FunctionDef) and node.name == name][-1]
 
 
 def _read(node: ast.AST) -> set[str]:
@@ -69,7 +71,7 @@ def fixed_keys(code: str, name: str) -> set[str]:
 
 def long_numbers(code: str) -> set[float]:
     """Numbers written with so many digits that they were more likely copied from a result than chosen."""
-    numbers = (node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant))
+    numbers = (node.value for node in ast.walk(syntax.parse(code)) if isinstance(node, ast.Constant))
     return {
         n
         for n in numbers
@@ -81,7 +83,7 @@ def hidden_errors(code: str, name: str) -> Iterator[int]:
     """The lines on which an exception is swallowed: any exception at all, or one that becomes a ready-made answer."""
     tool = _function(code, name)
     answers = {inner.lineno for node in tool.body if isinstance(node, ast.Try) for inner in node.handlers}
-    for node in ast.walk(ast.parse(code)):
+    for node in ast.walk(syntax.parse(code)):
         if (
             isinstance(node, ast.Call)
             and ast.unparse(node.func).endswith("suppress")

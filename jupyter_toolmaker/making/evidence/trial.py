@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ...calling.copies import aliased
 from ...calling.delivery import Changes
 from ...calling.mount_paths import as_promised, changes_its_folder, fails_on_relative, promised, transformed
+from ...core import syntax
 from ...core.events import Output
 from ...core.record import Check, Example, Spec
 from ...core.spec.signature import bind, conversions
@@ -73,7 +74,7 @@ def _shown(session: Session, stage: Stage, raised: Raised, printed: str) -> Fail
 def check_imports(session: Session, code: str) -> None:
     """Load the code, and run the imports that its functions begin with."""
     statements = []
-    for function in (node for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)):
+    for function in (node for node in syntax.parse(code).body if isinstance(node, ast.FunctionDef)):
         for node in function.body[bool(ast.get_docstring(function)) :]:
             if not isinstance(node, ast.Import | ast.ImportFrom):
                 break  # What follows may depend on this line, as after sys.path.insert.

@@ -1,1 +1,1 @@
-"""The kinds of sandbox: bubblewrap, Docker, Landlock, and none."""
+"""The kinds of sandbox. Each module or package here is one, and has a `create(settings)` that gives its `Backend`."""

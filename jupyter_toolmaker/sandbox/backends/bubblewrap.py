@@ -5,19 +5,21 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ...core.files import write_atomically
+from ...core.settings import Toolmaker
 from ...errors import SandboxError
+from ..environments.programs import program
+from ..host.claims import Claim
+from ..host.hard_links import link_inputs
+from ..host.local import AREAS, LocalBackend, LocalSandbox, account_files
+from ..host.seccomp import MACHINES, without_keyrings
+from ..host.usage import used_space
 from ..platforms import host_target
 from ..protocol import Access, Layout, Mount, Sandbox, Target
-from .claims import Claim
-from .hard_links import link_inputs
-from .local import AREAS, LocalBackend, LocalSandbox, account_files
-from .seccomp import MACHINES, without_keyrings
-from .usage import used_space
 
 _LAYOUT = Layout(commands="/opt/commands", nests=True)
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -98,10 +100,13 @@ class Bubblewrap(LocalBackend):
     program: Path
     filter: Path | None = None
 
-    def __init__(self, cache: Path, fetch: Callable[[Target], Path]) -> None:
-        """`fetch` provides the program where the host has none that can make overlays (0.11 or later)."""
-        super().__init__(cache)
-        self._fetch = fetch
+    def __init__(self, settings: Toolmaker) -> None:
+        super().__init__(settings.cache_path)
+        self._settings = settings
+
+    def _fetch(self, target: Target) -> Path:
+        """For a host that has no bwrap that can make overlays."""
+        return program(self._settings, target, "bubblewrap >=0.11") / "bin/bwrap"
 
     def start(self) -> Target:
         if sys.platform != "linux":
@@ -128,3 +133,6 @@ class Bubblewrap(LocalBackend):
 
     def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
         return BubblewrapSandbox(self, environment, access, building)
+
+
+create = Bubblewrap

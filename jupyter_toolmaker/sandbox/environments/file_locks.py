@@ -1,4 +1,4 @@
-"""How processes that share a cache take turns. The locks are the kernel's, so they end with their process."""
+"""File locks between the processes that share a cache. The system drops them when their process ends."""
 
 import fcntl
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from ...core.settings import Toolmaker
 from ..context import RunContext
 
 
-def _doorway(settings: Toolmaker) -> IO[str]:
+def _cache_lock_file(settings: Toolmaker) -> IO[str]:
     (settings.cache_path / "locks").mkdir(parents=True, exist_ok=True)
     return (settings.cache_path / "locks/cache").open("a+")
 
@@ -20,7 +20,7 @@ def _doorway(settings: Toolmaker) -> IO[str]:
 @contextmanager
 def using_cache(settings: Toolmaker) -> Iterator[None]:
     """Hold this while fetching or building what no stored tool may name yet, and `gc` leaves it alone."""
-    with _doorway(settings) as file:
+    with _cache_lock_file(settings) as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield
 
@@ -28,7 +28,7 @@ def using_cache(settings: Toolmaker) -> Iterator[None]:
 @contextmanager
 def alone_in_cache(settings: Toolmaker) -> Iterator[bool]:
     """Whether nobody is using the cache. If so, whoever comes waits until the end."""
-    with _doorway(settings) as file:
+    with _cache_lock_file(settings) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             alone = True
@@ -48,5 +48,5 @@ def building(context: RunContext, lock: Lock) -> Iterator[None]:
 
 
 def request_lock(settings: Toolmaker, identity: str) -> FileLock:
-    """One process carries an order out, and the others wait. The panel takes a journal for alive while this is held."""
+    """One process carries a request out, and the others wait. The panel takes a journal for alive while this is held."""
     return FileLock(settings.cache_path / "locks" / identity[:32])

@@ -155,7 +155,7 @@ def tidy(runner: StepRunner) -> None:
 
 
 def finish(runner: BuildSandbox, lock: Lock) -> None:
-    """Complete a prepared workbench, and keep it as the lock's snapshot."""
+    """Complete a prepared build sandbox, and keep it as the lock's snapshot."""
     install_all(runner, lock)
     with reported(runner.emit, "Taking a snapshot"):
         tidy(runner)
@@ -164,7 +164,7 @@ def finish(runner: BuildSandbox, lock: Lock) -> None:
 
 @contextmanager
 def rebuilding(context: RunContext, lock: Lock, network: bool = True) -> Iterator[BuildSandbox]:
-    """A prepared workbench for a stored lock."""
+    """A prepared build sandbox for a stored lock."""
     require_platform(lock, context.target, "run `jupyter-toolmaker relock NAME`")
     with closing(BuildSandbox(context, lock, source_tree(context.settings, lock, context.emit), network)) as runner:
         runner.prepare()

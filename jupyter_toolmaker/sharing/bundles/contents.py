@@ -21,7 +21,7 @@ from ...toolbox.versions import for_sharing, version_of
 from .archive import BundleError, files_under
 from .recorded import Recorded, read_recorded, recorded_parts, without_user_data
 
-# These hold nothing that a run on her data has printed, or that a model wrote after seeing it. All else is dropped.
+# These hold nothing that a run on the user's data has printed, or that a model wrote after seeing it. All else is dropped.
 _HARMLESS = (events.Started, events.Phase, events.Exit, events.Patched, events.Finished)
 
 
@@ -39,7 +39,7 @@ class Contents:
 
 
 def _outline(event: Event, record: Record, exposed: bool) -> Event | None:
-    """`exposed`: her data may have been read by now."""
+    """`exposed`: the user's data may have been read by now."""
     match event:
         case events.ModelCall():  # whole prompts are large, and no reader of a trajectory is shown them
             return events.ModelCall(event.purpose, {}, event.tokens, event.cost, event.replayed)
@@ -97,7 +97,7 @@ def _holds(part: Path | bytes, value: bytes) -> bool:
 
 
 def _refuse_secrets(found: Contents, lock: Lock, settings: Toolmaker) -> None:
-    """Output is masked as it is stored, but she may have typed a granted value, or kept it in a file of hers."""
+    """Output is masked as it is stored, but the user may have typed a granted value, or kept it in a file."""
     for name in (name for name in found.record.options.env if len(os.environ.get(name, "")) >= 8):
         for where, part in (found.parts() | source_parts(lock, settings)).items():
             if _holds(part, os.fsencode(os.environ[name])):

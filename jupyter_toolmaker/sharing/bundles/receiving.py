@@ -114,7 +114,7 @@ def store(arrival: Arrival, record: Record, toolbox: Toolbox) -> Record:
             write_atomically(folder / "data" / name, data[name])
     if journal.is_file() and not (folder / "journal.jsonl").exists():
         write_atomically(folder / "journal.jsonl", journal.read_bytes())
-    # Only with the same grants, or a bundle could put its own source under what she granted to hers.
+    # Only with the same grants, or a bundle could put its own source under what the user granted to their own tool.
     if record.lock.carried not in ("", held.lock.carried) and record.options == held.options:
         held = replace(held, lock=record.lock)
         write_atomically(folder / "tool.json", encode_record(held))

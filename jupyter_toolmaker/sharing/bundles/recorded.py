@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ...core import syntax
 from ...core.files import leaves_its_folder
 from ...core.record import Record
 from ...making.evidence.cases import Cases
@@ -76,7 +77,7 @@ def calls_per_example(record: Record, recorded: Recorded) -> list[int] | None:
     """How many of the results belong to each example, if their text tells."""
     cases, tool = recorded.cases, record.names
     pairs = zip(cases.examples, cases.sources, strict=True)
-    counts = [0 if example.raises else _calls(ast.parse(source), tool) for example, source in pairs]
+    counts = [0 if example.raises else _calls(syntax.parse(source), tool) for example, source in pairs]
     known = [count for count in counts if count is not None]
     return known if len(known) == len(counts) and sum(known) == len(recorded.results or ()) else None
 
@@ -91,11 +92,11 @@ def plain(result: Any) -> Any:
 
 
 def without_user_data(record: Record, recorded: Recorded) -> Recorded:
-    """The examples that read nothing of hers, not even through an earlier one, with their results."""
+    """The examples that read nothing of the user's, not even through an earlier one, with their results."""
     cases, tool = recorded.cases, record.names
     if not cases.hold_user_data:
         return recorded
-    trees = [ast.parse(source) for source in cases.sources]
+    trees = [syntax.parse(source) for source in cases.sources]
     counts = calls_per_example(record, recorded)
     if record.spec.invocation or counts is None:
         return Recorded()

@@ -1,10 +1,10 @@
 """Text and values as Python source. What a model or a stranger wrote stays data in every file that we write."""
 
-import ast
 import json
 from contextlib import suppress
 from typing import Any
 
+from ...core import syntax
 from ...core.record import Record
 from ...errors import ToolboxError
 
@@ -21,7 +21,7 @@ def text_literal(text: str) -> str:
 def value_literal(value: Any) -> str | None:
     """None for a value that has no literal, such as NaN."""
     with suppress(ValueError, SyntaxError):
-        if ast.literal_eval(text := repr(value)) == value:
+        if syntax.literal(text := repr(value)) == value:
             return json.dumps(value, ensure_ascii=False) if isinstance(value, str) and value.isprintable() else text
     return None
 

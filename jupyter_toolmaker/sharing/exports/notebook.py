@@ -116,7 +116,7 @@ def _cells(found: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbform
 
 
 def _try_out(notebook: nbformat.NotebookNode, found: Contents, settings: Toolmaker) -> None:
-    """Run a copy, with what she granted to the tool. No output is kept, since it would show her paths."""
+    """Run a copy, with what the user granted to the tool. No output is kept, since it would show the user's paths."""
     trial, grant = copy.deepcopy(notebook), grant_parameter(found.record.options)
     parameters = next(cell for cell in trial.cells if cell.id == "parameters")
     parameters.source += f"\n{free_name('grant', found.record)} = {grant!r}"

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ...core import syntax
 from ...core.record import Parameter, Record
 from ...core.render.examples import example_arguments
 from ...making.evidence.comparing import TOLERANCE
@@ -29,7 +30,7 @@ def free_name(name: str, record: Record) -> str:
 
 def _literal(source: str | ast.expr) -> Any:
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return ast.literal_eval(source)
+        return syntax.literal(source)
     return ...
 
 

@@ -1,1 +1,1 @@
-"""Finding tools, in her own toolbox and the shared ones, by words and by meaning."""
+"""Finding tools, in the user's own toolbox and the shared ones, by words and by meaning."""

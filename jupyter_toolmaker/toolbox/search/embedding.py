@@ -67,7 +67,7 @@ class Model:
         from tokenizers import Tokenizer, Truncation
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # it runs beside her work, often on a shared login node
+        options.intra_op_num_threads = 1  # it runs beside the user's work, often on a shared login node
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         editable = Tokenizer.from_file(tokenizer)
         editable.padding, editable.truncation = None, Truncation(_TOKENS)

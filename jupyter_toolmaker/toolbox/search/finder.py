@@ -33,7 +33,7 @@ class Finder:
     def __init__(self, settings: Toolmaker) -> None:
         self.catalog, self._settings, self._lock = Catalog(settings), settings, threading.Lock()
         self._held: dict[str, Listing] = {}
-        self._labels: list[Listing] = []
+        self._listings: list[Listing] = []
         self._texts: list[str] = []
         self._index = Index()
         self._preparing: threading.Thread | None = None
@@ -50,15 +50,15 @@ class Finder:
         current = self.catalog.current()
         if current is self._held:
             return
-        if any(current.get(label.name) != label for label in self._labels):
-            self._held, self._labels, self._texts, self._index = {}, [], [], Index()
-        for label in (label for name, label in current.items() if name not in self._held):
-            self._labels.append(label)
-            self._texts.append(f"{label.name} {label.doc} {label.source}".lower())
-            self._index.add(f"{label.name} {label.name} {label.doc} {label.source}")
+        if any(current.get(listing.name) != listing for listing in self._listings):
+            self._held, self._listings, self._texts, self._index = {}, [], [], Index()
+        for listing in (listing for name, listing in current.items() if name not in self._held):
+            self._listings.append(listing)
+            self._texts.append(f"{listing.name} {listing.doc} {listing.source}".lower())
+            self._index.add(f"{listing.name} {listing.name} {listing.doc} {listing.source}")
         self._held = current
         if self._meaning:
-            self._meaning.hold([f"{x.name.replace('_', ' ').strip()}. {x.doc[:2000]}" for x in self._labels])
+            self._meaning.hold([f"{x.name.replace('_', ' ').strip()}. {x.doc[:2000]}" for x in self._listings])
 
     def prepare(self) -> None:
         """Begin, in the background, the work that searches will need."""
@@ -71,22 +71,22 @@ class Finder:
         while threading.main_thread().is_alive():
             with self._lock:
                 self._catch_up()
-                if not (self._labels and self._meaning and self._meaning.ready()):
+                if not (self._listings and self._meaning and self._meaning.ready()):
                     return
-                self._meaning.learn([0] * len(self._labels), _TURN)
+                self._meaning.learn([0] * len(self._listings), _TURN)
                 if not self._meaning.missing:
                     return
             time.sleep(0.02)  # a waiting search's chance at the lock
 
     def _nearness(self, query: str, urgency: list[float], seconds: float) -> list[float]:
-        if not (self._labels and self._meaning and self._meaning.ready()):
-            return [0.0] * len(self._labels)
+        if not (self._listings and self._meaning and self._meaning.ready()):
+            return [0.0] * len(self._listings)
         self._meaning.learn(urgency, seconds)
         if self._meaning.missing:
             if seconds > _TURN:
                 logging.getLogger(__name__).warning(
                     "%d of the %d tools are new to the search, and were matched by words alone. Search again soon.",
-                    len(self._meaning.missing), len(self._labels),
+                    len(self._meaning.missing), len(self._listings),
                 )  # fmt: skip
             self.prepare()
         return self._meaning.nearness(query)
@@ -99,23 +99,23 @@ class Finder:
         parts = query.lower().split()
         with self._lock:
             self._catch_up()
-            labels = self._labels[:]
+            listings = self._listings[:]
             shared = self._index.scores(" ".join(word for word in query.split() if word.lower() not in _FILLERS))
             # To the model, all signs and scripts that it does not know are alike.
-            near = self._nearness(query, shared, seconds) if words(query) else [0.0] * len(labels)
-            holding = list(range(len(labels)))
+            near = self._nearness(query, shared, seconds) if words(query) else [0.0] * len(listings)
+            holding = list(range(len(listings)))
             for part in sorted(set(parts), key=len, reverse=True):
                 holding = [number for number in holding if part in self._texts[number]]
-        scores = {n: near[n] + _WORDS * shared[n] for n in range(len(labels)) if shared[n] or near[n] >= _RELATED}
+        scores = {n: near[n] + _WORDS * shared[n] for n in range(len(listings)) if shared[n] or near[n] >= _RELATED}
         best = heapq.nlargest(_NEAREST, scores, key=lambda number: scores[number])
         found = {*holding, *(number for number in best if scores[number] >= _SHARE * scores[best[0]])}
 
         def rank(number: int) -> tuple[bool, bool, float, str]:
-            name = labels[number].name.lower()
+            name = listings[number].name.lower()
             named = all(part in name for part in parts)
             return name != "_".join(parts), not named, -scores.get(number, 0), name
 
-        return [labels[number] for number in sorted(found, key=rank)]
+        return [listings[number] for number in sorted(found, key=rank)]
 
 
 _last: tuple[object, Finder] | None = None

@@ -61,7 +61,7 @@ export class SectionActions {
     return this.insertBelow(attempt, takenOver(original, source, markOf(attempt)?.code ?? ''));
   }
 
-  /** The hint goes on her own cell's line, so that Run All finds the same tool again. */
+  /** The hint goes on the user's own cell's line, so that Run All finds the same tool again. */
   async hint(cell: ICellModel): Promise<void> {
     const { value } = await InputDialog.getText({
       title: 'Give a hint',

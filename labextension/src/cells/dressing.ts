@@ -153,7 +153,7 @@ export class Dressing {
       case 'failure':
         return hint;
       case 'card': {
-        // An answer or a suggestion. A model wrote its code, so it becomes a cell only at her wish, and she runs it.
+        // An answer or a suggestion. A model wrote its code, so it becomes a cell only if the user asks, and the user runs it.
         if (mark.key !== 'card') {
           const title = 'Put this code in a new code cell, without running it';
           const first = mark.key === 'offer-0' ? hint : [];

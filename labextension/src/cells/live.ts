@@ -91,12 +91,12 @@ export class LiveCells {
     const { content, context } = this.panel;
     this.stillness.hold(this.sections.placeOf(story), index => !!markOf(content.widgets[index].model));
     const active = content.activeCell;
-    const hers = content.widgets.slice(content.activeCellIndex).find(cell => !ownMark(cell.model));
+    const next = content.widgets.slice(content.activeCellIndex).find(cell => !ownMark(cell.model));
     const focused = content.node.contains(document.activeElement);
     const began = this.sections.apply(story);
-    // Shift+Enter on the make's cell lands in the old section. With that gone, she goes on where she meant to.
-    if (active?.isDisposed && hers) {
-      content.activeCellIndex = content.widgets.indexOf(hers);
+    // Shift+Enter on the make's cell lands in the old section. With that gone, the user goes on from the next cell.
+    if (active?.isDisposed && next) {
+      content.activeCellIndex = content.widgets.indexOf(next);
     }
     this.dressing.dress();
     this.dressing.hurry();

@@ -35,7 +35,7 @@ export function markOf(cell: ICellModel | undefined): Mark | undefined {
   return typeof mark?.anchor === 'string' && typeof mark.key === 'string' ? (mark as Mark) : undefined;
 }
 
-/** The mark of a cell that the user has not edited. Any other cell is hers, and is never changed, hidden or removed. */
+/** The mark of a cell that the user has not edited. Any other cell is the user's, and is never changed, hidden or removed. */
 export function ownMark(cell: ICellModel | undefined): Mark | undefined {
   const mark = markOf(cell);
   return cell?.type === 'markdown' && mark?.hash === hash(cell.sharedModel.getSource()) ? mark : undefined;

@@ -20,7 +20,7 @@ function useHolders(tools: ToolRow[], query: string): ToolRow[] {
   }, [tools, texts, query]);
 }
 
-/** The server's search, asked when she pauses. Until it answers, or if it cannot, the holders stand in. */
+/** The server's search, asked when the user pauses. Until it answers, or if it cannot, the holders stand in. */
 function useMatches(tools: ToolRow[], query: string): { matches: ToolRow[]; searching: boolean } {
   const { server } = usePanel();
   const holders = useHolders(tools, query);

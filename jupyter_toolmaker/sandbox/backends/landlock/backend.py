@@ -17,13 +17,13 @@ from typing import Any
 
 from ....core.files import remove_tree, staging
 from ....errors import SandboxError
+from ...host.claims import Claim
+from ...host.hard_links import link_inputs
+from ...host.local import AREAS, LocalBackend, account_files
+from ...host.mountless import MountlessBackend, MountlessSandbox
+from ...host.seccomp import MACHINES, numbers
 from ...platforms import host_target
 from ...protocol import Access, Mount, Sandbox, Target
-from ..claims import Claim
-from ..hard_links import link_inputs
-from ..local import AREAS, LocalBackend, account_files
-from ..mountless import MountlessBackend, MountlessSandbox
-from ..seccomp import MACHINES, numbers
 from . import ruleset
 from .filter import landlock_filter
 

@@ -4,7 +4,7 @@ import errno
 import os
 import socket
 
-from ..seccomp import ABSENT, ALLOW, ASK, KEYRINGS, Code, by_argument, fail, numbers, program
+from ...host.seccomp import ABSENT, ALLOW, ASK, KEYRINGS, Code, by_argument, fail, numbers, program
 from .ruleset import SCOPED_SIGNALS, SCOPED_SOCKETS
 
 # Later calls have not been looked at. The C library does without them, as on an older kernel.

@@ -14,14 +14,14 @@ from typing import Any, Protocol
 import docker
 from docker.errors import APIError, DockerException
 
-from ...errors import SandboxError
-from ..commands import run
-from ..limits import Limits, Overrun
-from ..protocol import Access, Layout, Mount
-from .claims import Claim, claim_new
-from .docker_process import DockerProcess, NamedPipes, daemon_errors, raw_socket
-from .hard_links import link_inputs
-from .watcher import Watcher
+from ....errors import SandboxError
+from ...commands import run
+from ...host.claims import Claim, claim_new
+from ...host.hard_links import link_inputs
+from ...host.watcher import Watcher
+from ...limits import Limits, Overrun
+from ...protocol import Access, Layout, Mount
+from .process import DockerProcess, NamedPipes, daemon_errors, raw_socket
 
 _PIPES = "/mount/.pipes"
 _DISKS = Watcher(1, time.monotonic)

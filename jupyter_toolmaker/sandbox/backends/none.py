@@ -5,11 +5,12 @@ import shutil
 from pathlib import Path
 
 from ...core.files import remove_tree
+from ...core.settings import Toolmaker
+from ..host.claims import Claim
+from ..host.local import AREAS, LocalBackend
+from ..host.mountless import MountlessBackend, MountlessSandbox
 from ..platforms import host_target
 from ..protocol import Access, Sandbox, Target
-from .claims import Claim
-from .local import AREAS, LocalBackend
-from .mountless import MountlessBackend, MountlessSandbox
 
 
 def _same(entry: os.DirEntry[str], kept: os.DirEntry[str]) -> bool:
@@ -69,3 +70,7 @@ class Unconfined(MountlessBackend):
 
     def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
         return UnconfinedSandbox(self, environment, access, building)
+
+
+def create(settings: Toolmaker) -> Unconfined:
+    return Unconfined(settings.cache_path)

@@ -15,8 +15,8 @@ from typing import IO, Any
 import docker
 import requests
 
-from ...errors import SandboxError
-from .local_process import widen
+from ....errors import SandboxError
+from ...host.local_process import widen
 
 
 @contextmanager

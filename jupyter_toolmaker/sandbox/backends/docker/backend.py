@@ -9,17 +9,17 @@ from typing import Any
 import docker
 from docker.errors import APIError, DockerException, NotFound
 
-from ...core.files import staging
-from ...core.lock import digest
-from ...core.settings import Toolmaker
-from ...errors import SandboxError
-from ..commands import run
-from ..limits import Limits
-from ..platforms import conda_platform
-from ..protocol import Access, Fill, Sandbox, Target
-from .claims import sweep_unclaimed
-from .docker_container import DockerSandbox
-from .docker_process import daemon_errors
+from ....core.files import staging
+from ....core.lock import digest
+from ....core.settings import Toolmaker
+from ....errors import SandboxError
+from ...commands import run
+from ...host.claims import sweep_unclaimed
+from ...limits import Limits
+from ...platforms import conda_platform
+from ...protocol import Access, Fill, Sandbox, Target
+from .container import DockerSandbox
+from .process import daemon_errors
 
 _LAYOUT = DockerSandbox.layout
 

@@ -1,0 +1,5 @@
+"""Containers, through the docker SDK."""
+
+from .backend import Docker as create
+
+__all__ = ["create"]

@@ -1,0 +1,1 @@
+"""What the back ends share for using this machine: folders, processes, and measuring what they use."""
