@@ -1,5 +1,11 @@
 """What can go wrong, in the user's terms. Each message gives the cause and then the next step."""
 
+__all__ = [
+    "ArgumentError", "BudgetError", "ContextError", "DownloadError", "InstallError", "MakeError", "ModelError",
+    "SandboxError", "SourceError", "SpecError", "ToolCrashed", "ToolError", "ToolOutOfMemory", "ToolOverLimit",
+    "ToolTimeout", "ToolWarning", "ToolboxError", "ToolmakerError",
+]  # fmt: skip
+
 
 class ToolmakerError(Exception):
     def _render_traceback_(self) -> list[str]:

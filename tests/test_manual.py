@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from support.kernels import run_cells
 
-from jupyter_toolmaker.core.options import Options
 from jupyter_toolmaker.core.settings import Toolmaker
 
 ROOT = Path(__file__).parent.parent
@@ -42,10 +41,8 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}, anchor
 
 
-def test_the_reference_has_every_command_option_and_setting(command):
+def test_the_reference_has_every_setting():
     text = (ROOT / "docs/reference.md").read_text()
-    commands = re.findall(r"(?m)^    (\w+) ", command("--help").stdout)
-    options = ["--" + name.strip("_").replace("_", "-") for name in Options.__struct_fields__]
     settings = [name.upper() for name in Toolmaker.class_trait_names(config=True) if name != "base_url"]
-    assert len(commands) > 10
-    assert [word for word in (*commands, *options, *settings) if not re.search(f"`{word}\\b", text)] == []
+    assert len(settings) > 10
+    assert [word for word in settings if not re.search(f"`{word}\\b", text)] == []

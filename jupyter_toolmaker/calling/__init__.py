@@ -1,1 +1,1 @@
-"""Calling a function in its sandbox as if it were here."""
+"""Internal. Calling a function in its sandbox as if it were here."""

@@ -1,4 +1,4 @@
-"""The `jupyter-toolmaker` command. Progress goes to stderr and results to stdout."""
+"""Internal. The `jupyter-toolmaker` command. Progress goes to stderr and results to stdout."""
 
 import io
 import signal

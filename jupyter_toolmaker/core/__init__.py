@@ -1,1 +1,1 @@
-"""Plain data and small helpers that every other package may use: specs, records, events and settings."""
+"""Internal. Plain data and small helpers that every other package may use: specs, records, events and settings."""

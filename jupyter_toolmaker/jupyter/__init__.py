@@ -1,1 +1,1 @@
-"""The magics, and the server extension behind the side panel."""
+"""Internal. The magics, and the server extension behind the side panel."""

@@ -1,1 +1,1 @@
-"""The toolbox, served to any agent over the Model Context Protocol."""
+"""Internal. The toolbox, served to any agent over the Model Context Protocol."""

@@ -1,1 +1,1 @@
-"""Language models, behind one small protocol."""
+"""Internal. Language models, behind one small protocol."""

@@ -77,7 +77,9 @@ def test_a_folder_granted_whole_serves_files_of_another_disk(run):
     folder = Path("/dev/shm", uuid.uuid4().hex)
     try:
         paths, kept = files(3, folder / "sub"), again(run).with_options(keep_state=True)
-        assert [kept(READ_AND_COUNT, path)[1] for path in paths[:2]] == [1, 1], "with no link, it must restart"
+        assert kept(READ_AND_COUNT, paths[0])[1] == 1
+        with pytest.warns(ToolWarning, match="without the state .* granted only to a new sandbox"):
+            assert kept(READ_AND_COUNT, paths[1])[1] == 1, "with no link, it must restart"
         whole = again(run).with_options(keep_state=True, folders=folder)
         assert [whole(READ_AND_COUNT, path) for path in paths] == [("0", 1), ("1", 2), ("2", 3)]
     finally:
@@ -117,7 +119,27 @@ def test_an_idle_worker_ends_and_the_next_call_starts_another(run, monkeypatch):
     kept = again(run).with_options(keep_state=True)
     assert kept(f"os.system('sleep 600.5252 &') or ({COUNT})") == 1
     assert ends(r"^sleep 600\.5252")
-    assert kept(COUNT) == 1
+    with pytest.warns(ToolWarning, match="without the state .* idle"):
+        assert kept(COUNT) == 1
+
+
+def test_kept_state_has_one_process_and_a_call_that_misses_it_is_told(run):
+    kept = again(run).with_options(keep_state=True)
+
+    def counted():
+        outcome = kept.run([COUNT], {})
+        return outcome.result, " ".join(outcome.notes).rpartition("since ")[2]
+
+    assert counted() == (1, "")
+    beside = []
+    kept.run(["os.write(2, b'.')"], {}, on_output=lambda _: beside.append(counted()))
+    assert beside == [(1, "another call was using the process that has it.")]
+    assert [counted(), counted()] == [(2, ""), (3, "")]
+    with pytest.raises(ToolCrashed):
+        kept("os._exit(1)")
+    assert [counted(), counted()] == [(1, "its process died."), (2, "")]
+    kept.close()
+    assert counted() == (1, "")
 
 
 def test_workers_end_with_a_killed_kernel(run):

@@ -112,7 +112,7 @@ def test_an_interrupted_make_keeps_its_trajectory_and_leaves_nothing_running(tmp
 
 def test_with_no_usable_sandbox_it_says_why_and_never_falls_back_to_none(command, tmp_path, monkeypatch):
     refusing = "#!/bin/sh\n[ $1 = --help ] && echo --tmp-overlay && exit\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
-    old_kernel = "from jupyter_toolmaker.sandbox.landlock import rules\nrules.version = lambda: 0"
+    old_kernel = "from jupyter_toolmaker.sandbox.backends.landlock import ruleset\nruleset.version = lambda: 0"
     write(".", {"bin/bwrap": refusing, "bin/sitecustomize.py": old_kernel, "tool.py": RIGHT})
     monkeypatch.setenv("PYTHONPATH", os.path.abspath("bin"), prepend=os.pathsep)
     os.chmod("bin/bwrap", 0o755)
