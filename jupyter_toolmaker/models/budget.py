@@ -15,7 +15,7 @@ class Budget:
         self._max_cost = settings.max_cost if max_cost is None else max_cost
         self._calls = self._tokens = 0
         self._cost: float | None = None
-        self._priced = True
+        self._seen_unpriced = False
 
     def _exhausted(self, what: str, setting: str) -> BudgetError:
         return BudgetError(f"The run has used up its {what}. Run it again to go on from here, or raise {setting}.")
@@ -46,13 +46,15 @@ class Budget:
             self._within.spend(reply)
         self._calls += 1
         self._tokens += reply.tokens
-        self._cost = self._cost if reply.cost is None else (self._cost or 0) + reply.cost
+        if reply.cost is not None:
+            self._cost = (self._cost or 0) + reply.cost
 
     def first_unpriced(self, reply: Reply) -> bool:
         """True once in a run: for the first reply whose price is unknown."""
         if self._within:
             return self._within.first_unpriced(reply)
-        first, self._priced = self._priced and reply.cost is None, self._priced and reply.cost is not None
+        first = reply.cost is None and not self._seen_unpriced
+        self._seen_unpriced |= first
         return first
 
     def usage(self, model: str) -> Usage:

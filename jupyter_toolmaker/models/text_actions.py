@@ -24,10 +24,8 @@ def as_text(messages: Sequence[Message], tools: Sequence[Message]) -> list[Messa
     for message in messages:
         calls = (call["function"] for call in message.get("tool_calls", ()))
         written = [f'{{"name": {json.dumps(call["name"])}, "arguments": {call["arguments"]}}}' for call in calls]
-        role, content = (
-            "user" if message["role"] == "tool" else message["role"],
-            "\n".join(written) or message["content"],
-        )
+        role = "user" if message["role"] == "tool" else message["role"]
+        content = "\n".join(written) or message["content"]
         if role == "system" and tools:
             content += _HOW + "\n".join(json.dumps(tool["function"]) for tool in tools)
         if plain and plain[-1]["role"] == role:

@@ -61,9 +61,8 @@ class Session:
     def sandbox(self) -> Sandbox:
         if not self._sandbox:
             self._sandbox = open_environment(self.context, self.lock, list(self._grants), self.network)
-            self._variables = (connect(self.context, self._sandbox) if self.network else {}) | dict(
-                self.context.secrets
-            )
+            network = connect(self.context, self._sandbox) if self.network else {}
+            self._variables = network | dict(self.context.secrets)
         return self._sandbox
 
     @property
@@ -122,14 +121,13 @@ class Session:
             self._admitted, self._linked = wanted, list(links)
         return links is not None
 
-    def _start(self) -> Process:
+    def _start(self) -> None:
         script = f"{activation(self.lock, self.layout, self.network)}exec {self._guest.command}"
         variables = base_variables(self.layout) | {"TOOLMAKER_ZONE": zone_rules().hex()} | self._variables
         variables |= {"TOOLMAKER_MOUNTS": "1"} if self.layout.nests else {}
         shares = {} if variables.keys() & self._threads else self._threads
         self._process = self.sandbox.spawn(["bash", "-c", script], variables | shares)
         self._process.stdin.write(self._guest.preamble)
-        return self._process
 
     def call(
         self, request: Request[R], on_output: OnOutput | None = None, seconds: float = math.inf,
@@ -160,8 +158,9 @@ class Session:
     def _converse(self, pieces: list[Any], log: Log, seconds: float, callbacks: Callbacks) -> Message:
         """Send a message, and answer callbacks until its result or error comes."""
         try:
-            with suppress(BrokenPipeError):  # It has died, and what it printed says why.
-                self._process or self._start()
+            if not self._process:
+                with suppress(BrokenPipeError):  # It has died, and what it printed says why.
+                    self._start()
             deadline = time.monotonic() + seconds
             while (message := self._exchange(pieces, log, deadline))[0]["type"] == "callback":
                 pieces = called_back(message, callbacks)
@@ -241,7 +240,8 @@ class Session:
 
     def close(self, why: str = "") -> None:
         """End the sandbox. `why` is for the user, if state is lost that they did not ask to lose."""
-        self.lost, self._has_state = why if self._has_state else self.lost, False
+        if self._has_state:
+            self.lost, self._has_state = why, False
         try:
             with suppress(SandboxError):
                 self._stop()

@@ -47,9 +47,8 @@ def _remote(host: str, path: str) -> Address:
         path = re.split(r"[?#]", path)[0].rstrip("/")
         if page := _PAGE.fullmatch(path):
             rest = unquote(page["rest"])
-            return Address(
-                "git", host + page["repo"], rest.rpartition("/")[0] if page["view"] == "blob" else rest, True
-            )
+            ref = rest.rpartition("/")[0] if page["view"] == "blob" else rest
+            return Address("git", host + page["repo"], ref, ref_has_path=True)
     path, _, ref = path.partition("@")
     return Address("git", host + path.rstrip("/"), ref)
 

@@ -19,7 +19,7 @@ from jupyter_toolmaker.sandbox.guest.json_values import jsonable
 
 
 def sent(value, loose=False):
-    stream = io.BytesIO(b"".join(codec.pack({"value": value}, loose)))
+    stream = io.BytesIO(b"".join(codec.pack({"value": value}, codec.Encoder(loose))))
     return codec.unpack(*codec.receive(stream))["value"]
 
 

@@ -10,16 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.files import write_atomically
-from ...core.settings import Toolmaker
 from ...errors import SandboxError
 from ..environments.programs import program
-from ..host.claims import Claim
 from ..host.hard_links import link_inputs
 from ..host.local import AREAS, LocalBackend, LocalSandbox, account_files
 from ..host.seccomp import MACHINES, without_keyrings
 from ..host.usage import used_space
 from ..platforms import host_target
-from ..protocol import Access, Layout, Mount, Sandbox, Target
+from ..protocol import Layout, Mount, Target
 
 _LAYOUT = Layout(commands="/opt/commands", nests=True)
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -67,14 +65,12 @@ class BubblewrapSandbox(LocalSandbox):
             arguments += ["--ro-bind", str(self._backend.root / f"{name}.{os.getuid()}.{_user()}"), f"/etc/{name}"]
         for mount in access.mounts:
             # An earlier call's input may be gone by the time that a later call's files are copied out.
-            arguments += [
-                "--ro-bind-try" if mount.area == "input" else "--ro-bind",
-                str(mount.host),
-                mount.inside(layout),
-            ]
+            bind = "--ro-bind-try" if mount.area == "input" else "--ro-bind"
+            arguments += [bind, str(mount.host), mount.inside(layout)]
         if access.network:
             arguments += ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
-        arguments += ["--ro-bind-try", *["/sys" if access.gpu else "/sys/devices/system/cpu"] * 2]
+        hardware = "/sys" if access.gpu else "/sys/devices/system/cpu"
+        arguments += ["--ro-bind-try", hardware, hardware]
         for device in Path("/dev").glob("nvidia*") if access.gpu else ():
             arguments += ["--dev-bind", str(device), str(device)]
         # Forks can outrun the watch. This count is the namespace's own, includes threads, and does not bind root.
@@ -97,16 +93,9 @@ class BubblewrapSandbox(LocalSandbox):
 
 class Bubblewrap(LocalBackend):
     name = "bubblewrap"
+    sandbox_class = BubblewrapSandbox
     program: Path
     filter: Path | None = None
-
-    def __init__(self, settings: Toolmaker) -> None:
-        super().__init__(settings.cache_path)
-        self._settings = settings
-
-    def _fetch(self, target: Target) -> Path:
-        """For a host that has no bwrap that can make overlays."""
-        return program(self._settings, target, "bubblewrap >=0.11") / "bin/bwrap"
 
     def start(self) -> Target:
         if sys.platform != "linux":
@@ -114,8 +103,10 @@ class Bubblewrap(LocalBackend):
         target = host_target()
         self._prepare()
         found = shutil.which("bwrap")
-        capable = found and b"--tmp-overlay" in subprocess.run([found, "--help"], capture_output=True).stdout
-        self.program = Path(found) if found and capable else self._fetch(target)
+        if found and b"--tmp-overlay" in subprocess.run([found, "--help"], capture_output=True).stdout:
+            self.program = Path(found)
+        else:  # the host has no bwrap that can make overlays
+            self.program = program(self._settings, target, "bubblewrap >=0.11") / "bin/bwrap"
         overlay = ["--overlay-src", str(self.root / "commands"), "--tmp-overlay", _LAYOUT.commands]
         tried = subprocess.run([self.program, *_isolation(), *overlay, "/bin/true"], capture_output=True, text=True)
         if tried.returncode:
@@ -130,9 +121,6 @@ class Bubblewrap(LocalBackend):
             if not self.filter.exists() or self.filter.read_bytes() != without_keyrings():
                 write_atomically(self.filter, without_keyrings())
         return target
-
-    def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
-        return BubblewrapSandbox(self, environment, access, building)
 
 
 create = Bubblewrap

@@ -5,12 +5,11 @@ import shutil
 from pathlib import Path
 
 from ...core.files import remove_tree
-from ...core.settings import Toolmaker
 from ..host.claims import Claim
 from ..host.local import AREAS, LocalBackend
 from ..host.mountless import MountlessBackend, MountlessSandbox
 from ..platforms import host_target
-from ..protocol import Access, Sandbox, Target
+from ..protocol import Access, Target
 
 
 def _same(entry: os.DirEntry[str], kept: os.DirEntry[str]) -> bool:
@@ -63,14 +62,11 @@ class UnconfinedSandbox(MountlessSandbox):
 
 class Unconfined(MountlessBackend):
     name = "none"
+    sandbox_class = UnconfinedSandbox
 
     def start(self) -> Target:
         self._prepare()
         return host_target()
 
-    def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
-        return UnconfinedSandbox(self, environment, access, building)
 
-
-def create(settings: Toolmaker) -> Unconfined:
-    return Unconfined(settings.cache_path)
+create = Unconfined

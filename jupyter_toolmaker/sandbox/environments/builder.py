@@ -149,7 +149,8 @@ class EnvironmentBuilder:
             self._fresh = False
             finish(sandbox, lock)
             self._patches[lock.key] = sandbox.patch
-            self._new.update([] if known else [lock.key])
+            if not known:
+                self._new.add(lock.key)
 
     def shell(self, failed: Failed, script: str, log: Log, seconds: float) -> Result:
         """Run a command as near to the failure as can be had, with the network. Nothing that it does is kept."""

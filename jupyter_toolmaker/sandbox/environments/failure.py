@@ -25,10 +25,12 @@ class Failure(Exception):
     @property
     def line(self) -> str:
         """The one line of the log that says what is wrong."""
-        for pattern in () if self.headline else _TELLING:
+        if self.headline:
+            return self.headline.strip()[:500]
+        for pattern in _TELLING:
             if found := [match[0] for match in re.finditer(pattern, self.log, re.MULTILINE)]:
                 return found[0 if pattern is _TELLING[0] else -1].strip()[:500]
-        return (self.headline or (self.log.strip().splitlines() or ["no output"])[-1]).strip()[:500]
+        return (self.log.strip().splitlines() or ["no output"])[-1].strip()[:500]
 
     def __str__(self) -> str:
         return self.line

@@ -41,7 +41,6 @@ def project_folder(lock: Lock, tree: Path | None) -> Path:
 
 
 def put_backend(runner: StepRunner, requires: Iterable[str] = ()) -> None:
-    system = read_pyproject(project_folder(runner.lock, runner.tree)).get("build-system", {}) | {
-        "requires": [*requires]
-    }
+    declared = read_pyproject(project_folder(runner.lock, runner.tree)).get("build-system", {})
+    system = declared | {"requires": [*requires]}
     runner.put({"backend.py": GUEST / "build_backend.py", "system.json": json.dumps(system, default=str).encode()})

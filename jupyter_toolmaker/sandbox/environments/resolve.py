@@ -99,9 +99,8 @@ def resolve_packages(recipe: Recipe, runner: BuildSandbox) -> tuple[Package, ...
     wanted = _wanted((*_ALWAYS, *needs, *recipe.requirements), recipe)
     wanted += filter(None, map(parse_requirement, recipe.pins))
     excluded = {*recipe.dropped, name_of(itself)} - {""}
-    excluded |= (
-        _from_conda(runner, wanted) | ({*map(name_of, recipe.conda)} & {*recipe.loosened}) if recipe.conda else set()
-    )
+    if recipe.conda:
+        excluded |= _from_conda(runner, wanted) | ({*map(name_of, recipe.conda)} & {*recipe.loosened})
     lists: dict[str, Sequence[object]] = {
         "constraints": [r for r in _wanted(recipe.constraints, recipe) if not (r.extras or r.url)],
         "overrides": [*pins, *(name for name in recipe.loosened if name not in map(name_of, pins))],

@@ -8,17 +8,17 @@ from typing import IO, Any, Dict, List, Optional, Tuple
 
 from .decoder import Decoder
 from .encoder import Encoder
-from .values import Attributes, CodecError, Place, named_tuple
+from .values import CodecError
 
-__all__ = ["Attributes", "CodecError", "Decoder", "Encoder", "Place", "named_tuple"]
+__all__ = ["CodecError", "Decoder", "Encoder"]
 
 MAX_MESSAGE = 16 * 2**30
 MAX_JSON = 2**30
 
 
-def pack(fields: Dict[str, Any], loose: bool = False, encoder: Optional[Encoder] = None) -> List[Any]:
+def pack(fields: Dict[str, Any], encoder: Optional[Encoder] = None) -> List[Any]:
     """A message, as pieces to write one after the other. Arrays are not copied."""
-    encoder = encoder or Encoder(loose)
+    encoder = encoder or Encoder()
     tree = {name: encoder.encode(value, name) for name, value in fields.items()}
     header = json.dumps([tree, [len(buffer) for buffer in encoder.buffers]]).encode()
     return [struct.pack("<Q", len(header)), header, *encoder.buffers]

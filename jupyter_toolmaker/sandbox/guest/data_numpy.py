@@ -121,15 +121,8 @@ def sparse(encoder: Encoder, value: Any, where: str) -> Any:
     array = any(kind.__name__.endswith("_array") for kind in type(value).__mro__[:2] if "scipy" in kind.__module__)
     array = array and not type(value).__name__.endswith("_matrix")
     nodes = [encoder.content(part, where) for part in parts]
-    return {
-        "sparse": [
-            layout,
-            array,
-            [int(n) for n in value.shape],
-            nodes,
-            {"lil": "csr", "dok": "coo"}.get(layout, layout),
-        ]
-    }
+    sent = {"lil": "csr", "dok": "coo"}.get(layout, layout)
+    return {"sparse": [layout, array, [int(n) for n in value.shape], nodes, sent]}
 
 
 def as_array(decoder: Decoder, dtype: Any, shape: List[int], transposed: bool, number: int) -> Any:
@@ -197,8 +190,7 @@ def as_sparse(decoder: Decoder, layout: str, array: bool, shape: List[int], part
         raise CodecError("A sparse matrix of an unknown format was sent.")
     kind = getattr(scipy.sparse, sent + ("_array" if array else "_matrix"))
     packed = kind((parts[0], tuple(parts[1:])) if sent == "coo" else tuple(parts), shape=tuple(shape))
-    if hasattr(
-        packed, "check_format"
-    ):  # scipy's C code trusts the indices, which the other formats check as they start
+    # scipy's C code trusts the indices. The formats without this method check them as they are made.
+    if hasattr(packed, "check_format"):
         packed.check_format()
     return packed.asformat(layout)

@@ -63,14 +63,8 @@ def index(encoder: Encoder, value: Any, where: str) -> Any:
         codes = value.codes if hasattr(value, "codes") else value.labels
         levels = [index(encoder, level, where) for level in value.levels]
         positions = [encoder.content(np.asarray(code), where) for code in codes]
-        return {
-            "multi_index": [
-                levels,
-                positions,
-                encoder.encode(value.sortorder, where),
-                encoder.items(value.names, where),
-            ]
-        }
+        order = encoder.encode(value.sortorder, where)
+        return {"multi_index": [levels, positions, order, encoder.items(value.names, where)]}
     name = encoder.encode(value.name, where)
     if isinstance(value, pd.RangeIndex):
         prefix = "" if _VERSION >= (0, 25) else "_"
@@ -91,14 +85,8 @@ def column(encoder: Encoder, series: Any, where: str) -> Any:
         codes, categories = encoder.content(series.cat.codes.values, where), series.cat.categories
         return {"categories": [codes, index(encoder, categories, where), bool(series.cat.ordered)]}
     if getattr(series.dtype, "tz", None):
-        instants = series.dt.tz_convert("UTC").dt.tz_localize(None).values
-        return {
-            "zoned": [
-                encoder.content(instants, where),
-                data_datetime.zone_of(encoder, series.dtype.tz, where),
-                _shift(series),
-            ]
-        }
+        instants = encoder.content(series.dt.tz_convert("UTC").dt.tz_localize(None).values, where)
+        return {"zoned": [instants, data_datetime.zone_of(encoder, series.dtype.tz, where), _shift(series)]}
     if kind.startswith(("period[", "interval")):
         return {"labels": [index(encoder, pd.Index(series.values if "interval" in kind else series.array), where)]}
     if kind.startswith("Sparse"):

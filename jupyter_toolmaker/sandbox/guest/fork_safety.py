@@ -25,7 +25,8 @@ def _file(module: Any) -> str:
 
 
 def is_library(name: str) -> bool:
-    top, path = name.partition(".")[0], _file(sys.modules.get(name.partition(".")[0]))
+    top = name.partition(".")[0]
+    path = _file(sys.modules.get(top))
     standard = path.startswith(_STANDARD) and "site-packages" not in path and top not in ("this", "antigravity")
     theirs = path.startswith(os.environ["TOOLMAKER_REPO"] + "/")
     # matplotlib reads its settings from whichever folder the code has entered by then.
@@ -63,10 +64,8 @@ def _held(value: Any, own: Dict[str, Any]) -> Iterator[Any]:
             with contextlib.suppress(ValueError):
                 cells.append(cell.cell_contents)
         return iter([value.__defaults__, value.__kwdefaults__, *cells])
-    if (value if issubclass(kind, type) else kind).__module__ in own or kind.__name__ in (
-        "Namespace",
-        "SimpleNamespace",
-    ):
+    module = (value if issubclass(kind, type) else kind).__module__
+    if module in own or kind.__name__ in ("Namespace", "SimpleNamespace"):
         return (item for name, item in list(vars(value).items()) if not name.startswith("__") or name == "__init__")
     return iter(())
 

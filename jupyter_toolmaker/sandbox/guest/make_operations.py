@@ -99,10 +99,8 @@ def describe(request: Fields) -> Fields:
             return {"missing": part, "known": [name for name in dir(value) if not name.startswith("_")]}
         value = getattr(value, part)
     if not callable(value):
-        return {
-            "missing": "",
-            "known": [n for n in dir(value) if not n.startswith("_") and callable(getattr(value, n))],
-        }
+        functions = [name for name in dir(value) if not name.startswith("_") and callable(getattr(value, name))]
+        return {"missing": "", "known": functions}
     try:
         parameters = [_parameter(parameter) for parameter in inspect.signature(value).parameters.values()]
     except (TypeError, ValueError):  # compiled functions often have no signature

@@ -22,11 +22,8 @@ def remember(source: str, filename: str) -> str:
 def parsed(code: str) -> ast.Module:
     """Annotations are for the notebook: here they may name what is missing, or be too new."""
     tree = ast.parse(code, remember(code, "<tool>"))
-    tree.body = [
-        n
-        for n in tree.body
-        if not (isinstance(n, ast.ImportFrom) and n.module == "__future__" and sys.version_info < (3, 7))
-    ]
+    if sys.version_info < (3, 7):
+        tree.body = [n for n in tree.body if not (isinstance(n, ast.ImportFrom) and n.module == "__future__")]
     for node in ast.walk(tree):
         if isinstance(node, ast.arg):
             node.annotation = None
@@ -89,11 +86,11 @@ def described(error: BaseException) -> Fields:
 def figures() -> List[bytes]:
     """The figures that the call left open, as a notebook would show them."""
     pyplot, images = sys.modules.get("matplotlib.pyplot"), []
-    for number in pyplot.get_fignums()[:20] if pyplot else ():
-        assert pyplot
+    if not pyplot:
+        return []
+    for number in pyplot.get_fignums()[:20]:
         with contextlib.suppress(Exception), io.BytesIO() as image:
             pyplot.figure(number).savefig(image, format="png", bbox_inches="tight")
             images.append(image.getvalue())
-    if pyplot:
-        pyplot.close("all")
+    pyplot.close("all")
     return images

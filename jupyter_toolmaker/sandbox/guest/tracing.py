@@ -88,12 +88,9 @@ class Tracer:
         moved = [os.path.join(str(folder or "."), after) for before, after in zip(words, words[1:]) if before == "cd"]
         for word in words[:200]:
             for path in [shutil.which(word)] + [os.path.join(base, word) for base in [str(folder or "."), *moved]]:
-                runnable = (
-                    path
-                    and os.path.isfile(path)
-                    and (os.access(path, os.X_OK) or re.search(r"\.(?i:r|sh|pl|jar)$", path))
-                )
-                if path and runnable:
+                if not (path and os.path.isfile(path)):
+                    continue
+                if os.access(path, os.X_OK) or re.search(r"\.(?i:r|sh|pl|jar)$", path):
                     self.note("program", self.name_of(path))
         if "DESCRIPTION" in programs and re.search(r"\bR(script)?\b", text):
             with open(os.path.join(self.root, "DESCRIPTION"), errors="replace") as file:

@@ -8,7 +8,7 @@ import select
 import signal
 import sys
 import time
-from typing import IO, Any, Dict, List
+from typing import IO, Any, Callable, Dict, List
 
 from . import codec, descendants, mounts, random_state, shutdown, tool_code, workspace
 from .channel import VERSION, Channel, reply
@@ -37,11 +37,11 @@ def run_operation(request: Fields, files: workspace.Workspace, channel: Channel)
     if request["operation"] == "script":
         from . import script
 
-        operation = functools.partial(script.run, channel=channel)
+        operation: Callable[[Fields], Fields] = functools.partial(script.run, channel=channel)
     else:
         from . import make_operations
 
-        operation = functools.partial(make_operations.OPERATIONS[request["operation"]])
+        operation = make_operations.OPERATIONS[request["operation"]]
     process = os.getpid()
     files.watch()
     try:

@@ -63,7 +63,7 @@ class Workspace:
         self._unseen = self._inputs if mounts.possible else {}
         mounts.undo()
         if not request.get("keep_state"):
-            inner = ["scratch"] * mounts.possible
+            inner = ["scratch"] if mounts.possible else []
             folders.clear(_AREAS["scratch"], lambda name, _: name in (".toolmaker", *inner), inner)
         if not os.path.isdir(os.environ["TMPDIR"]):
             os.mkdir(os.environ["TMPDIR"])
@@ -101,8 +101,9 @@ class Workspace:
 
     def _lay_out(self, wanted_folders: List[str]) -> None:
         view, output = self._view, self._output
-        links = {name: self._prefix * target.startswith("/") + target for name, target in view.get("links", {}).items()}
-        links.update({} if mounts.possible else {name: source for name, (source, _) in self._inputs.items()})
+        links = {name: self._prefix + to if to.startswith("/") else to for name, to in view.get("links", {}).items()}
+        if not mounts.possible:
+            links.update({name: source for name, (source, _) in self._inputs.items()})
         points = {name: is_folder for name, (_, is_folder) in self._unseen.items()}
         wanted, copies, present = set(wanted_folders), set(view.get("kept", ())), set()
 
@@ -113,7 +114,8 @@ class Workspace:
                 fits = name in wanted
             else:
                 fits = name in copies or (points.get(name) is False and not status.st_size)
-            present.update([name] * fits)
+            if fits:
+                present.add(name)
             return fits
 
         folders.clear(output, stays, wanted)
@@ -138,12 +140,13 @@ class Workspace:
         moved = {}
         for text, (path, real, is_input) in self._view.get("spelled", {}).items():
             source, is_folder = self._inputs.get(HOST + real, ("", False))
+            slash = "/" if text.endswith("/") else ""
             if is_folder and not mounts.possible:  # `find` and `tar` do not enter a link
-                moved[text] = os.path.realpath(source) + "/" * text.endswith("/")
+                moved[text] = os.path.realpath(source) + slash
             elif text.startswith("/"):
                 moved[text] = self._prefix + text
             elif (absolute and real) or (absolute == "all" and is_input) or text.startswith("~"):
-                moved[text] = self._prefix + path + "/" * text.endswith("/")
+                moved[text] = self._prefix + path + slash
         return {text: place for text, place in moved.items() if place != text}
 
     @property
@@ -182,7 +185,8 @@ class Workspace:
         for name in self._view.get("partial", ()) if os_hooks.listed else ():
             with contextlib.suppress(OSError):
                 status = os.stat(self._output + "/" + name)
-                found += [name] * ((status.st_dev, status.st_ino) in os_hooks.listed)
+                if (status.st_dev, status.st_ino) in os_hooks.listed:
+                    found.append(name)
         return found
 
     def entries(self) -> folders.Entries:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.files import remove_tree
+from ...core.settings import Toolmaker
 from ..limits import Limits, Overrun
 from ..protocol import Access, Fill, Layout, Mount, Sandbox
 from .claims import Claim, claim_new, sweep_unclaimed
@@ -101,14 +102,12 @@ class LocalBackend:
     """An environment never moves, since its path may be written into its files. A key is a link to it."""
 
     name: str
+    sandbox_class: type[LocalSandbox]
     has_root = False
     limits = Limits()
 
-    def __init__(self, cache: Path) -> None:
-        self.root = cache / "environments" / self.name
-
-    def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
-        raise NotImplementedError
+    def __init__(self, settings: Toolmaker) -> None:
+        self._settings, self.root = settings, settings.cache_path / "environments" / self.name
 
     def _prepare(self) -> None:
         for name in ("keys", "commands"):
@@ -120,7 +119,7 @@ class LocalBackend:
 
     def build(self, base: str, fill: Fill, access: Access) -> Sandbox:
         environment = claim_new(self.root / "built")
-        sandbox = self._sandbox(environment, access, building=True)
+        sandbox = self.sandbox_class(self, environment, access, building=True)
         try:
             for area in AREAS:
                 (environment.folder / area).mkdir()
@@ -131,7 +130,7 @@ class LocalBackend:
         return sandbox
 
     def open(self, key: str, access: Access) -> Sandbox:
-        return self._sandbox(Claim((self.root / "keys" / key).resolve()), access, building=False)
+        return self.sandbox_class(self, Claim((self.root / "keys" / key).resolve()), access, building=False)
 
     def has(self, key: str) -> bool:
         link = self.root / "keys" / key

@@ -41,9 +41,9 @@ class Docker:
             self.api = docker.from_env(timeout=60).api  # a daemon that hangs must not hold up the choice of a sandbox
             info = self.api.info()
         except (DockerException, OSError) as error:
-            denied = " to this user, who may have to join the group `docker`" * ("Permission denied" in str(error))
+            whom = " to this user, who may have to join the group `docker`" if "Permission denied" in str(error) else ""
             raise SandboxError(
-                f"No Docker daemon answers{denied}. Start Docker, check that you may use it (`docker info`), "
+                f"No Docker daemon answers{whom}. Start Docker, check that you may use it (`docker info`), "
                 "or point DOCKER_HOST at its socket or Podman's. For one behind ssh, forward its socket with `ssh -L`."
             ) from None
         if self.api.base_url == "http+docker://ssh":  # the SDK then gives no socket, and a process's input needs one
@@ -117,13 +117,10 @@ class Docker:
                 empty = dict.fromkeys(
                     (_LAYOUT.home, _LAYOUT.workspace, _LAYOUT.input, _LAYOUT.output), folder / "empty"
                 )
-                sandbox = DockerSandbox(self, self._base, Access(), building=False)
-                try:
+                with closing(DockerSandbox(self, self._base, Access(), building=False)) as sandbox:
                     with daemon_errors():
                         sandbox.copy_in({_LAYOUT.prefix: folder / "env", **empty})
                     sandbox.commit(image)
-                finally:
-                    sandbox.close()
         return DockerSandbox(self, image, replace(access, gpu=False), building=True)
 
     def open(self, key: str, access: Access) -> Sandbox:

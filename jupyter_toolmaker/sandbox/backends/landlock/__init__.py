@@ -13,4 +13,4 @@ if TYPE_CHECKING:
 def create(settings: "Toolmaker") -> "Backend":
     from .backend import Landlock  # only here, since the launcher imports this package too
 
-    return Landlock(settings.cache_path)
+    return Landlock(settings)

@@ -23,7 +23,7 @@ from ...host.local import AREAS, LocalBackend, account_files
 from ...host.mountless import MountlessBackend, MountlessSandbox
 from ...host.seccomp import MACHINES, numbers
 from ...platforms import host_target
-from ...protocol import Access, Mount, Sandbox, Target
+from ...protocol import Access, Mount, Target
 from . import ruleset
 from .filter import landlock_filter
 
@@ -116,6 +116,7 @@ class LandlockSandbox(MountlessSandbox):
 
 class Landlock(MountlessBackend):
     name = "landlock"
+    sandbox_class = LandlockSandbox
     version: int
 
     def start(self) -> Target:
@@ -158,6 +159,3 @@ class Landlock(MountlessBackend):
             "filter": landlock_filter(self.version, access.network),
         }
         (private / "policy").write_bytes(marshal.dumps(policy))
-
-    def _sandbox(self, environment: Claim, access: Access, building: bool) -> Sandbox:
-        return LandlockSandbox(self, environment, access, building)

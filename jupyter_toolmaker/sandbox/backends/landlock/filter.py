@@ -49,7 +49,7 @@ def landlock_filter(version: int, network: bool) -> bytes:
         **dict.fromkeys(_BROKERED.split(), ASK),
         **dict.fromkeys(_ON_A_PROCESS.split(), by_argument(0, {0: ALLOW}, ASK)),
         **_sockets(version, network),
-        "ioctl": by_argument(1, dict.fromkeys(_FILE_IOCTLS + _OWNER_IOCTLS * signals, _REFUSE), ALLOW),
+        "ioctl": by_argument(1, dict.fromkeys(_FILE_IOCTLS + (_OWNER_IOCTLS if signals else ()), _REFUSE), ALLOW),
         "seccomp": by_argument(1, {_NEW_LISTENER: _REFUSE}, ALLOW, mask=_NEW_LISTENER),
     }
     for name, flags in (("open", 1), ("openat", 2)):
