@@ -10,7 +10,7 @@ from .interface import Reply
 
 class Budget:
     def __init__(self, settings: Toolmaker, max_cost: float | None = None, within: "Budget | None" = None) -> None:
-        """One that lies `within` another counts its own share, and ends when that does."""
+        """A budget `within` another counts its own spending, but only the outer one's limits apply."""
         self._settings, self._within, self._start = settings, within, time.monotonic()
         self._max_cost = settings.max_cost if max_cost is None else max_cost
         self._calls = self._tokens = 0
@@ -29,7 +29,7 @@ class Budget:
         return left
 
     def allow_a_call(self) -> None:
-        """A call's price is known only afterwards, so a limit can be passed by at most one call."""
+        """Raise if a limit is reached. A call's price is known only afterwards, so one call may overshoot."""
         if self._within:
             self._within.allow_a_call()
             return

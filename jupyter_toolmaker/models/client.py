@@ -30,7 +30,7 @@ def connect(settings: Toolmaker) -> Model:
 
 
 class CallContext(Protocol):
-    """As much of a `RunContext` as asking the model needs."""
+    """The parts of a `RunContext` that a `ModelClient` needs."""
 
     @property
     def settings(self) -> Toolmaker: ...

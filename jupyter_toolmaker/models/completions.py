@@ -1,4 +1,4 @@
-"""Reading a chat completion as servers really write it, which is seldom just as OpenAI's schema has it."""
+"""Reading a chat completion leniently, since few servers follow OpenAI's schema exactly."""
 
 import json
 import math
@@ -12,14 +12,14 @@ import genai_prices
 from .interface import ActionCall, Reply
 
 # Thinking models refuse the next request unless their calls come back with these: DeepSeek, OpenRouter, Gemini.
-_MESSAGE_ECHOES = ("reasoning_content", "reasoning_details")
-_CALL_ECHOES = ("extra_content",)
+_MESSAGE_FIELDS_TO_REPEAT = ("reasoning_content", "reasoning_details")
+_CALL_FIELDS_TO_REPEAT = ("extra_content",)
 
 
 def _text(content: Any) -> str:
     if isinstance(content, list):  # Mistral gives parts, with its thinking among them
         return "".join(part["text"] for part in content if part.get("type") == "text")
-    # A server with no parser for a model's thinking leaves it in the text, and with it actions that were only weighed.
+    # A server with no parser for a model's thinking leaves it in the text, and with it actions it only considered.
     return re.sub(r"(?s)\A.*?</think>\s*", "", content or "")
 
 
@@ -30,7 +30,7 @@ def _call(call: dict[str, Any]) -> ActionCall:
         str(call.get("id") or uuid.uuid4().hex[:9]),
         str(function.get("name") or ""),
         arguments if isinstance(arguments, str) else json.dumps(arguments),
-        {key: call[key] for key in _CALL_ECHOES if call.get(key)},
+        {key: call[key] for key in _CALL_FIELDS_TO_REPEAT if call.get(key)},
     )
 
 
@@ -52,7 +52,7 @@ def _cost(usage: dict[str, Any], read: int, written: int, names: tuple[str, str]
 
 
 def read_completion(answer: Any, model: str, prompt_size: int) -> Reply:
-    """Raises `ValueError` if it is none. `prompt_size` is in characters."""
+    """Turn a server's JSON into a `Reply`, or raise `ValueError`. `prompt_size` is in characters."""
     try:
         # A router that has sent its 200 before the model fails can only say so in the body.
         if error := answer.get("error") or answer["choices"][0].get("error"):
@@ -64,15 +64,15 @@ def read_completion(answer: Any, model: str, prompt_size: int) -> Reply:
         read = _count(usage, "prompt_tokens") or prompt_size // 4
         written = _count(usage, "completion_tokens") or len(json.dumps(message)) // 4
         written = max(written, _count(usage, "total_tokens") - read)
-        # On Azure the model's name is a deployment's, and only the answer says what stands behind it.
+        # On Azure `model` names a deployment, and only the answer names the real model.
         cost = _cost(usage, read, written, (model, str(answer.get("model"))))
     except (AttributeError, LookupError, TypeError):
         raise ValueError("its answer is no chat completion") from None
-    echo = {key: message[key] for key in _MESSAGE_ECHOES if calls and message.get(key) is not None}
+    echo = {key: message[key] for key in _MESSAGE_FIELDS_TO_REPEAT if calls and message.get(key) is not None}
     return Reply(text, calls, read + written, cost, echo)
 
 
 def tokens_read_of_a_cut_prompt(answer: dict[str, Any], prompt_size: int) -> int:
-    """Ollama drops what does not fit its window and says nothing; only its count shows it. 0 if all was read."""
+    """How many tokens Ollama read, if it silently cut the prompt to fit its window. Otherwise 0."""
     read = _count(answer.get("usage"), "prompt_tokens")
     return read if answer.get("system_fingerprint") == "fp_ollama" and 1000 < read < prompt_size / 6 else 0

@@ -1,4 +1,4 @@
-"""What a server's refusal means, however that server words it."""
+"""Recognising a model server's errors, however the server words them."""
 
 import re
 
@@ -22,9 +22,9 @@ def too_long(error: Exception) -> bool:
 
 
 def refuses_a_part(error: Exception) -> bool:
-    """Whether something in the request, such as a picture, may be what the server cannot take."""
+    """True if the server may have rejected one part of the request, such as a picture."""
     status = getattr(error, "status_code", None)
-    # OpenRouter answers 404 for a model that it has, if that cannot take what was sent.
+    # OpenRouter also answers 404 when the model exists but does not support what was sent.
     return (status in (400, 415, 422, 500) or (status == 404 and "support" in str(error))) and not too_long(error)
 
 

@@ -24,18 +24,19 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     echo: Message = field(default_factory=dict)
 
     def as_message(self) -> Message:
-        """The reply as the next request must repeat it."""
+        """This reply as a message in the conversation, for the next request."""
         if not self.calls:  # several servers refuse a turn that is empty
             return {"role": "assistant", "content": self.text.strip() or "(no answer)"}
         calls = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": _valid(c.arguments)}} | c.echo
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": _valid_json(c.arguments)}}
+            | c.echo
             for c in self.calls
         ]
         return {"role": "assistant", "content": self.text, "tool_calls": calls} | self.echo
 
 
-def _valid(arguments: str) -> str:
-    """Some servers parse the earlier calls in a request, and refuse it for one that is no JSON object."""
+def _valid_json(arguments: str) -> str:
+    """Replace arguments that are not a JSON object, since some servers reject a request with them."""
     try:
         return arguments if isinstance(json.loads(arguments), dict) else "{}"
     except (ValueError, RecursionError):

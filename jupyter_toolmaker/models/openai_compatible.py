@@ -38,7 +38,7 @@ class OpenAICompatible:
             raise ModelError(f"OPENAI_BASE_URL is {self._url}, which is no address. Write http://HOST:PORT/v1.")
         # Local servers want no key, but the SDK insists on one. Retries are ours, so that they keep to the budget.
         self._client = openai.OpenAI(api_key=self._key or "none", base_url=url, max_retries=0)
-        self._calls_tools, self._sees = settings.tool_calling, True
+        self._calls_tools, self._takes_images = settings.tool_calling, True
 
     def check(self) -> None:
         try:
@@ -54,7 +54,7 @@ class OpenAICompatible:
         self, messages: Sequence[Message], tools: Sequence[Message], figures: Sequence[bytes]
     ) -> dict[str, Any]:
         messages = list(messages) if self._calls_tools else as_text(messages, tools)
-        if figures and self._sees:
+        if figures and self._takes_images:
             urls = (f"data:image/png;base64,{base64.b64encode(figure).decode()}" for figure in figures)
             parts = [
                 {"type": "text", "text": messages[1]["content"]},
@@ -63,12 +63,12 @@ class OpenAICompatible:
             messages[1] = {"role": "user", "content": parts}
         return {"model": self.name, "messages": messages} | ({"tools": tools} if tools and self._calls_tools else {})
 
-    def _did_without(self, error: Exception, figures: Sequence[bytes]) -> bool:
-        """Give up pictures or tool calling if the server has refused them, and say whether that changed anything."""
+    def _drop_refused_feature(self, error: Exception, figures: Sequence[bytes]) -> bool:
+        """Turn off pictures or tool calling if the server rejected them. Returns True if one was turned off."""
         if self._calls_tools and faults.refuses_tools(error):
             self._calls_tools = False
-        elif figures and self._sees and faults.refuses_a_part(error):
-            self._sees = False
+        elif figures and self._takes_images and faults.refuses_a_part(error):
+            self._takes_images = False
         else:
             return False
         return True
@@ -84,7 +84,7 @@ class OpenAICompatible:
                 answer = self._client.chat.completions.with_raw_response.create(**request, timeout=timeout)
                 return self._reply(answer.content, messages, tools)
             except (openai.APIError, ValueError) as error:
-                if self._did_without(error, figures):
+                if self._drop_refused_feature(error, figures):
                     continue
                 tries += 1
                 pause = faults.pause(error, tries)

@@ -1,4 +1,4 @@
-"""Acting in plain text, for servers and models that have no tool calling."""
+"""Actions written as plain text, for servers and models that have no tool calling."""
 
 import json
 import re
@@ -9,9 +9,9 @@ from typing import Any
 
 from .interface import ActionCall, Message
 
-_MOST_TRIED = 200  # a model that is stuck may begin thousands of objects and end none
+_MAX_OBJECTS = 200  # a model that is stuck may begin thousands of objects and end none
 _BLOCK = re.compile(r"(?s)```(\w*)[ \t\r]*\n(.*?)```")
-_HOW = """
+_INSTRUCTIONS = """
 
 To act, reply with one JSON object, and nothing after it: {"name": "ACTION", "arguments": {...}}
 The actions are:
@@ -19,7 +19,7 @@ The actions are:
 
 
 def as_text(messages: Sequence[Message], tools: Sequence[Message]) -> list[Message]:
-    """The conversation with its actions as text, in roles that alternate, as chat templates want them."""
+    """Rewrite the conversation with its actions as text, and with alternating roles, as chat templates need."""
     plain: list[Message] = []
     for message in messages:
         calls = (call["function"] for call in message.get("tool_calls", ()))
@@ -27,7 +27,7 @@ def as_text(messages: Sequence[Message], tools: Sequence[Message]) -> list[Messa
         role = "user" if message["role"] == "tool" else message["role"]
         content = "\n".join(written) or message["content"]
         if role == "system" and tools:
-            content += _HOW + "\n".join(json.dumps(tool["function"]) for tool in tools)
+            content += _INSTRUCTIONS + "\n".join(json.dumps(tool["function"]) for tool in tools)
         if plain and plain[-1]["role"] == role:
             plain[-1]["content"] += f"\n\n{content}"
         else:
@@ -37,7 +37,7 @@ def as_text(messages: Sequence[Message], tools: Sequence[Message]) -> list[Messa
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     end = 0
-    for start in islice(re.finditer(r'\{\s*"(name|arguments|parameters)"\s*:', text), _MOST_TRIED):
+    for start in islice(re.finditer(r'\{\s*"(name|arguments|parameters)"\s*:', text), _MAX_OBJECTS):
         if start.start() >= end:
             try:
                 found, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
@@ -47,7 +47,7 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
 
 
 def actions_in(text: str, tools: Sequence[Message]) -> tuple[ActionCall, ...]:
-    """The actions that a reply spells out. A block of code on its own is taken as handing that code in."""
+    """Find the actions written in a reply's text. A block of code on its own counts as `submit`."""
     names = [tool["function"]["name"] for tool in tools]
     found = [(a["name"], a.get("arguments", a.get("parameters", {}))) for a in _objects(text) if a.get("name") in names]
     if not found and "submit" in names:

@@ -30,7 +30,7 @@ class Result:
 
 
 def layout_variables(layout: Layout) -> dict[str, str]:
-    """Those that hold on any machine, and so in an exported image too."""
+    """The environment variables that are the same on any machine, and so in an exported image too."""
     return {
         "PATH": f"{layout.prefix}/bin:{layout.commands}",
         "HOME": layout.home,

@@ -1,4 +1,4 @@
-"""Where environments are built and run, and what may enter there."""
+"""The context of a build or a call: the settings, the sandbox back end and the granted secrets."""
 
 import math
 import os
@@ -31,7 +31,7 @@ class RunContext:
     target: Target
     emit: Emit
     secrets: Mapping[str, str] = field(default_factory=dict)
-    seconds_left: Callable[[], float] = _no_limit  # raises once there are none
+    seconds_left: Callable[[], float] = _no_limit  # raises when the time is up
 
 
 # For work that only sometimes needs a sandbox.

@@ -1,4 +1,4 @@
-"""How the mounts that a sandbox has relate to those that a call needs."""
+"""Comparing the mounts that a sandbox has with those that a call needs."""
 
 from collections.abc import Container, Iterable
 
@@ -14,7 +14,7 @@ def identity_of(mount: Mount) -> tuple[int, ...]:
 
 
 class MountNames:
-    """Of mounts, to ask whether another lies at, in or around one of them."""
+    """The names of some mounts, to check whether another mount is at, inside or above one of them."""
 
     def __init__(self, mounts: Iterable[Mount]) -> None:
         self._names = {mount.name for mount in mounts}
@@ -25,8 +25,8 @@ class MountNames:
         return inside or mount.name in self._around or bool(self._names and not mount.name)
 
 
-def holder(mount: Mount, folders: Container[Mount]) -> Mount:
-    """The outermost of these that shows the user's file, or else its own mount."""
+def covering_mount(mount: Mount, folders: Container[Mount]) -> Mount:
+    """The outermost of `folders` that contains the mount's file, or else the mount itself."""
     if not mount.name.startswith(f"{HOST}/"):
         return mount
     around = (Mount(parent, "input", HOST + str(parent).rstrip("/")) for parent in reversed(mount.host.parents))

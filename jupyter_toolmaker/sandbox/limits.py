@@ -1,4 +1,4 @@
-"""What a sandbox may use up."""
+"""Limits on a sandbox's memory, disk and processes."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +11,7 @@ _SHARE = 0.9
 
 @dataclass(frozen=True)
 class Limits:
-    """Memory and disk are in bytes. Zero stands for most of what there is."""
+    """Memory and disk are in bytes. Zero means 90% of what is available."""
 
     memory: int = 0
     disk: int = 0

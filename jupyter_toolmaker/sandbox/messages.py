@@ -53,14 +53,14 @@ class ExampleOutcome(Struct):
 class ExamplesReply(Reply):
     outcomes: list[ExampleOutcome] = []
     calls: list[dict[str, Any]] = []  # the args, kwargs and result of each call that the examples made
-    ran: list[tuple[str, str, int, str]] = []  # of the repository: kind, file, line, name
+    ran: list[tuple[str, str, int, str]] = []  # the repository's code that ran: kind, file, line, name
     wrote: dict[str, Any] = {}  # files, as in a call's `changes`
 
 
 class DescribeReply(Reply):
     command: bool = False  # it is a program on the PATH
     missing: str | None = None  # the part of the name that was not found
-    known: list[str] = []  # the names beside that
+    known: list[str] = []  # the names that exist in its place
     module: str = ""
     parameters: list[dict[str, Any]] = []
     doc: str = ""
@@ -101,7 +101,7 @@ class CallTool(Arrange):
     args: list[Any]
     kwargs: dict[str, Any]
     in_place: bool  # changes to the arguments are to come back
-    fixed: list[int]  # but not those to these objects
+    fixed: list[int]  # the numbers of the objects whose changes are not to come back
     loose: bool  # an object of an unknown class comes back as its attributes
     absolute: str  # which relative paths it gets as absolute ones: "", "certain" or "all"
     warm: Literal["all", "libraries", ""]  # what the worker may keep for later calls
@@ -176,8 +176,8 @@ class _Callback(Reply):
     argument: Any
 
 
-def called_back(message: Message, callbacks: Callbacks) -> list[Any]:
-    """The answer to a callback."""
+def answer_callback(message: Message, callbacks: Callbacks) -> list[Any]:
+    """Run the function that the guest asked for, and encode the answer."""
     try:
         asked = decoded(message, _Callback, None)
         if asked.function not in callbacks:

@@ -12,13 +12,13 @@ OnOutput = Callable[[str], None]
 
 
 def hold_back(text: AnyStr, marks: Iterable[AnyStr]) -> tuple[AnyStr, AnyStr]:
-    """A mark may be split between two chunks, so an ending that could begin one waits for the next."""
+    """Split off an ending that could be the start of a mark, which may continue in the next chunk."""
     cut = len(text) - max((n for mark in marks for n in range(1, len(mark)) if text.endswith(mark[:n])), default=0)
     return text[:cut], text[cut:]
 
 
 class Log:
-    """Output as text. Of a flood it keeps only the beginning and the end, and passes on glimpses between."""
+    """Collects output as text. Past `cap` it keeps the start and the end, and shows a line every two seconds."""
 
     def __init__(
         self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
@@ -27,7 +27,7 @@ class Log:
         self._spellings = list(spellings(self._secrets))
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = self._held = ""
-        self._skipped, self._glimpsed = 0, time.monotonic()
+        self._skipped, self._last_shown = 0, time.monotonic()
 
     def feed(self, chunk: bytes) -> None:
         text = masked(self._held + self._decoder.decode(chunk), self._secrets)
@@ -42,9 +42,9 @@ class Log:
         self._tail = tail[-self._half :]
         self._skipped += len(tail) - len(self._tail)
         if not tail:
-            self._glimpsed = time.monotonic()
-        elif time.monotonic() - self._glimpsed > 2:  # or a long build would look frozen
-            self._glimpsed, line = time.monotonic(), tail[-300:].rstrip().rpartition("\n")[2]
+            self._last_shown = time.monotonic()
+        elif time.monotonic() - self._last_shown > 2:  # or a long build would look frozen
+            self._last_shown, line = time.monotonic(), tail[-300:].rstrip().rpartition("\n")[2]
             self._pass_on(f"\n… {line}")
 
     def _pass_on(self, text: str) -> None:

@@ -24,7 +24,7 @@ class Layout:
 
     @property
     def linked(self) -> str:
-        """Where inputs that a running sandbox admits really are."""
+        """The folder that holds the inputs which were added to a running sandbox."""
         return f"{self.input}.linked"
 
 
@@ -70,7 +70,10 @@ class Process(Protocol):
 
 
 class Sandbox(Protocol):
-    """Scratch and output last until `reset`. Outside a build, other writes may vanish with their process."""
+    """An isolated place to run processes.
+
+    Scratch and output last until `reset`. Outside a build, other writes may vanish with their process.
+    """
 
     layout: Layout
     copies: bool  # mounts are copies here, so they do not follow later changes on the host
@@ -78,7 +81,7 @@ class Sandbox(Protocol):
     def spawn(self, command: Sequence[str], variables: Mapping[str, str], root: bool = False) -> Process: ...
 
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
-        """Show these inputs too, in place of those admitted before, without a restart. None if it cannot.
+        """Add inputs without a restart, replacing those added before. Returns None if that is impossible.
 
         Returns the symbolic links that a process inside still has to make, each with its target.
         """
@@ -111,7 +114,7 @@ class Backend(Protocol):
         """Check that a sandbox really starts, or raise `SandboxError` with the remedy."""
 
     def build(self, base: str, fill: Fill, access: Access) -> Sandbox:
-        """A writable sandbox whose prefix `fill` provides. Equal `base` keys mean equal fills."""
+        """Open a writable sandbox, whose environment `fill` provides. Equal `base` keys mean equal content."""
 
     def open(self, key: str, access: Access) -> Sandbox: ...
 

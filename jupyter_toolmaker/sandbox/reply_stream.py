@@ -23,7 +23,7 @@ class ReplyStream(io.RawIOBase):
             self._selector.register(stream, selectors.EVENT_READ)
 
     def _wait(self) -> bool:
-        """Whether a part of the reply is ready."""
+        """Wait briefly, passing on any printed output. Returns True if a part of the reply is ready."""
         if time.monotonic() > self._deadline:
             raise TimeoutError
         if self._stop and self._stop.is_set():
@@ -46,6 +46,6 @@ class ReplyStream(io.RawIOBase):
 
     def drain(self) -> None:
         self._selector.unregister(self._process.stdout)
-        patience = time.monotonic() + 1  # the tool may have closed its own end
-        while self._printing and time.monotonic() < patience:
+        until = time.monotonic() + 1  # the tool may have closed its own end
+        while self._printing and time.monotonic() < until:
             self._wait()

@@ -28,7 +28,7 @@ def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
 
 
 def choose_backend(settings: Toolmaker, chosen: str | None = None, preferred: str = "") -> tuple[Backend, Target]:
-    """The chosen back end, or else the first that starts. `none` is only ever chosen."""
+    """Start the chosen back end, or else the first that works. `none` is never picked automatically."""
     if name := (chosen or settings.sandbox).strip().lower():
         return start_backend(name, settings)
     if preferred == "landlock" and not any(settings.cache_path.glob("environments/landlock/keys/*")):

@@ -18,12 +18,12 @@ from .context import RunContext
 from .environments.activation import activation, connect
 from .environments.environment import open_environment
 from .environments.failure import Failure, Stage
-from .grants import MountNames, holder, identity_of
+from .grants import MountNames, covering_mount, identity_of
 from .guest import channel, codec
 from .guest.workspace import HOST
 from .launch import Guest, python_guest
 from .limits import KILLED
-from .messages import Arrange, Callbacks, CallTool, Message, R, Raised, Request, called_back, checked, decoded
+from .messages import Arrange, Callbacks, CallTool, Message, R, Raised, Request, answer_callback, checked, decoded
 from .output import Log, OnOutput
 from .protocol import Layout, Mount, Process, Sandbox
 from .reply_stream import ReplyStream
@@ -31,7 +31,7 @@ from .time_zone import time_zone, zone_rules
 from .transfer import get
 
 MAX_GRANTS = 400
-_MOST_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
+_MAX_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
 
 
 class Session:
@@ -41,7 +41,7 @@ class Session:
         self, context: RunContext, lock: Lock, network: bool = False, threads: int | None = None,
         guest: Guest | None = None,
     ) -> None:  # fmt: skip
-        """`threads` is its share of the cores, for the numerical libraries that would each take them all."""
+        """`threads` is this session's share of the cores, for the numerical libraries that would each take them all."""
         self.context, self.lock, self.network, self._guest = context, lock, network, guest or python_guest()
         self._threads = dict.fromkeys(THREAD_COUNTS, str(threads)) if threads else {}
         self._sandbox: Sandbox | None = None
@@ -54,7 +54,7 @@ class Session:
         self._serving: object = None
         self._has_state = False
         self.lost = ""  # why a process that kept state has ended; whoever tells the user clears it
-        self.copies: dict[str, Any] = {}  # of the user's outputs, as the sandbox holds them
+        self.copies: dict[str, Any] = {}  # the copies of the user's output files that the sandbox holds
         self.stop: threading.Event | None = None  # how another thread interrupts the request that is running
 
     @property
@@ -70,7 +70,7 @@ class Session:
         return self.sandbox.layout
 
     def serve(self, function: object) -> None:
-        """A process that has kept one function's imports, in one time zone, serves no other."""
+        """Reserve the process for one function in one time zone. If it has served another, restart it."""
         wanted = function and (function, time_zone())
         if self._serving not in (None, wanted):
             self.close("the time zone changed")
@@ -80,13 +80,13 @@ class Session:
         mounts = list(mounts)
         lasting = () if self._sandbox and self._sandbox.copies else self._grants
         folders = {mount for mount in mounts if mount.host.is_dir()} | {m for m in lasting if len(self._grants[m]) == 1}
-        return list(dict.fromkeys(holder(mount, folders) for mount in mounts)) if folders else mounts
+        return list(dict.fromkeys(covering_mount(mount, folders) for mount in mounts)) if folders else mounts
 
     def holds(self, mounts: Iterable[Mount]) -> bool:
         return all(mount in self._grants or mount in self._admitted for mount in self._needed(mounts))
 
     def grant(self, mounts: Iterable[Mount], keep_running: bool = False) -> None:
-        """A running sandbox cannot gain a mount, so it restarts if one is new or its file has changed.
+        """Give the sandbox these mounts. It cannot gain one while running, so it restarts if one is new or changed.
 
         With `keep_running` it first tries to admit them as links, which only the running process will see.
         """
@@ -102,9 +102,9 @@ class Session:
             if self._admit({mount: identity for mount, identity in wanted.items() if mount not in self._grants}):
                 return
             self.close()
-        if len(wanted) > _MOST_MOUNTS:
+        if len(wanted) > _MAX_MOUNTS:
             raise ArgumentError(
-                f"The call names {len(wanted):,} separate files or folders, and at most {_MOST_MOUNTS:,} can be mounted. "
+                f"The call names {len(wanted):,} separate files or folders, and at most {_MAX_MOUNTS:,} can be mounted. "
                 "Grant the folder that holds them, with tool.with_options(folders=...)."
             )
         names, room = MountNames(wanted), MAX_GRANTS - len(wanted)
@@ -133,7 +133,7 @@ class Session:
         self, request: Request[R], on_output: OnOutput | None = None, seconds: float = math.inf,
         callbacks: Callbacks | None = None, encoder: codec.Encoder | None = None, objects: dict[int, Any] | None = None,
     ) -> R:  # fmt: skip
-        """An exception in the guest is the reply's `error`. A time-out or a crash is raised, and ends the process.
+        """Send a request. A guest's exception is the reply's `error`. A time-out or crash raises and ends the process.
 
         Arguments that are already encoded come with the `encoder` that holds their buffers, and with the caller's
         `objects`, to which the reply may refer.
@@ -163,7 +163,7 @@ class Session:
                     self._start()
             deadline = time.monotonic() + seconds
             while (message := self._exchange(pieces, log, deadline))[0]["type"] == "callback":
-                pieces = called_back(message, callbacks)
+                pieces = answer_callback(message, callbacks)
             return message
         except EOFError:
             raise self._crash(log.finish()) from None
@@ -213,7 +213,7 @@ class Session:
         return ToolError(f"{raised.kind}: {message}".removesuffix(": "), raised.kind, trace)
 
     def failure(self, stage: Stage, raised: Raised, printed: str) -> Failure:
-        """An exception in the guest, for the repair rules."""
+        """Turn an exception in the guest into a `Failure` for the repair rules."""
         error = self.error(raised)
         log = f"{printed[-4000:]}\n{error.traceback}".strip()
         return Failure(stage, log, headline=error.args[0].strip().partition("\n")[0], downloads=raised.downloads)
@@ -227,7 +227,7 @@ class Session:
             raise
 
     def shell(self, script: str, log: Log, seconds: float) -> Result:
-        """A command in the tool's environment, run in the repository's folder."""
+        """Run a command in the tool's environment, in the repository's folder."""
         self._stop()
         prelude = f'{activation(self.lock, self.layout, self.network)}cd "$TOOLMAKER_REPO"\n'
         return run(self.sandbox, prelude + script, seconds, self._variables, log)

@@ -9,7 +9,7 @@ _LOCAL = "/etc/localtime"
 
 
 def time_zone() -> str:
-    """As a value of TZ."""
+    """The local time zone, as a value for TZ."""
     if (name := os.environ.get("TZ")) is not None:
         return name
     with suppress(OSError):
@@ -18,7 +18,7 @@ def time_zone() -> str:
 
 
 def zone_rules() -> bytes:
-    """Its file, for a sandbox that lacks it. A zone such as `EST5` needs none."""
+    """The content of the local time zone's file, for a sandbox that lacks it. A zone such as `EST5` has none."""
     for folder in (os.environ.get("TZDIR", "/usr/share/zoneinfo"), *zoneinfo.TZPATH):
         with suppress(OSError), Path(folder, time_zone().lstrip(":")).open("rb") as file:
             return rules if (rules := file.read(2**15)).startswith(b"TZif") else b""

@@ -18,7 +18,7 @@ from .protocol import Sandbox
 _DEEPEST = 100
 
 
-def _ending(stream: IO[bytes]) -> bytes:
+def _read_tail(stream: IO[bytes]) -> bytes:
     """Read a stream of any length, and keep its last bytes."""
     last = b""
     while chunk := stream.read(2**16):
@@ -31,13 +31,13 @@ def _transfer(sandbox: Sandbox, script: str, folder: str, work: Callable[[IO[byt
     # It is the system's tar, and none that the build put in the environment.
     process = sandbox.spawn(["bash", "-c", script, folder], {"PATH": sandbox.layout.commands, "LANG": "C.UTF-8"})
     complaint: list[bytes] = []
-    listener = threading.Thread(target=lambda: complaint.append(_ending(process.stderr)), daemon=True)
+    listener = threading.Thread(target=lambda: complaint.append(_read_tail(process.stderr)), daemon=True)
     listener.start()
     try:
         with suppress(BrokenPipeError, tarfile.ReadError):  # the status below says why
             work(process.stdin, process.stdout)
             process.stdin.close()
-        _ending(process.stdout)
+        _read_tail(process.stdout)
     except BaseException:
         sandbox.stop()
         raise

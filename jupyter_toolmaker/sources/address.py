@@ -1,4 +1,4 @@
-"""What a source's text means, before anything is fetched."""
+"""Parsing the text that names a source, before anything is fetched."""
 
 import os
 import re
@@ -26,7 +26,7 @@ class Address:
 
     @property
     def editable(self) -> bool:
-        """Whether it lies on this machine, where it may change with no new name."""
+        """True for a folder or archive on this machine, which can change while its address stays the same."""
         return self.kind in ("folder", "archive") and "://" not in self.location
 
     @property

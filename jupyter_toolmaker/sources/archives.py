@@ -1,4 +1,4 @@
-"""Unpacking an archive that a stranger made."""
+"""Unpacking an untrusted archive safely."""
 
 import calendar
 import os
@@ -11,7 +11,7 @@ from ..errors import SourceError
 from .trees import check_size
 
 _SURELY_SMALL = 2**29
-_MOST_SHRUNK = 200
+_MAX_RATIO = 200
 _DEEPEST = 100
 _BLOCK = 4096  # what even an empty file costs
 
@@ -27,9 +27,9 @@ def _check_size(archive: Path, files: int, size: int, depth: int) -> None:
     check_size(archive.name, files, size)
     if depth > _DEEPEST:
         raise SourceError(f"{archive.name} has folders more than {_DEEPEST} deep. Give the folder of the code alone.")
-    if size + files * _BLOCK > max(_SURELY_SMALL, _MOST_SHRUNK * archive.stat().st_size):
+    if size + files * _BLOCK > max(_SURELY_SMALL, _MAX_RATIO * archive.stat().st_size):
         raise SourceError(
-            f"{archive.name} unpacks to more than {_MOST_SHRUNK} times its size, which no code does. "
+            f"{archive.name} unpacks to more than {_MAX_RATIO} times its size, which no code does. "
             "If you trust it, unpack it yourself and give its folder."
         )
 
@@ -62,7 +62,7 @@ def _unzip(archive: Path, folder: Path) -> None:
         for member in members:
             path = Path(zipped.extract(member, folder))
             if not member.is_dir():
-                # zipfile restores neither, and scripts need the one and dating the source the other.
+                # zipfile restores neither the mode, which scripts need, nor the time, which dates the source.
                 path.chmod(0o755 if member.external_attr >> 16 & 0o100 else 0o644)
                 year, month, day = member.date_time[:3]
                 written = calendar.timegm((year, min(max(month, 1), 12), max(day, 1), 12, 0, 0))

@@ -1,4 +1,4 @@
-"""From an address to an identity, and from an identity to its files in the cache."""
+"""Fetching a source into the cache, and finding its files there again by its revision."""
 
 import re
 from collections.abc import Callable
@@ -45,7 +45,7 @@ class Sources:
 
     def tree(self, source: Source) -> Path:
         """The source's files, fetched again if the cache has lost them. Nothing may write there."""
-        if not self._place(source.revision).is_dir():
+        if not self._cached_tree(source.revision).is_dir():
             if source.kind == "git":
                 found = self._git(Address("git", source.location, source.revision))
             elif source.kind == "folder" and Path(source.location).is_dir():
@@ -60,26 +60,26 @@ class Sources:
                 raise SourceError(
                     f"{source.location} has changed since the tool was made. Restore it, or make it again."
                 )
-        return self._place(source.revision)
+        return self._cached_tree(source.revision)
 
-    def _place(self, revision: str) -> Path:
+    def _cached_tree(self, revision: str) -> Path:
         return self.cache / "sources" / revision
 
-    def _keep(self, revision: str, fill: Callable[[Path], Path]) -> Path:
-        if not self._place(revision).is_dir():
+    def _store(self, revision: str, fill: Callable[[Path], Path]) -> Path:
+        if not self._cached_tree(revision).is_dir():
             with staging(self.cache / "sources") as folder:
                 tree = fill(folder / "tree")
                 trees.drop_escaping_links(tree)
-                publish(tree, self._place(revision))
-        return self._place(revision)
+                publish(tree, self._cached_tree(revision))
+        return self._cached_tree(revision)
 
     def _git(self, address: Address) -> Source:
         with staging(self.cache / "sources") as folder:
             found = git.check_out(address, folder / "tree", self.emit)
-            kept = self._place(found.commit)
+            kept = self._cached_tree(found.commit)
             if kept.is_dir() and trees.files_in(folder / "tree") > trees.files_in(kept):
                 discard(kept)  # it lacks a submodule that was out of reach
-            self._keep(found.commit, lambda _: folder / "tree")
+            self._store(found.commit, lambda _: folder / "tree")
         location = without_credentials(address.location)
         return Source(
             "git", location, address.name, found.commit, found.date, True, found.ref, found.subdir, _version(found.tag)
@@ -106,14 +106,14 @@ class Sources:
             fetch_large_files(tree, str(folder), self.emit)
             return tree
 
-        self._keep(revision, fill)
+        self._store(revision, fill)
         written = date or trees.last_written(folder, names)
         return Source("folder", str(folder), address.name, revision, written, bool(date), version=_version(tag))
 
     def _archive(self, address: Address, sha256: str = "") -> Source:
         archive = Path(address.location) if address.editable else download(self.cache, address.location, sha256)
         revision = file_hash(archive)
-        tree = self._keep(revision, lambda folder: unpack(archive, folder))
+        tree = self._store(revision, lambda folder: unpack(archive, folder))
         date = trees.last_written(tree, trees.walk(tree))
         return Source("archive", without_credentials(address.location), address.name, revision, date, dated=False)
 

@@ -21,8 +21,8 @@ from .trees import check_size
 # A repository's own config and hooks must not run anything on the host.
 _SAFE = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false", "protocol.ext.allow=never",
          "core.autocrlf=false", "advice.detachedHead=false")  # fmt: skip
-# Set when we are run from a hook. They would turn our checkout on the user's own repository.
-_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+# Set when we are run from a git hook. They would point our commands at the user's own repository.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _SUBMODULE = "160000 "  # its mode in the index
 
 
@@ -40,7 +40,7 @@ def _running(folder: Path, *arguments: str, **variables: str) -> Iterator[subpro
     if not shutil.which("git"):
         raise SourceError("git is not installed. Install it, or give the repository as an archive or a folder.")
     command = ["git", "-C", str(folder), *(part for setting in _SAFE for part in ("-c", setting)), *arguments]
-    inherited = {name: value for name, value in os.environ.items() if name not in _ANOTHER_REPOSITORY}
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     # With no terminal of its own, git fails where it would wait for a password that nobody can type.
     with subprocess.Popen(
         command, env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", "GIT_NO_LAZY_FETCH": "1", **variables},
@@ -61,7 +61,7 @@ def _git(folder: Path, *arguments: str, **variables: str) -> subprocess.Complete
 
 
 def _check_size(folder: Path, url: str, commit: str) -> None:
-    """Before anything is written: a few kilobytes of trees that repeat each other can stand for a billion files."""
+    """Check the size before checking out, since a few kilobytes of nested trees can expand to a billion files."""
     with _running(folder, "ls-tree", "-r", "-t", "-l", commit) as process:
         size = 0
         for count, line in enumerate(process.stdout or (), 1):
@@ -137,7 +137,7 @@ def check_out(address: Address, folder: Path, emit: Emit) -> Checkout:
 
 
 def _fetch_submodules(folder: Path, url: str) -> list[str]:
-    """One by one, since git gives up on all at the first that is gone. Returns each failure, as `path: reason`."""
+    """Fetch submodules one by one, since git stops at the first failure. Returns failures as `path: reason`."""
     # Only a repository on this machine may name others on it. GitHub no longer speaks git://.
     local = ["-c", "protocol.file.allow=always"] if url.startswith(("/", "file:")) else []
     update = [*local, "-c", "url.https://github.com/.insteadOf=git://github.com/", "submodule", "update", "--init"]
@@ -158,7 +158,7 @@ def working_tree(folder: Path) -> tuple[list[str], str, str] | None:
     """For the top of a local repository: the files that git does not ignore, its last commit's date and its tag."""
     if not (folder / ".git").exists() or not shutil.which("git"):
         return None
-    # Its settings may be a stranger's: an older git would fetch a missing object with whatever command they name.
+    # Its config is untrusted: an older git would fetch a missing object with whatever command that names.
     git = partial(_git, folder, GIT_ALLOW_PROTOCOL="", GIT_WORK_TREE=str(folder))
     last = git("log", "-1", "--format=%cs %D")
     if last.returncode:
@@ -166,7 +166,7 @@ def working_tree(folder: Path) -> tuple[list[str], str, str] | None:
     tracked = git("ls-files", "-z", "--recurse-submodules").stdout
     new = git("ls-files", "-z", "--others", "--exclude-standard").stdout
     tag = re.search(r"tag: ([^,\s]+)", last.stdout)
-    # So may its index, which can name a file beyond a link, or beyond the folder.
+    # Its index is untrusted too, and can name a file behind a link or outside the folder.
     root = os.path.realpath(folder)
     direct = cache(lambda inner: os.path.realpath(f"{root}/{inner}") == f"{root}/{inner}".rstrip("/"))
     names = [name for name in (tracked + new).split("\0") if name and direct(os.path.dirname(name))]

@@ -49,7 +49,7 @@ def _listing(page: str, name: str) -> tuple[Release, ...]:
 
 
 def releases(name: str) -> tuple[Release, ...]:
-    """None if the index lacks the project. An index that is down raises, or a make would plan around the outage."""
+    """A project's files, or none if the index lacks it. An outage raises, so that no make plans around it."""
     name = canonicalize_name(name)
     return _listing(f"{index_url()}/{name}/", name)
 

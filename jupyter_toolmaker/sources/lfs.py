@@ -48,7 +48,7 @@ def fetch_large_files(tree: Path, url: str, emit: Emit) -> None:
             elif room >= 0:
                 _download(url, oid, size, partial)
         except Outage:
-            raise  # The tree is kept for good, so not without a file that will come next time.
+            raise  # The tree is cached for good, so it must not lack a file that a retry would fetch.
         except (requests.RequestException, DownloadError, LookupError, TypeError):
             partial.unlink(missing_ok=True)
         if partial.exists() and file_hash(partial) == oid:

@@ -1,4 +1,4 @@
-"""Folders of source: which files count, what identifies them, and what must not be followed."""
+"""Listing, hashing and copying the files of a source folder."""
 
 import datetime
 import os
@@ -38,7 +38,7 @@ def files_in(tree: Path) -> set[str]:
     return {name for name in walk(tree) if not (tree / name).is_symlink()}
 
 
-def _drives_the_make(path: Path) -> bool:
+def _is_maketool_notebook(path: Path) -> bool:
     # The notebook that makes a tool from its own folder changes with each save, and is no part of the source.
     return path.suffix == ".ipynb" and not path.is_symlink() and b"%maketool" in path.read_bytes()
 
@@ -51,7 +51,7 @@ def source_files(folder: Path, names: Iterable[str], ours: Iterable[Path]) -> li
         path = folder / name
         if name.startswith(inside) or _NOT_SOURCE.intersection(name.split("/")):
             continue
-        if (path.is_symlink() or path.is_file()) and not _drives_the_make(path):
+        if (path.is_symlink() or path.is_file()) and not _is_maketool_notebook(path):
             kept.append(name)
             size += path.lstat().st_size
             check_size(str(folder), len(kept), size)
@@ -83,7 +83,7 @@ def copy_files(folder: Path, names: list[str], destination: Path) -> None:
 
 
 def drop_escaping_links(tree: Path) -> None:
-    """The host reads this tree, so no link in it may lead to the user's own files."""
+    """Remove links that lead out of the tree. The host reads it, and must not reach the user's own files."""
     for parent, folders, files in os.walk(tree):
         for path in (Path(parent, name) for name in folders + files):
             if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(tree.resolve()):

@@ -30,7 +30,7 @@ _REFUSED = (
 
 
 def _user() -> int:
-    """Inside. Root has no capability there, without which Linux lets any user but root nest a namespace."""
+    """The user id inside the sandbox. Never root, who would need a capability to create a nested namespace."""
     return os.getuid() or 1000
 
 
@@ -73,7 +73,7 @@ class BubblewrapSandbox(LocalSandbox):
         arguments += ["--ro-bind-try", hardware, hardware]
         for device in Path("/dev").glob("nvidia*") if access.gpu else ():
             arguments += ["--dev-bind", str(device), str(device)]
-        # Forks can outrun the watch. This count is the namespace's own, includes threads, and does not bind root.
+        # Code can fork faster than the meter checks. This limit is per namespace, counts threads, and exempts root.
         capped = ["bash", "-c", f'ulimit -u {4 * self._meter.limits.processes + 1024} 2>/dev/null; exec "$@"', "bash"]
         if self._backend.filter:  # bubblewrap reads it from a descriptor
             arguments = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', str(self._backend.filter), *arguments, "--seccomp", "9"]
@@ -83,7 +83,7 @@ class BubblewrapSandbox(LocalSandbox):
         return link_inputs(self._private.folder / "linked", mounts, self.layout)
 
     def files_in_memory(self, members: Sequence[int]) -> int:
-        """What is written over the environment lies on the root's tmpfs, and /dev/shm on another."""
+        """The bytes in the sandbox's two tmpfs mounts: its root, which takes writes to the environment, and /dev."""
         for pid in members:
             with suppress(OSError):
                 if os.path.samefile(f"/proc/{pid}/root{self.layout.scratch}", self._private.folder / "scratch"):

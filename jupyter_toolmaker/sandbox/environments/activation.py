@@ -12,7 +12,7 @@ from ..protocol import Layout, Sandbox
 from ..transfer import put
 from .assets import asset_name
 
-OURS = ".toolmaker"  # the folder in scratch that holds what we bring along
+OURS = ".toolmaker"  # the folder in scratch for this package's own files
 
 
 def repository(lock: Lock, layout: Layout) -> str:

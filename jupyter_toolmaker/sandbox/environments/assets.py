@@ -69,7 +69,7 @@ def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> 
 
 
 def resolve_asset(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> Asset:
-    """Fetch a URL, `hf:OWNER/NAME[@REVISION][:FILES]` or a path, and say exactly what it was."""
+    """Fetch a URL, `hf:OWNER/NAME[@REVISION][:FILES]` or a path, and record its files and their hashes."""
     from ...core.downloads import download
 
     if text.startswith("hf:"):
@@ -133,7 +133,7 @@ def asset_files(settings: Toolmaker, asset: Asset, secrets: Mapping[str, str]) -
 
 
 def asset_name(asset: Asset) -> str:
-    """Where the code finds it, under $TOOLMAKER_ASSETS."""
+    """The asset's path under $TOOLMAKER_ASSETS."""
     if asset.kind == "hub":
         return f"hub/models--{asset.location.replace('/', '--')}"
     return Path(asset.location).name if asset.kind == "path" else f"{asset.key[:8]}/{asset.files[0].path}"

@@ -43,7 +43,7 @@ def uv_dates(date: str | None, undated: tuple[str, ...] = ()) -> str:
 
 class BuildSandbox(StepRunner):
     def __init__(self, context: RunContext, lock: Lock, tree: Path | None, network: bool = True) -> None:
-        """Of the lock, only what comes before the Python packages needs to be final."""
+        """The lock's Python packages, and the steps that follow them, may still change after this."""
         if lock.apt and not context.backend.has_root:
             raise InstallError(f"The recipe needs Docker, for apt's {', '.join(lock.apt)}. Use --sandbox docker.")
         self.context, self.patch = context, ""
@@ -71,7 +71,7 @@ class BuildSandbox(StepRunner):
         put(self.sandbox, self.ours, files)
 
     def shell(self, script: str, log: Log | None = None, seconds: float = math.inf, root: bool = False) -> Result:
-        """Run in the project's folder, inside the environment."""
+        """Run a script in the project's folder, inside the environment."""
         prelude = (
             f"{activation(self.lock, self.layout, network=True)}OURS={quote(self.ours)}\ncd {quote(self.folder)}\n"
         )
@@ -97,7 +97,7 @@ class BuildSandbox(StepRunner):
             raise Failure("setup", result.output)
 
     def read(self, path: str) -> str:
-        """A text file of any length; `path` is a shell word."""
+        """Read a text file in the sandbox. `path` must be quoted for the shell."""
         return self.shell(f"cat {path}", Log(cap=2**26)).output
 
     def run_steps(self, when: str) -> None:
@@ -110,7 +110,7 @@ class BuildSandbox(StepRunner):
             self.context.emit(Patched(diff))
 
     def _changes(self) -> str:
-        """How the steps edited the source's text files, whoever wrote those steps."""
+        """A diff of the edits that the steps made to the source's text files."""
         root = quote(f"{self.sandbox.layout.workspace}/{self.lock.workspace}")
         listed = self.shell(f'cd {root} && find . -type f -cnewer "$OURS/stamp" -size -1024k').output
         lines: list[str] = []

@@ -1,4 +1,4 @@
-"""Recipes to built environments during a make, without redoing what one recipe shares with the one before."""
+"""Building environments from recipes during a make, reusing what a recipe shares with the one before."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -57,12 +57,12 @@ class EnvironmentBuilder:
         assets: Mapping[str, Asset] | None = None,
         carried: str = "",
     ) -> None:
-        """`assets` are those of a recipe's that are already locked, and `carried` is as in `Lock`."""
+        """`assets` maps a recipe's assets to their entries, where already locked. For `carried`, see `Lock`."""
         self.context, self.source, self.tree, self._carried = context, source, tree, carried
         self._sandbox: BuildSandbox | None = None  # stays open after a failure, for the agent to look around in
-        self._latest: Recipe | None = None  # that the sandbox was used for
+        self._latest: Recipe | None = None  # the recipe that the sandbox was last used for
         self._patches: dict[str, str] = {}
-        self._new: set[str] = set()  # the environments that were not there before
+        self._new: set[str] = set()  # the keys of the environments that this builder created
         self._fresh = False
         self._conda: dict[object, tuple[Package, ...]] = {}
         self._pypi: dict[Recipe, tuple[Package, ...]] = {}
@@ -119,7 +119,7 @@ class EnvironmentBuilder:
         key = replace(recipe, assets=(), paths=(), steps=before, run_in_repository=False)
         if key not in self._pypi:
             pypi = resolve_packages(recipe, self._sandbox_for(lock))
-            # If reading metadata has run anyone's code here, the lock is built elsewhere, so that it alone is what counts.
+            # If reading metadata ran a package's code here, build in a new sandbox, so that only the lock counts.
             self._fresh = recipe.project != "build" and all(package.url.endswith(".whl") for package in pypi)
             # Some mirrors give no hashes, and a lock must have them.
             hashed = fetch_packages(self.context.settings, tuple(package for package in pypi if not package.sha256))
@@ -127,7 +127,7 @@ class EnvironmentBuilder:
         return replace(lock, pypi=self._pypi[key])
 
     def build(self, recipe: Recipe, improve: Improve = lambda *_: None) -> Built | Failed:
-        """`improve` sees the chosen packages before any is installed."""
+        """Resolve and install a recipe. `improve` may replace it once the packages are chosen, before installing."""
         try:
             lock = self._resolve(recipe)
             while better := improve(recipe, lock):
@@ -153,7 +153,7 @@ class EnvironmentBuilder:
                 self._new.add(lock.key)
 
     def shell(self, failed: Failed, script: str, log: Log, seconds: float) -> Result:
-        """Run a command as near to the failure as can be had, with the network. Nothing that it does is kept."""
+        """Run a command, with the network, in the state closest to the failure. Nothing that it does is kept."""
         if not self._sandbox or self._latest != failed.recipe:
             self.close()
             python = failed.recipe.python
@@ -166,7 +166,7 @@ class EnvironmentBuilder:
         return self._sandbox.shell(script, log, seconds)
 
     def remove_all_but(self, kept: Lock | None) -> None:
-        """End the sandbox, and remove the environments of the recipes that led nowhere."""
+        """Close the sandbox, and remove the environments that this builder created, except that of `kept`."""
         self.close()
         for key in self._new - {kept and kept.key}:
             self.context.backend.remove(key)

@@ -1,4 +1,4 @@
-"""What a bundle has brought into the cache.
+"""Finding the files that an imported bundle put in the cache.
 
 A file whose hash the lock names joins the downloads. A git commit's files and wheels built elsewhere cannot be checked
 against the lock, so they stay apart, in `sources/` under their own hash, which `Lock.carried` names. That also gives
@@ -29,7 +29,7 @@ def source_tree(settings: Toolmaker, lock: Lock, emit: Emit) -> Path | None:
 
 
 def wheels_of(lock: Lock, folder: Path) -> dict[Package, Path]:
-    """The wheels in `folder` that stand for packages which the lock has only as source."""
+    """The wheels in `folder` that were built from packages which the lock has only as source."""
     from .requirements import name_of
 
     wheels = {name_of(path.name.partition("-")[0]): path for path in folder.glob("*.whl")}

@@ -30,25 +30,25 @@ _UNREACHABLE = "Check your network and proxy, or set TOOLMAKER_CONDA_CHANNELS to
 _TRIES = 3
 
 
-def _public(text: str) -> str:
-    """A private channel has a password in its address, or a token in its path, and rattler repeats both."""
+def _without_login(text: str) -> str:
+    """Remove a private channel's password or token from text, since rattler's messages repeat both."""
     return re.sub(r"(://[^/\s]+)/t/[^/\s]+", r"\1", without_credentials(text))
 
 
 def _with_login(settings: Toolmaker, url: str) -> str:
     for channel in (f"{name.rstrip('/')}/" for name in settings.channels):
-        if url.startswith(_public(channel)):
-            return channel + url.removeprefix(_public(channel))
+        if url.startswith(_without_login(channel)):
+            return channel + url.removeprefix(_without_login(channel))
     return url
 
 
 def _unreachable(what: str, error: Exception) -> DownloadError:
     raise_if_full(str(error))
-    return DownloadError(f"{what} ({_public(' '.join(str(error).split()))}). {_UNREACHABLE}")
+    return DownloadError(f"{what} ({_without_login(' '.join(str(error).split()))}). {_UNREACHABLE}")
 
 
-def _wait(work: Coroutine[Any, Any, T]) -> T:
-    """A kernel's own loop is already running, so rattler gets another, in a thread that an interrupt cancels."""
+def _run_async(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine in a new thread and loop, since a kernel's loop is already running. An interrupt cancels it."""
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     with closing(loop), ThreadPoolExecutor(1) as thread:
@@ -77,7 +77,7 @@ def solve(
     channels = settings.channels
     platforms: Any = [target.platform, "noarch"]
     try:
-        records = _wait(
+        records = _run_async(
             rattler.solve(
                 channels, specs, rattler.Gateway(settings.cache_path / "conda/index"), platforms,
                 virtual_packages=_virtual_packages(target, gpu), timestamp_policy="allow-missing",
@@ -92,7 +92,7 @@ def solve(
         Package(
             r.name.normalized,
             str(r.version),
-            _public(r.url),
+            _without_login(r.url),
             (r.sha256 or b"").hex(),
             "python" if r.noarch.python else None,
         )
@@ -121,7 +121,7 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
     records = [_record(settings, package) for package in packages]
     for tries in range(1, _TRIES + 1):
         try:
-            _wait(
+            _run_async(
                 rattler.install(
                     records, folder, settings.cache_path / "conda/packages",
                     platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
@@ -136,11 +136,11 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
 
 
 def package_file(settings: Toolmaker, package: Package) -> Path:
-    """The package as one file, which rattler itself does not keep."""
+    """Download the package's archive, which rattler itself does not keep."""
     try:
         return download(settings.cache_path, _with_login(settings, package.url), package.sha256)
     except DownloadError as error:
-        raise DownloadError(_public(str(error))) from None
+        raise DownloadError(_without_login(str(error))) from None
 
 
 def _programs() -> dict[str, dict[str, dict[str, str]]]:
@@ -152,12 +152,12 @@ def program_hashes() -> set[str]:
 
 
 def known_program(settings: Toolmaker, platform: str, spec: str) -> tuple[Package, ...]:
-    """The packages of a program of our own as programs.toml lists them; none if it does not."""
+    """The packages that programs.toml lists for a program such as uv, or none if it is not listed."""
     channel = rattler.Channel(settings.channels[0]).base_url
     packages = []
     for file, sha256 in _programs().get(name_of(spec), {}).get(platform, {}).items():
         name, version, _ = file.rsplit("-", 2)
-        packages.append(Package(name, version, _public(f"{channel}{platform}/{file}"), sha256))
+        packages.append(Package(name, version, _without_login(f"{channel}{platform}/{file}"), sha256))
     return tuple(packages)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 Stage = Literal["conda", "metadata", "resolve", "dependency", "build", "setup", "asset", "import", "call"]
 
-_TELLING = (
+_ERROR_PATTERNS = (
     r"^.*(fatal error|\berror): (?!command|No solution|Failed to|subprocess).+$",
     r"^\s*[\w.]*(Error|Exception|NotFound)\b: .+$",
     r"^\s*cause: .+$",
@@ -27,9 +27,9 @@ class Failure(Exception):
         """The one line of the log that says what is wrong."""
         if self.headline:
             return self.headline.strip()[:500]
-        for pattern in _TELLING:
+        for pattern in _ERROR_PATTERNS:
             if found := [match[0] for match in re.finditer(pattern, self.log, re.MULTILINE)]:
-                return found[0 if pattern is _TELLING[0] else -1].strip()[:500]
+                return found[0 if pattern is _ERROR_PATTERNS[0] else -1].strip()[:500]
         return (self.log.strip().splitlines() or ["no output"])[-1].strip()[:500]
 
     def __str__(self) -> str:

@@ -19,7 +19,7 @@ def _cache_lock_file(settings: Toolmaker) -> IO[str]:
 
 @contextmanager
 def using_cache(settings: Toolmaker) -> Iterator[None]:
-    """Hold this while fetching or building what no stored tool may name yet, and `gc` leaves it alone."""
+    """Keep `gc` away while fetching or building something that no stored tool refers to yet."""
     with _cache_lock_file(settings) as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield
@@ -27,7 +27,7 @@ def using_cache(settings: Toolmaker) -> Iterator[None]:
 
 @contextmanager
 def alone_in_cache(settings: Toolmaker) -> Iterator[bool]:
-    """Whether nobody is using the cache. If so, whoever comes waits until the end."""
+    """Yield True if no other process is using the cache, and in that case keep others out until the block ends."""
     with _cache_lock_file(settings) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -39,7 +39,7 @@ def alone_in_cache(settings: Toolmaker) -> Iterator[bool]:
 
 @contextmanager
 def building(context: RunContext, lock: Lock) -> Iterator[None]:
-    """One process builds a lock's environment, and the others wait and then find it."""
+    """Let one process at a time build a lock's environment. The others wait, and then find it built."""
     with (
         using_cache(context.settings),
         FileLock(context.settings.cache_path / "locks" / f"{context.backend.name}-{lock.key}"),
@@ -48,5 +48,5 @@ def building(context: RunContext, lock: Lock) -> Iterator[None]:
 
 
 def request_lock(settings: Toolmaker, identity: str) -> FileLock:
-    """One process carries a request out, and the others wait. The panel takes a journal for alive while this is held."""
+    """A lock that lets one process at a time make a request. While it is held, the panel shows the make running."""
     return FileLock(settings.cache_path / "locks" / identity[:32])

@@ -7,7 +7,7 @@ from ..protocol import Target
 
 
 def program(settings: Toolmaker, target: Target, spec: str) -> Path:
-    """The prefix of a program of our own for `target`, fetched from conda-forge once."""
+    """The folder in which a program is installed for `target`. It is fetched from conda-forge on first use."""
     name = "-".join(spec.partition(",")[0].replace(">=", "").split())
     home = settings.cache_path / "programs" / f"{name}-{target.platform}"
     if not home.is_dir():

@@ -20,7 +20,7 @@ class _Project(msgspec.Struct):
 
 
 class _Pyproject(msgspec.Struct, rename="kebab"):
-    """The parts that are read. A file in which they have another shape says nothing."""
+    """The parts of the file that are read. A file in which they have other types is ignored."""
 
     project: _Project | None = None
     build_system: dict[str, Any] | None = None

@@ -48,7 +48,7 @@ def _declares_its_build(sdist: Path) -> bool:
 
 
 def builds_online(package: Package, path: Path | None) -> bool:
-    """Whether building it fetches more than the lock names: its git repository, or throwaway build tools."""
+    """True if building the package needs more than the lock names: its git repository, or temporary build tools."""
     return not path or (path.suffix != ".whl" and _declares_its_build(path))
 
 
@@ -97,14 +97,14 @@ def _build_project(runner: StepRunner) -> None:
 
 
 def _list_project_files(runner: StepRunner, name: str) -> None:
-    """Keep the project's RECORD as it is now, by which the evidence tells its files from any other copy's."""
+    """Save the project's RECORD, so that tracing can tell its installed files from those of any other copy."""
     script = f"""site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
         {{ echo "$site"; cat "$(find "$site" -maxdepth 1 -iname "$(echo {name} | tr ._- '???')-[0-9]*.dist-info")/RECORD"; }} > "$CONDA_PREFIX/.toolmaker-record"
     """
     runner.quietly(script)
 
 
-def _hook_up(runner: StepRunner, lock: Lock) -> None:
+def _install_startup_hook(runner: StepRunner, lock: Lock) -> None:
     hook = f"import _toolmaker_startup; _toolmaker_startup.start({repository(lock, runner.layout)!a})\n"
     helpers = {
         "site/_toolmaker_startup.py": GUEST / "startup.py",
@@ -123,8 +123,8 @@ def _compile(runner: StepRunner) -> None:
     runner.quietly('python -I "$OURS/bytecode.py"', seconds=120)
 
 
-def _forget_secrets(runner: StepRunner) -> None:
-    """A log-in command writes its token to a file, which must not reach the snapshot."""
+def _delete_secret_files(runner: StepRunner) -> None:
+    """Delete files that contain a granted secret, as a log-in command writes, before the snapshot is taken."""
     layout = runner.layout
     for name in runner.granted:
         # grep takes each line for a pattern, and an empty one or a lone brace would match every file.
@@ -145,12 +145,12 @@ def install_all(runner: StepRunner, lock: Lock) -> None:
         _list_project_files(runner, '"$(basename "$OURS"/built/*.whl | cut -d- -f1)"')
     elif lock.project == "published":
         _list_project_files(runner, quote(lock.workspace))
-    _hook_up(runner, lock)
+    _install_startup_hook(runner, lock)
     runner.run_steps("after")
 
 
 def tidy(runner: StepRunner) -> None:
-    _forget_secrets(runner)
+    _delete_secret_files(runner)
     _compile(runner)
 
 

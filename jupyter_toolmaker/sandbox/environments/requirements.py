@@ -1,4 +1,4 @@
-"""Requirements as they are really written, which is not always as PEP 508 would have them."""
+"""Parsing requirements leniently, since real ones do not always follow PEP 508."""
 
 import re
 
@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 
 def parse_requirement(text: str) -> Requirement | None:
-    """The requirement; without its versions if only they are misspelt; None if the text names no package."""
+    """Parse a requirement, dropping its versions if they are misspelt. None if the text names no package."""
     text = text.strip()
     # `numpy=1.19` is conda's spelling, and `>=1.2.*` one that pip used to accept.
     mended = re.sub(r"(?<![<>=!~])=(?!=)\s*([\d.]*\d)(\.\*)?(=\S+)?$", r"==\1.*", text) if ";" not in text else text

@@ -22,7 +22,7 @@ _ALWAYS = (*BUILD_TOOLS, "pip")
 
 
 def _wanted(texts: Iterable[str], recipe: Recipe) -> list[Requirement]:
-    """The requirements that are left once the recipe has had its say."""
+    """Parse requirements, leaving out those that the recipe drops and the versions that it overrides."""
     kept = []
     overruled = {*recipe.loosened, *(name_of(pin) for pin in _versioned(recipe))}
     for requirement in filter(None, map(parse_requirement, texts)):
@@ -75,7 +75,7 @@ def _from_conda(runner: BuildSandbox, requirements: list[Requirement]) -> set[st
     return installed.keys() - unsuitable - set(_ALWAYS)
 
 
-def _artefact(entry: dict[str, Any]) -> Package:
+def _locked_package(entry: dict[str, Any]) -> Package:
     name, version = entry["name"], entry.get("version", "")
     if vcs := entry.get("vcs"):
         inner = f"#subdirectory={vcs['subdirectory']}" if vcs.get("subdirectory") else ""
@@ -116,4 +116,4 @@ def resolve_packages(recipe: Recipe, runner: BuildSandbox) -> tuple[Package, ...
     runner.step(
         "resolve", f"Choosing packages {when}", script, join(["uv", "pip", "compile", *dict.fromkeys(map(str, wanted))])
     )
-    return tuple(map(_artefact, tomllib.loads(runner.read('"$OURS/pylock.toml"')).get("packages", ())))
+    return tuple(map(_locked_package, tomllib.loads(runner.read('"$OURS/pylock.toml"')).get("packages", ())))

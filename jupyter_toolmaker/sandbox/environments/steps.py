@@ -17,7 +17,7 @@ from .failure import Stage
 
 @dataclass
 class StepRunner(ABC):
-    """Scripts run in the project's folder, inside the environment, with `$OURS` for what is `put` there."""
+    """Runs scripts in the project's folder, inside the environment. `$OURS` is the folder that `put` writes to."""
 
     settings: Toolmaker
     emit: Emit
@@ -37,7 +37,7 @@ class StepRunner(ABC):
 
     @abstractmethod
     def quietly(self, script: str, needed: bool = False, seconds: float = 3600) -> None:
-        """A step that nobody need see, and that may fail unless it is `needed`."""
+        """Run a step without showing it. Its failure is ignored unless it is `needed`."""
 
     def put_packages(self, files: Mapping[Package, Path]) -> None:
         self.put({f"files/{path.name}": path for path in files.values()})

@@ -18,7 +18,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _digest(encoder: Encoder, node: Any) -> bytes:
-    """Of a node and its buffers, which the encoder then forgets. It takes no copy of an array."""
+    """Hash a node and its buffers without copying any array, and clear the encoder's buffers."""
     digest = marshal.dumps(node, 2)  # the last version that writes equal values alike
     if encoder.buffers or len(digest) > 1000:
         import hashlib
@@ -32,7 +32,7 @@ def _digest(encoder: Encoder, node: Any) -> bytes:
 
 
 class Watch:
-    """What each of the arguments' objects holds, apart from the other objects inside it."""
+    """Remembers a hash of each mutable object in the arguments, to find those that the call changes."""
 
     def __init__(self, objects: Dict[int, Any]) -> None:
         self.objects = objects
@@ -40,7 +40,7 @@ class Watch:
         self._before = {number: self._state(value) for number, value in objects.items()}
 
     def _state(self, value: Any) -> List[bytes]:
-        """For a table, of its labels and then each column."""
+        """Hash an object's own content. A table gets separate hashes for its labels and for each column."""
         encoder = self._encoder
         try:
             if type(value) in (list, dict) or not _is_table(value):
@@ -60,9 +60,10 @@ class Watch:
         return _digest(self._encoder, self._encoder.content(table.index, ""))
 
     def changed(self) -> Dict[int, List[Any]]:
-        """For each object that differs now: for a table, the old position of its index (-1) and of each column, if unchanged.
+        """The numbers of the changed objects, each with the parts of it that are unchanged if it is a table.
 
-        The caller keeps those as they are, since this side's pandas may hold them in another type.
+        The list has -1 for an unchanged index, then the old position of each unchanged column, and None for the rest.
+        The caller keeps the unchanged parts, since this side's pandas may hold them in another type.
         """
         found = {}
         for number, before in self._before.items():

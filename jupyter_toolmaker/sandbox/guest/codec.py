@@ -17,14 +17,14 @@ MAX_JSON = 2**30
 
 
 def pack(fields: Dict[str, Any], encoder: Optional[Encoder] = None) -> List[Any]:
-    """A message, as pieces to write one after the other. Arrays are not copied."""
+    """Encode a message as pieces to write one after the other. Arrays are not copied."""
     encoder = encoder or Encoder()
     tree = {name: encoder.encode(value, name) for name, value in fields.items()}
     header = json.dumps([tree, [len(buffer) for buffer in encoder.buffers]]).encode()
     return [struct.pack("<Q", len(header)), header, *encoder.buffers]
 
 
-def _room(size: int) -> Any:
+def _allocate(size: int) -> Any:
     if size < 2**22:
         return bytearray(size)
     import mmap  # Its pages are not written twice, and are large: a gigabyte arrives in half the time.
@@ -35,10 +35,10 @@ def _room(size: int) -> Any:
     return room
 
 
-def _exactly(stream: IO[bytes], size: int, limit: int) -> Any:
+def _read_exactly(stream: IO[bytes], size: int, limit: int) -> Any:
     if size > limit:
         raise CodecError("The value is larger than the limit of {} GB. Pass it as a file.".format(limit // 2**30))
-    content = _room(size)
+    content = _allocate(size)
     view, reader = memoryview(content), getattr(stream, "readinto")  # noqa: B009 - not in typing's IO
     while len(view):
         count = reader(view)
@@ -49,12 +49,12 @@ def _exactly(stream: IO[bytes], size: int, limit: int) -> Any:
 
 
 def receive(stream: IO[bytes]) -> Tuple[Dict[str, Any], List[Any]]:
-    """A whole message, still encoded, so that a value which cannot be decoded leaves the stream in order."""
-    (size,) = struct.unpack("<Q", _exactly(stream, 8, 8))
-    tree, sizes = json.loads(str(_exactly(stream, size, MAX_JSON), "utf-8"))
+    """Read a whole message without decoding it, so that a bad value cannot leave the stream half read."""
+    (size,) = struct.unpack("<Q", _read_exactly(stream, 8, 8))
+    tree, sizes = json.loads(str(_read_exactly(stream, size, MAX_JSON), "utf-8"))
     buffers, room = [], MAX_MESSAGE
     for size in sizes:
-        buffers.append(_exactly(stream, size, room))
+        buffers.append(_read_exactly(stream, size, room))
         room -= size
     return tree, buffers
 
@@ -65,14 +65,14 @@ def unpack(tree: Dict[str, Any], buffers: List[Any], decoder: Optional[Decoder] 
 
 
 def copy_of(value: Any, where: str, loose: bool = False, exact: bool = False) -> Any:
-    """The value as the other side would get it."""
+    """Encode and decode a value, to get the copy that the other side would receive."""
     encoder = Encoder(loose, exact)
     tree = encoder.encode(value, where)
     return Decoder([bytearray(buffer) for buffer in encoder.buffers]).decode(tree)
 
 
 def packed(fields: Dict[str, Any], exact: bool = False) -> bytes:
-    """A message in one piece, to be stored."""
+    """Encode a message as one piece of bytes, to be stored."""
     return b"".join(pack(fields, encoder=Encoder(exact=exact)))
 
 

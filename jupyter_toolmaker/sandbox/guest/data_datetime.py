@@ -14,7 +14,7 @@ from .decoder import Decoder
 from .encoder import Encoder
 from .values import class_name
 
-# What may stand in for each library: those that do the same arithmetic.
+# The libraries that can replace each one, because they do the same arithmetic.
 _ALIKE = {"zoneinfo": ("zoneinfo", "dateutil"), "dateutil": ("dateutil", "zoneinfo"), "pytz": ("pytz",)}
 _FINDERS = {"zoneinfo": ("zoneinfo", "ZoneInfo"), "dateutil": ("dateutil.tz", "gettz"), "pytz": ("pytz", "timezone")}
 
@@ -50,7 +50,7 @@ def spelled_out(zone: Any) -> List[Any]:
 
 
 def found(library: str, name: str) -> Any:
-    """The zone from that library, if this side has both."""
+    """Look a time zone up in a library. None if the library or the zone is missing on this side."""
     with contextlib.suppress(ImportError, KeyError):
         if library == "local":
             return importlib.import_module("dateutil.tz").tzlocal()

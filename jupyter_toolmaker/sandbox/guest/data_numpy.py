@@ -9,11 +9,11 @@ from .encoder import Encoder
 from .values import CodecError
 
 _VIEWS = ("matrix", "recarray")
-_MOST_TEXTS = 100_000  # in an array whose items are looked at as paths
+_MAX_TEXTS = 100_000  # in an array whose items are looked at as paths
 
 
 def _dtype(dtype: Any) -> Any:
-    """`descr` would turn the gaps between fields into fields."""
+    """Encode a dtype. numpy's own `descr` would turn the gaps between fields into fields."""
     if dtype.subdtype:
         return {"tuple": [[_dtype(dtype.subdtype[0]), {"tuple": [list(dtype.subdtype[1])]}]]}
     if dtype.names is None:
@@ -47,7 +47,7 @@ def _scalar(encoder: Encoder, value: Any, where: str) -> Any:
 
 
 def _texts(encoder: Encoder, value: Any, where: str) -> Any:
-    """Nodes for an array of text, if the encoder replaces any of it."""
+    """Encode an array of text item by item if the encoder replaces any of it, or else return None."""
     texts = value.ravel().tolist()
     with encoder.table():
         nodes = encoder.items(texts, where)
@@ -64,7 +64,7 @@ def _plain(encoder: Encoder, value: Any, where: str) -> Any:
             items = encoder.items(value.ravel().tolist(), where)
         missing = encoder.items([dtype.na_object] if hasattr(dtype, "na_object") else [], where)
         return {"strings": [shape, items, missing]} if dtype.kind == "T" else {"objects": [shape, items]}
-    replaced = encoder.text and dtype.kind == "U" and value.size <= _MOST_TEXTS and _texts(encoder, value, where)
+    replaced = encoder.text and dtype.kind == "U" and value.size <= _MAX_TEXTS and _texts(encoder, value, where)
     if replaced:
         return replaced
     if dtype.names and any(not field[0] or isinstance(field[1], list) for field in _described(dtype)):

@@ -14,7 +14,7 @@ from .values import CodecError
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _OFFSET = pd.offsets.BaseOffset if _VERSION >= (1, 1) else pd.DateOffset
-_HERE = "pandas " + pd.__version__
+_PANDAS = "pandas " + pd.__version__
 
 
 def encode(encoder: Encoder, value: Any, where: str) -> Any:
@@ -102,14 +102,14 @@ def column(encoder: Encoder, series: Any, where: str) -> Any:
 
 
 def _shift(series: Any) -> int:
-    """The sum of the offsets from UTC, by which two sides see whether they have the same rules for a zone."""
+    """The sum of the offsets from UTC. The two sides compare it to see if they have the same rules for a zone."""
     known = series.dropna()
     ahead = known.dt.tz_localize(None).values - known.dt.tz_convert("UTC").dt.tz_localize(None).values
     return int(ahead.astype("m8[s]").astype("i8").sum())
 
 
 def _offset(encoder: Encoder, value: Any, where: str) -> Any:
-    """By its class and settings. Its name leaves out the holidays, and changes between versions."""
+    """Encode a frequency by its class and settings. Its name omits the holidays, and changes between versions."""
     kind = next(k for k in type(value).__mro__ if getattr(pd.offsets, k.__name__, None) is k)
     encoder.expect(value, where, kind)
     settings = dict(value.kwds)
@@ -144,7 +144,7 @@ def _other(encoder: Encoder, value: Any, where: str) -> Any:
 
 
 def _in_range(values: Any) -> Any:
-    """Before pandas 2 every time is in nanoseconds, and one that does not fit wraps round."""
+    """Convert times to nanoseconds for pandas before 2, and refuse those that would overflow."""
     if _VERSION >= (2, 0) or values.dtype.kind not in "mM":
         return values
     fine = values.astype(values.dtype.kind + "8[ns]")
@@ -152,7 +152,9 @@ def _in_range(values: Any) -> Any:
     if wrong.any():
         raise CodecError(
             "{} cannot hold {}: it has only the years 1678 to 2261, and spans of 292 years. "
-            "Leave such values out, or pass them as periods or numbers.".format(_HERE, np.atleast_1d(values)[wrong][0])
+            "Leave such values out, or pass them as periods or numbers.".format(
+                _PANDAS, np.atleast_1d(values)[wrong][0]
+            )
         )
     return fine
 
@@ -166,12 +168,12 @@ def _zone(zone: Any) -> Any:
     found = data_datetime.found(library, name) if library != "zoneinfo" or _VERSION >= (1, 5) else None
     found = found or data_datetime.found("zoneinfo" if _VERSION >= (3, 0) else "pytz", name)
     if not found:
-        raise CodecError("{} does not know the time zone {}. Convert it to UTC.".format(_HERE, name))
+        raise CodecError("{} does not know the time zone {}. Convert it to UTC.".format(_PANDAS, name))
     return found
 
 
 def _other_rules(decoder: Decoder, zone: Any) -> None:
-    problem = "{} has other rules for the time zone {} at these dates".format(_HERE, zone[1] or "tzlocal()")
+    problem = "{} has other rules for the time zone {} at these dates".format(_PANDAS, zone[1] or "tzlocal()")
     decoder.lose(problem, "the instants are right but the clock times differ", "Convert them to UTC or a fixed offset.")
 
 
@@ -199,16 +201,16 @@ def as_typed(decoder: Decoder, kind: str, items: List[Any]) -> Any:
     if any(item is not None and item != held for item, held in zip(items, series.tolist())):
         raise CodecError(
             "{} has no {} columns, and its nearest type would round these values. "
-            "Fill or drop the missing ones, or pass the column as text.".format(_HERE, kind)
+            "Fill or drop the missing ones, or pass the column as text.".format(_PANDAS, kind)
         )
     if not text:
-        decoder.note("{} has no {} columns".format(_HERE, kind), "such a column became {}".format(series.dtype))
+        decoder.note("{} has no {} columns".format(_PANDAS, kind), "such a column became {}".format(series.dtype))
     return series
 
 
 def as_thinned(decoder: Decoder, values: Any, fill: Any) -> Any:
     if _VERSION < (0, 24):
-        decoder.note(_HERE + " has no sparse columns", "such a column became a dense one")
+        decoder.note(_PANDAS + " has no sparse columns", "such a column became a dense one")
         return as_column(decoder, values)
     return pd.Series(pd.arrays.SparseArray(values, fill_value=fill))
 
@@ -244,7 +246,7 @@ def as_index(decoder: Decoder, labels: Any, name: Any, regular: Any) -> Any:
         labels = type(labels)(labels, freq="infer")
         if not isinstance(regular, str) and labels.freq != regular:
             decoder.note(
-                "{} cannot give these dates the frequency {}".format(_HERE, regular), "they have another, or none"
+                "{} cannot give these dates the frequency {}".format(_PANDAS, regular), "they have another, or none"
             )
     labels.name = name
     return labels
@@ -287,7 +289,7 @@ def as_described(_: Decoder, value: Any, attrs: Any, unique: bool) -> Any:
 
 def as_missing(decoder: Decoder, name: str) -> Any:
     if name != "NaT" and _VERSION < (1, 0):
-        return decoder.note(_HERE + " has no pd.NA", "it became None")
+        return decoder.note(_PANDAS + " has no pd.NA", "it became None")
     return pd.NaT if name == "NaT" else pd.NA
 
 
@@ -320,7 +322,7 @@ def as_interval(_: Decoder, left: Any, right: Any, closed: str) -> Any:
 def as_offset(_: Decoder, name: str, count: int, normalize: bool, settings: Any) -> Any:
     kind = getattr(pd.offsets, name, None)
     if not (isinstance(kind, type) and issubclass(kind, _OFFSET)):
-        raise CodecError("{} has no frequency {}. Set `freq` to None first.".format(_HERE, name))
+        raise CodecError("{} has no frequency {}. Set `freq` to None first.".format(_PANDAS, name))
     if "holidays" in settings:
         settings["holidays"] = list(settings["holidays"])
     for edge in ("start", "end"):  # of business hours, of which a day had only one stretch before pandas 0.25

@@ -1,4 +1,4 @@
-"""Nodes and buffers into values. Every kind that was ever stored must still decode."""
+"""Decoding nodes and buffers into values. Every kind that was ever stored must still decode."""
 
 import collections
 import collections.abc
@@ -14,14 +14,14 @@ _KINDS = {
     "pandas": """column categories zoned typed thinned labels periods intervals values extension index range levels
         multi_index series matrix frame described missing timestamp duration period interval offset""",
 }
-_HOME = {kind: module for module, kinds in _KINDS.items() for kind in kinds.split()}
+_LIBRARY_OF = {kind: module for module, kinds in _KINDS.items() for kind in kinds.split()}
 
 
 class Decoder:
     """Each kind of node has a function named `as_` and the kind, which gets the node's decoded parts.
 
-    `objects` are those that the other side may refer to. `moved` has the user's paths that are elsewhere here. What this
-    side's libraries cannot hold is told of in `notes`, or with `exact` is refused.
+    `objects` are those that the other side may refer to. `moved` maps the user's paths to their places here. What
+    this side's libraries cannot represent is reported in `notes`, or refused if `exact` is set.
     """
 
     def __init__(
@@ -37,8 +37,8 @@ class Decoder:
         if isinstance(node, dict):
             ((kind, parts),) = node.items()
             library, _, kind = kind.rpartition(".")
-            if library or kind in _HOME:
-                return getattr(module_for(library or _HOME[kind]), "as_" + kind)(self, *self.decode(parts))
+            if library or kind in _LIBRARY_OF:
+                return getattr(module_for(library or _LIBRARY_OF[kind]), "as_" + kind)(self, *self.decode(parts))
             return getattr(self, "as_" + kind)(*self.decode(parts))
         return node
 
@@ -90,7 +90,7 @@ class Decoder:
         return fractions.Fraction(numerator, denominator)
 
     def as_number(self, dtype: str, value: Any) -> Any:
-        """One of numpy's scalars. Code that has no numpy was written for Python's own."""
+        """Decode a numpy scalar, or give the plain Python number where numpy is not installed."""
         try:
             import numpy
         except ImportError:

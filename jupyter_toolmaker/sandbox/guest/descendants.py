@@ -28,10 +28,10 @@ def reap() -> bool:
 
 
 def end_all() -> bool:
-    """Returns whether they are gone."""
-    patience, me = time.monotonic() + 2, str(os.getpid()).encode()
+    """Kill every descendant of this process. Returns True if none is left."""
+    deadline, me = time.monotonic() + 2, str(os.getpid()).encode()
     while reap():
-        if time.monotonic() > patience or not os.path.isdir("/proc"):
+        if time.monotonic() > deadline or not os.path.isdir("/proc"):
             return False
         for name in filter(str.isdigit, os.listdir("/proc")):
             with contextlib.suppress(OSError, IndexError), open("/proc/" + name + "/stat", "rb") as file:

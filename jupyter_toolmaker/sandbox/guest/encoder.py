@@ -1,4 +1,4 @@
-"""Values into nodes and buffers."""
+"""Encoding values as nodes and buffers."""
 
 import collections
 import collections.abc
@@ -16,7 +16,7 @@ _MUTABLE = set(
     """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
     sparse values extension series matrix frame described""".split()  # noqa: SIM905
 )
-_OF_ANY_CLASS = {
+_COMMON_DUNDERS = {
     "__{}__".format(name)
     for name in "module doc dict weakref slots init new repr annotations orig_bases parameters firstlineno static_attributes".split()  # noqa: SIM905
 }
@@ -26,15 +26,15 @@ _MAPPINGS: Dict[Any, str] = {
 
 
 def _overrides(kind: type, base: type) -> bool:
-    """Whether it changes what its base does. What it only adds is missed loudly, with an AttributeError."""
-    names = {name for own in kind.__mro__ if own not in base.__mro__ for name in vars(own)} - _OF_ANY_CLASS
+    """True if a subclass overrides its base. What it only adds is safe to drop: using it raises AttributeError."""
+    names = {name for own in kind.__mro__ if own not in base.__mro__ for name in vars(own)} - _COMMON_DUNDERS
     return any(name.startswith("__") or hasattr(base, name) for name in names)
 
 
 class Encoder:
     """With `loose`, an object of an unknown class becomes its attributes and is not refused.
 
-    What cannot cross whole is told of in `notes`. With `exact`, as for arguments, it is refused instead, and numpy's
+    What cannot be sent whole is reported in `notes`. With `exact`, as for arguments, it is refused instead, and numpy's
     scalars keep their type. `text` sees each string and path, and whether it lies in a table, and may replace it.
     """
 
@@ -66,7 +66,7 @@ class Encoder:
         return node
 
     def content(self, value: Any, where: str) -> Any:
-        """The node for what an object holds, without its identity: for a part that was only taken out to be encoded."""
+        """Encode an object's content without recording its identity, as for a temporary part of a larger value."""
         if id(value) in self.inside or len(self.inside) > _DEEPEST:
             raise CodecError("{} contains itself or is nested too deeply. Use plain data.".format(where))
         self.inside.append(id(value))
@@ -125,7 +125,7 @@ class Encoder:
 
     @contextlib.contextmanager
     def table(self) -> Iterator[None]:
-        """For labels and cells, whose text is data before it is a path."""
+        """Mark the text encoded in this block as labels or cells, which are more likely data than paths."""
         self.tables += 1
         try:
             yield
@@ -134,7 +134,7 @@ class Encoder:
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
-        """If the block fails, its nodes are not sent, so nothing may refer to them."""
+        """If the block fails, forget the buffers and objects that it added, since its nodes will not be sent."""
         shared = self.shared or Shared()
         objects, buffers = len(shared.objects), len(self.buffers)
         try:
@@ -155,7 +155,7 @@ class Encoder:
         self.lose(where, problem.format(class_name(value)), "a plain " + base)
 
     def expect(self, value: Any, where: str, *kinds: Any) -> None:
-        """That the value is of one of these very classes. A subclass becomes the first."""
+        """Report or refuse a value whose type is not exactly one of `kinds`. A subclass is sent as the first."""
         if type(value) in kinds or getattr(type(value), "_crosses_as_base", False):
             return
         base = kinds[0]

@@ -6,12 +6,12 @@ import stat
 from typing import Any, Callable, Container, Dict, Iterator, Tuple
 
 _DEEPEST = 100
-_scandir = os.scandir  # as it is before `watching` wraps it
+_scandir = os.scandir  # as it is before `os_hooks` wraps it
 Entries = Dict[str, os.stat_result]
 
 
 def walk(top: str, enter: Callable[[str], bool]) -> Iterator[Tuple[str, os.stat_result]]:
-    """Each name under `top`. A folder comes before what it holds, which is read only if `enter` then agrees."""
+    """Yield each name under `top` with its status. A folder is yielded first, and then read if `enter` allows."""
     waiting = [""]
     while waiting:
         prefix = waiting.pop()
@@ -31,7 +31,7 @@ def entries(top: str, without: Container[str] = ()) -> Entries:
 
 
 def stamp(status: Any) -> Any:
-    """What differs if the entry was written to or replaced. A folder stays the same folder."""
+    """A value that changes when a file is written to or replaced. For a folder it never changes."""
     if stat.S_ISDIR(status.st_mode):
         return ()
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -58,7 +58,7 @@ def remove(path: str, status: os.stat_result) -> None:
 
 
 def clear(top: str, stays: Callable[[str, os.stat_result], bool], enter: Container[str] = ()) -> None:
-    """Remove all but what `stays`, also from the folders to `enter`."""
+    """Remove everything for which `stays` is false, from `top` and from the subfolders named in `enter`."""
     kept = set()
     for name, status in walk(top, lambda name: name in kept and name in enter):
         if stays(name, status):

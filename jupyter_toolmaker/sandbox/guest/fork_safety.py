@@ -1,4 +1,4 @@
-"""Whether the fork of a process that has imported is as good as a process that imports for itself."""
+"""Checking that a fork of a process which has already run the imports behaves like a fresh process."""
 
 import contextlib
 import itertools
@@ -89,7 +89,7 @@ def _summary(value: Any, own: Dict[str, Any], seen: Dict[int, Any], depth: int =
 
 
 def constants() -> Dict[str, Any]:
-    """A summary of the values in the tool's own modules, which differs if they came from a clock, a draw or a folder."""
+    """Hash the values in the tool's own modules, to detect any that depend on the time, chance or the folder."""
     own, summaries, clock = _own_modules(), {}, False
     for name, module in own.items():
         values = [item for key, item in list(vars(module).items()) if not key.startswith("__")]
@@ -103,7 +103,7 @@ def constants() -> Dict[str, Any]:
 
 
 def descriptors() -> List[Any]:
-    """What the process has open or has mapped, and its forks would therefore share."""
+    """List the open files and shared memory of this process, which its forks would share."""
     found: List[Any] = []
     for number in os.listdir("/proc/self/fd"):
         with contextlib.suppress(OSError):
@@ -115,7 +115,7 @@ def descriptors() -> List[Any]:
 
 
 def obstacle(before: List[Any]) -> str:
-    """What makes a fork of this process unlike it, if anything. `before` are its descriptors before it imported."""
+    """Say why this process is unsafe to fork, or return "". `before` is `descriptors()` from before the imports."""
     if set(descriptors()) - set(before):
         return "leave a file, a connection, a device or shared memory open"
     # BLAS ends its threads when it sees a fork. Any that are left would be missing in the child, with their locks held.

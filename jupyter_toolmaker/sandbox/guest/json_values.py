@@ -16,7 +16,7 @@ def _with_index(table: Any) -> Any:
 
 
 def jsonable(value: Any) -> Any:
-    """NaN and the infinities become null, since JSON has no words for them."""
+    """Convert a value to plain JSON data. NaN and the infinities become null, since JSON lacks them."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, (bool, int, str)):

@@ -24,7 +24,7 @@ def imports(request: Fields) -> Fields:
 
 
 def show(value: Any) -> None:
-    """numpy 2 shows `np.True_` where every doctest has `True`."""
+    """Print a doctest's value, with numpy scalars as plain ones: `True`, where numpy 2 shows `np.True_`."""
     sys.__displayhook__(value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value)
 
 
@@ -83,7 +83,7 @@ def _parameter(parameter: inspect.Parameter) -> Fields:
 
 
 def describe(request: Fields) -> Fields:
-    """What `--wrap` names: a program on the PATH, or else a callable, with its real signature."""
+    """Describe what `--wrap` names: a program on the PATH, or else a callable with its real signature."""
     target = request["target"]
     if shutil.which(target):
         return {"command": True}

@@ -47,7 +47,7 @@ def _enter() -> None:
 
 
 def begin() -> None:
-    """Once, for the worker. A child tries first, since a system may allow the first step and refuse the next."""
+    """Enter new namespaces, once per worker. A child tries first, since a system may refuse halfway through."""
     global possible
     trial = os.fork()
     if not trial:
@@ -63,7 +63,7 @@ def begin() -> None:
 
 
 def separate() -> None:
-    """In the process of a call, before it has threads. Its mounts end with it."""
+    """Give a call's process its own mounts, which end with it. This must run before it starts threads."""
     if possible:
         with _allowed():
             _check(_libc.unshare(_NEW_MOUNTS))
@@ -76,7 +76,7 @@ def bind(source: str, target: str) -> None:
 
 
 def undo() -> None:
-    """For a process that serves more than one call."""
+    """Remove the last call's mounts, in a process that serves more than one call."""
     while _made:
         with _allowed():
             _libc.umount2(os.fsencode(_made.pop()), _DETACH)

@@ -44,7 +44,7 @@ def _is_setting(statement: ast.stmt, known: Set[str]) -> bool:
 
 
 def _is_inert(statement: ast.stmt, known: Set[str]) -> bool:
-    """It checks or converts an argument, which no import can notice or affect."""
+    """True if the statement only checks or converts an argument, so that imports can be moved before it."""
     for node in ast.walk(statement):
         if isinstance(node, ast.stmt) and not isinstance(node, (ast.Assign, ast.If, ast.Raise, ast.Assert)):
             return False
@@ -56,7 +56,7 @@ def _is_inert(statement: ast.stmt, known: Set[str]) -> bool:
 
 
 def first_statements(function: ast.FunctionDef, own: Set[str], namespace: Dict[str, Any]) -> List[ast.stmt]:
-    """`own` are the function's local names."""
+    """The statements of the function that belong to the opening. `own` are the function's local names."""
     given = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
     known, plain, chosen, count = {*namespace, "str"} - own, _PLAIN - own - set(namespace), [], 0
     for statement in function.body:

@@ -1,4 +1,4 @@
-"""Functions of `os` that the worker wraps, before any code can take them for itself."""
+"""Wrappers for functions of `os`, which the worker installs before any other code imports them."""
 
 import contextlib
 import os
@@ -9,7 +9,7 @@ listed: Set[Tuple[int, int]] = set()  # the device and number of each folder tha
 
 
 class _Wrapper:
-    """Like the built-in function, it does not become a method in a class, and is pickled by its name."""
+    """Replaces a function of `os`. Like the original, it is pickled by name and never becomes a method."""
 
     def __init__(self, name: str, around: Callable[..., Any]) -> None:
         self.__wrapped__, self._around = getattr(os, name), around
@@ -35,13 +35,13 @@ def _noting(original: Callable[..., Any], path: Any = None) -> Any:
 
 
 def note_listings() -> None:
-    """`glob`, `pathlib` and `os.walk` use these two. Imports do not."""
+    """Record which folders are listed. `glob`, `pathlib` and `os.walk` use these two functions; imports do not."""
     for name in ("listdir", "scandir"):
         _Wrapper(name, _noting)
 
 
 def hide_links(inputs: str) -> None:
-    """`tarfile` and `shutil` would take the link to an input in place of its content."""
+    """Make links to input files look like regular files, or `tarfile` and `shutil` would copy only the link."""
 
     def through_inputs(original: Callable[..., Any], path: Any, dir_fd: Optional[int] = None) -> Any:
         status = original(path, dir_fd=dir_fd)

@@ -19,12 +19,12 @@ def _flat(state: Any) -> Any:
     return state.tobytes() if hasattr(state, "tobytes") else state
 
 
-def _of_python(generator: Any) -> Generator:
+def _read_python(generator: Any) -> Generator:
     state = generator.getstate()
     return Generator(hash(state[1]), state[1][-1] != 624, generator.seed, lambda: generator.setstate(state))
 
 
-def _of_numpy(bits: Any) -> Generator:
+def _read_numpy(bits: Any) -> Generator:
     state, seeds = bits.state, bits._seed_seq
 
     def reseed() -> None:
@@ -36,12 +36,12 @@ def _of_numpy(bits: Any) -> Generator:
     return Generator(hash(_flat(state)), used, reseed, None)
 
 
-def _of_old_numpy(generator: Any) -> Generator:
+def _read_old_numpy(generator: Any) -> Generator:
     _, key, position = generator.get_state()[:3]
     return Generator(hash((key.tobytes(), position)), position < 623, generator.seed, None)
 
 
-def _of_torch(torch: Any) -> Generator:
+def _read_torch(torch: Any) -> Generator:
     generator = torch.default_generator
     unused = torch.Generator()
     unused.manual_seed(generator.initial_seed())
@@ -50,22 +50,24 @@ def _of_torch(torch: Any) -> Generator:
     )
 
 
-def _family(kind: type) -> List[type]:
+def _with_subclasses(kind: type) -> List[type]:
     children: List[type] = type.__subclasses__(kind)
-    return [kind, *(member for child in children for member in _family(child))]
+    return [kind, *(member for child in children for member in _with_subclasses(child))]
 
 
 def _readers() -> Dict[int, Callable[[Any], Generator]]:
-    """By the id of each class of generators."""
+    """Map the id of each random generator class to the function that reads such a generator's state."""
     readers: Dict[int, Callable[[Any], Generator]] = {}
     random, numpy = sys.modules.get("random"), sys.modules.get("numpy.random")
     if hasattr(random, "SystemRandom"):
         assert random
-        readers.update({id(k): _of_python for k in _family(random.Random) if not issubclass(k, random.SystemRandom)})
+        readers.update(
+            {id(k): _read_python for k in _with_subclasses(random.Random) if not issubclass(k, random.SystemRandom)}
+        )
     if numpy and hasattr(numpy, "MT19937"):
-        readers.update(dict.fromkeys(map(id, _family(numpy.MT19937.__base__)), _of_numpy))
+        readers.update(dict.fromkeys(map(id, _with_subclasses(numpy.MT19937.__base__)), _read_numpy))
     elif numpy:
-        readers.update(dict.fromkeys(map(id, _family(numpy.RandomState)), _of_old_numpy))
+        readers.update(dict.fromkeys(map(id, _with_subclasses(numpy.RandomState)), _read_old_numpy))
     return readers
 
 
@@ -83,11 +85,11 @@ def generators() -> Iterator[Generator]:
             readers[id(type(item))](item) for item in found if type(item) is not namer and id(item) not in spared
         )
     if hasattr(sys.modules.get("torch"), "default_generator"):
-        yield _of_torch(sys.modules["torch"])
+        yield _read_torch(sys.modules["torch"])
 
 
-def take_stock(seeded: List[int]) -> bool:
-    """After the imports. Returns False if they drew numbers that a fresh process would draw differently."""
+def plan_reseeding(seeded: List[int]) -> bool:
+    """Plan each call's reseeding. Returns False if the imports drew numbers from an unseeded generator."""
     found = list(generators())
     _for_each_call[:] = filter(None, (g.restore if g.state in seeded else g.reseed for g in found))
     return not any(generator.used and generator.state not in seeded for generator in found)

@@ -19,7 +19,7 @@ class ToolError(Exception):
 
 
 def _take_changes(given: Any, now: Any) -> None:
-    """Make what a tool did to an argument hold for the code's own object."""
+    """Apply a tool's in-place changes to the object that the script passed."""
     if isinstance(given, tuple):
         for pair in zip(given, now):
             _take_changes(*pair)
@@ -32,7 +32,7 @@ class _Tools:
         self._channel, self.folder = channel, Path(os.environ["TOOLMAKER_OUTPUT"]).resolve()
 
     def _input(self, path: Path) -> str:
-        """The name under /mount of one of the user's files. Where a sandbox cannot mount, its inputs are links to elsewhere."""
+        """The path under /mount of one of the user's files, or "". Without mounts, inputs are links to elsewhere."""
         area = Path(os.environ["TOOLMAKER_INPUT"])
         for granted in area.glob("*/*"):
             if granted.resolve() in (path, *path.parents):
@@ -40,7 +40,7 @@ class _Tools:
         return ""
 
     def _placed(self, value: Any, role: str, files: Dict[str, bytes]) -> Any:
-        """The value with its paths as the tool will see them. The files that this code wrote go along."""
+        """Rewrite the paths in a value as the tool will see them, and add the script's own files to `files`."""
         if type(value) in (list, tuple):
             return type(value)(self._placed(item, role, files) for item in value)
         if type(value) is dict:
@@ -84,7 +84,7 @@ class _Tools:
 
 
 def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
-    """Let each file open under the name that the user wrote: by a link if that is below the working folder."""
+    """Make each file open under the name that the user wrote, by a link or by rewriting the path in the code."""
     for name, inside in sorted(files.items()):
         if os.path.isabs(name) or name.startswith("~") or ".." in Path(name).parts:
             for node in ast.walk(tree):

@@ -14,39 +14,39 @@ from typing import Any, List
 
 from .folders import Entries
 
-_PATIENCE = 30
+_WAIT_SECONDS = 30
 
 
-class _Late(BaseException):
+class _TimedOut(BaseException):
     pass
 
 
 class Exiting(SystemExit):
-    """In the copy of a call's process that ends in the ordinary way. It must reach the top."""
+    """Ends the fork that `close_files` makes, through a normal exit. Nothing may catch it."""
 
 
-def _late(*_: Any) -> None:
-    raise _Late
+def _time_out(*_: Any) -> None:
+    raise _TimedOut
 
 
 def run_exit_handlers() -> List[str]:
     """Wait for the threads that Python would wait for, and run `atexit`. Returns what the user must be told."""
     notes, threading = [], sys.modules.get("threading")
     if threading and threading.active_count() > 1:
-        signal.signal(signal.SIGALRM, _late)
-        signal.alarm(_PATIENCE)
+        signal.signal(signal.SIGALRM, _time_out)
+        signal.alarm(_WAIT_SECONDS)
         try:
             with contextlib.suppress(Exception):
                 threading._shutdown()
             signal.alarm(0)
-        except _Late:
-            notes.append("A thread still ran {} s after the function returned, and was stopped.".format(_PATIENCE))
+        except _TimedOut:
+            notes.append("A thread still ran {} s after the function returned, and was stopped.".format(_WAIT_SECONDS))
     atexit._run_exitfuncs()
     return notes
 
 
 def left_open(entries: Entries) -> List[str]:
-    """Those of the files that this process still has open for writing."""
+    """The names of the `entries` that this process still has open for writing."""
     files = {(status.st_dev, status.st_ino): name for name, status in entries.items() if stat.S_ISREG(status.st_mode)}
     found = []
     for number in os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd") if files else ():
@@ -58,19 +58,19 @@ def left_open(entries: Entries) -> List[str]:
 
 
 def close_files() -> None:
-    """Only a real exit empties the buffers of Python, C, Fortran and HDF5 alike. A copy of this process makes one."""
+    """Flush open files by letting a fork exit normally. Nothing else flushes Python, C, Fortran and HDF5 alike."""
     copy = os.fork()
     if not copy:
         raise Exiting(0)
-    patience = time.monotonic() + 10 * _PATIENCE
+    deadline = time.monotonic() + 10 * _WAIT_SECONDS
     while not os.waitpid(copy, os.WNOHANG)[0]:
-        if time.monotonic() > patience:
+        if time.monotonic() > deadline:
             raise OSError("A file that the function left open could not be closed. Close it before returning.")
         time.sleep(0.002)
 
 
 def flush_files() -> None:
-    """For a process that goes on."""
+    """Flush Python's open files, in a process that must keep running."""
     for item in gc.get_objects():
         if issubclass(type(item), io.IOBase):
             with contextlib.suppress(Exception):

@@ -16,7 +16,7 @@ from .workspace import Workspace
 
 
 class Opened:
-    """What this process has done, or inherits from the one that it was forked from."""
+    """The state of the tool's opening (see `opening.py`) in this process, possibly inherited through a fork."""
 
     function: Optional[Callable[..., Any]] = None
     folder = ""  # the one that the opening changed to
@@ -40,18 +40,18 @@ def run_opening(request: Fields) -> None:
 
 def _observed_opening(request: Fields, workspace: Workspace) -> Fields:
     """Run the opening, and describe what it did, for the worker to compare with its own run."""
-    began, traces = time.monotonic(), workspace.traces()
+    began, before = time.monotonic(), workspace.fingerprint()
     run_opening(request)
     return dict(
         {name: request[name] for name in ("code", "name", "in_repository")},
-        began=began, folder=Opened.folder, wrote=workspace.traces() != traces, constants=fork_safety.constants(),
+        began=began, folder=Opened.folder, wrote=workspace.fingerprint() != before, constants=fork_safety.constants(),
         seeded=[generator.state for generator in random_state.generators()],
     )  # fmt: skip
 
 
 class Call:
     def __init__(self, request: Fields, workspace: Workspace, report: Fields) -> None:
-        """`report` is filled for the worker, which keeps from it what it safely can."""
+        """`report` is filled in for the worker, which uses it to decide what to prepare for later calls."""
         self._request, self._workspace, self._report = request, workspace, report
         text = workspace.in_users_terms if workspace.translates else None
         self._encoder = Encoder(request["loose"], shared=Shared(), text=text)
@@ -69,7 +69,7 @@ class Call:
             self._reply["error"] = self._described(error)
         if os.getpid() != process:  # the tool forked, and its child came back here
             os._exit(0)
-        if Opened.libraries and variables() != before:  # they may have had to see that
+        if Opened.libraries and variables() != before:  # the libraries were imported before this change
             self._report["again"] = True
             return reply({"again": True, "tidy": descendants.end_all()})
         if request["warm"] and len(sys.modules) > count:
@@ -118,10 +118,10 @@ class Call:
         self._reply["figures"] = tool_code.figures()
 
     def _send_changes(self) -> None:
-        """Each argument's object that differs now: its number, and what it holds or else why that cannot be sent."""
+        """Add each changed argument object to the reply: its number, and its content or why that cannot be sent."""
         if "changed" in self._reply:
             return
-        encoder, in_place, changed, behind = self._encoder, self._request["in_place"], [], False
+        encoder, in_place, changed, unsent = self._encoder, self._request["in_place"], [], False
         loose, encoder.loose, encoder.exact = encoder.loose, False, True
         for number, kept in self._watch.changed().items():
             try:
@@ -132,8 +132,8 @@ class Call:
             except CodecError as error:
                 content = None
                 changed.append([number, None, [], str(error).partition(". ")[0]])
-            behind = behind or content is None
-        if behind and encoder.shared:  # The result must not refer to the caller's objects, which stay as they were.
+            unsent = unsent or content is None
+        if unsent and encoder.shared:  # The result must not refer to the caller's objects, which stay as they were.
             encoder.shared.numbers.clear()
         encoder.loose, encoder.exact = loose, False
         self._reply["changed"] = changed

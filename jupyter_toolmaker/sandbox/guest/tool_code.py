@@ -20,7 +20,7 @@ def remember(source: str, filename: str) -> str:
 
 
 def parsed(code: str) -> ast.Module:
-    """Annotations are for the notebook: here they may name what is missing, or be too new."""
+    """Parse the tool's code and drop its annotations, which may name missing modules or need a newer Python."""
     tree = ast.parse(code, remember(code, "<tool>"))
     if sys.version_info < (3, 7):
         tree.body = [n for n in tree.body if not (isinstance(n, ast.ImportFrom) and n.module == "__future__")]
@@ -39,7 +39,7 @@ def executed(tree: ast.Module) -> Fields:
 
 
 def load(request: Fields) -> Fields:
-    """The tool's globals."""
+    """Run the tool's code, and return its globals."""
     return executed(parsed(request["code"]))
 
 

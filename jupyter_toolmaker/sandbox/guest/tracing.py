@@ -39,7 +39,7 @@ class Tracer:
                 self.installed = {os.path.realpath(os.path.join(site, row[0])): row for row in csv.reader(file) if row}
 
     def name_of(self, path: str) -> str:
-        """The file's name in the repository or its installed project, or nothing if it is not theirs."""
+        """The file's name in the repository or its installed project, or "" if it belongs to neither."""
         if path not in self.files:
             name, _, cell = path.partition("#cell")
             real, self.files[path] = os.path.realpath(name), ""
@@ -98,7 +98,7 @@ class Tracer:
             self.note("r", "DESCRIPTION", 0, "".join(package[:1]))
 
     def start(self) -> Any:
-        """Returns what `subprocess` and `os` had before."""
+        """Start tracing. Returns the original `Popen.__init__` and `os.system`, to be restored afterwards."""
         popen, system = subprocess.Popen.__init__, os.system
 
         def traced_popen(process: Any, args: Any, *rest: Any, **options: Any) -> None:
@@ -116,7 +116,7 @@ class Tracer:
 
     @contextlib.contextmanager
     def tracing(self) -> Iterator[None]:
-        """Only what the tool runs counts, and not what an example runs around it."""
+        """Trace one call of the tool, and not the code that an example runs around it."""
         before = self.start()
         try:
             yield
@@ -125,7 +125,7 @@ class Tracer:
             subprocess.Popen.__init__, os.system = before  # type: ignore[method-assign]
 
     def findings(self, names: Set[str]) -> List[Any]:
-        """Compiled code cannot be followed, so it counts if it is loaded and among the `names` in the tool's code."""
+        """List what ran. Compiled code cannot be traced, so it counts if loaded and among the tool's `names`."""
         extensions = set()
         for module in list(sys.modules.values()):
             path = getattr(module, "__dict__", {}).get("__file__")
@@ -145,7 +145,7 @@ class Tracer:
 
 
 def prepare(source: str, root: str) -> Tracer:
-    """A tracer for this process, with the Python processes that it starts set to trace themselves. `source` is this file's text."""
+    """Make a tracer, and have Python subprocesses trace themselves too. `source` is the text of this file."""
     folder = os.path.join(os.environ["TMPDIR"], ".trace")
     os.mkdir(folder)
     with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as file:

@@ -25,14 +25,14 @@ class Place:
 
 
 class Encoded:
-    """A node that is ready. The encoder that meets it must hold its buffers."""
+    """A node that is already encoded. It must be sent with the encoder that holds its buffers."""
 
     def __init__(self, node: Any) -> None:
         self.node = node
 
 
 class Attributes(Dict[str, Any]):
-    """What is left of a library's own result object: its public attributes, by key or by name."""
+    """The public attributes of a library's own result object, readable by key or as attributes."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -71,10 +71,10 @@ def module_for(library: str) -> Any:
 
 
 class Shared:
-    """The mutable objects of one call, by number, so that one which is met again is the same object on the other side."""
+    """Numbers the mutable objects of one call, so that one which occurs twice is decoded as one object."""
 
     def __init__(self, objects: Optional[Dict[int, Any]] = None, closed: bool = False) -> None:
-        """One that is `closed` numbers no more."""
+        """If `closed`, the encoder adds no further objects."""
         self.objects, self.closed = dict(objects or {}), closed
         self.numbers = {id(value): number for number, value in self.objects.items()}
 

@@ -1,4 +1,4 @@
-"""What a worker does once for all its calls, and when it must not."""
+"""Running a tool's imports once for all its calls, and detecting when that is unsafe."""
 
 import contextlib
 import gc
@@ -12,11 +12,11 @@ from . import fork_safety, random_state, tool_call, workspace
 from .tool_call import Opened
 from .tool_code import Fields
 
-_UNLIKE = "depend on the time, on chance or on the working folder"
+_NOT_REPEATABLE = "depend on the time, on chance or on the working folder"
 
 
-class Unfit(Exception):
-    """This process can no longer stand for a fresh one. `plan` is what the next is to do instead."""
+class UnsafeToFork(Exception):
+    """Forks of this process no longer behave like fresh ones. `plan` says what its replacement does instead."""
 
     def __init__(self, **plan: object) -> None:
         self.plan = plan
@@ -45,7 +45,11 @@ def open_ahead(seen: Fields) -> bool:
 
 
 class Warming:
-    """`plan["opening"]` is "kept" here, run "ahead" by each call's process while it waits, or run "in turn"."""
+    """Prepares the process from which calls are forked.
+
+    `plan["opening"]` says when the opening runs: once, here ("kept"); in each call's process while it waits ("ahead");
+    or as part of each call ("in turn").
+    """
 
     def __init__(self, plan: Fields) -> None:
         self.plan = plan
@@ -55,13 +59,13 @@ class Warming:
         Opened.afresh, Opened.observed = plan["why"], plan["opening"] != "in turn"
 
     def wants(self, report: Fields) -> bool:
-        """Whether there is something to do about what a call's process reports."""
+        """True if a call's report has anything for `learn` to act on."""
         names = report.get("libraries", ()) if self.plan["libraries"] else ()
         return "opening" in report or "again" in report or not self._tried.issuperset(names)
 
     def learn(self, report: Fields) -> None:
         if "again" in report:
-            raise Unfit(libraries=False)
+            raise UnsafeToFork(libraries=False)
         seen, Opened.observed = report.get("opening"), Opened.observed and "opening" not in report
         if seen and self.plan["opening"] == "ahead":
             self.ahead = seen
@@ -80,11 +84,11 @@ class Warming:
             time.sleep(max(0, seen["began"] + 1.05 - time.monotonic()))
         self._seeded = seen["seeded"]
         alike = open_ahead(seen) and (fork_safety.constants(), Opened.folder) == (seen["constants"], seen["folder"])
-        if not (alike and random_state.take_stock(self._seeded)):
-            raise Unfit(opening="in turn", why=_UNLIKE)
+        if not (alike and random_state.plan_reseeding(self._seeded)):
+            raise UnsafeToFork(opening="in turn", why=_NOT_REPEATABLE)
         why = fork_safety.obstacle(before)
         if why:
-            raise Unfit(opening="ahead", libraries=False, why=why)
+            raise UnsafeToFork(opening="ahead", libraries=False, why=why)
 
     def _keep_libraries(self, report: Fields) -> None:
         names = [name for name in report["libraries"] if name not in sys.modules and name not in self._tried]
@@ -99,7 +103,7 @@ class Warming:
         Opened.libraries = True
         if (
             tool_call.variables() != report["variables"]
-            or not random_state.take_stock(self._seeded)
+            or not random_state.plan_reseeding(self._seeded)
             or fork_safety.obstacle(before)
         ):
-            raise Unfit(libraries=False)
+            raise UnsafeToFork(libraries=False)

@@ -14,7 +14,7 @@ from . import codec, descendants, mounts, random_state, shutdown, tool_code, wor
 from .channel import VERSION, Channel, reply
 from .tool_call import Call
 from .tool_code import Fields
-from .warming import Unfit, Warming, open_ahead
+from .warming import UnsafeToFork, Warming, open_ahead
 
 
 def exit_like(status: int) -> None:
@@ -23,7 +23,7 @@ def exit_like(status: int) -> None:
 
 
 def link(links: Dict[str, str]) -> None:
-    """Inputs that were admitted since the last request. One with no target has gone."""
+    """Link the inputs that were added since the last request. An empty target removes the link."""
     for path, target in links.items():
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
@@ -33,7 +33,7 @@ def link(links: Dict[str, str]) -> None:
 
 
 def run_operation(request: Fields, files: workspace.Workspace, channel: Channel) -> Fields:
-    """Any operation but a tool's call. Their modules are slow to import, and a stored tool never needs them."""
+    """Run any operation but a tool's call. The imports are slow, and a stored tool never needs them."""
     if request["operation"] == "script":
         from . import script
 
@@ -79,7 +79,7 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
 
 
 def serve_one(channel: Channel, report: Fields) -> bool:
-    """Returns whether the request asks this process to go on."""
+    """Answer one request. Returns True if this process must stay to keep the tool's state."""
     try:
         tree, buffers = channel.receive()
     except EOFError:
@@ -109,22 +109,22 @@ def supervise(child: int, report: int, requests: IO[bytes]) -> Fields:
     poller = select.poll()
     poller.register(report, select.POLLIN)
     poller.register(requests, select.POLLHUP)
-    heard, ended, status = b"", 0, 0
-    while not heard.endswith(b"\n") and not ended:
+    received, ended, status = b"", 0, 0
+    while not received.endswith(b"\n") and not ended:
         for descriptor, _ in poller.poll(100):
             if descriptor != report:
                 descendants.end_all()
                 os.killpg(0, signal.SIGKILL)
-            heard += os.read(report, 2**16)
-        if not heard.endswith(b"\n"):
+            received += os.read(report, 2**16)
+        if not received.endswith(b"\n"):
             ended, status = os.waitpid(child, os.WNOHANG)
     if ended:
         with open(report, "rb", 0, closefd=False) as rest:
             os.set_blocking(report, False)
-            heard += rest.read() or b""
-    if not heard.endswith(b"\n"):
+            received += rest.read() or b""
+    if not received.endswith(b"\n"):
         exit_like(status)
-    return dict(json.loads(heard.decode()))
+    return dict(json.loads(received.decode()))
 
 
 class Child:
@@ -141,14 +141,14 @@ class Child:
         os.close(waiting)
 
     def forget(self) -> None:
-        """One whose turn has not come then ends."""
+        """Close the pipes to the child. A child that is still waiting for its turn then exits."""
         os.close(self.report)
         os.close(self.turn)
         descendants.reap()
 
 
 def serve(channel: Channel, warming: Warming) -> None:
-    """Serve until the host has gone, or until this process is `Unfit`."""
+    """Serve until the host has gone, or until `UnsafeToFork` is raised."""
     descendants.adopt_orphans()
     child = Child(channel, {})
     while True:
@@ -169,7 +169,7 @@ def serve(channel: Channel, warming: Warming) -> None:
 
 
 def set_time_zone() -> None:
-    """The sandbox may lack the kernel's zone, whose file therefore comes along."""
+    """Install the time zone file that the host sent, if the sandbox lacks the kernel's zone."""
     rules, name = os.environ.pop("TOOLMAKER_ZONE", ""), os.environ.get("TZ", "")
     if rules and not os.path.isfile("/usr/share/zoneinfo/" + name.lstrip(":")):
         path = os.environ["TZ"] = os.environ["HOME"] + "/.toolmaker/zoneinfo/" + name.lstrip(":/")
@@ -189,19 +189,19 @@ def main() -> None:
     descendants.adopt_orphans()
     can_look = os.path.isdir("/proc/self/task")
     plan = {"opening": "kept" if can_look else "in turn", "libraries": can_look, "why": ""}
-    while True:  # Each round keeps less than the one before.
-        hearing, telling = os.pipe()
-        keeper = os.fork()
-        if not keeper:
+    while True:  # Each round prepares less in advance than the one before.
+        read_end, write_end = os.pipe()
+        server = os.fork()
+        if not server:
             try:
                 serve(channel, Warming(plan))
-            except Unfit as unfit:
-                os.write(telling, json.dumps(unfit.plan).encode())
+            except UnsafeToFork as unsafe:
+                os.write(write_end, json.dumps(unsafe.plan).encode())
                 os._exit(0)
-        status = os.waitpid(keeper, 0)[1]
-        if not select.select([hearing], [], [], 0)[0]:
+        status = os.waitpid(server, 0)[1]
+        if not select.select([read_end], [], [], 0)[0]:
             exit_like(status)
         descendants.end_all()
-        plan.update(json.loads(os.read(hearing, 2**16).decode()))
-        os.close(hearing)
-        os.close(telling)
+        plan.update(json.loads(os.read(read_end, 2**16).decode()))
+        os.close(read_end)
+        os.close(write_end)

@@ -20,7 +20,7 @@ _AREAS: Dict[str, str] = {}
 
 
 def begin() -> None:
-    """Once, for the worker."""
+    """Set up mounts and the hooks in `os`, once per worker."""
     _AREAS.update(output=os.environ["TOOLMAKER_OUTPUT"], scratch=os.environ["TMPDIR"])
     if os.environ.pop("TOOLMAKER_MOUNTS", ""):
         mounts.begin()
@@ -60,7 +60,7 @@ class Workspace:
         self._output = _AREAS["output"]
         self._mirror = self._output + "/" + HOST
         self._inputs: Dict[str, Any] = view.get("inputs", {})
-        self._unseen = self._inputs if mounts.possible else {}
+        self._mounted = self._inputs if mounts.possible else {}
         mounts.undo()
         if not request.get("keep_state"):
             inner = ["scratch"] if mounts.possible else []
@@ -72,7 +72,7 @@ class Workspace:
         self._lay_out([*request.get("folders", ()), *view.get("folders", ())])
         for root in roots:
             mounts.bind(self._mirror + root, root)
-        for name, (source, _) in self._unseen.items():
+        for name, (source, _) in self._mounted.items():
             mounts.bind(source, self._prefix + name[len(HOST) :] if view.get("cwd") else self._output + "/" + name)
         working = os.environ["TOOLMAKER_OUTPUT"] = self._prefix + view["cwd"] if view.get("cwd") else self._output
         os.chdir(starting_folder(True) if request["in_repository"] else working)
@@ -104,7 +104,7 @@ class Workspace:
         links = {name: self._prefix + to if to.startswith("/") else to for name, to in view.get("links", {}).items()}
         if not mounts.possible:
             links.update({name: source for name, (source, _) in self._inputs.items()})
-        points = {name: is_folder for name, (_, is_folder) in self._unseen.items()}
+        points = {name: is_folder for name, (_, is_folder) in self._mounted.items()}
         wanted, copies, present = set(wanted_folders), set(view.get("kept", ())), set()
 
         def stays(name: str, status: os.stat_result) -> bool:
@@ -136,7 +136,7 @@ class Workspace:
                     os.utime(file.fileno(), ns=(modified, modified))
 
     def _moved(self, absolute: str) -> Dict[str, str]:
-        """The paths that the function gets in another spelling. "all", or the "certain" ones, are to be `absolute`."""
+        """Map each path that must be rewritten to its new form. `absolute` is as in `messages.CallTool`."""
         moved = {}
         for text, (path, real, is_input) in self._view.get("spelled", {}).items():
             source, is_folder = self._inputs.get(HOST + real, ("", False))
@@ -154,7 +154,7 @@ class Workspace:
         return bool(self._view.get("cwd") and (self._prefix or self.moved))
 
     def in_users_terms(self, value: Any, _: bool = False) -> Any:
-        """A string or a path, with every path in it as the user knows it."""
+        """Rewrite the sandbox's paths in a string or a path as the user's own."""
         text = original = os.fspath(value)
         if not isinstance(text, str) or "/" not in text:
             return value
@@ -166,13 +166,13 @@ class Workspace:
         return value if text == original else text if isinstance(value, str) else type(value)(text)
 
     def _prefixes(self) -> List[str]:
-        """Those that the user's paths may have here, the longest first."""
+        """The prefixes that the user's paths may have in the sandbox, the longest first."""
         inputs = os.environ["TOOLMAKER_INPUT"]
         areas = [self._mirror, inputs + "/" + HOST, inputs + ".linked/" + HOST]
         return sorted({*areas, *map(os.path.realpath, areas)}, key=len, reverse=True) if self.translates else []
 
     def watch(self) -> None:
-        """Just before the tool's code runs."""
+        """Record the state of the files, just before the tool's code runs."""
         self._before = self.entries()
         files = [status.st_mtime for status in self._before.values() if stat.S_ISREG(status.st_mode)]
         if files and 0 <= time.time() - max(files) < 0.01:  # A write within one tick of the clock would leave no trace.
@@ -180,7 +180,7 @@ class Workspace:
         os_hooks.listed.clear()
 
     def listed(self) -> List[str]:
-        """The folders, of those that are shown only in part, that the call has listed."""
+        """The folders that the call has listed although it sees only a part of their content."""
         found = []
         for name in self._view.get("partial", ()) if os_hooks.listed else ():
             with contextlib.suppress(OSError):
@@ -195,16 +195,16 @@ class Workspace:
 
             os.makedirs(os.path.dirname(self._strays[stray]), exist_ok=True)
             shutil.move(stray, self._strays[stray])
-        return folders.entries(self._output, self._unseen)
+        return folders.entries(self._output, self._mounted)
 
-    def traces(self) -> Any:
-        """Something that differs once anything was written to the outputs or to scratch, or a folder was listed."""
+    def fingerprint(self) -> Any:
+        """A value that changes when anything is written to the outputs or to scratch, or a folder is listed."""
         listed, scratch = self.listed(), [os.listdir(folder) for folder in (_AREAS["scratch"], os.environ["TMPDIR"])]
         stamps = {name: folders.stamp(status) for name, status in self.entries().items()}
         return listed, scratch, stamps
 
     def changes(self, now: folders.Entries) -> Dict[str, Any]:
-        """By name in the output area: files with their mode and time, new folders, links, and what has gone."""
+        """What the call changed in the output area: files with their mode and time, folders, links and removals."""
         before = self._before
         found: Dict[str, Any] = {"files": {}, "folders": [], "links": {}, "special": []}
         kinds = {name: stat.S_IFMT(status.st_mode) for name, status in now.items()}
@@ -229,7 +229,7 @@ class Workspace:
         return {kind: names for kind, names in found.items() if names}
 
     def _translate_file(self, path: str) -> None:
-        """A list of paths that the tool wrote must lead to the user's files."""
+        """Rewrite the sandbox's paths in a text file that the tool wrote, so that they lead to the user's files."""
         with open(path, "r+b") as file:
             content = old = file.read()
             for place, spelled in self._translations if b"\0" not in content else ():

@@ -11,7 +11,7 @@ from ...core.files import remove_tree
 
 
 class Claim:
-    """A folder in use. The lock is the kernel's, so it ends with the process however that ends."""
+    """Marks a folder as in use, with a file lock that ends when the process does."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -1,4 +1,4 @@
-"""A running sandbox cannot gain a mount, but a read-only folder that it already has can gain a hard link."""
+"""Adding inputs to a running sandbox. It cannot gain a mount, but a mounted folder can gain a hard link."""
 
 from collections.abc import Sequence
 from pathlib import Path

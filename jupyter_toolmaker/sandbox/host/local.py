@@ -24,7 +24,7 @@ uniq wc which whoami xargs yes zcat"""
 
 
 def account_files(home: str, user: int | None = None) -> dict[str, str]:
-    """For /etc. Libraries look the user up by id, and the host's own list of users is none of the tool's business."""
+    """Minimal /etc/passwd and /etc/group. Libraries look the user up, and must not see the host's users."""
     user, group = os.getuid() if user is None else user, os.getgid()
     return {"passwd": f"toolmaker:x:{user}:{group}::{home}:/bin/bash\n", "group": f"toolmaker:x:{group}:\n"}
 
@@ -99,7 +99,7 @@ class LocalSandbox:
 
 
 class LocalBackend:
-    """An environment never moves, since its path may be written into its files. A key is a link to it."""
+    """Keeps environments as folders. They never move, since files may record their path, so a key is a link."""
 
     name: str
     sandbox_class: type[LocalSandbox]

@@ -14,12 +14,12 @@ from typing import IO
 
 @cache
 def _launcher(process: int) -> ThreadPoolExecutor:
-    """Linux ends a `--die-with-parent` child with the thread that started it, so one thread that lasts starts them all."""
+    """One lasting thread starts all processes, since Linux ends a `--die-with-parent` child with its thread."""
     return ThreadPoolExecutor(1, "toolmaker-launcher")
 
 
-def widen(*pipes: IO[bytes]) -> None:
-    """A large array crosses a wide pipe in half the time."""
+def enlarge_pipes(*pipes: IO[bytes]) -> None:
+    """Enlarge the pipes' buffers, which halves the time to send a large array."""
     for pipe in pipes:
         with suppress(OSError, AttributeError):  # only Linux can, and only up to a quota
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**18)
@@ -42,7 +42,7 @@ class LocalProcess:
         self.stdout: IO[bytes] = self._child.stdout
         self.stderr: IO[bytes] = self._child.stderr
         self.pid = self._child.pid
-        widen(self.stdin, self.stdout)
+        enlarge_pipes(self.stdin, self.stdout)
 
     @property
     def running(self) -> bool:

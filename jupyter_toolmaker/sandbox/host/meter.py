@@ -1,4 +1,4 @@
-"""Holding a sandbox on this machine to its limits."""
+"""Enforcing the memory, disk and process limits of a sandbox on this machine."""
 
 import shutil
 import time
@@ -11,13 +11,13 @@ from ..limits import Limits, Overrun
 from . import usage
 from .watcher import Watcher
 
-_PROCESSES = Watcher(0.1, usage.families)
+_PROCESSES = Watcher(0.1, usage.process_tree)
 _DISKS = Watcher(0.2, time.monotonic)
 
 
 class Metered(Protocol):
     def leaders(self) -> list[int]:
-        """The processes that all its others descend from."""
+        """The ids of the processes from which all others in the sandbox descend."""
 
     def writable(self) -> list[Path]: ...
 
@@ -43,7 +43,7 @@ class Meter:
         _PROCESSES.discard(self._check_processes)
         _DISKS.discard(self._check_disk)
 
-    def _check_processes(self, seen: usage.Families) -> None:
+    def _check_processes(self, seen: usage.ProcessTree) -> None:
         found, limits = usage.members(self._sandbox.leaders(), seen), self.limits
         known, self._members = set(self._members), [process.pid for process in found]
         if len(found) > limits.processes:
@@ -57,7 +57,7 @@ class Meter:
             self._stop_for(Overrun("memory", limits.memory))
 
     def _check_disk(self, now: float) -> None:
-        """Walking the folders is slow, so it waits until the disk has filled by enough to matter, or a long time."""
+        """Check the disk limit. Measuring folders is slow, so wait until the disk has filled enough, or for 30 s."""
         (then, others), used = self._walked, usage.used_space(self._disk)
         if used - others > self.limits.disk or now - then > 30:
             size = usage.written(self._sandbox.writable(), self._members)

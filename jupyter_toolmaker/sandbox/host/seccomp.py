@@ -5,7 +5,7 @@ import platform
 import struct
 
 MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}  # AUDIT_ARCH_*
-# A call's number on each of those.
+# Each system call's number on those two machines.
 _NUMBERS: dict[str, tuple[int, int | None]] = {
     "open": (2, None), "openat": (257, 56), "openat2": (437, 437), "link": (86, None), "linkat": (265, 37),
     "unlink": (87, None), "unlinkat": (263, 35), "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53),
@@ -68,7 +68,7 @@ def numbers() -> dict[str, int]:
 
 
 def program(verdicts: dict[str, Code], newest: int = 2**16, narrow: Code = ABSENT) -> bytes:
-    """Other calls are allowed, up to the number `newest`. A 32-bit program's have other numbers, and go to `narrow`."""
+    """Assemble a filter. Unlisted calls up to number `newest` are allowed. 32-bit programs' calls go to `narrow`."""
     known = numbers()
     cases = {known[name]: code for name, code in verdicts.items() if name in known}
     native = _choose(0, cases, [_step(_IF_ABOVE, newest, 0, 1), *ABSENT, *ALLOW])

@@ -16,11 +16,11 @@ class Running(NamedTuple):
     resident: int
 
 
-Families = Mapping[int, list[Running]]
+ProcessTree = Mapping[int, list[Running]]
 
 
-def families() -> Families:
-    """The processes under each id: its children, and, since an orphan has a new parent, the session that it leads."""
+def process_tree() -> ProcessTree:
+    """Map each process id to its children and the members of its session, which include its orphans."""
     found = defaultdict[int, list[Running]](list)
     for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
         with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb", 0) as file:
@@ -30,7 +30,7 @@ def families() -> Families:
     return dict(found)
 
 
-def members(leaders: Iterable[int], seen: Families) -> list[Running]:
+def members(leaders: Iterable[int], seen: ProcessTree) -> list[Running]:
     found: dict[int, Running] = {}
     heads = list(leaders)
     while heads:
@@ -42,7 +42,7 @@ def members(leaders: Iterable[int], seen: Families) -> list[Running]:
 
 
 def own_memory(process: Running) -> int:
-    """Its share of the pages that it uses, without those that it only reads from files. This is slow to measure."""
+    """A process's share of the memory that it uses, without pages mapped from files. This is slow to measure."""
     try:
         lines = Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:]
     except PermissionError:
@@ -58,7 +58,7 @@ def machine_memory() -> int:
 
 
 def used_space(path: str | Path) -> int:
-    """Of the whole file system."""
+    """The bytes in use on the whole file system that holds `path`."""
     status = os.statvfs(path)
     return (status.f_blocks - status.f_bfree) * status.f_frsize
 

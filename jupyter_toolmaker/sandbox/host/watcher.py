@@ -1,4 +1,4 @@
-"""The thread that keeps an eye on running sandboxes."""
+"""The thread that checks running sandboxes at intervals."""
 
 import os
 import threading
@@ -13,7 +13,7 @@ Seen = TypeVar("Seen")
 
 
 class Watcher(Generic[Seen]):
-    """One thread that gives what `look` sees to each check, for as long as there are any."""
+    """Calls `look` at intervals and passes its result to each check. The thread runs only while there are checks."""
 
     def __init__(self, seconds: float, look: Callable[[], Seen]) -> None:
         self._seconds, self._look = seconds, look

@@ -60,11 +60,11 @@ class Docker:
             self.network = self._settings.docker_network or ("bridge" if bridged else "host")
             self._base = self._base_image()
         self.limits_memory = bool(info.get("MemoryLimit"))
-        self.near = not self.remote
+        self.same_kernel = not self.remote
         try:
             words = self._probe()
         except SandboxError:  # a daemon in a virtual machine refuses to mount what it cannot see
-            self.near = False
+            self.same_kernel = False
             words = self._probe()
         if words[1:2] != ["glibc"]:
             raise SandboxError(f"{self._settings.docker_image} has no glibc. Set TOOLMAKER_DOCKER_IMAGE to a Debian.")
@@ -73,8 +73,8 @@ class Docker:
 
     def _probe(self) -> list[str]:
         with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:
-            self.near = self.near and probe.shares_our_kernel()
-            if not self.near:
+            self.same_kernel = self.same_kernel and probe.shares_our_kernel()
+            if not self.same_kernel:
                 probe.reset()
             return run(probe, "uname -m && getconf GNU_LIBC_VERSION && stat -f -c '%a %S' /").output.split()
 
@@ -147,8 +147,8 @@ class Docker:
         sweep_unclaimed(self.scratch.glob("running/*"))
         with daemon_errors():
             self.api.prune_containers({"label": f"jupyter-toolmaker={self.cache_id}", "until": "10m"})
-            self.api.prune_volumes({"label": f"jupyter-toolmaker={self.cache_id}"})  # a daemon's death leaves them
-            # Only the name goes where an environment still stands on a base, and its layer stays.
+            self.api.prune_volumes({"label": f"jupyter-toolmaker={self.cache_id}"})  # left if the daemon died
+            # If an environment is built on a base image, this removes only the tag, and the layer stays.
             for key in self._tags("base"):
                 with suppress(APIError):
                     self.api.remove_image(self.image(key, "base"))

@@ -35,7 +35,7 @@ class Daemon(Protocol):
 
     api: Any
     remote: bool  # it shares no files with this machine
-    near: bool  # it shares this machine's kernel
+    same_kernel: bool  # it shares this machine's kernel
     gpu: bool
     user: str
     network: str
@@ -54,16 +54,16 @@ class DockerSandbox:
         self._backend, self._api, self._image = backend, backend.api, image
         self._access, self._building = access, building
         self._container = ""
-        self._shared: Claim | None = None  # a folder of ours that it sees read-only
+        self._shared: Claim | None = None  # a host folder that the container sees read-only
         self._overrun: Overrun | None = None
-        self._next_look = 0.0
+        self._next_disk_check = 0.0
         self.copies = backend.remote and bool(access.mounts)
         self._start()
 
     def _start(self) -> None:
         try:
             with daemon_errors():
-                if not self.copies and not self._bound():
+                if not self.copies and not self._start_with_bind_mounts():
                     self.close()
                     self.copies = True
                 if self.copies:
@@ -73,8 +73,8 @@ class DockerSandbox:
             self.close()
             raise
 
-    def _bound(self) -> bool:
-        """Start with bind mounts, and say whether the daemon really sees our files there."""
+    def _start_with_bind_mounts(self) -> bool:
+        """Start the container with bind mounts. Returns False if the daemon does not see our files there."""
         mounts = self._access.mounts
         try:
             self._create(mounts)
@@ -90,8 +90,8 @@ class DockerSandbox:
     def _create(self, mounts: Sequence[Mount]) -> None:
         backend, access = self._backend, self._access
         binds = [docker.types.Mount(m.inside(self.layout), str(m.host), "bind", read_only=True) for m in mounts]
-        if backend.near and not backend.remote and not self._building:
-            binds += self._share(mounts)
+        if backend.same_kernel and not backend.remote and not self._building:
+            binds += self._shared_mounts(mounts)
         if self._building:
             # A volume keeps scratch out of the snapshot. As a mount, it is not handed down to calls, where it would
             # escape the disk limit.
@@ -117,7 +117,7 @@ class DockerSandbox:
         if limits.disk:
             _DISKS.add(self._check_disk)
 
-    def _share(self, mounts: Sequence[Mount]) -> list[docker.types.Mount]:
+    def _shared_mounts(self, mounts: Sequence[Mount]) -> list[docker.types.Mount]:
         self._shared = claim_new(self._backend.scratch / "running")
         binds = []
         for name, inside in (("pipes", _PIPES), ("linked", self.layout.linked)):
@@ -132,7 +132,7 @@ class DockerSandbox:
         return link_inputs(self._shared.folder / "linked", mounts, self.layout) if self._shared else None
 
     def shares_our_kernel(self) -> bool:
-        """Whether a named pipe of ours works inside. Across a virtual machine it is seen, and carries nothing."""
+        """Test whether a named pipe of ours works inside. In a virtual machine it is visible but carries nothing."""
         assert self._shared
         folder, self._shared = self._shared, None  # so that the probe itself goes through the daemon
         try:
@@ -144,12 +144,12 @@ class DockerSandbox:
             self._shared = folder
 
     def _check_disk(self, now: float) -> None:
-        if now > self._next_look and (container := self._container):
+        if now > self._next_disk_check and (container := self._container):
             with daemon_errors():
                 found = self._api.containers(size=True, filters={"id": container})
             room = self._backend.limits.disk - sum(entry.get("SizeRw", 0) for entry in found)
             # The daemon walks every file, so it is asked seldom, but before the room could be filled at 100 MB a second.
-            self._next_look = now + min(30 * (time.monotonic() - now), room / 1e8)
+            self._next_disk_check = now + min(30 * (time.monotonic() - now), room / 1e8)
             if room < 0:
                 self._overrun = Overrun("disk", self._backend.limits.disk)
                 self.stop()
@@ -159,10 +159,10 @@ class DockerSandbox:
             return self._overrun
         with daemon_errors():
             events = self._api.events(since=1, filters={"container": self._container, "event": "oom"})
-        patience = threading.Timer(2, events.close)  # the daemon hears of it a little after the kill
-        patience.start()
+        timer = threading.Timer(2, events.close)  # the daemon hears of it a little after the kill
+        timer.start()
         found = next(events, None)
-        patience.cancel()
+        timer.cancel()
         with suppress(OSError):
             events.close()
         return Overrun("memory", self._backend.limits.memory) if found else None
@@ -191,7 +191,7 @@ class DockerSandbox:
             made = self._api.exec_create(self._container, command, stdin=True, user=user, environment=dict(variables))
             process = DockerProcess(self._api, made["Id"])
         if pipes:
-            process.bypass(pipes)
+            process.use_pipes(pipes)
         return process
 
     def stop(self) -> None:

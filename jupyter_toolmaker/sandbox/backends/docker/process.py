@@ -16,7 +16,7 @@ import docker
 import requests
 
 from ....errors import SandboxError
-from ...host.local_process import widen
+from ...host.local_process import enlarge_pipes
 
 
 @contextmanager
@@ -29,7 +29,7 @@ def daemon_errors() -> Iterator[None]:
 
 
 def raw_socket(stream: Any) -> socket.socket:
-    """The SDK gives a file over the socket for a Unix daemon, and the socket itself for TLS and SSH."""
+    """The socket behind a stream. The SDK gives a file for a Unix daemon, and the socket itself for TLS and SSH."""
     connection: socket.socket = getattr(stream, "_sock", stream)
     connection.settimeout(None)
     return connection
@@ -64,11 +64,11 @@ class DockerProcess:
         self.stdin: IO[bytes] = io.BufferedWriter(_Input(self._connection))
         self.stdout: IO[bytes] = os.fdopen(output, "rb")
         self.stderr: IO[bytes] = os.fdopen(errors, "rb")
-        self._pump = threading.Thread(target=self._separate, args=(to_output, to_errors), daemon=True)
+        self._pump = threading.Thread(target=self._split_streams, args=(to_output, to_errors), daemon=True)
         self._pump.start()
 
-    def _separate(self, to_output: int, to_errors: int) -> None:
-        """Docker sends both streams on one socket, in frames."""
+    def _split_streams(self, to_output: int, to_errors: int) -> None:
+        """Split stdout from stderr, which Docker sends as frames on one socket."""
         with (
             suppress(OSError),
             open(to_output, "wb") as output,
@@ -81,7 +81,7 @@ class DockerProcess:
                 pipe.write(frames.read(size))
                 pipe.flush()
 
-    def bypass(self, pipes: "NamedPipes") -> None:
+    def use_pipes(self, pipes: "NamedPipes") -> None:
         """Use the pipes in place of the daemon's streams, once the process says that it has opened them."""
         os.read(self.stderr.fileno(), 1)
         self.stdin.close()
@@ -125,5 +125,5 @@ class NamedPipes:
         self._input.unlink()
         self._output.unlink()
         os.set_blocking(self._reader.fileno(), True)
-        widen(writer, self._reader)
+        enlarge_pipes(writer, self._reader)
         return writer, self._reader

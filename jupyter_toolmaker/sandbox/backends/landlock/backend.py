@@ -42,7 +42,7 @@ _LARGEST_COPY, _DEEPEST_COPY = 16 * 2**20, 50
 
 
 def _working_copy(original: str, copy: str, depth: int = 0) -> None:
-    """A folder that a call may change. A large file is a link to the original instead, and so stays read-only."""
+    """Copy a folder for a call to change. A large file becomes a link to the original, and so stays read-only."""
     os.mkdir(copy)
     for entry in os.scandir(original):
         path = os.path.join(copy, entry.name)
@@ -105,9 +105,9 @@ class LandlockSandbox(MountlessSandbox):
     def stop(self) -> None:
         super().stop()
         # Each broker holds a lock on the policy until it has ended every process under it.
-        patience = time.monotonic() + 10
+        deadline = time.monotonic() + 10
         with suppress(FileNotFoundError), (self._private.folder / "policy").open("r+b") as policy:
-            while time.monotonic() < patience:
+            while time.monotonic() < deadline:
                 with suppress(BlockingIOError):
                     fcntl.flock(policy, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     return
@@ -140,7 +140,7 @@ class Landlock(MountlessBackend):
         return host_target()
 
     def write_policy(self, private: Path, given: list[Path], own: list[Path], access: Access, home: str) -> None:
-        """What the launcher enforces: besides the system, `given` may be read and `own` changed."""
+        """Write the launcher's policy: system files and `given` may be read, and `own` may be changed."""
         readable = [*_SYSTEM, *(f"/usr/{name}" for name in os.listdir("/usr") if name != "local")]
         readable += [*(f"/etc/{name}" for name in _ETC.split()), *(f"/proc/{name}" for name in _PROC.split())]
         readable += ["/sys", "/proc/driver", "/proc/devices", "/proc/modules"] if access.gpu else []

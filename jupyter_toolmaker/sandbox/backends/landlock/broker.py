@@ -11,7 +11,7 @@ import errno
 import os
 
 from .family import is_descendant, is_own_group
-from .notification import WORKING_FOLDER, Request, hasten, signed
+from .notification import WORKING_FOLDER, Request, enable_fast_wakeups, signed
 from .ruleset import syscall
 
 _SHM, _NO_FOLLOW = b"/dev/shm/", 0x100
@@ -32,7 +32,7 @@ def _shared_name(path: bytes) -> bytes:
 
 
 def _process_file(request: Request, parts: list[bytes], flags: int) -> int | None:
-    """/proc/PID/NAME or /proc/PID/task/TID/NAME, opened, if it tells only about a process of the sandbox."""
+    """Open /proc/PID/NAME or /proc/PID/task/TID/NAME, if it describes only a process of the sandbox."""
     process, *rest = parts
     name = rest[2:] if len(rest) > 2 and rest[0] == b"task" and rest[1].isdigit() else rest
     if len(name) != 1 or name[0] not in _ABOUT_A_PROCESS:
@@ -61,7 +61,7 @@ class Broker:
         self.listener, self._numbers, self._stand_ins = listener, numbers, stand_ins
         self._names = {number: name for name, number in numbers.items()}
         self._writable, self._shm = tuple(folder + b"/" for folder in (*writable, shm)), shm + b"/"
-        hasten(listener)
+        enable_fast_wakeups(listener)
 
     def answer(self) -> None:
         try:
@@ -77,12 +77,12 @@ class Broker:
             elif name == "connect":
                 self._connect(request)
             else:
-                self._on_a_process(request, name)
+                self._check_process_call(request, name)
         except OSError as error:
             request.finish(error.errno or errno.EACCES)
 
     def _redirect(self, request: Request, name: str) -> None:
-        """Serve the few paths that have a stand-in. Landlock judges all others."""
+        """Handle the few paths that are replaced by another file. Landlock decides on all others."""
         at = name.endswith("at")
         try:
             path = request.text(at)
@@ -114,8 +114,8 @@ class Broker:
             return os.open(self._shm, flags, 0o600)
         return os.open(self._stand_ins[path], os.O_RDONLY) if path in self._stand_ins else None
 
-    def _own(self, descriptor: int) -> bytes:
-        """A path that stays on this very file, which must be one that the sandbox may write."""
+    def _writable_path(self, descriptor: int) -> bytes:
+        """A path that always leads to this open file. Raises unless the sandbox may write the file."""
         path = b"/proc/self/fd/%d" % descriptor
         if not (os.readlink(path) + b"/").startswith(self._writable):
             raise OSError(errno.EACCES, "")
@@ -128,7 +128,7 @@ class Broker:
         descriptor = request.locate(text, WORKING_FOLDER if folder is None else signed(arguments[folder]), follow)
         first = 1 + (path or 0)
         try:
-            file = self._own(descriptor)
+            file = self._writable_path(descriptor)
             if "chmod" in name:
                 os.chmod(file, arguments[first] & 0o1777)
             elif "chown" in name:
@@ -156,7 +156,7 @@ class Broker:
             try:
                 connection = _socket.socket(_socket.AF_UNIX)
                 connection.setblocking(not flags & os.O_NONBLOCK)
-                connection.connect(self._own(descriptor))
+                connection.connect(self._writable_path(descriptor))
                 request.give(connection.detach(), flags, replacing=theirs)
                 request.finish()
             except OSError as error:
@@ -166,7 +166,7 @@ class Broker:
 
         _thread.start_new_thread(connect, ())  # it waits while the server's queue is full
 
-    def _on_a_process(self, request: Request, name: str) -> None:
+    def _check_process_call(self, request: Request, name: str) -> None:
         first, second = map(signed, request.arguments[:2])
         if name in ("setsid", "setpgid"):  # asked only so that they wait while the sandbox is being ended
             allowed = True
@@ -176,5 +176,5 @@ class Broker:
             allowed = not first or (first < -1 and is_own_group(-first))
         else:
             allowed = is_descendant(first)
-        # A stranger's process is as absent as it would be in a namespace.
+        # A process outside the sandbox appears not to exist, as it would in a namespace.
         request.proceed() if allowed else request.finish(errno.ESRCH)

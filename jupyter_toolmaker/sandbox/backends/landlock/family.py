@@ -1,4 +1,4 @@
-"""The processes under the broker. It adopts their orphans, so none can leave."""
+"""Finding and ending the broker's descendants. The broker adopts orphans, so none can escape."""
 
 import os
 
@@ -27,12 +27,12 @@ def is_descendant(process: int) -> bool:
 
 
 def is_own_group(group: int) -> bool:
-    """The command has a session of its own, so a group is wholly inside or wholly outside."""
+    """True if the group is in the sandbox. The command has its own session, so no group is only partly inside."""
     return any(_parent_and_group(process)[1] == group and is_descendant(process) for process in _processes())
 
 
 def end_descendants() -> None:
-    """Forking cannot outrun this: a group is killed at once, and changing groups waits for the broker's answer."""
+    """Kill all descendants. Forks cannot escape: a group dies at once, and leaving one needs the broker's answer."""
     while True:
         try:
             while os.waitpid(-1, os.WNOHANG)[0]:

@@ -27,20 +27,20 @@ def _prctl(option: int, value: int) -> None:
     checked(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
 
 
-def _as_a_shell_would(status: int) -> int:
+def _shell_status(status: int) -> int:
     code = os.waitstatus_to_exitcode(status)
     return 128 - code if code < 0 else code
 
 
-def _leave_the_streams() -> None:
-    """The host must see them end when the command closes them."""
+def _detach_streams() -> None:
+    """Close our copies of the standard streams, so that the host sees them end when the command closes them."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nowhere, stream)
 
 
 def _cap_forks(processes: int) -> None:
-    """Forks can outrun the host's watch. The kernel counts all of the user's threads, so this leaves room for those."""
+    """Limit forks, which can outpace the meter. The kernel counts all the user's threads, so leave room for them."""
     with open("/proc/loadavg", "rb") as load:
         cap = int(load.read().split()[3].partition(b"/")[2]) + 4 * processes + 1024
     held = (cap if n == resource.RLIM_INFINITY else min(n, cap) for n in resource.getrlimit(resource.RLIMIT_NPROC))
@@ -55,7 +55,7 @@ def _install_filter(seccomp: int, program: bytes, to_broker: _socket.socket) -> 
     os.close(listener)
 
 
-def _become(command: list[str]) -> None:
+def _exec(command: list[str]) -> None:
     _signal.pthread_sigmask(_signal.SIG_SETMASK, [])
     for ignored_by_python in (_signal.SIGPIPE, _signal.SIGXFSZ):
         _signal.signal(ignored_by_python, _signal.SIG_DFL)
@@ -66,7 +66,7 @@ def _become(command: list[str]) -> None:
 
 
 def _serve(broker: Broker, child: int, lifeline: int) -> int:
-    """Answer until the command ends, and return its status."""
+    """Answer system calls until the command ends, and return its status."""
     children = checked(libc.signalfd(-1, struct.pack("Q120x", 1 << _signal.SIGCHLD - 1), 0))
     poller = select.poll()
     for descriptor in (broker.listener, children, lifeline):
@@ -79,7 +79,7 @@ def _serve(broker: Broker, child: int, lifeline: int) -> int:
                 os.read(children, 4096)
                 while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                     if ended[0] == child:
-                        return _as_a_shell_would(ended[1])
+                        return _shell_status(ended[1])
             elif events & select.POLLIN:
                 broker.answer()
 
@@ -96,12 +96,12 @@ def _supervise(path: str, command: list[str], lifeline: int) -> int:
         _cap_forks(policy["processes"])
         restrict(policy["version"], policy["readable"], policy["writable"], policy["devices"])
         _install_filter(policy["numbers"]["seccomp"], policy["filter"], theirs)
-        _become(command)
+        _exec(command)
     try:
         theirs.close()
-        _leave_the_streams()
+        _detach_streams()
         if not (sent := ours.recvmsg(1, _socket.CMSG_SPACE(4))[1]):
-            return _as_a_shell_would(os.waitpid(child, 0)[1])
+            return _shell_status(os.waitpid(child, 0)[1])
         listener = struct.unpack("i", sent[0][2])[0]
         broker = Broker(listener, policy["numbers"], policy["writable"], policy["shm"], policy["stand-ins"])
         return _serve(broker, child, lifeline)
@@ -127,5 +127,5 @@ def main(policy: str, command: list[str]) -> None:
     if not (broker := os.fork()):
         os.close(held)
         os._exit(_supervise(policy, command, lifeline))
-    _leave_the_streams()
-    os._exit(_as_a_shell_would(os.waitpid(broker, 0)[1]))
+    _detach_streams()
+    os._exit(_shell_status(os.waitpid(broker, 0)[1]))

@@ -10,12 +10,12 @@ WORKING_FOLDER = -100
 
 
 def signed(word: int) -> int:
-    """An argument of C's type `int`."""
+    """Read a system call's argument as a C `int`."""
     return (word + 2**31) % 2**32 - 2**31
 
 
-def hasten(listener: int) -> None:
-    """From Linux 6.6, the kernel can switch straight between a caller and the broker."""
+def enable_fast_wakeups(listener: int) -> None:
+    """Ask the kernel to switch directly between a caller and the broker, which is faster. Needs Linux 6.6."""
     try:
         fcntl.ioctl(listener, _SET_FLAGS, 1)
     except OSError:

@@ -36,7 +36,7 @@ def version() -> int:
 
 
 def restrict(version: int, readable: list[bytes], writable: list[bytes], devices: list[bytes]) -> None:
-    """From here on, this process and its children open nothing else. Paths that do not exist are passed over."""
+    """Let this process and its children open only these paths from now on. Missing paths are skipped."""
     handled = (1 << max(count for since, count in _RIGHTS.items() if since <= version)) - 1
     # No rights over TCP are handled: the filter refuses the socket itself, of every protocol.
     attributes = struct.pack("QQQ", handled, 0, 0b11 if version >= SCOPED_SIGNALS else 0)
