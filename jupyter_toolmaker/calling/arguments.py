@@ -16,7 +16,7 @@ from ..sandbox.guest.changes import update
 from ..sandbox.guest.encoder import Encoder
 from ..sandbox.guest.values import CodecError, Encoded, Shared
 
-See = Callable[[Any, Role, bool], Any]  # a string or a path, its parameter's role, and whether it lies in a table
+See = Callable[[Role, Any, bool], Any]  # a parameter's role, a string or a path in it, and whether that is in a table
 _Changed = list[tuple[Annotated[int, msgspec.Meta(ge=0)], Any, list[int | None], str]]
 
 
@@ -48,8 +48,8 @@ class Arguments:
         except (msgspec.ValidationError, IndexError):
             raise ToolError("The tool's changes to its arguments cannot be read.") from None
         notes = {}
-        for name, number, *_ in changes if self.objects else ():
-            if number not in self.fixed:
+        for name, number, *_ in changes:
+            if self.objects and number not in self.fixed:
                 self._refuse_overlap(name, self.objects[number])
         for name, number, content, kept, why in changes:
             if not self.objects:
@@ -68,17 +68,14 @@ class Arguments:
 
     def _refuse_overlap(self, name: str, value: Any) -> None:
         np = sys.modules.get("numpy")
-        for number, other in self.objects.items() if np and isinstance(value, np.ndarray) else ():
-            assert np
+        if not (np and isinstance(value, np.ndarray)):
+            return
+        for number, other in self.objects.items():
             if other is not value and isinstance(other, np.ndarray) and np.shares_memory(value, other):
                 raise ArgumentError(
                     f"The function changed `{name}`, which shares memory with an array in `{self.parameters[number]}`. "
                     "It had separate copies, so its result may be wrong, and nothing was changed. Pass a copy of one."
                 )
-
-
-def _seen(see: See, role: Role, value: Any, in_table: bool) -> Any:
-    return see(value, role, in_table)
 
 
 def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See, in_place: bool) -> Arguments:
@@ -90,7 +87,7 @@ def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See,
         # Whatever was given as a Path is a path, even if the signature then turned it into text.
         role = parameter.role or ("path" if isinstance(given.get(name), os.PathLike) else "")
         # The cells of a table are not paths just because its parameter is called `csv`.
-        encoder.text = partial(_seen, see, "" if getattr(value, "ndim", 0) > 1 else role)
+        encoder.text = partial(see, "" if getattr(value, "ndim", 0) > 1 else role)
         try:
             if parameter.kind == "args":
                 bound.arguments[name] = [Encoded(encoder.encode(v, f"{name}[{n}]")) for n, v in enumerate(value)]
@@ -106,9 +103,10 @@ def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See,
             raise ArgumentError(f"{spec.name}(): {error}") from None
         found.parameters += [name] * (len(shared.objects) - len(found.parameters))
     found.args, found.kwargs, found.buffers = list(bound.args), bound.kwargs, encoder.buffers
-    for number, held in shared.objects.items() if (np := sys.modules.get("numpy")) else ():
-        if np and isinstance(held, np.ndarray) and not held.flags.writeable:
-            found.fixed.setdefault(number, "it is read-only. Pass a copy")
+    if np := sys.modules.get("numpy"):
+        for number, held in shared.objects.items():
+            if isinstance(held, np.ndarray) and not held.flags.writeable:
+                found.fixed.setdefault(number, "it is read-only. Pass a copy")
     found.notes = list(encoder.notes.values())
     found.objects = shared.objects if in_place else {}
     return found

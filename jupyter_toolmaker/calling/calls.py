@@ -92,7 +92,7 @@ def prepare(
     """
     view = View(os.getcwd() if mounts is None else "", whole)
 
-    def see(value: Any, role: Role, in_table: bool) -> Any:
+    def see(role: Role, value: Any, in_table: bool) -> Any:
         if mounts is not None or os.fspath(value)[:7] == "/mount/":
             return placed(value)
         return view.see(value, role, in_table)
@@ -118,7 +118,10 @@ class CallRun:
     def outcome(self) -> Outcome:
         self.output_dir = self.output_dir and self.output_dir.resolve()
         repeatable = not (self.keep_state or self.function.network)
-        absolute = "all" if self.session.lock.run_in_repository else "certain" * changes_its_folder(self.function.code)
+        if self.session.lock.run_in_repository:
+            absolute = "all"
+        else:
+            absolute = "certain" if changes_its_folder(self.function.code) else ""
         relative, notes = self.call.view.relative, list[str]()
         with OutputLocks(self.session, self.call.view, self.output_dir, repeatable) as locks:
             while True:

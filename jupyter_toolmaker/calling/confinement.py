@@ -20,7 +20,8 @@ class Folders:
     def allows(self, path: Path, writing: bool = False) -> bool:
         # Both where it leads and where it lies, since a write may replace a link or go through it.
         places = {Path(os.path.realpath(path))}
-        places |= {Path(os.path.realpath(path.parent), path.name)} if writing else set()
+        if writing:
+            places.add(Path(os.path.realpath(path.parent), path.name))
         return all(self._holds(place, writing) for place in places)
 
     def _holds(self, place: Path, writing: bool) -> bool:

@@ -108,9 +108,11 @@ class Copies:
             fits = named or self._copy_all or status.st_size <= max(min(LARGEST_COPY, self._room), _SMALL)
             if not fits and any(up in self.view.inputs for up in ancestors(path)):
                 return  # it is shown as an input
-            self._room -= status.st_size * (fits and not named)
+            if fits and not named:
+                self._room -= status.st_size
             self.files[name] = status
-            self.placeholders.update([name] * (not fits or not os.access(path, os.R_OK)))
+            if not fits or not os.access(path, os.R_OK):
+                self.placeholders.add(name)
         elif stat.S_ISLNK(status.st_mode):
             self._links[name] = os.readlink(path)
         elif not stat.S_ISDIR(status.st_mode):
@@ -140,7 +142,7 @@ class Copies:
         self._folders.update(HOST + path for path in (*view.passed, *view.words) if os.path.isdir(path))
         needed = [view.cwd, *view.outputs, *map(os.path.dirname, view.links)]
         opened = {up for path in needed for up in ancestors(path)} | {"/"}
-        self._complete = set[str]()
+        complete = set[str]()
 
         def show(path: str, is_folder: bool) -> None:
             name = HOST + path.rstrip("/")
@@ -149,7 +151,7 @@ class Copies:
                     self.inputs[name] = (f"{self._layout.input}/{name}", is_folder)
                 return
             self._folders.add(name)
-            self._complete.add(name)
+            complete.add(name)
             with os.scandir(path) as entries:
                 for entry in entries:
                     if entry.is_symlink():
@@ -161,10 +163,10 @@ class Copies:
             show(path, view.inputs[path])
         folders = {name for name in self._folders if not any(up in self.inputs for up in ancestors(name))}
         holders = {self.working, *folders, *(n.rpartition("/")[0] for n in (*self.inputs, *self._links))}
-        self._complete |= self.shown.keys()
+        complete.update(self.shown)
         searched = {name for name in holders if not view.searched.isdisjoint(ancestors(name.removeprefix(HOST)))}
         partial = sorted(
-            holders - self._complete - searched, key=lambda name: (name.removeprefix(HOST) not in view.words, name)
+            holders - complete - searched, key=lambda name: (name.removeprefix(HOST) not in view.words, name)
         )
         self.partial = partial[:_WATCHED] if view.cwd else []
         self._folders = {up for name in holders for up in ancestors(name)}

@@ -68,8 +68,9 @@ class Delivery:
         self._on_the_way = {up for path in self._view.outputs if not aside for up in ancestors(os.path.dirname(path))}
         self.places = {name: self._destination(name) for name in (*changes.files, *changes.links, *changes.folders)}
         self._removed: set[str] = set()
-        for name in changes.removed if not aside else ():
-            self._plan_removal(name)
+        if not aside:
+            for name in changes.removed:
+                self._plan_removal(name)
         for name in changes.special:
             self._note(f"Its `{os.path.basename(name)}` is a pipe, a socket or a device, and was not delivered.")
 
@@ -94,7 +95,8 @@ class Delivery:
         return self._rest in self.owners
 
     def _note(self, text: str) -> None:
-        self.notes += [text] * (len(self.notes) < 5)
+        if len(self.notes) < 5:
+            self.notes.append(text)
 
     def _owner(self, path: str) -> str:
         """The output that a path lies at or under, or else that its name begins with."""
@@ -148,8 +150,11 @@ class Delivery:
             with ExitStack() as leftovers:
                 steps = [self._prepare(name, staged / name, leftovers) for name in changes.files]
                 for path in sorted(self._removed, reverse=True):
-                    with suppress(OSError) if stamp(path) == () else suppress(FileNotFoundError):
-                        (os.rmdir if stamp(path) == () else os.unlink)(path)  # a folder may hold what was not shown
+                    if stamp(path) == ():
+                        with suppress(OSError):  # a folder may hold what was not shown
+                            os.rmdir(path)
+                    else:
+                        Path(path).unlink(missing_ok=True)
                 for name in changes.folders:
                     self._make_folder(self.places[name])
                 for step in steps:

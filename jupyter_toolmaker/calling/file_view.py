@@ -72,9 +72,7 @@ class View:
         self.cwd, self.whole = cwd, [str(folder) for folder in whole] if cwd else []
         self.inputs = dict.fromkeys(self.whole, True)  # and whether each is a folder
         self.named: set[str] = set()  # the inputs that arguments name
-        self.outputs: dict[
-            str, bool
-        ] = {}  # and whether each is certainly a path, and not only text that looks like one
+        self.outputs: dict[str, bool] = {}  # and whether each is certainly a path, rather than text that looks like one
         self.links: dict[str, str] = {}
         self.passed: set[str] = set()  # folders that a path goes into and out of again
         self.searched: set[str] = set()  # folders in which a pattern was matched
@@ -186,7 +184,7 @@ class View:
                 f"{path} is a database that a program has open, and the tool would change a copy of it. Close it first."
             )
         link = os.path.join(self.trace(parent), name)
-        for place in (real, *[link] * (link in self.links)):
+        for place in (real, link) if link in self.links else (real,):
             self.outputs[place] = certain or self.outputs.get(place, False)
 
     def follow_links(self, remedy: str = "") -> None:
@@ -204,12 +202,14 @@ class View:
                     self.trace(link)
                     if not granted:
                         self.read(target)
-                        folders += [target] * os.path.isdir(target)
+                        if os.path.isdir(target):
+                            folders.append(target)
                     continue
                 problem = _not_followed(link, target, remedy)
                 if folder in self.named:
                     raise ArgumentError(problem)
-                self.notes += [problem] * (len(self.notes) < 3)
+                if len(self.notes) < 3:
+                    self.notes.append(problem)
 
     def _is_at_hand(self, target: str) -> bool:
         """In the working folder and not hidden. A home folder holds too much that has nothing to do with the work."""

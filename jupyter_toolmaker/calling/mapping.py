@@ -82,9 +82,9 @@ class Threads:
 
 def _prepared(prepare: Prepare, item: Any) -> Call | ArgumentError:
     try:
-        return (
-            prepare((), item) if isinstance(item, dict) else prepare(item if isinstance(item, tuple) else (item,), {})
-        )
+        if isinstance(item, dict):
+            return prepare((), item)
+        return prepare(item if isinstance(item, tuple) else (item,), {})
     except ArgumentError as error:
         return error.with_traceback(None)
 
@@ -108,7 +108,8 @@ def map_calls(prepare: Prepare, inputs: Iterable[Any], executor: Executor, notes
         outcome = entry if isinstance(entry, ArgumentError) else entry()
         if isinstance(outcome, Exception):
             return outcome
-        notes.update(dict.fromkeys(outcome.notes if len(notes) < _NOTES else ()))
+        if len(notes) < _NOTES:
+            notes.update(dict.fromkeys(outcome.notes))
         return outcome.result
 
     with closing(executor):

@@ -150,7 +150,8 @@ class Files:
             for beside in companions(str(match)) if match.is_file() else ():
                 mount(Path(beside), name.with_name(os.path.basename(beside)))
         inside = f"{top}/{path.relative_to(base) if path.name else 'root'}"
-        self.spelled.update({inside: text} if relative else {})
+        if relative:
+            self.spelled[inside] = text
         return inside
 
     def _expect(self, path: Path) -> str:

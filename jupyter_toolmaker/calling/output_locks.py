@@ -19,10 +19,9 @@ class OutputLocks(ExitStack):
     def __init__(self, session: Session, view: View, output_dir: Path | None, repeatable: bool) -> None:
         super().__init__()
         self._session, self._repeatable, self._holding = session, repeatable, False
-        wanted = _contended & {*view.outputs, str(output_dir)}
+        self._first = _contended & {*view.outputs, str(output_dir)}
         if not repeatable:
-            wanted |= {path for path, certain in view.outputs.items() if certain and not os.path.isdir(path)}
-        self._first = wanted
+            self._first |= {path for path, certain in view.outputs.items() if certain and not os.path.isdir(path)}
 
     def __enter__(self) -> "OutputLocks":
         if self._first:

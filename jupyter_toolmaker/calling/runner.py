@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
-from ..core.events import Failed, Finished, Listener, Phase, Started
+from ..core.events import Failed, Finished, Listener, Phase, Started, ignore
 from ..core.journal import Journal
 from ..core.record import Record
 from ..core.settings import Toolmaker
@@ -29,7 +29,7 @@ def context_for(record: Record, settings: Toolmaker, sandbox: str | None) -> Run
     """Where a stored tool runs: by default in the sandbox that it was made in."""
     secrets = granted(record.options.env)
     backend, target = choose_backend(settings, sandbox, "docker" if record.lock.apt else record.sandbox)
-    return RunContext(settings, backend, target, lambda _: None, secrets)
+    return RunContext(settings, backend, target, ignore, secrets)
 
 
 @contextmanager

@@ -62,7 +62,9 @@ class Evaluator:
         packaged = packaging or built.recipe.project == "published"
         names = {name_of(packaging.name) if packaging else "", name_of(source.name) if source else ""}
         packages = [package for package in self.survey.packages if packaged and package.isidentifier()]
-        for package in [package for package in packages if name_of(package) in names] or packages[: len(packages) == 1]:
+        if len(packages) > 1:
+            packages = [package for package in packages if name_of(package) in names]
+        for package in packages:
             with self.session(built.lock) as session, reported(self.context.emit, f"Importing {package}"):
                 check_imports(session, f"import {package}")
         return built
@@ -75,7 +77,8 @@ class Evaluator:
         remove_tree(outputs)
         outputs.mkdir()
         shown = "\n".join(example.source for example in cases.examples)[:2000]
-        title = "Running the examples" + " on made-up data" * cases.made_up if shown else "Importing the tool"
+        title = "Running the examples on made-up data" if cases.made_up else "Running the examples"
+        title = title if shown else "Importing the tool"
         with self.session(built.lock) as session, reported(self.context.emit, title, shown):
             if self.options.wrap:  # the code has only stood for the wrapper, which needs the real signature
                 spec, code = wrap(session, spec, self.options.wrap, self.survey.repository)

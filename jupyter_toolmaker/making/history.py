@@ -37,7 +37,7 @@ def record_failure(
 
 
 def _refused(events: list[Event]) -> bool:
-    return any(isinstance(event, Failed) and not event.resumable for event in events[-1:])
+    return bool(events) and isinstance(events[-1], Failed) and not events[-1].resumable
 
 
 def _events(journal: Path) -> list[Event]:
@@ -51,7 +51,7 @@ def earlier_replies(request: MakeRequest) -> list[ModelCall]:
 def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
     """What the model said in the last of these runs, if they were cut short. `--rebuild` resumes only a rebuild."""
     for events in map(_events, reversed(journals)):
-        ordinary = any(isinstance(event, Started) and not event.rebuild for event in events[:1])
+        ordinary = events and isinstance(events[0], Started) and not events[0].rebuild
         if _refused(events) or (rebuild and ordinary):
             break
         calls = [event for event in events if isinstance(event, ModelCall)]

@@ -55,10 +55,8 @@ def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
     evaluator = _evaluator(make, found, scratch)
     code = wrapped_use(request.options.wrap, found.repository) if request.options.wrap else make.inputs.code
     first = _plan(found, code, request.options, context)
-    builder, repairs = (
-        EnvironmentBuilder(context, source, tree),
-        Repairs(context, found, first, evaluator.predates_data),
-    )
+    builder = EnvironmentBuilder(context, source, tree)
+    repairs = Repairs(context, found, first, evaluator.predates_data)
     author = _author(make, evaluator, builder, first.recipe, code)
     step = next(author)
     try:
@@ -69,9 +67,8 @@ def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
                 built = builder.build(recipe, repairs.improve)
                 verdict = evaluator.evaluate(step.code, built) if isinstance(built, Built) else built
                 recipe = repairs.repair(verdict) if isinstance(verdict, Failed) else None
-            step = author.send(
-                repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict)
-            )
+            verdict = repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict)
+            step = author.send(verdict)
     finally:
         builder.remove_all_but(step.built.lock if isinstance(step, Candidate) else None)
     record = record_of(request, step, make.budget.usage(request.settings.model), context)
@@ -101,9 +98,8 @@ def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
     if inputs.model and spec.form == "words":
         spec, cases = draft(make.client(), found, spec.text, make.namespace, options, inputs.stand_ins)
     if inputs.model and options.private and cases.hold_user_data:
-        return Evaluator(
-            make.context, options, found, spec, stand_in_cases(cases, inputs.stand_ins, scratch), scratch, cases
-        )
+        made_up = stand_in_cases(cases, inputs.stand_ins, scratch)
+        return Evaluator(make.context, options, found, spec, made_up, scratch, real_cases=cases)
     return Evaluator(make.context, options, found, spec, cases, scratch)
 
 

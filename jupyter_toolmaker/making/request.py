@@ -62,9 +62,9 @@ class MakeRequest:
 
             source = Sources.of(self.settings, emit).resolve(address)
         workspace = self.body.task.workspace if self.body.task else ""
-        return (
-            replace(source, name=folder_name(workspace)) if source and workspace and source.kind != "pypi" else source
-        )
+        if source and workspace and source.kind != "pypi":
+            return replace(source, name=folder_name(workspace))
+        return source
 
     def select(self, record: Record) -> None:
         if self.replacing or record.name not in Catalog(self.settings).current():
@@ -73,9 +73,8 @@ class MakeRequest:
     def remember(self, source: Source | None) -> None:
         """Called once a make has succeeded, so that a broken branch is looked at again after its author's fix."""
         if source and (address := self.address) and not address.editable:
-            self.toolbox.remember(
-                self._memo(address), replace(source, name=source.name if source.kind == "pypi" else address.name)
-            )
+            name = source.name if source.kind == "pypi" else address.name
+            self.toolbox.remember(self._memo(address), replace(source, name=name))
 
 
 def new_request(

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from ..core.events import ignore
 from ..core.lock import Source
 from ..core.record import Record
 from ..errors import ModelError, SourceError, ToolboxError
@@ -27,8 +28,7 @@ def _fetch_from_here(request: MakeRequest, address: Address, source: Source) -> 
     if address.kind == "git" and address.location.startswith("/") and address.location != source.location:
         from ..sources.fetch import Sources
 
-        here = replace(source, location=address.location)
-        Sources.of(request.settings, lambda _: None).tree(here)
+        Sources.of(request.settings, ignore).tree(replace(source, location=address.location))
 
 
 def _pinned(request: MakeRequest, pins: Pins) -> Record | None:
@@ -44,7 +44,7 @@ def _pinned(request: MakeRequest, pins: Pins) -> Record | None:
     if not record or record.options != request.options.defining():
         return None
     if address and address.editable:
-        now = request.resolve(lambda _: None)
+        now = request.resolve(ignore)
         same = now and record.lock.source and now.revision == record.lock.source.revision
         return record if same and (not moved or request.key(now) == record.key) else None
     if address and record.lock.source:
@@ -76,7 +76,7 @@ def existing(request: MakeRequest, pins: Pins | None) -> Record | None:
         return None
     if record := pins and _pinned(request, pins):
         return record
-    source = request.resolve(lambda _: None, offline=True)
+    source = request.resolve(ignore, offline=True)
     record = request.toolbox.made_for(request.key(source)) if source or not request.source else None
     # An imported or shared tool may claim any key, and must not grant what the request does not.
     if record and record.options == request.options.defining():

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import zip_longest
 
 from ..calling.runner import Runner
@@ -42,10 +43,8 @@ class AllowedTools:
         """As `load` would find them, so that this folder's toolmaker.lock counts."""
         records = []
         for reference in references:
-            try:
+            with suppress(ToolboxError):
                 records.append(find(reference, self._settings))
-            except ToolboxError:
-                continue
         return list(filter(self._usable, records))
 
     def names(self) -> list[str]:
@@ -71,8 +70,9 @@ class AllowedTools:
     def open(self, references: Iterable[str]) -> dict[str, Runner]:
         """The usable tools among these names. They stay warm until `close`."""
         records = self._found(references)
-        for record in (record for record in records if record.version not in self._open):
-            self._open[record.version] = Runner(record, self._settings, self._options.sandbox)
+        for record in records:
+            if record.version not in self._open:
+                self._open[record.version] = Runner(record, self._settings, self._options.sandbox)
         return {record.name: self._open[record.version] for record in records}
 
     def close(self) -> None:

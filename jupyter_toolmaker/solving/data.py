@@ -28,7 +28,7 @@ class Data:
     def made_up(self, given: Mapping[str, Any], folder: Path) -> "Data":
         return Data(stand_in_cases(self.cases, given, folder), self.files)
 
-    def in_users_terms(self, text: str, inputs: str = "/mount/input") -> str:
+    def in_users_terms(self, text: str, inputs: str) -> str:
         for name, inside in sorted(self.files.items(), key=lambda pair: -len(pair[1])):
             text = text.replace(inputs + inside.removeprefix("/mount/input"), name)
         return text

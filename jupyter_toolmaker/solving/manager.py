@@ -132,7 +132,7 @@ class Manager:
                     self.agent_run.emit(Note("No tool was made", str(error)))
                     return f"No tool was made. {error}"
             case Run(code):
-                title = "Trying some code" + " on made-up data" * self.seen.cases.made_up
+                title = "Trying some code on made-up data" if self.seen.cases.made_up else "Trying some code"
                 return self._told(self._run(title, code, self.seen))
         raise AssertionError(action)
 

@@ -131,7 +131,8 @@ class ScriptRunner:
             if sum(file.stat().st_size for file in outcome.files) > _LARGEST_FILES:
                 raise ToolError(f"{call.tool} wrote more than {_LARGEST_FILES // 2**30} GB, which a solve cannot hold.")
             files = {str(file.relative_to(outputs)): file.read_bytes() for file in outcome.files}
-        result.called += [call.tool] * (call.tool not in result.called)
+        if call.tool not in result.called:
+            result.called.append(call.tool)
         result.figures += outcome.figures[: 20 - len(result.figures)]
         changed = {"args": call.args, "kwargs": call.kwargs} if outcome.changed else {}
         returned = transformed({"result": outcome.result, **changed}, _in_the_working_folder)

@@ -57,13 +57,13 @@ class Solution:
 
     @property
     def offer(self) -> Offer:
-        tools = ", ".join(tool + " (new)" * (tool in self.made) for tool in self.tools)
+        tools = ", ".join(f"{tool} (new)" if tool in self.made else tool for tool in self.tools)
         facts = {
             "Value": summary(self.answer, 500),
             "Tools": tools or "none",
             "Files": "\n".join(map(str, self.files[:10])),
+            "Not checked": "whether this code, which a model wrote, is the right analysis",
         }
-        facts["Not checked"] = "whether this code, which a model wrote, is the right analysis"
         return Offer("Answer", self.text, self.code, tuple((name, text) for name, text in facts.items() if text))
 
     def __str__(self) -> str:

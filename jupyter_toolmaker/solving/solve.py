@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..calling.mount_paths import new_output_folder
-from ..core.events import Confirm, Finished, Listener, Note
+from ..core.events import Confirm, Finished, Listener, Note, ignore
 from ..core.files import staging
 from ..core.lock import digest
 from ..core.options import Options, parse_options
@@ -91,8 +91,9 @@ class _Solve:
         """`fault` is what went wrong with the stored code, if there was any. Only the user is told."""
         settings, options, data = self.context.settings, self.options, self.data
         if not settings.model:
+            stale = f"{_STALE}.\n{fault.strip()}\n" if fault else ""
             raise ModelError(
-                f"{_STALE}.\n{fault.strip()}\n" * bool(fault) + "Solving needs a model, and none is set. Set "
+                f"{stale}Solving needs a model, and none is set. Set "
                 "TOOLMAKER_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for another endpoint)."
             )
         hidden = options.private and data.cases.hold_user_data
@@ -143,11 +144,12 @@ def solve_question(
     settings, data = settings_here(), named_data(f"{question}\n{options.hint or ''}", namespace)
     allowed, pins = AllowedTools(settings, options), pins_here(settings)
     with writable(settings), staging(settings.cache_path / "outputs") as scratch, closing(allowed):
-        context = RunContext(settings, *choose_backend(settings, options.sandbox), lambda _: None)
+        context = RunContext(settings, *choose_backend(settings, options.sandbox), ignore)
         solution = _Solve(question, options, namespace, data, context, allowed, scratch, on_event, confirm).solution()
-        for name, tool in allowed.open(solution.tools).items() if pin else ():
-            if not pins.named(name):  # so that the final cell runs for whoever gets this folder
-                pins.pin(tool.record.key, tool.record)
+        if pin:  # so that the final cell runs for whoever gets this folder
+            for name, tool in allowed.open(solution.tools).items():
+                if not pins.named(name):
+                    pins.pin(tool.record.key, tool.record)
     return solution
 
 

@@ -68,18 +68,18 @@ class Conversation:
                 )
             for call in reply.calls:
                 action = self._understood(call)
-                if isinstance(action, str) or decision:
-                    self._answer(
-                        call.id, action if isinstance(action, str) else "Not run: it came after your decision."
-                    )
+                if isinstance(action, str):
+                    self._answer(call.id, action)
+                elif decision:
+                    self._answer(call.id, "Not run: it came after your decision.")
                 elif isinstance(action, Look) and look:
                     answer = look(action)
                     seen[action, answer] += 1
-                    repeated = seen[action, answer] > 1
-                    useful |= not repeated
-                    self._answer(
-                        call.id, answer + "\n[You did this before, with the same result. Do something else.]" * repeated
-                    )
+                    if seen[action, answer] > 1:
+                        answer += "\n[You did this before, with the same result. Do something else.]"
+                    else:
+                        useful = True
+                    self._answer(call.id, answer)
                 else:
                     decision, self._waiting = action, call.id
             if decision:
@@ -114,13 +114,12 @@ class Conversation:
             # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
             if _size(self._messages) > room:
                 self._messages = fitted(self._messages, room * 4 // 5)
-            messages = self._messages
             try:
-                reply = self._client.ask(self._purpose, messages, self._tools, self._figures)
+                reply = self._client.ask(self._purpose, self._messages, self._tools, self._figures)
                 break
             except ContextError:
                 # The real window is smaller than the setting says.
-                self._client.window = (_size(messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
+                self._client.window = (_size(self._messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
                 if self._client.window < _SMALLEST_WINDOW:
                     raise
         self._messages.append(reply.as_message())

@@ -10,7 +10,7 @@ from ...core.events import Diagnosis, Note, Phase, Plan
 from ...core.lock import Lock
 from ...core.ranking import best, split
 from ...core.recipe import Recipe
-from ...core.record import Spec
+from ...core.record import Check, Spec
 from ...core.spec.functions import function_spec
 from ...errors import MakeError, SpecError
 from ...installing.knowledge import STANDARD
@@ -75,7 +75,9 @@ def model_as_author(
             _check_before_running(evaluator, decision, [earlier for earlier, _ in history])
             verdict = yield changed(recipe, decision.changes, decision.code, guess=False)
             built = verdict.built if isinstance(verdict, Candidate) else verdict
-            recipe, lock, undone = (built.recipe, built.lock, False) if built.lock else (recipe, lock, True)
+            undone = built.lock is None
+            if built.lock:
+                recipe, lock = built.recipe, built.lock
             candidate = _reviewed(client, evaluator, _passing(verdict), decision.choices)
         except Rejected as rejection:
             emit(events.Verdict(False, rejection.reason))
@@ -100,11 +102,8 @@ def _task(client: ModelClient, evaluator: Evaluator, lock: Lock, paper: str, pre
 
 
 def _diff(before: str, after: str) -> str:
-    return (
-        "\n".join(list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:])
-        if before
-        else ""
-    )
+    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
+    return "\n".join(lines[2:]) if before else ""
 
 
 def _shape(spec: Spec) -> list[tuple[str, str, str | None]]:
@@ -128,12 +127,16 @@ def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list
             raise Rejected(f"Use only the standard library and {', '.join(EVERYDAY)}, with no `changes`.")
 
 
+def _listed(checks: list[Check]) -> str:
+    return "\n".join(f"{check.name}: {check.detail}" for check in checks)
+
+
 def _passing(verdict: Verdict) -> Candidate:
     if isinstance(verdict, Failed):
         raise Rejected(verdict.failure.line, verdict.failure.log)
     assert isinstance(verdict, Candidate)
     if failed := verdict.trial.failed:
-        raise Rejected("\n".join(f"{check.name}: {check.detail}" for check in failed), verdict.trial.printed)
+        raise Rejected(_listed(failed), verdict.trial.printed)
     return verdict
 
 
@@ -156,8 +159,6 @@ def _on_real_data(evaluator: Evaluator, candidate: Candidate) -> Candidate:
         raise Rejected(f"On the user's private data it raises {exception_name(real.failure)}.")
     assert isinstance(real, Candidate)
     if failed := real.trial.failed:
-        evaluator.context.emit(
-            Note("Kept from the model", "\n".join(f"{check.name}: {check.detail}" for check in failed))
-        )
+        evaluator.context.emit(Note("Kept from the model", _listed(failed)))
         raise Rejected("On the user's private data it runs, but fails its checks.")
     return real

@@ -22,9 +22,8 @@ def _as_text(content: bytes, html: bool, links_from: str = "") -> str:
         try:
             with pypdfium2.PdfDocument(content) as document:
                 pages = range(min(len(document), _MOST_PDF_PAGES))
-                return "\n\n".join(document[number].get_textpage().get_text_bounded() for number in pages).replace(
-                    "\r", ""
-                )
+                text = "\n\n".join(document[number].get_textpage().get_text_bounded() for number in pages)
+                return text.replace("\r", "")
         except pypdfium2.PdfiumError as error:
             raise DownloadError(f"The PDF cannot be read: {error}") from None
     if not html:
@@ -46,7 +45,7 @@ def page_text(url: str, allowed: Collection[str] | None, limit: int = MAX_PAGE, 
     """With `links`, each link's address follows its text."""
     with opened(url, allowed=allowed, seconds=PAGE_SECONDS) as response:
         content = b"".join(chunks(response, limit))
-    return _as_text(content, "html" in response.headers.get("content-type", ""), response.url * links)
+    return _as_text(content, "html" in response.headers.get("content-type", ""), response.url if links else "")
 
 
 def paper_text(where: str) -> str:

@@ -1,5 +1,6 @@
 """Files and values, briefly, for a model to read."""
 
+from itertools import islice
 from pathlib import Path
 
 from ...core.render.summaries import summary
@@ -16,7 +17,7 @@ def _file(path: Path, shown: str) -> str:
     size = path.stat().st_size
     if b"\0" in start or start.startswith(b"%PDF"):
         return f"{shown} ({size:,} bytes, binary, begins {start[:8]!r})"
-    return f"{shown} ({size:,} bytes)\n{start.decode(errors='replace')}{'…' * (size > _BYTES)}"
+    return f"{shown} ({size:,} bytes)\n{start.decode(errors='replace')}{'…' if size > _BYTES else ''}"
 
 
 def files_under(path: Path, shown: str) -> list[str]:
@@ -24,9 +25,7 @@ def files_under(path: Path, shown: str) -> list[str]:
         return [_file(path, shown)]
     # A link is read by the sandbox as the sandbox sees it, and must not be followed here.
     files = (file for file in path.rglob("*") if file.is_file() and not file.is_symlink())
-    return [
-        _file(file, f"{shown}/{file.relative_to(path)}") for file, _ in zip(files, range(_MOST_FILES), strict=False)
-    ]
+    return [_file(file, f"{shown}/{file.relative_to(path)}") for file in islice(files, _MOST_FILES)]
 
 
 def inputs_of(cases: Cases) -> list[str]:

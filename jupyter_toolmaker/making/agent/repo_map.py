@@ -94,10 +94,8 @@ def map_repository(survey: Survey, task: str, room: int) -> RepoMap:
     for definition in found[:12]:
         if left > 600:
             longest = min(left, room // 7)
-            definitions.append(
-                f"[{definition.line.partition(' ')[0]}]\n{definition.source[:longest]}"
-                + " …" * (len(definition.source) > longest)
-            )
+            more = " …" if len(definition.source) > longest else ""
+            definitions.append(f"[{definition.line.partition(' ')[0]}]\n{definition.source[:longest]}{more}")
             left -= len(definitions[-1])
     outline = "\n".join(definition.line[:300] for definition in found[:150])[: room // 8].rpartition("\n")[0]
     scripts = [name for name in core if re.search(r"__main__|argparse|sys\.argv|commandArgs", repository.text(name))]

@@ -145,7 +145,7 @@ class _Web:
         if not package:
             return "PyPI has no package of that name."
         links = " ".join(filter(None, [package.home_page, *(package.project_urls or {}).values()]))
-        source = f"pypi:{package.name}=={package.version}" + " (yanked)" * package.yanked
+        source = f"pypi:{package.name}=={package.version}" + (" (yanked)" if package.yanked else "")
         return (
             f"{source}\n{package.summary or ''}\n{links}\n\n{_start_of(package.description or '', _LONGEST_TEXT // 2)}"
         )

@@ -12,7 +12,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from ...core.events import Emit, Finished, Listener, Offer, Phase, reported
+from ...core.events import Emit, Finished, Listener, Offer, Phase, ignore, reported
 from ...core.files import write_atomically
 from ...core.lock import digest
 from ...core.network import without_credentials
@@ -161,13 +161,13 @@ def suggest(
     focus, shown = normalised(f"{focus}\n{options.hint or ''}"), without_credentials(source)
     request = MakeRequest(source, Body(Spec("words", focus)), options, settings)
     if not settings.model:
-        return _by_rule(_surveyed(request, lambda _: None), shown, focus)
+        return _by_rule(_surveyed(request, ignore), shown, focus)
 
     def memo(found: object) -> Path:
         return settings.cache_path / "suggestions" / digest(shown, found, focus, settings.model)
 
     # Run All must not pay for the list again.
-    known = None if options.rebuild else request.resolve(lambda _: None, offline=True)
+    known = None if options.rebuild else request.resolve(ignore, offline=True)
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(memo(known).read_bytes(), type=list[Suggestion])
     identity, model = digest("suggest", request.identity), connect(settings)
@@ -179,5 +179,5 @@ def suggest(
         write_atomically(memo(found.source), msgspec.json.encode(suggestions))
         for suggestion in suggestions:
             run.emit(suggestion.offer)
-        run.emit(Finished(f"{len(suggestions)} suggestion{'s' * (len(suggestions) > 1)}", ""))
+        run.emit(Finished(f"{len(suggestions)} suggestion{'s' if len(suggestions) > 1 else ''}", ""))
     return suggestions

@@ -10,7 +10,7 @@ from ...sandbox.guest.json_values import jsonable
 TOLERANCE = 1e-6
 
 
-def leaves(value: Any, where: str = "result") -> Iterator[tuple[str, Any]]:
+def leaves(value: Any) -> Iterator[tuple[str, Any]]:
     """Each plain value in a result, with its place."""
 
     def walk(node: Any, where: str) -> Iterator[tuple[str, Any]]:
@@ -20,7 +20,7 @@ def leaves(value: Any, where: str = "result") -> Iterator[tuple[str, Any]]:
         else:
             yield where, node
 
-    return walk(jsonable(value), where)
+    return walk(jsonable(value), "result")
 
 
 def distance(first: Any, second: Any) -> float:

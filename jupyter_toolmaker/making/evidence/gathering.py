@@ -48,7 +48,7 @@ def in_words(difference: float) -> str:
     return "in more than their numbers" if math.isinf(difference) else f"by up to {difference:.2%}"
 
 
-def _repeatable(subject: Subject, trial: Trial, again: Trial) -> Check:
+def _repeatable(trial: Trial, again: Trial) -> Check:
     difference = spread([call.result for call in trial.calls], [call.result for call in again.calls])
     if difference <= TOLERANCE:
         return Check("repeatable", "passed", "two runs, in separate sandboxes, agree")
@@ -99,7 +99,7 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             raise_if_outage(failure, subject.context.settings.cache_path)
             repeatable = Check("repeatable", "failed", f"a second run fails: {failure}")
             return Check("responds", "inconclusive", "not tried"), repeatable, False
-        repeatable, call = _repeatable(subject, trial, again), trial.calls[0]
+        repeatable, call = _repeatable(trial, again), trial.calls[0]
         steady = repeatable.status == "passed"
         if call.arguments is None:
             return _only_read("its arguments are not plain data"), repeatable, False
@@ -114,11 +114,8 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             session, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
         repeatable = _with_warm_calls(subject, probe, repeatable)
-        return (
-            responds(probe) if steady else _only_read("its result changes by itself"),
-            repeatable,
-            probe.function.cold,
-        )
+        response = responds(probe) if steady else _only_read("its result changes by itself")
+        return response, repeatable, probe.function.cold
 
 
 def gather(subject: Subject, trial: Trial) -> Trial:

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from ...calling.calls import CallRun, Function, Outcome, prepare
+from ...calling.calls import CallRun, Function, prepare
 from ...core.files import file_hash, remove_tree
 from ...core.record import Check, Spec
 from ...core.spec.signature import signature_of
@@ -59,7 +59,7 @@ class Probe:
     same: set[str] = field(default_factory=set)
     afresh: str = ""  # why the worker does not keep the imports, as the last call heard
 
-    def call(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Outcome | None:
+    def answer(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Answer | None:
         """None if it raised."""
         function, folder = function or self.function, self.scratch / "written"
         spec = msgspec.structs.replace(function.spec, form="wrap")  # so that the tool itself judges the values
@@ -68,16 +68,11 @@ class Probe:
         try:
             call = prepare(spec, bound.args, bound.kwargs, mounts, in_place=False)
             call = replace(call, folders=self.cases.free_folders, aliases=replace(self.cases, mounts=mounts).aliases)
-            return CallRun(self.session, function, call, folder, self.scratch, None, 3 * self.seconds + 10).outcome()
+            outcome = CallRun(self.session, function, call, folder, self.scratch, None, 3 * self.seconds + 10).outcome()
         except (ToolError, ArgumentError):
             return None
-
-    def answer(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Answer | None:
-        outcome = self.call(arguments, mounts, function)
-        if not outcome:
-            return None
         self.afresh = outcome.afresh
-        return outcome.result, file_hashes(self.scratch / "written") if self.baseline[1] else {}
+        return outcome.result, file_hashes(folder) if self.baseline[1] else {}
 
     @property
     def has_time(self) -> bool:
@@ -113,10 +108,8 @@ class Probe:
         """Vary everything that there is time for. Returns the names of the arguments and of the files."""
         names = self.variable
         for name in names:
-            self._try(
-                name,
-                (({**self.arguments, name: other}, self.cases.mounts) for other in other_values(self.arguments[name])),
-            )
+            others = other_values(self.arguments[name])
+            self._try(name, (({**self.arguments, name: other}, self.cases.mounts) for other in others))
         files, given = [], str(dict(leaves({k: v for k, v in self.arguments.items() if not _plain(v)})))
         for number, mount in enumerate(self.cases.mounts[:8]):
             if f"/{mount.name}'" in given and mount.host.is_file() and mount.host.stat().st_size <= _LARGEST_FILE:

@@ -37,7 +37,8 @@ def unused_parameters(code: str, name: str) -> set[str]:
     if {"locals", "vars", "eval", "exec"} & _read(function):
         return set()
     for inner in ast.walk(function):  # a closure reads its variables whenever it is called
-        captured |= _read(inner) if inner is not function and isinstance(inner, ast.FunctionDef | ast.Lambda) else set()
+        if inner is not function and isinstance(inner, ast.FunctionDef | ast.Lambda):
+            captured |= _read(inner)
     for statement in reversed(function.body):
         if isinstance(statement, ast.Assign) and all(isinstance(target, ast.Name) for target in statement.targets):
             targets = set(map(ast.unparse, statement.targets))

@@ -57,10 +57,10 @@ def ask(session: Session, request: Request[R], stage: Stage, quiet: bool = False
         reply = session.call(request, None if quiet else lambda text: context.emit(Output(text)), seconds)
     except (ToolCrashed, ToolTimeout) as error:
         context.seconds_left()
-        advice = " TOOLMAKER_EXAMPLE_SECONDS raises the limit." * (
-            isinstance(error, ToolTimeout) and seconds == context.settings.example_seconds
-        )
-        raise Failure(stage, str(error), headline=error.args[0].partition(" The next")[0] + advice) from None
+        headline = error.args[0].partition(" The next")[0]
+        if isinstance(error, ToolTimeout) and seconds == context.settings.example_seconds:
+            headline += " TOOLMAKER_EXAMPLE_SECONDS raises the limit."
+        raise Failure(stage, str(error), headline=headline) from None
     if reply.error:
         raise _shown(session, stage, reply.error, reply.log)
     return reply
@@ -75,7 +75,7 @@ def check_imports(session: Session, code: str) -> None:
     """Load the code, and run the imports that its functions begin with."""
     statements = []
     for function in (node for node in syntax.parse(code).body if isinstance(node, ast.FunctionDef)):
-        for node in function.body[bool(ast.get_docstring(function)) :]:
+        for node in function.body[1 if ast.get_docstring(function) else 0 :]:
             if not isinstance(node, ast.Import | ast.ImportFrom):
                 break  # What follows may depend on this line, as after sys.path.insert.
             statements.append(ast.unparse(node))

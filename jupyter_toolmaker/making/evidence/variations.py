@@ -43,5 +43,5 @@ def other_contents(content: bytes) -> Iterator[bytes]:
     yield b""
 
 
-def is_path(value: Any, area: str = "") -> bool:
-    return isinstance(value, str | os.PathLike) and os.fspath(value).startswith(f"/mount/{area}")
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike) and os.fspath(value).startswith("/mount/")

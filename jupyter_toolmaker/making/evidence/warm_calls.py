@@ -34,7 +34,7 @@ def _steady(probe: Probe) -> tuple[bool, str]:
         if not _same(warm, fresh, probe.baseline[1]):
             probe.session.close()  # An example may prepare its call, so a plain one has the last word.
             return _same(warm, ask(arguments, cold=True), probe.baseline[1]), ""
-    return True, f"so do {count} warm calls, on {1 + (other is not probe.arguments)} input(s)" * bool(count)
+    return True, f"so do {count} warm calls, on {1 if other is probe.arguments else 2} input(s)" if count else ""
 
 
 def _stochastic(probe: Probe) -> tuple[bool, str]:
