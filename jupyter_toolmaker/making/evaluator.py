@@ -36,6 +36,7 @@ class Evaluator:
     cases: Cases
     scratch: Path
     real_cases: Cases | None = None  # with --private, the user's own examples; `cases` then holds stand-ins
+    published: bool = False  # the plan uses a release's wheel, which must import however the recipe changes later
 
     @contextmanager
     def session(self, lock: Lock) -> Iterator[Session]:
@@ -59,7 +60,7 @@ class Evaluator:
 
     def _import_project(self, built: Built) -> Built:
         packaging, source = self.survey.packaging, self.survey.source
-        packaged = packaging or built.recipe.project == "published"
+        packaged = packaging or self.published
         names = {name_of(packaging.name) if packaging else "", name_of(source.name) if source else ""}
         packages = [package for package in self.survey.packages if packaged and package.isidentifier()]
         if len(packages) > 1:

@@ -1,7 +1,7 @@
 """Making a tool that does not exist yet. `run_pipeline` is the whole of it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,7 @@ def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
     evaluator = _evaluator(make, found, scratch)
     code = wrapped_use(request.options.wrap, found.repository) if request.options.wrap else make.inputs.code
     first = _plan(found, code, request.options, context)
+    evaluator = replace(evaluator, published=first.recipe.project == "published")
     builder = EnvironmentBuilder(context, source, tree)
     repairs = Repairs(context, found, first, evaluator.predates_data)
     author = _author(make, evaluator, builder, first.recipe, code)

@@ -59,6 +59,7 @@ def model_as_author(
         (*LOOKING, Submit, GiveUp),
     )
     history: list[tuple[Submit, str]] = []
+    undone = False  # the latest changes to the recipe did not build
     for number in range(1, MAX_ATTEMPTS + 1):
         with executor_in(evaluator, lock) as executor:
             decision = conversation.decide(executor.perform)
@@ -70,7 +71,6 @@ def model_as_author(
         emit(Diagnosis(decision.reasoning) if history else Plan(decision.reasoning))
         emit(Phase(f"Attempt {number}"))
         emit(events.Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
-        undone = False
         try:
             _check_before_running(evaluator, decision, [earlier for earlier, _ in history])
             verdict = yield changed(recipe, decision.changes, decision.code, guess=False)
