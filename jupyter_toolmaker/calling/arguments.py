@@ -1,4 +1,4 @@
-"""A call's arguments on their way in, and the function's changes to them on their way back."""
+"""Encoding a call's arguments, and applying the function's changes in place to the caller's objects."""
 
 import os
 import sys
@@ -22,13 +22,13 @@ _Changed = list[tuple[Annotated[int, msgspec.Meta(ge=0)], Any, list[int | None],
 
 @dataclass
 class Arguments:
-    """Checked and encoded. The buffers are the caller's own arrays."""
+    """A call's arguments, checked and encoded. The buffers are the caller's own arrays."""
 
     args: list[Encoded] = field(default_factory=list)
     kwargs: dict[str, Encoded] = field(default_factory=dict)
     buffers: list[Any] = field(default_factory=list)
-    objects: dict[int, Any] = field(default_factory=dict)  # that changes are made in; none if they are not to come back
-    parameters: list[str] = field(default_factory=list)  # for each object, the one that it was given for
+    objects: dict[int, Any] = field(default_factory=dict)  # the caller's, to change in place; empty if that is off
+    parameters: list[str] = field(default_factory=list)  # for each object, the parameter that it was given for
     fixed: dict[int, str] = field(default_factory=dict)  # the objects in which no change can be made, and why
     notes: list[str] = field(default_factory=list)
 
@@ -38,7 +38,7 @@ class Arguments:
         return encoder
 
     def snapshot(self) -> None:
-        """For a call that waits, while its caller may fill the same array again."""
+        """Copy the buffers, for a call that waits while its caller may fill the same array again."""
         self.buffers = [bytes(buffer) for buffer in self.buffers]
 
     def take_changes(self, reported: Any) -> tuple[list[str], list[str]]:

@@ -21,8 +21,15 @@ from ..sandbox.session import Session
 from .arguments import Arguments, encode
 from .copies import LARGEST_COPY, Copies
 from .delivery import Changes, Delivery
-from .file_view import View
-from .mount_paths import as_promised, changes_its_folder, fails_on_relative, new_output_folder, placed, transformed
+from .file_view import FileView
+from .mount_paths import (
+    as_mount_path,
+    changes_its_folder,
+    fails_on_relative,
+    for_sandbox,
+    new_output_folder,
+    transformed,
+)
 from .output_locks import OutputLocks
 
 _ADVICE = {
@@ -39,7 +46,7 @@ _NOT_DATA = ("toolmaker.lock", "toolmaker-output", "__pycache__")
 
 @dataclass(frozen=True)
 class Function:
-    """What is called."""
+    """The function that a call runs, with its code."""
 
     name: str
     spec: Spec
@@ -53,14 +60,16 @@ class Function:
 
     @property
     def warm(self) -> Literal["all", "libraries", ""]:
-        """What its worker may keep. What an import fetches may be different by the next call."""
+        """Which imports a process may keep between calls. What an import fetches may be different by the next call."""
         return "" if self.cold else "libraries" if self.network else "all"
 
 
 @dataclass(frozen=True)
 class Call:
+    """A prepared call: its encoded arguments, and the files that they name."""
+
     arguments: Arguments
-    view: View
+    view: FileView
     mounts: list[Mount]
     folders: Sequence[str] = ()  # to make in the output area
     aliases: Mapping[str, Mount] = field(default_factory=dict)  # mounts to show under these names there too
@@ -73,11 +82,11 @@ class Outcome:
     figures: list[bytes] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)  # the parameters whose values it changed in place
     notes: list[str] = field(default_factory=list)  # where it may differ from a native call
-    afresh: str = ""  # what its imports do that keeps a worker from keeping them
+    afresh: str = ""  # why the process cannot keep its imports between calls
 
     @property
     def notes_without_arguments(self) -> list[str]:
-        """For a caller that holds none of the arguments, as over MCP or from a terminal."""
+        """The notes for a caller that cannot see changes in place, as over MCP or from a terminal."""
         lost = "It changed `{}` in place, which only a caller in Python can see. Have the function return it."
         return [*self.notes, *(lost.format(name) for name in self.changed if f"`{name}`" not in "".join(self.notes))]
 
@@ -86,15 +95,16 @@ def prepare(
     spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None,
     whole: Sequence[Path] = (), in_place: bool = True,
 ) -> Call:  # fmt: skip
-    """With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files.
+    """Encode the arguments, and find the files that they name.
 
+    With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files.
     The folders `whole` may be read too. With `in_place`, the function's changes are made in the caller's arguments.
     """
-    view = View(os.getcwd() if mounts is None else "", whole)
+    view = FileView(os.getcwd() if mounts is None else "", whole)
 
     def see(role: Role, value: Any, in_table: bool) -> Any:
         if mounts is not None or os.fspath(value)[:7] == "/mount/":
-            return placed(value)
+            return for_sandbox(value)
         return view.see(value, role, in_table)
 
     arguments = encode(spec, args, kwargs, see, in_place)
@@ -104,7 +114,7 @@ def prepare(
 
 @dataclass
 class CallRun:
-    """A call in a worker. Files that no argument names go to `output_dir`, or to a new folder under `cwd`."""
+    """Runs one call in a session. Files that no argument names go to `output_dir`, or to a new folder under `cwd`."""
 
     session: Session
     function: Function
@@ -162,7 +172,7 @@ class CallRun:
         raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
 
     def _send(self, view: dict[str, Any], absolute: str | None) -> CallReply:
-        """With no `absolute`, more files are to come before the call."""
+        """Send the call or, if `absolute` is None, only one batch of the files that come before it."""
         function, arguments, folders = self.function, self.call.arguments, list(self.call.folders)
         if absolute is None:
             return self.session.call(Arrange(view, folders, self.keep_state), self.on_output, self.seconds)
@@ -174,13 +184,13 @@ class CallRun:
         return self.session.call(request, self.on_output, self.seconds, None, arguments.encoder(), arguments.objects)
 
     def _deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
-        """None if the call must run again, as if it had begun after another that has changed the same file."""
+        """Deliver the call's files. Returns None if another call changed one of them, and this one must run again."""
         name, changes = self.function.name, Changes.read(reply.changes or {})
         for changed in changes.names:
             self.session.copies.pop(changed, None)
         unused = not changes.names and self.cwd  # most calls write nothing, and need no new folder
         delivery = Delivery(copies, changes, self.output_dir or unused or new_output_folder(self.cwd, name).resolve())
-        delivery.notes += _unseen(copies, reply.listed, self.function, delivery.has_unnamed)
+        delivery.notes += _notes_on_hidden_files(copies, reply.listed, self.function, delivery.has_unnamed)
         if not changes.names:
             return delivery
         with staging(self.session.context.settings.cache_path / "outputs") as staged:
@@ -210,8 +220,8 @@ def _is_command(function: Function) -> bool:
     return function.spec.form == "wrap" and "os.walk(" in function.code
 
 
-def _unseen(copies: Copies, listed: Sequence[str], function: Function, wrote: bool) -> list[str]:
-    """The call has listed folders of which it saw only a part. It may have gathered only its own files there."""
+def _notes_on_hidden_files(copies: Copies, listed: Sequence[str], function: Function, wrote: bool) -> list[str]:
+    """Notes on the folders that the call listed but could see only in part, unless it looked for its own files."""
     notes = []
     for name in (name for name in copies.partial if name in listed):
         folder = name.removeprefix(HOST) or "/"
@@ -235,7 +245,7 @@ def _outcome(
         written = [f"{layout.output}/{name}" for name in sorted(delivery.written)]
         result = result | {"files": delivery.files if call.view.cwd else written}
     if not call.view.cwd:
-        result = transformed(result, lambda text: as_promised(text, layout.input, layout.output))
+        result = transformed(result, lambda text: as_mount_path(text, layout.input, layout.output))
     elif delivery.places or call.view.outputs:
         result = transformed(result, partial(delivery.as_path, output=layout.output))
     figures = [image for image in reply.figures if isinstance(image, bytes)]

@@ -1,4 +1,4 @@
-"""The calls of a map on a Dask cluster. Only the user's own processes pickle here, and only what the codec gave them."""
+"""Running a map's calls on a Dask cluster. Only the user's own processes pickle, and only what the codec gave them."""
 
 import uuid
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from .mapping import result_or_error
 Perform = Callable[[Call, list[Mount]], Outcome]
 
 
-def _same(perform: Perform) -> Perform:
+def _identity(perform: Perform) -> Perform:
     return perform
 
 
@@ -27,7 +27,7 @@ class Cluster:
     def __init__(self, perform: Perform, name: str, client: Client) -> None:
         self._client, self._name = client, name
         # A task and not scattered data, so that the scheduler can bring it back when the workers that had it die.
-        self._perform = client.submit(partial(_same, perform), key=f"toolmaker-{uuid.uuid4().hex}")
+        self._perform = client.submit(partial(_identity, perform), key=f"toolmaker-{uuid.uuid4().hex}")
         self._waiting: set[Future[Any]] = set()
         self.window = max(1000, 8 * sum(client.nthreads().values()))  # an adaptive cluster grows with its queue
 

@@ -12,7 +12,7 @@ from ..errors import ArgumentError
 
 @dataclass(frozen=True)
 class Folders:
-    """Real paths, with no links in them. Of those that hold a file, the innermost decides."""
+    """The allowed folders, as real paths with no links. If several hold a file, the innermost decides."""
 
     writable: tuple[Path, ...]
     read_only: tuple[Path, ...] = ()

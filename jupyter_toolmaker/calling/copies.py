@@ -27,22 +27,24 @@ from ..core.files import ancestors
 from ..errors import ArgumentError
 from ..sandbox.guest.workspace import HOST, PLACEHOLDER
 from ..sandbox.protocol import Layout, Mount
-from .file_view import MAX_FILES, View
+from .file_view import MAX_FILES, FileView
 
-# Of the files that merely lie in an output folder, or beside an output. The others can be replaced but not read.
+# Limits on copying the files that merely lie in or beside an output. A file beyond them can be replaced but not read.
 LARGEST_COPY, ALL_COPIES = 64 * 2**20, 512 * 2**20
-_SMALL, _BATCH, _WATCHED = 4096, 32 * 2**20, 50
-_ARRIVING = re.compile(r"\.[0-9a-f]{32}\.partial$")  # a file that another call is delivering
+_SMALL, _BATCH, _MOST_PARTIAL_FOLDERS = 4096, 32 * 2**20, 50
+_BEING_DELIVERED = re.compile(r"\.[0-9a-f]{32}\.partial$")  # a file that another call is delivering
 Stamp = tuple[int, ...] | None
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
+    """What shows that a file has changed. It is () for any folder."""
     if stat.S_ISDIR(status.st_mode):
         return ()
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def stamp(path: str) -> Stamp:
+    """The stamp of a path, or None if nothing is there."""
     try:
         return stamp_of(os.lstat(path))
     except (FileNotFoundError, NotADirectoryError):
@@ -56,12 +58,14 @@ def aliased(aliases: Mapping[str, Mount], layout: Layout) -> dict[str, Any]:
 
 
 class Copies:
-    def __init__(self, view: View, rest: Path | None, layout: Layout, copy_all: bool = False) -> None:
+    """The inputs and existing outputs that one call is shown, and their state before it."""
+
+    def __init__(self, view: FileView, rest: Path | None, layout: Layout, copy_all: bool = False) -> None:
         """`rest` is a folder whose content is shown as the working folder's."""
         self.view, self._layout, self._copy_all = view, layout, copy_all
         self.working = HOST + view.cwd.rstrip("/") if view.cwd else ""
         self.shown: dict[str, str] = {}  # the user's path for each name that the call may change
-        self.before: dict[str, Stamp] = {}  # of those paths
+        self.before: dict[str, Stamp] = {}  # the state of those paths before the call
         self.inputs: dict[str, tuple[str, bool]] = {}
         self.files: dict[str, os.stat_result] = {}
         self.placeholders: set[str] = set()
@@ -92,7 +96,7 @@ class Copies:
     def _show(self, name: str, path: str, named: bool = False) -> None:
         if (
             name in self.shown
-            or _ARRIVING.search(name)
+            or _BEING_DELIVERED.search(name)
             or (not named and (path in self.view.named or path in self.view.outputs))
         ):
             return
@@ -124,7 +128,7 @@ class Copies:
                 self._show(f"{name}/{entry}", f"{path}/{entry}")
 
     def _show_within(self, name: str, folder: str, hidden: bool) -> None:
-        """Where an argument has the name already, the argument's file is the one that is shown."""
+        """Show a folder's entries under `name`. Where an argument has the same name, the argument's file is shown."""
         for entry in os.listdir(folder):
             inner, path = f"{name}/{entry}".lstrip("/"), f"{folder}/{entry}"
             own = inner.removeprefix(HOST) if self.view.cwd else ""
@@ -137,7 +141,7 @@ class Copies:
                 self._show(inner, path)
 
     def _show_inputs(self) -> None:
-        """A folder is shown whole, unless something in it must be written or a link in it led elsewhere."""
+        """Show each input folder whole, or entry by entry if something in it must be written or a link leads out."""
         view = self.view
         self._folders.update(HOST + path for path in (*view.passed, *view.words) if os.path.isdir(path))
         needed = [view.cwd, *view.outputs, *map(os.path.dirname, view.links)]
@@ -168,7 +172,7 @@ class Copies:
         partial = sorted(
             holders - complete - searched, key=lambda name: (name.removeprefix(HOST) not in view.words, name)
         )
-        self.partial = partial[:_WATCHED] if view.cwd else []
+        self.partial = partial[:_MOST_PARTIAL_FOLDERS] if view.cwd else []
         self._folders = {up for name in holders for up in ancestors(name)}
         whole = {name for name, (_, is_folder) in self.inputs.items() if is_folder}
         others = (name.rpartition("/")[0] for name in (*self.inputs.keys() - whole, *self._links))
@@ -193,7 +197,7 @@ class Copies:
             yield name, content, file.tell(), stat.S_IMODE(status.st_mode) & 0o777, status.st_mtime_ns
 
     def requests(self, held: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
-        """Views to send in turn, and whether each is the last. `held` has the worker's copies, and is brought up to date."""
+        """Yield the views to send, and whether each is the last. `held` lists the sandbox's copies, and is updated."""
         view = {
             "cwd": self.view.cwd, "places": self._places, "folders": sorted(self._folders), "inputs": self.inputs,
             "links": self._links, "spelled": self.view.spelled, "partial": self.partial,

@@ -23,7 +23,7 @@ _Time = Annotated[int, msgspec.Meta(ge=-(2**63), lt=2**63 - 1)]
 
 
 class Changes(msgspec.Struct):
-    """By name in the output area."""
+    """What a call says that it wrote and removed, by name in the output area."""
 
     files: dict[str, tuple[int, _Time, bool]] = {}  # its mode, its time, and whether it is the file that was there
     folders: list[str] = []
@@ -55,6 +55,8 @@ def _begins_with(file: Path, start: str) -> bool:
 
 
 class Delivery:
+    """Decides where each of a call's files goes in the user's folders, and puts it there."""
+
     def __init__(self, copies: Copies, changes: Changes, rest: Path, aside: bool = False) -> None:
         """Files that no argument named go to `rest`, a real path; with `aside`, all do."""
         self._copies, self._view, self._changes, self._rest = copies, copies.view, changes, str(rest)
@@ -75,7 +77,7 @@ class Delivery:
             self._note(f"Its `{os.path.basename(name)}` is a pipe, a socket or a device, and was not delivered.")
 
     def _plan_removal(self, name: str) -> None:
-        """Code may take its working folder for its own and clear it, so only the named outputs lose anything."""
+        """Allow a removal only within the named outputs, since code may clear its working folder as if it were its own."""
         path = self._copies.shown.get(name, "")
         owner = self._owner(path) if name == HOST + path else ""
         if path and (owner or name in self.places) and confinement.allows(Path(path), writing=True):
@@ -106,7 +108,7 @@ class Delivery:
         return next((output for output in prefixes if path.startswith(output)), "")
 
     def _may_write(self, path: str, owner: str) -> bool:
-        """The tool chose this name. It may not replace an input or what it was not shown, or enter a neighbour."""
+        """The tool may not replace an input or a file that it was not shown, or write into an output's neighbour."""
         if any(HOST + up in self._copies.inputs for up in ancestors(path)):
             return False
         if path in self._view.outputs or path in self._copies.before:
@@ -137,12 +139,12 @@ class Delivery:
         return place
 
     def conflict(self) -> str:
-        """A file that it changes, and that something else has changed since the call began."""
+        """A file that the call changes and that something else has changed since the call began, or ""."""
         paths = [*(self.places[name] for name in (*self._changes.files, *self._changes.links)), *self._removed]
         return next((path for path in paths if stamp(path) != self._copies.before.get(path)), "")
 
     def commit(self, staged: Path) -> None:
-        """The files are first put beside their places, so that a full disk leaves the old ones whole."""
+        """Make the changes. Files are first put beside their places, so that a full disk leaves the old ones whole."""
         changes = self._changes
         for name in changes.files:
             self._check_whole(name, staged / name)
@@ -209,7 +211,7 @@ class Delivery:
         return put_in_place
 
     def _link(self, path: str, target: str) -> None:
-        """Only to the call's own files, or the next program to read the outputs could be led to any of the user's."""
+        """Make a link, but only to the call's own files: any other could lead the next reader to any file of the user's."""
         self._make_folder(os.path.dirname(path))
         spelled = os.path.join(self._view.cwd, os.path.dirname(path.removeprefix(self._rest + "/")), target)
         if self._view.cwd and path.startswith(self._rest + "/"):  # it has moved, and its target may have too
@@ -228,7 +230,7 @@ class Delivery:
         os.symlink(target, path)
 
     def as_path(self, value: str | os.PathLike[str], output: str) -> Any:
-        """For a result: the user's path, if the text names what was written. `output` is the sandbox's area."""
+        """Turn a text in the result into the user's path, if it names a written file. `output` is the sandbox's area."""
         text, view = os.fspath(value), self._view
         if text in view.spelled:
             path = os.path.normpath(view.spelled[text][0])

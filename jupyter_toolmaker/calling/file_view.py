@@ -27,7 +27,7 @@ _JOURNALS = ("-wal", "-shm", "-journal")  # of SQLite, which may hold committed 
 _SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,15}$")
 _NEVER_A_PATH = re.compile(r"[\n\0]|://|^/(dev/(?!shm/)|proc/)")
 _WORDS_TRIED, _LINKS_FOLLOWED = 100, 40
-_GUESSES = 2000  # files, of those that nothing but their look shows to be paths
+_GUESSES = 2000  # the most files to grant for texts that only look like paths
 
 
 def looks_like_a_path(text: str) -> bool:
@@ -66,9 +66,11 @@ def _not_followed(link: str, target: str, remedy: str) -> str:
     return f"{link} is a link to {target}, which is outside the folders that the tool may read. {remedy}"
 
 
-class View:
+class FileView:
+    """The files that one call may read and write."""
+
     def __init__(self, cwd: str = "", whole: Sequence[Path] = ()) -> None:
-        """With no `cwd` it is the view of a task, whose paths are under /mount and none of the user's."""
+        """With no `cwd` this is the view of a task, whose paths are under /mount and are not the user's."""
         self.cwd, self.whole = cwd, [str(folder) for folder in whole] if cwd else []
         self.inputs = dict.fromkeys(self.whole, True)  # and whether each is a folder
         self.named: set[str] = set()  # the inputs that arguments name
@@ -117,11 +119,11 @@ class View:
         return {"", ".", "..", "~", *(os.listdir(self.cwd) if os.access(self.cwd, os.R_OK) else ())}
 
     def _is_cell_a_path(self, text: str, role: Role) -> bool:
-        """A table may have millions, so most are ruled out without asking the disk."""
+        """Guess whether a table's cell is a path. There may be millions, so most are ruled out without the disk."""
         return bool(text) and (text.partition("/")[0] in self._here or bool(role and looks_like_a_path(text)))
 
     def _has_room_for(self, path: str) -> bool:
-        """A table's paths may be only its labels, so their number never stops a call."""
+        """Tell whether one more file of a table may be granted. Too many never stop a call: they may be only labels."""
         if len(self.inputs) < _GUESSES or any(up in self.inputs for up in ancestors(os.path.realpath(path))):
             return True
         if not self._crowded:
@@ -138,7 +140,7 @@ class View:
             self.words.add(os.path.normpath(path))
 
     def _may_be_written(self, text: str, path: str, has_suffix: bool, in_table: bool) -> bool:
-        """Of text that names nothing yet. Without a suffix, `/group/data` is as likely a key."""
+        """Guess whether text that names no file yet is an output. Without a suffix, `/group/data` is as likely a key."""
         anywhere = text.startswith(("/", "../", "~"))
         if len(self.outputs) >= _GUESSES or (not has_suffix and (anywhere or in_table)):
             return False
@@ -147,7 +149,7 @@ class View:
         return (anywhere and not in_table) or confinement.allows(Path(path), writing=True)
 
     def trace(self, path: str, followed: int = 0) -> str:
-        """The real path, with the links on the way to it noted."""
+        """Return the real path, and note the links on the way to it."""
         parent, _, name = path.rstrip("/").rpartition("/")
         if not name or path in self._real:
             return self._real.get(path, "/")
@@ -188,7 +190,7 @@ class View:
             self.outputs[place] = certain or self.outputs.get(place, False)
 
     def follow_links(self, remedy: str = "") -> None:
-        """After the arguments: grant what the links in the folders lead to, where the user can be taken to mean that."""
+        """Once all arguments are seen, grant the targets of the links in their folders, where the user must mean that."""
         folders = [path for path in (*self.inputs, *self.outputs) if self.inputs.get(path) or os.path.isdir(path)]
         seen = set[str]()
         for folder in folders:
@@ -198,7 +200,7 @@ class View:
             for link in links_leaving(folder):
                 target = os.path.realpath(link)
                 granted = any(path in self.inputs or path in self.outputs for path in ancestors(target))
-                if granted or self._is_at_hand(target):
+                if granted or self._may_follow_link_to(target):
                     self.trace(link)
                     if not granted:
                         self.read(target)
@@ -211,8 +213,8 @@ class View:
                 if len(self.notes) < 3:
                     self.notes.append(problem)
 
-    def _is_at_hand(self, target: str) -> bool:
-        """In the working folder and not hidden. A home folder holds too much that has nothing to do with the work."""
+    def _may_follow_link_to(self, target: str) -> bool:
+        """Allow a link's target if it is in the working folder and not hidden, unless that folder holds the whole home."""
         if not (os.path.isfile(target) or os.path.isdir(target)):
             return False
         if confinement.applies():  # the caller could name it outright
@@ -222,7 +224,7 @@ class View:
 
     @property
     def relative(self) -> dict[str, bool]:
-        """The paths that were given so, and whether each exists."""
+        """The paths that were given as relative, and whether each exists."""
         return {text: os.path.exists(path) for text, (path, *_) in self.spelled.items() if text[0] not in "/~"}
 
     @property

@@ -14,7 +14,7 @@ def _read(folder: str) -> tuple[list[str], list[str]]:
 
 
 @lru_cache(2**16)
-def _remembered(folder: str, stamp: tuple[int, ...]) -> tuple[list[str], list[str]]:
+def _read_cached(folder: str, stamp: tuple[int, ...]) -> tuple[list[str], list[str]]:
     return _read(folder)
 
 
@@ -22,13 +22,13 @@ def _folders_and_links(folder: str) -> tuple[list[str], list[str]]:
     try:
         status = os.stat(folder)
         settled = time.time() - status.st_ctime > 2  # or a further change might leave its time as it is
-        return _remembered(folder, (status.st_ino, status.st_ctime_ns)) if settled else _read(folder)
+        return _read_cached(folder, (status.st_ino, status.st_ctime_ns)) if settled else _read(folder)
     except OSError:  # the tool could not list it either
         return [], []
 
 
 def links_leaving(top: str) -> Iterator[str]:
-    """Those that are absolute or climb out. One that leads nowhere does the same in the sandbox."""
+    """Yield the links under `top` that are absolute or climb out. A broken one is skipped: it is broken anywhere."""
     waiting = [top]
     while waiting:
         folders, links = _folders_and_links(folder := waiting.pop())

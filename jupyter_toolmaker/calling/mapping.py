@@ -50,13 +50,13 @@ class Executor(Protocol):
     window: int  # how many calls may wait there
 
     def submit(self, call: Call, ahead: list[Mount]) -> Callable[[], Any]:
-        """Begin the call, and return what waits for its result."""
+        """Begin the call, and return a function that waits for its result."""
 
     def close(self) -> None: ...
 
 
 def result_or_error(perform: Callable[[], Outcome]) -> Any:
-    """The outcome, without what a map does not use."""
+    """Make a call, and return its outcome without files and figures, or the error that it raised."""
     try:
         return replace(perform(), files=[], figures=[])
     except (ToolError, ArgumentError) as error:
@@ -96,9 +96,9 @@ def _with_grants(prepare: Prepare, items: Iterator[Any]) -> Iterator[tuple[Call 
 
 
 def map_calls(prepare: Prepare, inputs: Iterable[Any], executor: Executor, notes: dict[str, None]) -> Generator[Any]:
-    """Results in order. Inputs are read only a little ahead, so there may be any number of them.
+    """Yield the results in order. Inputs are read only a little ahead, so there may be any number of them.
 
-    `notes` gets the first few different ones of the calls.
+    The calls' first few different notes are added to `notes`.
     """
     items = iter(inputs.to_dict("records") if hasattr(inputs, "itertuples") and hasattr(inputs, "to_dict") else inputs)
     running = deque[Callable[[], Any] | ArgumentError]()

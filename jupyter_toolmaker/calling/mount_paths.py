@@ -1,4 +1,4 @@
-"""Paths under /mount, which task files promise and in which examples are stored, whatever the sandbox's own are."""
+"""Paths under /mount, which task files and stored examples use whatever the sandbox's own paths are."""
 
 import copy
 import datetime
@@ -19,15 +19,15 @@ from ..sandbox.guest.values import Attributes, Place, named_tuple
 from ..sandbox.messages import Raised
 from ..sandbox.protocol import Mount
 from . import confinement
-from .file_view import View, companions, existing, looks_like_a_path, may_be_a_path
+from .file_view import FileView, companions, existing, looks_like_a_path, may_be_a_path
 from .links import links_leaving
 
-_PROMISED = re.compile(r"/mount/(input|output)(?:/(.*))?", re.DOTALL)
+_MOUNT_PATH = re.compile(r"/mount/(input|output)(?:/(.*))?", re.DOTALL)
 _MAPPINGS = (dict, Attributes, OrderedDict, defaultdict)
 
 
 def transformed(value: Any, change: Callable[[str | os.PathLike[str]], Any]) -> Any:
-    """`value` with `change` applied to every string and path in its containers. One with no change stays the same object."""
+    """`value` with `change` applied to every string and path in it. A container with no change stays the same object."""
     done: dict[int, Any] = {}
 
     def visit(value: Any) -> Any:
@@ -56,28 +56,30 @@ def _like(container: Any, items: list[Any]) -> Any:
     return deque(items, container.maxlen) if isinstance(container, deque) else type(container)(items)
 
 
-def placed(value: Any) -> Any:
-    """A string or a path, ready to become the sandbox's own if it is under /mount."""
-    found = _PROMISED.fullmatch(os.fsdecode(value))
+def for_sandbox(value: Any) -> Any:
+    """Mark a string or a path under /mount, so that the sandbox turns it into its own path."""
+    found = _MOUNT_PATH.fullmatch(os.fsdecode(value))
     return Place(found[1], found[2] or "", not isinstance(value, str)) if found else value
 
 
-def promised(value: Any) -> Any:
-    return transformed(value, placed)
+def paths_for_sandbox(value: Any) -> Any:
+    """`value` with every path under /mount marked for the sandbox."""
+    return transformed(value, for_sandbox)
 
 
-def as_promised(value: str | os.PathLike[str], inputs: str, outputs: str) -> str:
+def as_mount_path(value: str | os.PathLike[str], inputs: str, outputs: str) -> str:
+    """Turn the sandbox's own folders `inputs` and `outputs` in a text into those under /mount."""
     text = os.fspath(value)
     return text.replace(inputs, "/mount/input").replace(outputs, "/mount/output") if "/" in text else text
 
 
 def changes_its_folder(code: str) -> bool:
-    """A relative path would then lead nowhere, or an output to where it is lost."""
+    """Tell whether the code changes its working folder, after which relative paths lead to the wrong place."""
     return bool(re.search(r"\bchdir\(|[(,]\s*cwd\s*=", code))
 
 
 def fails_on_relative(error: Raised, relative: Mapping[str, bool]) -> bool:
-    """Whether absolute paths would mend the error: the code took a bare name's folder, or did not find a file that exists."""
+    """Tell whether absolute paths would mend the error: the code took a bare name's folder, or missed an existing file."""
     text = f"{error.message}\n{error.traceback[-2000:]}"
     if not (relative and re.search(r"(?i)no such file|not exist|not found|(cannot|could not|unable to) open", text)):
         return False
@@ -86,7 +88,7 @@ def fails_on_relative(error: Raised, relative: Mapping[str, bool]) -> bool:
 
 
 def new_output_folder(cwd: Path, name: str) -> Path:
-    """For the files that no argument names. It is not made until there is one."""
+    """Name a new folder for the files that no argument names. It is not made until there is such a file."""
     return cwd / "toolmaker-output" / name / f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:8]}"
 
 
@@ -97,8 +99,8 @@ def task_mounts(invocation: Invocation, data: Path) -> list[Mount]:
     return [Mount((data / source).resolve(), "input", target.strip("/")) for source, target in invocation.mounts]
 
 
-class Files:
-    """The files that examples or a question name. It turns the user's paths into paths under /mount."""
+class NamedFiles:
+    """Collects the files that examples or a question name, and turns the user's paths into paths under /mount."""
 
     def __init__(self) -> None:
         self.mounts: list[Mount] = []
@@ -125,9 +127,9 @@ class Files:
         return value
 
     def _grant(self, text: str, path: Path, found: list[Path]) -> str:
-        """Neighbours stay neighbours, so that an index is found beside its file. The folder itself is not exposed."""
+        """Mount the files under one name for their folder, so an index stays beside its file. The folder is not exposed."""
         base = path.parent if found == [path] else next(up for up in path.parents if not glob.has_magic(str(up)))
-        view, top = View(os.getcwd()), f"/mount/input/{digest(os.fsencode(base))[:8]}"
+        view, top = FileView(os.getcwd()), f"/mount/input/{digest(os.fsencode(base))[:8]}"
         relative = not text.startswith(("/", "~")) and ".." not in Path(text).parts and path != Path.cwd()
 
         def mount(file: Path, name: Path, around: tuple[Path, ...] = ()) -> None:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from ..core.lock import digest
 from ..sandbox.session import Session
-from .file_view import View
+from .file_view import FileView
 
-# Outputs that calls of this process have met each other in. Later calls wait there, and need not run twice.
+# Outputs on which calls of this process have collided. Later calls lock them first, and so need not run twice.
 _contended = set[str]()
 
 
 class OutputLocks(ExitStack):
-    """Calls run side by side, and lock only to deliver. One that cannot be repeated locks its files from the start."""
+    """The locks of one call. It takes them only to deliver, or from the start if it cannot be repeated."""
 
-    def __init__(self, session: Session, view: View, output_dir: Path | None, repeatable: bool) -> None:
+    def __init__(self, session: Session, view: FileView, output_dir: Path | None, repeatable: bool) -> None:
         super().__init__()
         self._session, self._repeatable, self._holding = session, repeatable, False
         self._first = _contended & {*view.outputs, str(output_dir)}

@@ -12,7 +12,7 @@ from ..sandbox.session import Session
 
 
 class _Idle:
-    """Sessions that wait, each with the time at which it is to end. It is apart from its pool so as not to keep that alive."""
+    """The waiting sessions, each with the time at which it ends. Its timer must not keep the pool itself alive."""
 
     def __init__(self) -> None:
         self.process, self.lock = os.getpid(), threading.RLock()
@@ -48,7 +48,7 @@ class _Idle:
 
 
 class Pool:
-    """For calls that any session can serve."""
+    """Sessions of which any can serve any call."""
 
     def __init__(self, start: Callable[[Listener], Session]) -> None:
         self._start = start
@@ -75,7 +75,7 @@ class Pool:
 
 
 class KeptSession:
-    """The one session in which a tool keeps its state. A call that finds it busy gets another, and is told."""
+    """The one session in which a tool keeps its state. A call that finds it busy gets another, with a warning."""
 
     def __init__(self, start: Callable[[Listener], Session]) -> None:
         self._own, self._others, self._busy = Pool(start), Pool(start), threading.Lock()

@@ -12,7 +12,7 @@ from ..sandbox.guest import codec
 from ..sandbox.time_zone import time_zone
 from .calls import Call, Outcome
 
-_FORMAT = 2  # of the key
+_FORMAT = 2  # the version of the cache's keys
 
 
 @lru_cache(2**16)
@@ -31,7 +31,7 @@ def _content(path: Path) -> object:
 
 
 def folder_state(folders: Sequence[Path], apart: Collection[Path]) -> str:
-    """Of folders that a tool may read whole. They may be vast, so it is their files' sizes and times that count."""
+    """A hash of the folders that a tool may read whole. They may be vast, so only their files' sizes and times count."""
     state = hashlib.sha256()
     for parent, inner, names in (found for folder in folders for found in os.walk(folder)):
         inner[:] = sorted(name for name in inner if Path(parent, name) not in apart and name != "toolmaker-output")
@@ -58,12 +58,13 @@ def _key(call: Call, output_dir: Path | None, folders: str) -> str:
     return key.hexdigest()
 
 
-def remembered(
+def cached_call(
     folder: Path, call: Call, output_dir: Path | None, folders: str, perform: Callable[[], Outcome]
 ) -> Outcome:
-    """An entry holds only while the files that its call wrote are as it left them.
+    """Return the cached outcome, or else call `perform` and cache that.
 
-    An error is not kept, nor a call that changed its arguments.
+    An entry holds only while the files that its call wrote are as it left them. An error is not kept, nor a call that
+    changed its arguments.
     """
     key = _key(call, output_dir, folders)
     entry = folder / key[:2] / key[2:]

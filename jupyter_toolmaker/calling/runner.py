@@ -26,7 +26,7 @@ from .pool import KeptSession, Pool
 
 
 def context_for(record: Record, settings: Toolmaker, sandbox: str | None) -> RunContext:
-    """Where a stored tool runs: by default in the sandbox that it was made in."""
+    """The context in which a stored tool runs: by default, the sandbox that it was made in."""
     secrets = granted(record.options.env)
     backend, target = choose_backend(settings, sandbox, "docker" if record.lock.apt else record.sandbox)
     return RunContext(settings, backend, target, ignore, secrets)
@@ -34,7 +34,7 @@ def context_for(record: Record, settings: Toolmaker, sandbox: str | None) -> Run
 
 @contextmanager
 def reporting(context: RunContext, record: Record, phase: str, on_event: Listener) -> Iterator[RunContext]:
-    """The context, with what is done in it reported as a make's steps are."""
+    """Yield a context that reports what is done in it as a make's steps are reported."""
     emit = Journal(None, [on_event], partial(masked, secrets=context.secrets)).emit
     emit(Started("", record.name, str(record.lock.source or ""), "", record.format))
     emit(Phase(phase))
@@ -57,12 +57,12 @@ class CallOptions:
     cache: bool | Path = False
     folders: tuple[Path, ...] = ()
     threads: int | None = None
-    side_by_side: bool = False  # it is one of a map's calls, which any of its several processes may serve
+    side_by_side: bool = False  # the call belongs to a map with several processes, any of which may serve it
     folder_state: str = ""  # for the cache, where many calls share one look at `folders`
 
 
-class _Starter:
-    """Starts sessions of one kind."""
+class _SessionStarter:
+    """Starts a tool's sessions with one set of options, and builds its environment first if that is missing."""
 
     def __init__(self, record: Record, settings: Toolmaker, sandbox: str | None, options: CallOptions) -> None:
         self._record, self._threads, self._settings = record, options.threads, copy.copy(settings)
@@ -89,7 +89,7 @@ class Runner:
         self, options: CallOptions, cwd: Path, on_event: Listener, call: Call, ahead: Sequence[Mount] = (),
         stop: threading.Event | None = None, on_output: OnOutput | None = None,
     ) -> Outcome:  # fmt: skip
-        """`ahead` are inputs that later calls will need, which are granted with this one's."""
+        """Make one call. `ahead` are inputs that later calls will need, which are granted with this one's."""
 
         def fresh() -> Outcome:
             with self._pool(options).session(on_event, stop) as session:
@@ -103,10 +103,10 @@ class Runner:
 
         if not options.cache:
             return fresh()
-        from .result_cache import remembered
+        from .result_cache import cached_call
 
         state = options.folder_state or self.folder_state(options)
-        return remembered(self._results(options) / self.record.version, call, options.output_dir, state, fresh)
+        return cached_call(self._results(options) / self.record.version, call, options.output_dir, state, fresh)
 
     def _results(self, options: CallOptions) -> Path:
         return options.cache.resolve() if isinstance(options.cache, Path) else self.settings.cache_path / "results"
@@ -122,7 +122,7 @@ class Runner:
         kind = (options.memory, options.keep_state, options.threads, kept)
         if kind not in self._pools:
             holder = KeptSession if kept else Pool
-            self._pools.setdefault(kind, holder(_Starter(self.record, self.settings, self.sandbox, options)))
+            self._pools.setdefault(kind, holder(_SessionStarter(self.record, self.settings, self.sandbox, options)))
         return self._pools[kind]
 
     def close(self) -> None:

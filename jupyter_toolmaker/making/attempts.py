@@ -15,7 +15,7 @@ class Attempt:
 
     recipe: Recipe
     code: str | None = None
-    guess: bool = True  # whether rules may also guess, such as at other dates
+    guess: bool = True  # whether repair rules may also guess, for example by trying other dates
     named: tuple[str, ...] = ()  # the conda packages that the author has just added
 
 

@@ -9,7 +9,7 @@ from ..sandbox.environments.file_locks import request_lock, using_cache
 from ..toolbox.pins import pins_here
 from ..toolbox.store import writable
 from .request import MakeRequest
-from .reuse import adopted, existing, shared_copy
+from .reuse import existing, own_copy, shared_copy
 
 
 def _make(request: MakeRequest, namespace: Mapping[str, Any], on_event: Listener, confirm: Confirm) -> Record:
@@ -25,7 +25,10 @@ def _make(request: MakeRequest, namespace: Mapping[str, Any], on_event: Listener
 def find_or_make(
     request: MakeRequest, namespace: Mapping[str, Any], on_event: Listener, confirm: Confirm = ignore, pin: bool = False
 ) -> Record:
-    """`namespace` has the variables that examples may name. With `pin`, this folder's toolmaker.lock is used."""
+    """Return the request's tool, making it if none exists.
+
+    `namespace` has the variables that examples may name. With `pin`, this folder's toolmaker.lock is used.
+    """
     settings = request.settings
     pins = pins_here(settings) if pin else None
     with writable(settings), using_cache(settings):
@@ -34,7 +37,7 @@ def find_or_make(
             # Another process may be making the same tool, and then this one waits and takes that.
             with request_lock(settings, request.identity):
                 record = existing(request, pins) or _make(request, namespace, on_event, confirm)
-        record = adopted(request.toolbox, record)
+        record = own_copy(request.toolbox, record)
         request.select(record)
         if pins:
             pins.pin(request.identity, record)

@@ -29,6 +29,8 @@ from .evidence.trial import check_imports, run_examples, try_out
 
 @dataclass(frozen=True)
 class Evaluator:
+    """Runs a make's attempts on its examples, and checks the results."""
+
     context: RunContext
     options: Options
     survey: Survey
@@ -40,12 +42,12 @@ class Evaluator:
 
     @contextmanager
     def session(self, lock: Lock) -> Iterator[Session]:
-        """A sandbox fresh from the snapshot, so that no attempt sees what another left behind."""
+        """Open a new sandbox, so that no attempt sees what another left behind."""
         with closing(Session(self.context, lock, self.options.network)) as session:
             yield session
 
     def predates_data(self, lock: Lock, text: str) -> bool:
-        """Whether `text` stands in the spec, the source or an installed package, and so cannot hold the user's data."""
+        """Tell whether `text` occurs in the spec, the source or an installed package, and so is not the user's data."""
         if not self.cases.hold_user_data or self.options.network or text in f"{self.spec.text}{self.spec.invocation}":
             return True
         search = f'grep -rqFI -e {quote(text)} . || grep -rqF --include="*.py" -e {quote(text)} "$CONDA_PREFIX/lib"'
@@ -86,7 +88,7 @@ class Evaluator:
             return Candidate(spec, code, built, try_out(session, spec, code, cases, self._names(spec), outputs))
 
     def with_evidence(self, verdict: Verdict) -> Verdict:
-        """A candidate whose examples hold gets all the further checks."""
+        """Add all the further checks to a candidate whose examples hold. Any other verdict is returned as it is."""
         if not isinstance(verdict, Candidate) or verdict.trial.checks[0].status == "failed":
             return verdict
         spec, repository = verdict.spec, self.survey.repository if self.survey.source else None
@@ -96,7 +98,7 @@ class Evaluator:
         return replace(verdict, trial=gather(subject, verdict.trial).adding(rebuilt))
 
     def on_real_data(self, candidate: Candidate) -> Verdict:
-        """With --private, the run that counts. No rule sees its failure, since a repair could carry a value on."""
+        """With --private, run on the user's own data. No repair rule sees a failure, since it could leak a value."""
         assert self.real_cases
         real = replace(self, cases=self.real_cases)
         return real.with_evidence(real.evaluate(candidate.code, candidate.built))

@@ -1,4 +1,4 @@
-"""A make's journal, and what those of earlier makes have left that this one can use."""
+"""Writing a make's journal, and reading earlier journals in order to resume."""
 
 import datetime
 import time
@@ -13,15 +13,15 @@ from ..core.texts import masked
 from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError, ToolmakerError
 from .request import MakeRequest
 
-_KEPT = "\nThe trajectory is kept in "
+_JOURNAL_NOTE = "\nThe trajectory is kept in "
 
 
 def begin_journal(path: Path, listener: Listener, secrets: Mapping[str, str]) -> Emit:
     return Journal(path, [listener], lambda text: without_credentials(masked(text, secrets))).emit
 
 
-def cut_short(error: BaseException) -> bool:
-    """Whether a make was stopped from outside, and not by anything that it or the model did."""
+def was_interrupted(error: BaseException) -> bool:
+    """Tell whether a make was stopped from outside, and not by anything that it or the model did."""
     if isinstance(error, ModelError):
         return error.passing
     return isinstance(error, KeyboardInterrupt | BudgetError | OSError | SandboxError | DownloadError | SourceError)
@@ -30,13 +30,13 @@ def cut_short(error: BaseException) -> bool:
 def record_failure(
     error: BaseException, resumable: bool, emit: Emit, journal: Path, secrets: Mapping[str, str]
 ) -> None:
-    """End the journal with the error, which then names this journal in place of that of any run inside."""
+    """End the journal with the error, and make the error's message name this journal rather than an inner run's."""
     emit(Failed("Interrupted." if isinstance(error, KeyboardInterrupt) else str(error), resumable))
     if isinstance(error, ToolmakerError):
-        error.args = (masked(f"{error.args[0].partition(_KEPT)[0]}{_KEPT}{journal}.", secrets),)
+        error.args = (masked(f"{error.args[0].partition(_JOURNAL_NOTE)[0]}{_JOURNAL_NOTE}{journal}.", secrets),)
 
 
-def _refused(events: list[Event]) -> bool:
+def _failed_for_good(events: list[Event]) -> bool:
     return bool(events) and isinstance(events[-1], Failed) and not events[-1].resumable
 
 
@@ -49,10 +49,10 @@ def earlier_replies(request: MakeRequest) -> list[ModelCall]:
 
 
 def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
-    """What the model said in the last of these runs, if they were cut short. `--rebuild` resumes only a rebuild."""
+    """The model's replies in the last of these runs, if it was interrupted. `--rebuild` resumes only a rebuild."""
     for events in map(_events, reversed(journals)):
         ordinary = events and isinstance(events[0], Started) and not events[0].rebuild
-        if _refused(events) or (rebuild and ordinary):
+        if _failed_for_good(events) or (rebuild and ordinary):
             break
         calls = [event for event in events if isinstance(event, ModelCall)]
         # A make that stopped while it was still replaying holds less than the one before it.
@@ -61,17 +61,17 @@ def replies_in(journals: list[Path], rebuild: bool) -> list[ModelCall]:
     return []
 
 
-def conclude(request: MakeRequest, record: Record) -> None:
-    """Let the request stand for its stored tool. The journals to resume from go last, so that a kill here costs nothing."""
+def finish_request(request: MakeRequest, record: Record) -> None:
+    """Link the request to its stored tool. The journals to resume from are deleted last, so a kill here costs nothing."""
     request.remember(record.lock.source)
     request.select(record)
     for journal in request.toolbox.unfinished(request.identity):
-        if not _refused(_events(journal)):
+        if not _failed_for_good(_events(journal)):
             journal.unlink(missing_ok=True)
 
 
 def previous_code(request: MakeRequest, spec: Spec) -> str:
-    """With a hint, the model goes on from the last code written for this function."""
+    """The last code written for this function, from which the model goes on if there is a hint."""
     if not request.options.hint:
         return ""
     written = [(record.created, record.code) for record in request.toolbox.records() if record.spec.text == spec.text]

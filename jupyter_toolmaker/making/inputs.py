@@ -32,7 +32,7 @@ class Inputs:
 
 
 def check_inputs(request: MakeRequest, namespace: Mapping[str, Any], words: str | None = None) -> Inputs:
-    """Whatever is wrong with them is said before any long work."""
+    """Collect a make's inputs, and raise any error in them before the long work begins."""
     spec, code, options = request.body.spec, request.body.code, request.options
     if options.wrap:
         spec = replace(spec, name=wrapped_name(options.wrap))

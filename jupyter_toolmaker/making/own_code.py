@@ -7,7 +7,7 @@ from ..core.recipe import Recipe
 from ..errors import InstallError, MakeError, ModelError, ToolmakerError
 from ..models.client import ModelClient
 from ..sandbox.environments.builder import Failed
-from .agent.install_repair import ShellNear, repair_install
+from .agent.install_repair import ShellAtFailure, repair_install
 from .attempts import Attempt, Author, Candidate
 from .evaluator import Evaluator
 
@@ -18,9 +18,9 @@ _WHAT_YOU_CAN_DO = (
 
 
 def user_as_author(
-    connect: Callable[[], ModelClient], evaluator: Evaluator, shell: ShellNear, recipe: Recipe, code: str
+    connect: Callable[[], ModelClient], evaluator: Evaluator, shell: ShellAtFailure, recipe: Recipe, code: str
 ) -> Author:
-    """Rules repair the environment, and a model only if they run out."""
+    """Try the user's code. Rules repair its environment, and a model does so only if the rules run out."""
     context = evaluator.context
     verdict = yield Attempt(recipe, code)
     if isinstance(failed := verdict, Failed):

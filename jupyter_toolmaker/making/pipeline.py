@@ -1,4 +1,4 @@
-"""Making a tool that does not exist yet. `run_pipeline` is the whole of it."""
+"""Making a tool that does not exist yet. `run_pipeline` shows all the stages."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from .agent.loop import model_as_author
 from .attempts import Attempt, Author, Candidate
 from .evaluator import Evaluator
 from .evidence.stand_ins import stand_in_cases
-from .history import begin_journal, conclude, cut_short, earlier_replies, previous_code, record_failure
+from .history import begin_journal, earlier_replies, finish_request, previous_code, record_failure, was_interrupted
 from .inputs import Inputs, check_inputs
 from .own_code import user_as_author
 from .recording import data_of, record_of
@@ -44,7 +44,7 @@ class Make:
     namespace: Mapping[str, Any]
     context: RunContext
     budget: Budget
-    client: Callable[[], ModelClient]  # the same one each time; it connects when it is first needed
+    client: Callable[[], ModelClient]  # connects when it is first called, and then returns the same client
 
 
 def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
@@ -93,7 +93,7 @@ def _survey(source: Source | None, tree: Path | None, emit: Emit) -> Survey:
 
 
 def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
-    """Plain words first become a stub with examples. With --private, a model sees only stand-ins."""
+    """Set up the examples. Plain words first become a stub, and with --private a model sees only stand-ins."""
     inputs, options = make.inputs, make.request.options
     spec, cases = inputs.spec, inputs.cases
     if inputs.model and spec.form == "words":
@@ -112,7 +112,7 @@ def _plan(found: Survey, code: str | None, options: Options, context: RunContext
 
 
 def _author(make: Make, evaluator: Evaluator, builder: EnvironmentBuilder, recipe: Recipe, code: str | None) -> Author:
-    """Its first recipe also has what the examples and the task need."""
+    """Choose the user or a model as the author, and add what the examples and the task need to the first recipe."""
     task = make.request.body.task
     variables = [(name, GRANT.sub(r"${\1}", value)) for name, value in (task.variables if task else ())]
     recipe = recipe.adding(requirements=evaluator.cases.libraries(evaluator.spec), variables=variables)
@@ -151,7 +151,7 @@ def make_new(
         emit(Finished(record.name, record.version))
         request.toolbox.add(record, path, data)
     except BaseException as error:
-        record_failure(error, cut_short(error), emit, path, secrets)
+        record_failure(error, was_interrupted(error), emit, path, secrets)
         raise
-    conclude(request, record)
+    finish_request(request, record)
     return record

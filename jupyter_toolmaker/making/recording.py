@@ -1,4 +1,4 @@
-"""From an accepted candidate to what the toolbox stores."""
+"""Turning an accepted candidate into what the toolbox stores."""
 
 from pathlib import Path
 from typing import Literal
@@ -20,7 +20,7 @@ from .request import MakeRequest
 
 
 def _papers(request: MakeRequest) -> tuple[str, ...]:
-    """As a record may name them: with no password, and no folder of the user's."""
+    """The names of the papers for the record, with no password and no folder of the user's."""
     paper, task = request.options.paper, request.body.task
     given = [without_credentials(paper) if "://" in paper else Path(paper).name] if paper else []
     return (*given, *(task.papers if task else ()))

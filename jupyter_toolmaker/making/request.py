@@ -25,7 +25,7 @@ class MakeRequest:
     body: Body
     options: Options
     settings: Toolmaker
-    replacing: bool = True  # whether its tool may take a name from another
+    replacing: bool = True  # whether its tool may replace another of the same name
 
     @property
     def toolbox(self) -> Toolbox:
@@ -37,11 +37,11 @@ class MakeRequest:
 
     @property
     def identity(self) -> str:
-        """Of the request as it was written, which is the same on a colleague's machine."""
+        """A hash of the request as it was written, which is the same on a colleague's machine."""
         return digest(self._asked(), without_credentials(self.source))
 
     def key(self, source: Source | None) -> str:
-        """Of the request with its source resolved."""
+        """A hash of the request with its source resolved to a revision."""
         return digest(self._asked(), source and (source.revision, source.subdir))
 
     @property
@@ -52,7 +52,7 @@ class MakeRequest:
         return f"{address.kind} {without_credentials(address.location)} {address.ref}"
 
     def resolve(self, emit: Emit, offline: bool = False) -> Source | None:
-        """A branch is resolved once, and again only on --rebuild. What lies on this machine is looked at each time."""
+        """Find the source's revision. A branch is looked up once, or again on --rebuild; a local folder, every time."""
         address = self.address
         if not address:
             return None
@@ -67,11 +67,12 @@ class MakeRequest:
         return source
 
     def select(self, record: Record) -> None:
+        """Make this version the one that its name loads, unless the name is taken and may not be replaced."""
         if self.replacing or record.name not in Catalog(self.settings).current():
             self.toolbox.select(record)
 
     def remember(self, source: Source | None) -> None:
-        """Called once a make has succeeded, so that a broken branch is looked at again after its author's fix."""
+        """Store the resolved source. This waits for a make to succeed, so that a broken branch is looked up again."""
         if source and (address := self.address) and not address.editable:
             name = source.name if source.kind == "pypi" else address.name
             self.toolbox.remember(self._memo(address), replace(source, name=name))
@@ -84,7 +85,7 @@ def new_request(
     settings: Toolmaker,
     implementation: str | Path | None = None,
 ) -> MakeRequest:
-    """`spec` is a cell's body, or the path of a file that holds one."""
+    """Read and check what the user asks for. `spec` is a cell's body, or the path of a file that holds one."""
     if options.suggest:
         raise SpecError("--suggest makes no tool. Use it with %%maketool, `make()` or the `make` command.")
     body = read_body(spec, options, implementation)

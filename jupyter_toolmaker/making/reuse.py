@@ -1,4 +1,4 @@
-"""Whether a tool for a request already exists: pinned, in the user's toolbox, or in a shared one."""
+"""Finding a tool that already exists for a request: pinned, in the user's toolbox, or in a shared one."""
 
 import copy
 import dataclasses
@@ -24,7 +24,7 @@ def _name(request: MakeRequest) -> str:
 
 
 def _fetch_from_here(request: MakeRequest, address: Address, source: Source) -> None:
-    """The pin names a repository where its maker had it, and the cell names where it is on this machine."""
+    """Fetch a pinned repository from the local path that the cell gives, since the pin has its maker's path."""
     if address.kind == "git" and address.location.startswith("/") and address.location != source.location:
         from ..sources.fetch import Sources
 
@@ -53,7 +53,7 @@ def _pinned(request: MakeRequest, pins: Pins) -> Record | None:
 
 
 def _refuse_without_a_model(request: MakeRequest, pins: Pins) -> None:
-    """Whoever reruns a colleague's notebook would only be told to set a model, and not why one is needed."""
+    """If the cell no longer matches its pin and no model is set, raise an error that says what changed."""
     needs_one = request.body.code is None and not request.options.wrap and not request.settings.model
     if not (needs_one and (pinned := pins.named(_name(request)))):
         return
@@ -102,7 +102,7 @@ def shared_copy(request: MakeRequest) -> Record | None:
     return None
 
 
-def adopted(toolbox: Toolbox, record: Record) -> Record:
+def own_copy(toolbox: Toolbox, record: Record) -> Record:
     """The toolbox's own copy of a tool, which may so far be only in a project's pins."""
     if not toolbox.has(record.version):
         toolbox.add(record)

@@ -1,4 +1,4 @@
-"""The toolbox as one solve may use it."""
+"""The tools of the toolbox that one solve may use."""
 
 import re
 import textwrap
@@ -21,7 +21,7 @@ MATCHES = 8
 _MOST_SENTENCES = 12
 
 
-def described(record: Record) -> str:
+def as_stub(record: Record) -> str:
     """A tool as a stub, for the manager to read."""
     keys = "".join(
         f"\n{f.name} ({f.type}): {f.description}" for f in record.spec.fields if f.name not in record.spec.doc
@@ -36,11 +36,11 @@ class AllowedTools:
         self._open: dict[str, Runner] = {}
 
     def _usable(self, tool: Record | Listing) -> bool:
-        """A tool that has the network or granted variables must not get the user's data unless this solve grants them too."""
+        """A tool with the network or granted variables may get the user's data only if this solve grants them too."""
         return not tool.options.beyond(self._options).grant_flags()
 
     def _found(self, references: Iterable[str]) -> list[Record]:
-        """As `load` would find them, so that this folder's toolmaker.lock counts."""
+        """Find the usable tools as `load` would, so that this folder's toolmaker.lock counts."""
         records = []
         for reference in references:
             with suppress(ToolboxError):
@@ -57,7 +57,7 @@ class AllowedTools:
             return None
 
     def matching(self, query: str) -> list[Record]:
-        """Tools that the query names come first. A small toolbox is shown whole."""
+        """The tools nearest to a query, beginning with those that it names. A small toolbox is returned whole."""
         names = self.names()
         called = [word for word in re.findall(r"\w+", query) if word in names]
         # A question may need several tools, and each of its sentences finds one better than the whole does.

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..calling.mount_paths import Files
+from ..calling.mount_paths import NamedFiles
 from ..errors import SpecError
-from ..making.agent.drafting import mentioned
+from ..making.agent.drafting import variables_named_in
 from ..making.agent.previews import inputs_of
 from ..making.evidence.cases import Cases
 from ..making.evidence.stand_ins import stand_in_cases
@@ -37,11 +37,11 @@ class Data:
         return [self.in_users_terms(text, "$TOOLMAKER_INPUT") for text in inputs_of(self.cases)]
 
     def code_folders(self) -> list[str]:
-        """Only these may serve as a source, since a source is built with the network, which data must not meet."""
+        """The named folders that hold code. Only they may be a source: a build has the network, so data must stay out."""
         return [name for name in self.files if any(any(Path(name).expanduser().glob(sign)) for sign in _SIGNS_OF_CODE)]
 
     def schema(self) -> object:
-        """What code written for this data counts on."""
+        """The file names, types and columns on which code written for this data depends."""
         variables = self.cases.variables.items()
         return sorted(self.files), [
             (n, type(v).__name__, list(map(str, getattr(v, "columns", ())))) for n, v in variables
@@ -49,7 +49,7 @@ class Data:
 
 
 def paths_in(question: str) -> list[str]:
-    """A bare word may be only a word, so it counts as a file if it is quoted or has a dot or a slash."""
+    """The existing paths in a question. A word counts only if it is quoted or has a dot or a slash."""
     quoted = ["".join(groups) for groups in _QUOTED.findall(question)]
     words = (word.rstrip(".:!?") for word in re.split(r"""[\s,;()\[\]`"'“”]+""", question))
     names = dict.fromkeys([*quoted, *(word for word in words if re.search(r"\w\.\w|/", word))])
@@ -58,11 +58,11 @@ def paths_in(question: str) -> list[str]:
 
 
 def named_data(question: str, namespace: Mapping[str, Any]) -> Data:
-    granted, variables = Files(), {}
+    granted, variables = NamedFiles(), {}
     paths, words = [name for name in paths_in(question) if name not in namespace], question
     for name in sorted(paths, key=len, reverse=True):  # `trial.csv` does not name the variable `trial`
         words = words.replace(name, " ")
-    for name, value in mentioned(words, namespace).items():
+    for name, value in variables_named_in(words, namespace).items():
         try:
             variables[name] = codec.copy_of(granted.translate(value), f"`{name}`", exact=True)
         except codec.CodecError as error:

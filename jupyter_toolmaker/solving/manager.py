@@ -26,7 +26,7 @@ from ..making.discovery.sourcing import make_from_any
 from ..making.evidence.cases import capture
 from ..making.request import MakeRequest
 from ..sandbox.context import RunContext
-from .allowed_tools import AllowedTools, described
+from .allowed_tools import AllowedTools, as_stub
 from .data import Data
 from .redactor import Redactor
 from .script_runner import Result, ScriptRunner, script_lock
@@ -87,7 +87,7 @@ class Manager:
         self._redactor = Redactor(self._words, self._previews)
 
     def solve(self, outputs: Path) -> tuple[str, Result]:
-        """The code that answers, and what came of it."""
+        """Have the model answer the question. Returns its code and the result of running that."""
         emit, options = self.agent_run.emit, self.agent_run.options
         emit(Phase("Looking in the toolbox"))
         matches = self.allowed.matching(self._words)
@@ -97,7 +97,7 @@ class Manager:
         emit(Note("The nearest tools", ", ".join(names)) if matches else Note("No tool is near the question"))
         task = prompt(
             "manage_task", question=self.question, hint=options.hint, private=options.private, previews=self._previews,
-            tools=list(map(described, matches)), others=[name for name in self.allowed.names() if name not in names],
+            tools=list(map(as_stub, matches)), others=[name for name in self.allowed.names() if name not in names],
         )  # fmt: skip
         actions = (FindTools, MakeTool, Run, Answer, GiveUp)
         conversation = self.agent_run.conversation("manage", prompt("manage"), task, actions)
@@ -122,7 +122,7 @@ class Manager:
                 self.agent_run.emit(
                     Note(f"Searching the toolbox for {query}", ", ".join(r.name for r in found) or "Nothing")
                 )
-                return prompt("tools", tools=list(map(described, found)))
+                return prompt("tools", tools=list(map(as_stub, found)))
             case MakeTool():
                 try:
                     return self._make(action)
@@ -133,10 +133,10 @@ class Manager:
                     return f"No tool was made. {error}"
             case Run(code):
                 title = "Trying some code on made-up data" if self.seen.cases.made_up else "Trying some code"
-                return self._told(self._run(title, code, self.seen))
+                return self._shown_to_model(self._run(title, code, self.seen))
         raise AssertionError(action)
 
-    def _specified(self, stub: str) -> Spec:
+    def _checked_stub(self, stub: str) -> Spec:
         spec = read_stub(stub)
         if spec.name in self.namespace and not hasattr(self.namespace[spec.name], "record"):
             raise SpecError(f"The notebook already has a `{spec.name}`. Choose another name.")
@@ -149,7 +149,7 @@ class Manager:
 
     @property
     def _variables(self) -> dict[str, Any]:
-        """Those that the question names, and the stand-ins for them."""
+        """The variables that the question names, and the stand-ins for them."""
         names = [*self.real.cases.captured, *(pair.partition("=")[2] for pair in self.agent_run.options.stand_in)]
         return {name: self.namespace[name] for name in names if name in self.namespace}
 
@@ -158,7 +158,7 @@ class Manager:
         agent_run.emit(Phase("A capability is missing"))
         agent_run.emit(Note(action.capability[:500]))
         agent_run.emit(Drafted(action.stub))
-        spec = self._specified(action.stub)
+        spec = self._checked_stub(action.stub)
         named = [*(address.rstrip("/") for address in addresses_in(self._words)), *self.real.code_folders()]
         if source not in ("", "script", *named):
             raise SpecError(f"The question does not name the source {source}. Leave it out, and it is searched for.")
@@ -172,7 +172,7 @@ class Manager:
         request = MakeRequest("", Body(spec), replace(agent_run.options, hint=None, rebuild=False), agent_run.settings)
         self.made.append(make_from_any(agent_run, request, sources, named, self._variables, self._words))
         self._needs_tools = True
-        return f"It is made and checked.\n{fenced(described(self.made[-1]), 'python')}"
+        return f"It is made and checked.\n{fenced(as_stub(self.made[-1]), 'python')}"
 
     def tools_in(self, code: str) -> dict[str, Runner]:
         return self.allowed.open(
@@ -195,7 +195,7 @@ class Manager:
         self._needs_tools |= bool(result.called)
         return result
 
-    def _told(self, result: Result) -> str:
+    def _shown_to_model(self, result: Result) -> str:
         answer = f"\nanswer = {summary(result.answer)}" if result.answered else ""
         text = clipped(f"{result.printed}{result.error}{answer}", 8000).strip() or "(no output)"
         if self.real.cases.hold_user_data:
@@ -203,11 +203,12 @@ class Manager:
         return fenced(text)
 
     def _objection(self, result: Result) -> str:
+        """Why the result is no answer, in words for the model, or "" if it is one."""
         if result.error and self.seen.cases.made_up:
             kind = result.kind if result.kind == "ToolError" else builtin_name(result.kind)
             return f"On the user's private data the code raises {kind}.\nTry it with `run`."
         if result.error:
-            return f"The code fails.\n{self._told(result)}"
+            return f"The code fails.\n{self._shown_to_model(result)}"
         if not result.answered:
             return "The code does not set `answer`."
         if self._needs_tools and not result.called:

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from ..calling.calls import prepare
-from ..calling.mount_paths import promised, transformed
+from ..calling.mount_paths import paths_for_sandbox, transformed
 from ..calling.runner import CallOptions, Runner
 from ..core.events import Listener
 from ..core.files import leaves_its_folder, remove_tree, staging, write_atomically
@@ -32,7 +32,7 @@ from .data import Data
 
 LIBRARIES = ("numpy", "pandas")
 _LONGEST_OUTPUT = 20_000
-_LARGEST_FILES = 2**30  # of one call, since they cross in memory
+_LARGEST_FILES = 2**30  # bytes for one call, since its files pass through memory
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Result:
 
 
 def script_lock(context: RunContext) -> Lock:
-    """The kernel's Python, numpy and pandas, so that the code means the same when it becomes the user's cell."""
+    """Build or recall an environment with the kernel's Python, numpy and pandas, so the code also works as a cell."""
     python = f"3.{sys.version_info.minor}"
     pins = tuple(f"{name}=={'.'.join(version(name).split('.')[:2])}.*" for name in LIBRARIES)
     recipe = Recipe(python if python in PYTHONS else PYTHONS[-1], requirements=pins, wheels_only=LIBRARIES)
@@ -70,7 +70,7 @@ class ScriptRunner:
     on_event: Listener  # a tool may have to build its environment again
 
     def run(self, code: str, outputs: Path | None = None) -> Result:
-        """The files that the code leaves take the place of any in `outputs`."""
+        """Run the code. The files that it writes replace any in `outputs`."""
         result = Result()
         with closing(Session(self.context, script_lock(self.context))) as session:
             session.grant(self.data.cases.mounts)
@@ -90,7 +90,7 @@ class ScriptRunner:
 
     def _execute(self, session: Session, code: str, result: Result) -> None:
         roles = {name: {p.name: str(p.role) for p in tool.record.spec.parameters} for name, tool in self.tools.items()}
-        request = RunScript(code, roles, *promised([self.data.cases.variables, self.data.files]))
+        request = RunScript(code, roles, *paths_for_sandbox([self.data.cases.variables, self.data.files]))
         seconds = min(self.context.settings.example_seconds, self.context.seconds_left())
         call_tool = partial(self._call_tool, result, time.monotonic() + seconds)
         try:
@@ -109,7 +109,7 @@ class ScriptRunner:
                 result.kind, result.error = reply.error.kind, reply.error.traceback or reply.error.kind
 
     def _call_tool(self, result: Result, deadline: float, asked: Any) -> dict[str, Any]:
-        """Paths stay under /mount, so the code can make the host neither read nor write a file of its choice."""
+        """Call a tool for the code. Paths stay under /mount, so the code cannot reach other files through the host."""
         try:
             call, seconds = msgspec.convert(asked, _Call), deadline - time.monotonic()
         except msgspec.ValidationError as error:
@@ -136,7 +136,7 @@ class ScriptRunner:
         result.figures += outcome.figures[: 20 - len(result.figures)]
         changed = {"args": call.args, "kwargs": call.kwargs} if outcome.changed else {}
         returned = transformed({"result": outcome.result, **changed}, _in_the_working_folder)
-        return {**promised(returned), "files": files, "notes": outcome.notes}
+        return {**paths_for_sandbox(returned), "files": files, "notes": outcome.notes}
 
 
 class _Call(msgspec.Struct):
@@ -147,7 +147,7 @@ class _Call(msgspec.Struct):
 
 
 def _collect(session: Session, outputs: Path, result: Result) -> None:
-    """Files that cannot be taken out are a fault of the code, which the model can mend."""
+    """Copy out the code's files. A failure counts as a fault of the code, which the model can mend."""
     remove_tree(outputs)
     try:
         session.collect(outputs)
@@ -158,6 +158,6 @@ def _collect(session: Session, outputs: Path, result: Result) -> None:
 
 
 def _in_the_working_folder(value: str | os.PathLike[str]) -> Any:
-    """A file that a tool wrote comes back as a Path, as it does in the kernel."""
+    """Turn the name of a file that a tool wrote into a Path, as a call in the kernel does."""
     text = os.fspath(value).replace("/mount/input/work/", "/mount/output/", 1)
     return Path(text) if text.startswith("/mount/output/") else value

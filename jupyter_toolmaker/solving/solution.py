@@ -24,7 +24,7 @@ class Method(msgspec.Struct, frozen=True):
 
 
 def recall(path: Path) -> Method | None:
-    """One that is damaged, or from a newer release, only means that the question is solved anew."""
+    """Read a stored method. One that is missing, damaged or from a newer release gives None, and is solved again."""
     try:
         method = msgspec.json.decode(path.read_bytes(), type=Method)
     except (OSError, msgspec.DecodeError):
@@ -37,7 +37,7 @@ def remember(path: Path, method: Method) -> None:
 
 
 def cell_for(code: str, tools: list[Record]) -> str:
-    """Ordinary Python, which computes the answer from these very versions."""
+    """A cell of ordinary Python that loads these exact versions of the tools and computes the answer."""
     loads = [f'{record.name} = load("{record.name}@{record.version}")' for record in tools]
     header = ["from jupyter_toolmaker import load", "", *loads, ""] if tools else []
     return "\n".join([*header, code.strip()])

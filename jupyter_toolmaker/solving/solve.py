@@ -36,7 +36,7 @@ OPTIONS = ("hint", "rebuild", "gpu", "network", "private", "stand_in", "env", "m
 
 
 def _delivered(result: Result, staged: Path) -> list[Path]:
-    """The files go to a new folder, since a model chose their names."""
+    """Move the files and figures to a new folder, so that names which a model chose overwrite nothing."""
     for number, figure in enumerate(result.figures, 1):
         (staged / f"figure-{number}.png").write_bytes(figure)
     files = sorted(path.relative_to(staged) for path in staged.rglob("*") if path.is_file())
@@ -74,21 +74,27 @@ class _Solve:
     def solution(self) -> Solution:
         method = None if self.options.rebuild else recall(self._stored)
         if not method:
-            return self._anew("")
+            return self._solve_with_model("")
         tools = self.allowed.open(method.tools)
         if len(tools) < len(method.tools):
-            return self._anew(f"It needs {', '.join(method.tools)}, and the toolbox no longer has them all.")
+            return self._solve_with_model(
+                f"It needs {', '.join(method.tools)}, and the toolbox no longer has them all."
+            )
         result = ScriptRunner(self.context, tools, self.data, self.on_event).run(method.code, self._outputs)
         self.allowed.close()  # They have had the real data, and the model may be about to use them.
-        return self._solved(method, result) if result.answered else self._anew(result.error or "It sets no `answer`.")
+        return (
+            self._solved(method, result)
+            if result.answered
+            else self._solve_with_model(result.error or "It sets no `answer`.")
+        )
 
     def _solved(self, method: Method, result: Result) -> Solution:
         cell = cell_for(method.code, [tool.record for tool in self.allowed.open(method.tools).values()])
         text, files = result.printed.strip() or summary(result.answer), _delivered(result, self._outputs)
         return Solution(self.question, result.answer, text, cell, list(method.tools), files=files)
 
-    def _anew(self, fault: str) -> Solution:
-        """`fault` is what went wrong with the stored code, if there was any. Only the user is told."""
+    def _solve_with_model(self, fault: str) -> Solution:
+        """Have the model solve the question. Only the user is told the `fault` of the stored code, if there was any."""
         settings, options, data = self.context.settings, self.options, self.data
         if not settings.model:
             stale = f"{_STALE}.\n{fault.strip()}\n" if fault else ""
@@ -132,7 +138,7 @@ def solve_question(
     confirm: Confirm,
     pin: bool = False,
 ) -> Solution:
-    """`namespace` has the variables that the question may name. With `pin`, its tools go into toolmaker.lock."""
+    """Answer a question, which may name the variables in `namespace`. With `pin`, its tools go into toolmaker.lock."""
     if not isinstance(question, str):
         raise SpecError(
             f"The question is a {type(question).__name__}. Write it as text, and name your variables in it."

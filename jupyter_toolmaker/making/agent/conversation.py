@@ -12,7 +12,7 @@ from ...models.interface import ActionCall, Message, Reply
 from .actions import Action, Look, name_of_action, schema
 from .prompting import clipped
 
-_PATIENCE = 4  # replies in a row that get nowhere
+_MOST_USELESS_REPLIES = 4  # in a row
 _CHARACTERS_A_TOKEN = 3
 _SMALLEST_WINDOW = 3500  # below this, the instructions and the actions leave no room for the task
 
@@ -21,8 +21,8 @@ def _size(messages: Sequence[Message]) -> int:
     return len(json.dumps(messages, ensure_ascii=False))
 
 
-def fitted(messages: list[Message], room: int) -> list[Message]:
-    """Within `room` characters: old answers shrink, then old turns go, and last the long texts are cut."""
+def shortened_to_fit(messages: list[Message], room: int) -> list[Message]:
+    """Shorten to `room` characters: first clip old answers, then drop old turns, and last cut the longest texts."""
     messages = [dict(message) for message in messages]
     for message in messages[2:-2]:
         if _size(messages) > room and message["role"] == "tool":
@@ -55,19 +55,19 @@ class Conversation:
         self._messages: list[Message] = [{"role": "system", "content": system}, {"role": "user", "content": task}]
         self._kinds = {name_of_action(kind): kind for kind in actions}
         self._tools = [schema(kind) for kind in actions]
-        self._waiting = ""  # the call whose answer is what came of the decision
+        self._waiting = ""  # the id of the decision's call, which `tell` answers
 
     def decide(self, look: Callable[[Action], str] | None = None) -> Action:
-        """Carry out the model's looking, until it calls one of the other actions."""
+        """Answer the model's `Look` actions with `look`, until it calls another action, which is returned."""
         stuck, seen = 0, Counter[tuple[Action, str]]()
-        while stuck < _PATIENCE:
+        while stuck < _MOST_USELESS_REPLIES:
             reply, decision, useful = self._ask(), None, False
             if not reply.calls:
                 self._messages.append(
                     {"role": "user", "content": f"Answer by calling one of: {', '.join(self._kinds)}."}
                 )
             for call in reply.calls:
-                action = self._understood(call)
+                action = self._parse_action(call)
                 if isinstance(action, str):
                     self._answer(call.id, action)
                 elif decision:
@@ -86,7 +86,7 @@ class Conversation:
                 return decision
             stuck = 0 if useful else stuck + 1
         raise ModelError(
-            f"{self._client.model.name} gave {_PATIENCE} replies in a row that were malformed or only repeated "
+            f"{self._client.model.name} gave {_MOST_USELESS_REPLIES} replies in a row that were malformed or only repeated "
             "themselves. Use a stronger model, or give a --hint.",
             passing=False,
         )
@@ -98,7 +98,8 @@ class Conversation:
     def _answer(self, call: str, text: str) -> None:
         self._messages.append({"role": "tool", "tool_call_id": call, "content": text})
 
-    def _understood(self, call: ActionCall) -> Action | str:
+    def _parse_action(self, call: ActionCall) -> Action | str:
+        """The action that the model called, or else a message that tells it what is wrong with the call."""
         if call.name not in self._kinds:
             return f"There is no action `{call.name}`. Use one of: {', '.join(self._kinds)}."
         try:
@@ -113,7 +114,7 @@ class Conversation:
             room = self._client.window * _CHARACTERS_A_TOKEN - _size(self._tools)
             # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
             if _size(self._messages) > room:
-                self._messages = fitted(self._messages, room * 4 // 5)
+                self._messages = shortened_to_fit(self._messages, room * 4 // 5)
             try:
                 reply = self._client.ask(self._purpose, self._messages, self._tools, self._figures)
                 break
@@ -127,5 +128,5 @@ class Conversation:
 
 
 def _without_nulls(value: object) -> object:
-    """Models often write null for a field that they mean to leave out."""
+    """Drop null fields, which models often write for a field that they mean to leave out."""
     return {k: _without_nulls(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value

@@ -1,4 +1,4 @@
-"""From plain words to a stub, which the user sees before any code is written."""
+"""Turning plain words into a stub, which the user sees before any code is written."""
 
 import re
 from collections.abc import Mapping
@@ -24,20 +24,20 @@ from .prompting import prompt
 from .repo_map import map_repository
 
 
-def mentioned(words: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
+def variables_named_in(words: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
     """The notebook's data that the words name. A plain string might be a key, so it must be named in backquotes."""
     names = [name for name in dict.fromkeys(re.findall(r"(?<!\w)[^\W\d_]\w*", words)) if name in namespace]
     data = [name for name in names if not callable(namespace[name]) and not import_line(name, namespace)]
-    return {name: namespace[name] for name in data if _measured(namespace[name]) or f"`{name}`" in words}
+    return {name: namespace[name] for name in data if _is_numeric_data(namespace[name]) or f"`{name}`" in words}
 
 
-def _measured(value: object) -> bool:
+def _is_numeric_data(value: object) -> bool:
     numbers = isinstance(value, list | tuple) and value and all(isinstance(item, int | float) for item in value)
     return hasattr(value, "shape") or bool(numbers)
 
 
 def read_stub(text: str) -> Spec:
-    """A model's stub for the user to take. With a body, it would pass the model's code off as the user's own."""
+    """Parse a model's stub. One with a body is refused, since the model's code would pass as the user's own."""
     spec = function_spec(normalised(text))
     if spec.form != "stub" or not spec.examples:
         raise SpecError(f"`{spec.name}` must have a docstring with an example, and no body.")
@@ -53,7 +53,7 @@ def draft(
     stand_ins: Mapping[str, Any],
 ) -> tuple[Spec, Cases]:
     client.context.emit(Phase("Drafting the stub"))
-    visible = mentioned(words, namespace)
+    visible = variables_named_in(words, namespace)
     shown = stand_ins_for(visible, stand_ins) if options.private else visible
     variables = {name: summary(value) for name, value in shown.items()}
     task = prompt(

@@ -1,4 +1,4 @@
-"""Carrying out the actions with which the model looks around."""
+"""Carrying out the actions with which the model explores: commands, reading, searching and fetching."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -26,8 +26,8 @@ def notebook_text(cells: list[tuple[str, str]]) -> str:
     return "\n".join(f"# --- cell {number} ({kind})\n{text}" for number, (kind, text) in enumerate(cells))
 
 
-def _word(path: str) -> str:
-    """A path as one shell word, in which a leading $VARIABLE still counts."""
+def _quoted_path(path: str) -> str:
+    """Quote a path for the shell, but let a leading $VARIABLE expand."""
     first, slash, rest = path.partition("/")
     return f'"{first}"{quote(slash + rest)}' if first[:1] == "$" and first[1:].isidentifier() else quote(path)
 
@@ -42,25 +42,25 @@ class ActionExecutor:
     def perform(self, action: Action) -> str:
         match action:
             case Shell(command):
-                return self._shown(
+                return self._reported(
                     "The agent runs a command", command, lambda: self._run(command, live=True), live=True
                 )
             case Read(path, start, lines):
-                return self._shown(f"The agent reads {path}", "", lambda: self._read(path, max(start, 1), lines))
+                return self._reported(f"The agent reads {path}", "", lambda: self._read(path, max(start, 1), lines))
             case Search(pattern, path):
-                script = f"grep -rnIE -e {quote(pattern)} -- {_word(path)} | cut -c1-240 | head -n 80"
-                return self._shown(f"The agent searches {path}", pattern, lambda: self._run(script))
+                script = f"grep -rnIE -e {quote(pattern)} -- {_quoted_path(path)} | cut -c1-240 | head -n 80"
+                return self._reported(f"The agent searches {path}", pattern, lambda: self._run(script))
             case List(path):
-                script = f"find {_word(path)} -mindepth 1 -maxdepth 2 -printf '%P %y %s\\n' | sort | head -n 300"
-                return self._shown(f"The agent lists {path}", "", lambda: self._run(script))
+                script = f"find {_quoted_path(path)} -mindepth 1 -maxdepth 2 -printf '%P %y %s\\n' | sort | head -n 300"
+                return self._reported(f"The agent lists {path}", "", lambda: self._run(script))
             case Write(path, content):
-                script = f'cd "$TMPDIR" && f={_word(path)} && mkdir -p "$(dirname "$f")" && printf %s {quote(content)} > "$f" && realpath "$f"'
-                return self._shown(f"The agent writes {path}", content, lambda: self._run(script))
+                script = f'cd "$TMPDIR" && f={_quoted_path(path)} && mkdir -p "$(dirname "$f")" && printf %s {quote(content)} > "$f" && realpath "$f"'
+                return self._reported(f"The agent writes {path}", content, lambda: self._run(script))
             case Fetch(url):
-                return self._shown(f"The agent fetches {url}", "", lambda: self._fetch(url))
+                return self._reported(f"The agent fetches {url}", "", lambda: self._fetch(url))
         raise AssertionError(action)
 
-    def _shown(self, title: str, command: str, work: Callable[[], tuple[bool, str]], live: bool = False) -> str:
+    def _reported(self, title: str, command: str, work: Callable[[], tuple[bool, str]], live: bool = False) -> str:
         self.context.emit(Command(title, command))
         ok, text = work()
         text = clipped(text, _LONGEST_ANSWER).strip() or "(no output)"
@@ -78,7 +78,7 @@ class ActionExecutor:
         return result.ok, result.output + ending
 
     def _read(self, path: str, start: int, count: int) -> tuple[bool, str]:
-        ok, text = self._run(f"cat -- {_word(path)}", cap=2**25)
+        ok, text = self._run(f"cat -- {_quoted_path(path)}", cap=2**25)
         if not ok:
             return ok, text
         if path.endswith(".ipynb"):
@@ -107,7 +107,7 @@ class ActionExecutor:
 
 @contextmanager
 def executor_in(evaluator: Evaluator, lock: Lock) -> Iterator[ActionExecutor]:
-    """An executor in a sandbox that has the examples' inputs. It starts only if it is used."""
+    """An executor in a sandbox that has the examples' inputs. The sandbox starts only if it is used."""
     with evaluator.session(lock) as session:
         session.grant(evaluator.cases.mounts)
         yield ActionExecutor(evaluator.context, session.shell, lambda url: evaluator.predates_data(lock, url))

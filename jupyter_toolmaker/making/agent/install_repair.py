@@ -21,11 +21,11 @@ from .executor import ActionExecutor
 from .prompting import prompt
 
 # Runs a command near a failure, with the network and none of the user's inputs.
-ShellNear = Callable[[Failed, str, Log, float], Result]
+ShellAtFailure = Callable[[Failed, str, Log, float], Result]
 
 
 def builtin_name(exception: str) -> str:
-    """Only a built-in name, since code could name an exception after a value."""
+    """The exception's name if it is built in. Any other is hidden, since code could name one after a private value."""
     return exception if isinstance(getattr(builtins, exception, None), type) else "an exception"
 
 
@@ -43,9 +43,9 @@ def _report(failed: Failed, private: bool) -> dict[str, object]:
 
 
 def repair_install(
-    client: ModelClient, evaluator: Evaluator, shell: ShellNear, failed: Failed, code: str | None = None
+    client: ModelClient, evaluator: Evaluator, shell: ShellAtFailure, failed: Failed, code: str | None = None
 ) -> Generator[Attempt, Verdict, Candidate | Built]:
-    """Attempts with other recipes, until one does not fail. The tool's `code`, if it has any yet, stays as it is."""
+    """Try the model's recipes until one works. The tool's `code`, if it has any yet, stays as it is."""
     context, options = evaluator.context, evaluator.options
     context.emit(Phase("Mending the install with the model"))
     system, shown = prompt("install", docker=context.backend.has_root), "" if options.wrap else code
@@ -56,7 +56,7 @@ def repair_install(
     executor = ActionExecutor(context, lambda *command: shell(failed, *command), may_fetch=lambda _: True)
     while isinstance(decision := conversation.decide(executor.perform), ChangeRecipe):
         context.emit(Diagnosis(decision.diagnosis))
-        verdict = yield changed(failed.recipe, decision.changes, code, guess=True)
+        verdict = yield attempt_with(failed.recipe, decision.changes, code, guess=True)
         if not isinstance(verdict, Failed):
             return verdict
         failed = verdict
@@ -65,6 +65,7 @@ def repair_install(
     raise InstallError(f"{failed.failure}\nThe model could not mend this: {decision.reason}")
 
 
-def changed(recipe: Recipe, changes: Changes, code: str | None, guess: bool) -> Attempt:
+def attempt_with(recipe: Recipe, changes: Changes, code: str | None, guess: bool) -> Attempt:
+    """An attempt with the model's changes applied to the recipe."""
     new = changes.applied_to(recipe)
     return Attempt(new, code, guess, tuple(spec for spec in new.conda if spec not in recipe.conda))

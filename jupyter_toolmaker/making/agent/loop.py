@@ -22,15 +22,15 @@ from ..evaluator import Evaluator
 from .actions import LOOKING, Changes, GiveUp, Submit
 from .conversation import Conversation
 from .executor import executor_in
-from .install_repair import ShellNear, changed, exception_name, repair_install
+from .install_repair import ShellAtFailure, attempt_with, exception_name, repair_install
 from .previews import inputs_of
 from .prompting import prompt
 from .repo_map import map_repository
 from .review import review
 
 MAX_ATTEMPTS = 12
-# All that a tool with no repository may use. Anything else would be a source that the user has not agreed to.
-EVERYDAY = ("numpy", "scipy", "pandas", "matplotlib")
+# A tool with no repository may use only these. Anything else would be a source that the user has not agreed to.
+COMMON_LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib")
 
 
 class Rejected(Exception):
@@ -41,20 +41,21 @@ class Rejected(Exception):
 
 
 def model_as_author(
-    client: ModelClient, evaluator: Evaluator, shell: ShellNear, recipe: Recipe, paper: str, previous: str
+    client: ModelClient, evaluator: Evaluator, shell: ShellAtFailure, recipe: Recipe, paper: str, previous: str
 ) -> Author:
+    """Have the model write the tool, and correct it until it passes the checks and the review."""
     emit = evaluator.context.emit
     verdict = yield Attempt(recipe)
     if isinstance(verdict, Failed):
         verdict = yield from repair_install(client, evaluator, shell, verdict)
     assert isinstance(verdict, Built)
-    recipe, lock = verdict.recipe, verdict.lock  # the last that built
+    recipe, lock = verdict.recipe, verdict.lock  # the last recipe that built, and its lock
     emit(Phase("Exploring and planning"))
     task = _task(client, evaluator, lock, paper, previous)
     conversation = Conversation(
         client,
         "write",
-        prompt("write", libraries=() if evaluator.survey.source else EVERYDAY),
+        prompt("write", libraries=() if evaluator.survey.source else COMMON_LIBRARIES),
         task,
         (*LOOKING, Submit, GiveUp),
     )
@@ -73,7 +74,7 @@ def model_as_author(
         emit(events.Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
         try:
             _check_before_running(evaluator, decision, [earlier for earlier, _ in history])
-            verdict = yield changed(recipe, decision.changes, decision.code, guess=False)
+            verdict = yield attempt_with(recipe, decision.changes, decision.code, guess=False)
             built = verdict.built if isinstance(verdict, Candidate) else verdict
             undone = built.lock is None
             if built.lock:
@@ -106,7 +107,7 @@ def _diff(before: str, after: str) -> str:
     return "\n".join(lines[2:]) if before else ""
 
 
-def _shape(spec: Spec) -> list[tuple[str, str, str | None]]:
+def _parameters(spec: Spec) -> list[tuple[str, str, str | None]]:
     return [(parameter.name, parameter.kind, parameter.default) for parameter in spec.parameters]
 
 
@@ -117,14 +118,18 @@ def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list
         written = function_spec(submitted.code, evaluator.spec.name)
     except SpecError as error:
         raise Rejected(str(error)) from None
-    if written.name != evaluator.spec.name or written.form == "stub" or _shape(written) != _shape(evaluator.spec):
+    if (
+        written.name != evaluator.spec.name
+        or written.form == "stub"
+        or _parameters(written) != _parameters(evaluator.spec)
+    ):
         raise Rejected(
             f"The code must implement `{evaluator.spec.name}` with exactly the stub's parameters and defaults."
         )
     if not evaluator.survey.source:
         imported = {name.partition(".")[0] for name in imports_in(submitted.code, lazy=True)}
-        if imported - STANDARD - set(EVERYDAY) or submitted.changes != Changes():
-            raise Rejected(f"Use only the standard library and {', '.join(EVERYDAY)}, with no `changes`.")
+        if imported - STANDARD - set(COMMON_LIBRARIES) or submitted.changes != Changes():
+            raise Rejected(f"Use only the standard library and {', '.join(COMMON_LIBRARIES)}, with no `changes`.")
 
 
 def _listed(checks: list[Check]) -> str:
@@ -153,7 +158,7 @@ def _reviewed(client: ModelClient, evaluator: Evaluator, candidate: Candidate, c
 
 
 def _on_real_data(evaluator: Evaluator, candidate: Candidate) -> Candidate:
-    """Of a run on private data the model learns that it passed, that it failed, or a built-in exception's name."""
+    """Run on the private data. The model learns only that it passed, that it failed, or a built-in exception's name."""
     real = evaluator.on_real_data(candidate)
     if isinstance(real, Failed):
         raise Rejected(f"On the user's private data it raises {exception_name(real.failure)}.")

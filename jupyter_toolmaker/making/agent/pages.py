@@ -42,7 +42,7 @@ def _as_text(content: bytes, html: bool, links_from: str = "") -> str:
 
 
 def page_text(url: str, allowed: Collection[str] | None, limit: int = MAX_PAGE, links: bool = False) -> str:
-    """With `links`, each link's address follows its text."""
+    """Fetch a page or a PDF as text. With `links`, each link's address follows its text."""
     with opened(url, allowed=allowed, seconds=PAGE_SECONDS) as response:
         content = b"".join(chunks(response, limit))
     return _as_text(content, "html" in response.headers.get("content-type", ""), response.url if links else "")

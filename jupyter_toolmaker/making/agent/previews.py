@@ -1,4 +1,4 @@
-"""Files and values, briefly, for a model to read."""
+"""Short previews of files and values, for a model to read."""
 
 from itertools import islice
 from pathlib import Path

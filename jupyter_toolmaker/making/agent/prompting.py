@@ -1,4 +1,4 @@
-"""Prompts are Markdown templates. A name that one uses and is not given is an error."""
+"""Filling in the prompts, which are Markdown templates. A name that a template uses and is not given is an error."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from ...core.texts import fence_for
 
 
 def clipped(text: str, limit: int) -> str:
-    """The start and, since errors come last, more of the end."""
+    """Shorten a text to its start and its end. More of the end is kept, since errors come last."""
     if len(text) <= limit:
         return text
     return f"{text[: limit // 3]}\n[{len(text) - limit:,} characters left out]\n{text[-(limit - limit // 3) :]}"

@@ -65,7 +65,7 @@ def _definitions(name: str, code: str) -> Iterator[_Definition]:
 
 
 def _files(repository: Repository) -> str:
-    """The top of the tree in full, and the deeper folders by their size."""
+    """List the files at the top of the tree by name, and the deeper folders with their number of files."""
     shown = repository.files[:80]
     rest = Counter("/".join(name.split("/")[:-1][:2]) for name in repository.files[80:])
     return "  ".join([*sorted(shown), *(f"{folder}/ (+{count} files)" for folder, count in rest.most_common(20))])

@@ -1,4 +1,4 @@
-"""A second opinion, from a context that has not seen the author's reasoning and that tries cases of its own."""
+"""The review: a new conversation, which has not seen the author's reasoning, tries cases of its own on the tool."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ class Review:
 
 
 def review(client: ModelClient, evaluator: Evaluator, candidate: Candidate, choices: tuple[str, ...]) -> Review:
-    """The user's own examples have already held, and nothing here can change them."""
+    """Have the model judge a candidate. The user's own examples have already held, and it cannot change them."""
     trial, tried = candidate.trial, list[str]()
     task = prompt(
         "review_task", spec=candidate.spec, code=candidate.code, cases=evaluator.cases, inputs=inputs_of(evaluator.cases),

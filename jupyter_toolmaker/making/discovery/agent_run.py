@@ -19,7 +19,7 @@ from ...sandbox.environments.file_locks import request_lock
 from ...toolbox.store import Toolbox
 from ..agent.actions import Action
 from ..agent.conversation import Conversation
-from ..history import begin_journal, cut_short, record_failure, replies_in
+from ..history import begin_journal, record_failure, replies_in, was_interrupted
 
 
 class NoConsent(MakeError):
@@ -39,13 +39,13 @@ class AgentRun:
     confirm: Confirm
 
     def conversation(self, purpose: str, system: str, task: str, actions: Sequence[type[Action]]) -> Conversation:
-        """Each resumes from its own earlier replies, since a rerun skips those whose tool was made."""
+        """Begin a conversation, resuming only from its own replies: a rerun skips those whose tool was made."""
         own = [call for call in self.earlier if call.purpose == purpose]
         self.earlier = [call for call in self.earlier if call.purpose != purpose]
         return Conversation(ModelClient(self.model, self, self.budget, own), purpose, system, task, actions)
 
     def follow(self, entry: Entry) -> None:
-        """The listener of a make inside, whose beginning and end are not this run's."""
+        """Pass on an event of a make inside this run, whose beginning and end are not this run's."""
         match event := entry.event:
             case Started(run=run) if run:  # Without one, a stored tool only builds its environment again.
                 self.emit(Making(event.name, event.source, event.spec))
@@ -70,7 +70,7 @@ def agent_run(
     on_event: Listener,
     confirm: Confirm = ignore,
 ) -> Iterator[AgentRun]:
-    """The block ends by emitting `Finished`. The journal stays, since no tool holds all of it."""
+    """Open a run, whose block must end by emitting `Finished`. Its journal is kept, since no tool holds all of it."""
     toolbox, secrets = Toolbox(settings.home_path), granted(options.env)
     with request_lock(settings, identity):
         before, path = toolbox.unfinished(identity), toolbox.new_journal(identity)
@@ -83,7 +83,7 @@ def agent_run(
             emit(Started(path.stem, name, "", asked, FORMAT, options.rebuild))
             yield run
         except BaseException as error:
-            record_failure(error, cut_short(error) or isinstance(error, NoConsent), emit, path, secrets)
+            record_failure(error, was_interrupted(error) or isinstance(error, NoConsent), emit, path, secrets)
             raise
         for journal in before:
             journal.unlink(missing_ok=True)

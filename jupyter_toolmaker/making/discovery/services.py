@@ -74,7 +74,7 @@ class Services:
     settings: Toolmaker
 
     def _allowed(self, endpoint: str) -> list[str]:
-        """The user chose the endpoint, so it may be private. Where it redirects to may not."""
+        """The private hosts that may be reached: the endpoint, which the user chose, but not where it redirects to."""
         return [*self.settings.allowed, urlsplit(endpoint).hostname or ""]
 
     def _get(self, endpoint: str, path: str, headers: dict[str, str] | None = None, patient: bool = True) -> bytes:
@@ -123,7 +123,7 @@ class Services:
         return None
 
     def page(self, address: str) -> str:
-        """A URL, a DOI or an arXiv identifier, as text with its links."""
+        """Fetch a URL, a DOI or an arXiv identifier as text with its links."""
         if doi := re.fullmatch(rf"(?i)(?:doi:\s*|https?://(?:dx\.)?doi\.org/)?({DOI})", address):
             endpoint, path = self.settings.doi_resolver, quote(doi[1])
         elif preprint := re.fullmatch(rf"(?i)(?:arxiv:\s*|https?://arxiv\.org/abs/)?({ARXIV})", address):

@@ -1,4 +1,4 @@
-"""Making a tool whose source nobody has named: from each candidate in turn, until one gives it."""
+"""Making a tool whose source nobody has named, by trying each candidate source in turn."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ def make_from_any(
     namespace: Mapping[str, Any],
     words: str | None = None,
 ) -> Record:
-    """The `named` sources are the user's own choice, and need no consent. An empty one is a plain script."""
+    """Make the tool from the first source that works. `named` ones need no consent; an empty one is a plain script."""
     failures = []
     for source in sources:
         attempt = dataclasses.replace(request, source=source)
@@ -73,7 +73,7 @@ def _need(spec: Spec) -> str:
 
 
 def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event: Listener, confirm: Confirm) -> Record:
-    """`make_new` for a request with neither a source nor code."""
+    """Search for a source and make the tool, for a request that has neither a source nor code."""
     settings, options, spec = request.settings, request.options, request.body.spec
     if not settings.model:
         raise ModelError(

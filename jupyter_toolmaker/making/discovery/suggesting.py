@@ -108,13 +108,13 @@ def _by_rule(found: Survey, source: str, focus: str) -> list[Suggestion]:
                     idea = Suggestion(node.name, summary, source, "", f"{module}.{node.name}", ", ".join(shown[:3]))
                     ranked.append(((len(shown), sum(mentions[file][node.name] for file in shown), len(doc)), idea))
     wanted = scores(focus, [idea.summary for _, idea in ranked])
-    request = sorted(range(len(ranked)), key=lambda number: (wanted[number], ranked[number][0]), reverse=True)
+    order = sorted(range(len(ranked)), key=lambda number: (wanted[number], ranked[number][0]), reverse=True)
     if not ranked:
         raise MakeError(
             f"{source} has no documented Python function to wrap. With TOOLMAKER_MODEL set, a model reads its "
             "classes, scripts and notebooks too."
         )
-    return [ranked[number][1] for number in request[:MOST_SUGGESTIONS]]
+    return [ranked[number][1] for number in order[:MOST_SUGGESTIONS]]
 
 
 def _checked(idea: _Idea, source: str) -> Suggestion:
@@ -153,7 +153,7 @@ def _surveyed(request: MakeRequest, emit: Emit) -> Survey:
 def suggest(
     source: str | Path | None, focus: str | Path, options: Options, settings: Toolmaker, on_event: Listener
 ) -> list[Suggestion]:
-    """`focus` is plain words, which say what the user cares about."""
+    """List the tools that a source could give. `focus` says in plain words what the user cares about."""
     if not (source := str(source or "").strip()):
         raise SpecError("--suggest needs a source. Name a git URL, a folder, an archive or pypi:NAME==VERSION.")
     if options.wrap or isinstance(focus, Path):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...calling.file_view import looks_like_a_path, may_be_a_path
-from ...calling.mount_paths import Files, task_mounts, transformed
+from ...calling.mount_paths import NamedFiles, task_mounts, transformed
 from ...core import syntax
 from ...core.files import ancestors
 from ...core.record import Example, Role, Spec
@@ -27,6 +27,8 @@ _TYPES = {"pandas": r"DataFrame|Series", "numpy": r"ndarray|NDArray", "scipy": r
 
 @dataclass(frozen=True)
 class Cases:
+    """The examples of a spec, with all that they need to run. These fields are stored with the tool."""
+
     examples: list[Example] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)  # each example as it is run
     imports: list[str] = field(default_factory=list)
@@ -34,12 +36,12 @@ class Cases:
     mounts: list[Mount] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     captured: list[str] = field(default_factory=list)  # the variables that came from the kernel
-    made_up: bool = False  # they hold stand-ins, on which an example's own expression may well fail
+    made_up: bool = False  # the inputs are stand-ins, on which an example's own expression may well fail
     spelled: dict[str, str] = field(default_factory=dict)  # the relative paths by which inputs were given
 
     @property
     def aliases(self) -> dict[str, Mount]:
-        """The mounts by those paths, without any that lies in another."""
+        """The mounts by the relative paths that the user gave, without any that lies in another."""
         named = {self.spelled.get(f"/mount/input/{mount.name}"): mount for mount in self.mounts}
         found = {os.path.normpath(name): mount for name, mount in named.items() if name}
         return {
@@ -48,14 +50,16 @@ class Cases:
 
     @property
     def free_folders(self) -> list[str]:
+        """The output folders to make: those that lie under no alias."""
         aliases = self.aliases.keys()
         return [name for name in self.folders if aliases.isdisjoint(ancestors(os.path.normpath(name)))]
 
     def as_given(self, value: Any) -> Any:
-        """With its paths as the user wrote them, which is how a call gets them."""
+        """`value` with its paths as the user wrote them, which is how a call gets them."""
         return _respelled(value, self.spelled)
 
     def as_stored(self, value: Any) -> Any:
+        """`value` with the user's paths turned into paths under /mount."""
         return _respelled(value, {text: inside for inside, text in self.spelled.items()})
 
     @property
@@ -63,7 +67,7 @@ class Cases:
         return bool(self.captured or self.mounts) and not self.made_up
 
     def libraries(self, spec: Spec) -> list[str]:
-        """What the environment needs for the values that will cross into it."""
+        """The libraries that the environment needs for the tool's arguments and results."""
         annotations = " ".join([spec.returns, *(parameter.annotation for parameter in spec.parameters)])
         tree = str(codec.Encoder(loose=True).encode({n: _sample(v) for n, v in self.variables.items()}, ""))
         kinds = {"pandas": "'(frame|matrix|series)': ", "numpy": "'(array|objects)': ", "scipy": "'sparse': "}
@@ -147,7 +151,7 @@ def _from_the_kernel(spec: Spec, examples: str, namespace: Mapping[str, Any]) ->
     return found
 
 
-def _grant_only(files: Files, value: Any, in_table: bool) -> Any:
+def _grant_only(files: NamedFiles, value: Any, in_table: bool) -> Any:
     text, has_room = os.fspath(value), len(files.mounts) < MAX_GRANTS
     if in_table and has_room and looks_like_a_path(text) and may_be_a_path(text) and os.path.isfile(text):
         files.translate(value)
@@ -165,11 +169,14 @@ def _task_cases(spec: Spec, data: Path) -> Cases:
 def capture(
     spec: Spec, names: set[str], namespace: Mapping[str, Any], data: Path | None = None, words: str | None = None
 ) -> Cases:
-    """`names` are the tool's. Examples that a model drafted get only the variables and files that `words` mention."""
+    """Collect the variables and files that the examples name. `names` are those by which they may call the tool.
+
+    Examples that a model drafted get only the variables and files that the user's `words` mention.
+    """
     if spec.invocation:
         return _task_cases(spec, data or Path("data"))
     text = "\n".join(example.source for example in spec.examples)
-    roles, files = _roles(syntax.parse(text), spec, names), Files()
+    roles, files = _roles(syntax.parse(text), spec, names), NamedFiles()
     cases = Cases(list(spec.examples), mounts=files.mounts, folders=files.folders, spelled=files.spelled)
 
     def permitted(name: str) -> bool:

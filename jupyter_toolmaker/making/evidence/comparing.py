@@ -1,4 +1,4 @@
-"""How far apart two results are."""
+"""Measuring how far apart two results are."""
 
 import math
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def leaves(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def distance(first: Any, second: Any) -> float:
-    """The largest relative difference between their numbers; infinite if anything else differs."""
+    """The largest relative difference between the numbers of two results; infinite if anything else differs."""
     if type(first).__name__ == type(second).__name__ == "ndarray" and first.dtype.kind == second.dtype.kind == "f":
         import numpy as np  # a large array must not become a list
 

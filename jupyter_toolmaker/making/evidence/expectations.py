@@ -1,4 +1,4 @@
-"""Whether a run gave what the spec expects: its examples' answers, its result's type, and its files."""
+"""Checking that a run gave what the spec expects: its examples' answers, its result's type, and its files."""
 
 import doctest
 import os
@@ -12,7 +12,7 @@ from ...core.render.summaries import summary
 from ...core.spec.annotations import fits
 from ...sandbox.messages import ExampleOutcome
 from .cases import Cases
-from .formats import opens
+from .formats import has_its_format
 
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 NO_EXAMPLE = "no example calls the tool"
@@ -39,7 +39,7 @@ def _mismatch(example: Example, outcome: ExampleOutcome) -> str | None:
     return f">>> {example.source}\nexpected: {want}\ngot: {got.strip()[:2000] or 'nothing'}"
 
 
-def examples_hold(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:
+def check_examples(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:
     wrong = list(filter(None, map(_mismatch, cases.examples, outcomes)))
     stated = sum(bool(example.want) for example in cases.examples)
     if wrong:
@@ -47,7 +47,7 @@ def examples_hold(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:
     return Check("examples", "passed", f"{len(cases.examples)} ran, {stated or 'none'} of them with an expected answer")
 
 
-def result_as_declared(spec: Spec, calls: list[Observed]) -> Check:
+def check_result(spec: Spec, calls: list[Observed]) -> Check:
     if not calls or not spec.returns or spec.form == "wrap":
         return Check("result", "not applicable", "no return type is declared" if calls else NO_EXAMPLE)
     problems = []
@@ -75,7 +75,7 @@ def _output_paths(value: Any) -> list[str]:
     ]
 
 
-def files_open(spec: Spec, calls: list[Observed], folder: Path) -> Check:
+def check_files(spec: Spec, calls: list[Observed], folder: Path) -> Check:
     outputs = [parameter.name for parameter in spec.parameters if parameter.role == "output"]
     named = [[call.result, *((call.arguments or {}).get(name) for name in outputs)] for call in calls]
     names = list(dict.fromkeys(_output_paths(named)))
@@ -83,7 +83,7 @@ def files_open(spec: Spec, calls: list[Observed], folder: Path) -> Check:
         return Check("files", "not applicable", "none is promised")
     written = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
     missing = [os.path.basename(name) for name in names if not any(file.startswith(name) for file in written)]
-    broken = [os.path.basename(name) for name in written if not opens(folder / name)]
+    broken = [os.path.basename(name) for name in written if not has_its_format(folder / name)]
     problems = [
         *(f"{name} is missing or empty" for name in missing),
         *(f"{name} is not what its name says" for name in broken),

@@ -1,4 +1,4 @@
-"""Whether an output file is what its name says, told from its first and last bytes. Nothing here decodes an image."""
+"""Checking from its first and last bytes that an output file has the format of its suffix. No image is decoded."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _MARKS = {
 }
 
 
-def opens(path: Path) -> bool:
+def has_its_format(path: Path) -> bool:
     size, suffix = path.stat().st_size, path.suffix.lower()
     if suffix == ".json" and size < _LONGEST_JSON:
         try:

@@ -22,14 +22,16 @@ from ...sandbox.session import Session
 from .cases import Cases
 from .comparing import TOLERANCE, distance
 from .expectations import NO_EXAMPLE
-from .repository_use import repository_ran
-from .sensitivity import Probe, faults_in_the_text, file_hashes, responds
+from .repository_use import check_repository_use
+from .sensitivity import Probe, check_sensitivity, faults_in_the_code, file_hashes
 from .trial import Trial, try_out
 from .warm_calls import warm_calls
 
 
 @dataclass(frozen=True)
 class Subject:
+    """The tool that is being checked, and how to open a sandbox for it."""
+
     context: RunContext
     spec: Spec
     code: str
@@ -37,7 +39,7 @@ class Subject:
     names: set[str]
     repository: Repository | None
     session: Callable[[], AbstractContextManager[Session]]
-    cold: bool | None = None  # as its record says, if it has one
+    cold: bool | None = None  # whether each call is a fresh process, if the tool has a record that says so
 
 
 def spread(first: list[object], second: list[object]) -> float:
@@ -64,7 +66,7 @@ def _repeatable(trial: Trial, again: Trial) -> Check:
 
 
 def _with_warm_calls(subject: Subject, probe: Probe, repeatable: Check) -> Check:
-    """If they differ from a fresh process, the probe is told to do without them."""
+    """Add the check of warm calls. If they differ from a fresh process, the probe goes on with cold calls."""
     alike, seen = True, "each call is a fresh process"
     if not subject.cold:
         alike, seen = warm_calls(probe, stochastic=repeatable.status != "passed")
@@ -79,8 +81,8 @@ def _only_read(why: str) -> Check:
     return Check("responds", "inconclusive", f"only the code was read, since {why}")
 
 
-def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check, bool]:
-    """Whether it responds, whether it repeats, and whether each call needs a fresh process."""
+def _checks_by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, Check, bool]:
+    """Run the tool again. Returns the checks `responds` and `repeatable`, and whether calls need a fresh process."""
     budget = min(subject.context.settings.evidence_seconds, subject.context.seconds_left())
     if not trial.calls or trial.seconds > budget:
         why = (
@@ -114,7 +116,7 @@ def _by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[Check, C
             session, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
         repeatable = _with_warm_calls(subject, probe, repeatable)
-        response = responds(probe) if steady else _only_read("its result changes by itself")
+        response = check_sensitivity(probe) if steady else _only_read("its result changes by itself")
         return response, repeatable, probe.function.cold
 
 
@@ -122,9 +124,9 @@ def gather(subject: Subject, trial: Trial) -> Trial:
     """The trial with three more checks: whether the repository ran, whether the result responds, and whether it repeats."""
     context = subject.context
     with staging(context.settings.cache_path / "outputs") as scratch, reported(context.emit, "Gathering evidence"):
-        response, repeatable, cold = _by_running(subject, trial, scratch)
+        response, repeatable, cold = _checks_by_running(subject, trial, scratch)
     results, stochastic = [call.result for call in trial.calls], bool(trial.calls) and repeatable.status != "passed"
-    if faults := faults_in_the_text(subject.spec, subject.code, results, stochastic):
+    if faults := faults_in_the_code(subject.spec, subject.code, results, stochastic):
         response = Check("responds", "failed", "; ".join(faults))
-    checked = trial.adding(repository_ran(trial, subject.code, subject.repository), response, repeatable)
+    checked = trial.adding(check_repository_use(trial, subject.code, subject.repository), response, repeatable)
     return dataclasses.replace(checked, cold=cold)

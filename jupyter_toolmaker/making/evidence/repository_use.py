@@ -1,4 +1,4 @@
-"""Whether the repository's own code ran, and which."""
+"""Checking that the repository's own code ran, and listing which parts did."""
 
 import re
 
@@ -10,7 +10,7 @@ from .trial import Trial
 _LISTED = 6
 
 
-def repository_ran(trial: Trial, code: str, repository: Repository | None) -> Check:
+def check_repository_use(trial: Trial, code: str, repository: Repository | None) -> Check:
     if not repository:
         return Check("repository", "not applicable", "this tool has none")
     if not trial.calls:

@@ -1,4 +1,4 @@
-"""Whether a result follows the arguments and the input files, or is the same whatever they are."""
+"""Checking that a result depends on the arguments and the input files, and is not the same whatever they are."""
 
 import inspect
 import os
@@ -24,8 +24,8 @@ from .comparing import TOLERANCE, distance, leaves
 from .static_checks import fixed_keys, hidden_errors, long_numbers, unused_parameters
 from .variations import is_path, other_contents, other_values
 
-# These rightly leave a result as it is.
-_ABOUT_THE_RUN = re.compile(
+# Parameters that control how a tool runs, and so rightly leave its result as it is.
+_RUN_SETTINGS = re.compile(
     r"(n_?|num_|max_)?(jobs|threads|workers|cpus|cores|proc\w*)|verbos\w+|quiet|progress|debug|device|(batch|chunk)_?size"
 )
 _SEED = re.compile(r"seed|random_state")
@@ -38,7 +38,7 @@ def file_hashes(folder: Path) -> dict[str, str]:
     return {str(path.relative_to(folder)): file_hash(path) for path in folder.rglob("*") if path.is_file()}
 
 
-def _plain(value: Any) -> bool:
+def _has_no_path(value: Any) -> bool:
     return not any(is_path(item) for item in (value if isinstance(value, list | tuple) else [value]))
 
 
@@ -51,16 +51,16 @@ class Probe:
     cases: Cases
     arguments: dict[str, Any]
     baseline: Answer  # with only those files that two runs wrote alike
-    seconds: float  # that the example took
+    seconds: float  # how long the example took
     deadline: float
     scratch: Path
-    changed: set[str] = field(default_factory=set)  # what altered the answer
-    refused: set[str] = field(default_factory=set)  # what made it raise, and so was at least looked at
+    changed: set[str] = field(default_factory=set)  # the arguments and files whose variation altered the answer
+    refused: set[str] = field(default_factory=set)  # those that made the tool raise, and so were at least looked at
     same: set[str] = field(default_factory=set)
-    afresh: str = ""  # why the worker does not keep the imports, as the last call heard
+    afresh: str = ""  # why the process does not keep its imports, as the last call reported
 
     def answer(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Answer | None:
-        """None if it raised."""
+        """Call the tool, and return its result and its files' hashes, or None if it raised."""
         function, folder = function or self.function, self.scratch / "written"
         spec = msgspec.structs.replace(function.spec, form="wrap")  # so that the tool itself judges the values
         bound = inspect.BoundArguments(signature_of(spec), self.cases.as_given(arguments))
@@ -81,7 +81,9 @@ class Probe:
     @property
     def variable(self) -> list[str]:
         """The arguments that can be given other values."""
-        return [name for name, value in self.arguments.items() if _plain(value) and not _ABOUT_THE_RUN.fullmatch(name)]
+        return [
+            name for name, value in self.arguments.items() if _has_no_path(value) and not _RUN_SETTINGS.fullmatch(name)
+        ]
 
     def _try(self, what: str, calls: Iterator[tuple[dict[str, Any], list[Mount]]]) -> None:
         for arguments, mounts in calls:
@@ -110,7 +112,7 @@ class Probe:
         for name in names:
             others = other_values(self.arguments[name])
             self._try(name, (({**self.arguments, name: other}, self.cases.mounts) for other in others))
-        files, given = [], str(dict(leaves({k: v for k, v in self.arguments.items() if not _plain(v)})))
+        files, given = [], str(dict(leaves({k: v for k, v in self.arguments.items() if not _has_no_path(v)})))
         for number, mount in enumerate(self.cases.mounts[:8]):
             if f"/{mount.name}'" in given and mount.host.is_file() and mount.host.stat().st_size <= _LARGEST_FILE:
                 files.append(os.path.basename(mount.name))
@@ -118,13 +120,14 @@ class Probe:
         return names, files
 
 
-def faults_in_the_text(spec: Spec, code: str, results: list[Any], stochastic: bool) -> list[str]:
+def faults_in_the_code(spec: Spec, code: str, results: list[Any], stochastic: bool) -> list[str]:
+    """Signs in the code that its result is not computed: ignored arguments, fixed values and hidden errors."""
     if spec.form == "wrap":
         return []
     unused = [
         name
         for name in sorted(unused_parameters(code, spec.name))
-        if not _ABOUT_THE_RUN.fullmatch(name) and (stochastic or not _SEED.search(name))
+        if not _RUN_SETTINGS.fullmatch(name) and (stochastic or not _SEED.search(name))
     ]
     numbers = {
         value: place
@@ -141,7 +144,7 @@ def faults_in_the_text(spec: Spec, code: str, results: list[Any], stochastic: bo
     ]
 
 
-def responds(probe: Probe) -> Check:
+def check_sensitivity(probe: Probe) -> Check:
     names, files = probe.run()
     if not names and not files:
         return Check("responds", "not applicable", "the example gives nothing that can be varied")

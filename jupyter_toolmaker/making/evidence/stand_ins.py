@@ -72,7 +72,7 @@ def stand_in(value: Any, what: str) -> Any:
 
 
 def stand_ins_for(variables: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given` has the user's own stand-ins, by name."""
+    """A stand-in for each variable: the user's own if `given` has one by that name, or else a made-up one."""
     return {name: given[name] if name in given else stand_in(value, f"`{name}`") for name, value in variables.items()}
 
 
@@ -107,7 +107,7 @@ def stand_in_cases(cases: Cases, given: Mapping[str, Any], folder: Path) -> Case
 
 
 def given_stand_ins(pairs: tuple[str, ...], namespace: Mapping[str, Any]) -> dict[str, Any]:
-    """`trial=fake_trial` names two variables, and `scan.nii=phantom.nii` two files."""
+    """Read --stand-in: `trial=fake_trial` names two variables, and `scan.nii=phantom.nii` two files."""
     found = {}
     for pair in pairs:
         name, _, other = pair.partition("=")

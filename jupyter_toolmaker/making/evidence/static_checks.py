@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...core import syntax
 
-_ONLY_TALK = ("print", "logging.", "logger.", "log.", "warnings.warn")
+_REPORTING_CALLS = ("print", "logging.", "logger.", "log.", "warnings.warn")
 _BROAD = {"", "Exception", "BaseException"}
 
 
@@ -17,16 +17,20 @@ def _read(node: ast.AST) -> set[str]:
     return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Store)}
 
 
-def _is_talk(statement: ast.stmt) -> bool:
-    """It says something about a value, or checks it, and computes nothing."""
+def _only_reports(statement: ast.stmt) -> bool:
+    """Tell whether a statement only prints, logs or checks a value, and computes nothing."""
     if isinstance(statement, ast.Expr):
-        return not isinstance(statement.value, ast.Call) or ast.unparse(statement.value.func).startswith(_ONLY_TALK)
+        return not isinstance(statement.value, ast.Call) or ast.unparse(statement.value.func).startswith(
+            _REPORTING_CALLS
+        )
     if isinstance(statement, ast.If):
-        return all(isinstance(inner, ast.Raise) or _is_talk(inner) for inner in (*statement.body, *statement.orelse))
+        return all(
+            isinstance(inner, ast.Raise) or _only_reports(inner) for inner in (*statement.body, *statement.orelse)
+        )
     return isinstance(statement, ast.Assert | ast.Delete | ast.Pass)
 
 
-def _only_renames(value: ast.expr) -> bool:
+def _only_converts(value: ast.expr) -> bool:
     calls = (ast.unparse(node.func) for node in ast.walk(value) if isinstance(node, ast.Call))
     return all(name in ("int", "float", "str", "bool", "list", "dict", "tuple", "len") for name in calls)
 
@@ -42,9 +46,9 @@ def unused_parameters(code: str, name: str) -> set[str]:
     for statement in reversed(function.body):
         if isinstance(statement, ast.Assign) and all(isinstance(target, ast.Name) for target in statement.targets):
             targets = set(map(ast.unparse, statement.targets))
-            if targets & (needed | captured) or not _only_renames(statement.value):
+            if targets & (needed | captured) or not _only_converts(statement.value):
                 needed = (needed - targets) | _read(statement.value)
-        elif not _is_talk(statement):
+        elif not _only_reports(statement):
             needed |= _read(statement) | {
                 ast.unparse(n.target) for n in ast.walk(statement) if isinstance(n, ast.AugAssign)
             }

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ...calling.copies import aliased
 from ...calling.delivery import Changes
-from ...calling.mount_paths import as_promised, changes_its_folder, fails_on_relative, promised, transformed
+from ...calling.mount_paths import as_mount_path, changes_its_folder, fails_on_relative, paths_for_sandbox, transformed
 from ...core import syntax
 from ...core.events import Output
 from ...core.record import Check, Example, Spec
@@ -27,7 +27,7 @@ from ...sandbox.guest.codec import packed
 from ...sandbox.messages import ExamplesReply, R, Raised, Request, RunExamples, RunImports
 from ...sandbox.session import Session
 from .cases import Cases
-from .expectations import Observed, examples_hold, files_open, result_as_declared
+from .expectations import Observed, check_examples, check_files, check_result
 
 
 @dataclass
@@ -37,9 +37,9 @@ class Trial:
     checks: list[Check] = field(default_factory=list)
     printed: str = ""
     seconds: float = 0.0
-    ran: list[tuple[str, str, int, str]] = field(default_factory=list)  # of the repository: kind, file, line, name
+    ran: list[tuple[str, str, int, str]] = field(default_factory=list)  # the code that ran: kind, file, line, name
     cases: Cases = field(default_factory=Cases)  # as they were run
-    cold: bool = False  # warm calls were then seen to differ from it
+    cold: bool = False  # each call needs a fresh process, since warm calls gave other results
 
     @property
     def failed(self) -> list[Check]:
@@ -50,7 +50,7 @@ class Trial:
 
 
 def ask(session: Session, request: Request[R], stage: Stage, quiet: bool = False, seconds: float = math.inf) -> R:
-    """A request during a make: its output is shown, and whatever goes wrong becomes a `Failure`."""
+    """Send a request during a make. Its output is shown, and whatever goes wrong is raised as a `Failure`."""
     context = session.context
     seconds = min(seconds, context.settings.example_seconds, context.seconds_left())
     try:
@@ -62,11 +62,11 @@ def ask(session: Session, request: Request[R], stage: Stage, quiet: bool = False
             headline += " TOOLMAKER_EXAMPLE_SECONDS raises the limit."
         raise Failure(stage, str(error), headline=headline) from None
     if reply.error:
-        raise _shown(session, stage, reply.error, reply.log)
+        raise _reported_failure(session, stage, reply.error, reply.log)
     return reply
 
 
-def _shown(session: Session, stage: Stage, raised: Raised, printed: str) -> Failure:
+def _reported_failure(session: Session, stage: Stage, raised: Raised, printed: str) -> Failure:
     session.context.emit(Output(raised.traceback))
     return session.failure(stage, raised, printed)
 
@@ -85,7 +85,7 @@ def check_imports(session: Session, code: str) -> None:
 def _observed(session: Session, spec: Spec, cases: Cases, call: dict[str, Any]) -> Observed:
     layout = session.layout
     call = transformed(
-        call, lambda text: (str if isinstance(text, str) else Path)(as_promised(text, layout.input, layout.output))
+        call, lambda text: (str if isinstance(text, str) else Path)(as_mount_path(text, layout.input, layout.output))
     )
     try:
         arguments = dict(bind(replace(spec, form="wrap"), call["args"], call["kwargs"]).arguments)
@@ -97,7 +97,7 @@ def _observed(session: Session, spec: Spec, cases: Cases, call: dict[str, Any]) 
 def run_examples(
     session: Session, spec: Spec, code: str, cases: Cases, names: set[str], quiet: bool, seconds: float = math.inf
 ) -> tuple[ExamplesReply, Cases]:
-    """The reply, with an outcome for each of the cases' imports and then each source, and the cases as they were run."""
+    """Run the cases' imports and then their sources. Returns the reply, and the cases as they were run."""
     session.grant(cases.mounts)
     if session.lock.run_in_repository or changes_its_folder(code):
         cases = dataclasses.replace(cases, spelled={})
@@ -105,7 +105,7 @@ def run_examples(
         request = RunExamples(
             code, spec.name, sorted(names), spec.form == "wrap", cases.imports + cases.sources, conversions(spec),
             root="" if quiet else repository(session.lock, session.layout), folders=cases.free_folders,
-            view=aliased(cases.aliases, session.layout), variables=promised(cases.as_given(cases.variables)),
+            view=aliased(cases.aliases, session.layout), variables=paths_for_sandbox(cases.as_given(cases.variables)),
         )  # fmt: skip
         reply = ask(session, request, "call", quiet, seconds)
         errors = [outcome.error for outcome in reply.outcomes if outcome.error]
@@ -117,7 +117,7 @@ def run_examples(
 def try_out(
     session: Session, spec: Spec, code: str, cases: Cases, names: set[str], outputs: Path, quiet: bool = False
 ) -> Trial:
-    """Raises `Failure` if the code raised what no example expects. A `quiet` run is neither shown nor traced."""
+    """Run and check the examples. An error that none expects raises `Failure`. A `quiet` run is not shown or traced."""
     trial, start = Trial(outputs), time.monotonic()
     if not cases.examples:
         check_imports(session, code)
@@ -128,18 +128,18 @@ def try_out(
         error = outcome.error
         excused = error and cases.made_up and reply.calls and '"<tool>"' not in error.traceback
         if error and not excused and error.kind != example.raises.partition(":")[0].rpartition(".")[2]:
-            raise _shown(session, "call", error, reply.log)
+            raise _reported_failure(session, "call", error, reply.log)
     trial.seconds, trial.printed, trial.ran = time.monotonic() - start, reply.log, reply.ran
     if reply.wrote:
         session.collect(outputs, list(Changes.read({"files": reply.wrote}).files))
     trial.calls = [_observed(session, spec, trial.cases, call) for call in reply.calls]
-    holds = examples_hold(cases, reply.outcomes[len(cases.imports) :])
-    trial.checks = [holds, result_as_declared(spec, trial.calls), files_open(spec, trial.calls, outputs)]
+    holds = check_examples(cases, reply.outcomes[len(cases.imports) :])
+    trial.checks = [holds, check_result(spec, trial.calls), check_files(spec, trial.calls, outputs)]
     return trial
 
 
 def without_secrets(value: Any, context: RunContext) -> Any:
-    """A result or a check as it may be stored: a tool can return a variable that it was granted."""
+    """Mask the granted variables in a result or a check before it is stored, since a tool can return them."""
     if not context.secrets:
         return value
     if type(value) is list:
@@ -151,7 +151,7 @@ def without_secrets(value: Any, context: RunContext) -> Any:
 
 
 def with_learnt_outputs(spec: Spec, trial: Trial) -> Spec:
-    """A parameter that named a file which the examples then wrote is an output, whatever it is called."""
+    """The spec, with each parameter marked as an output if the examples wrote the file that it named."""
 
     def written(value: object) -> bool:
         name = os.fspath(value).removeprefix("/mount/output/") if isinstance(value, str | Path) else "/"

@@ -10,7 +10,7 @@ _NUMBER = re.compile(rb"(?<![\w.])\d+\.\d+")
 
 
 def other_values(value: Any) -> Iterator[Any]:
-    """Mild changes first, since they are the likeliest to be valid."""
+    """Yield other values for an argument. Mild changes come first, since they are the likeliest to be valid."""
     if isinstance(value, bool):
         yield not value
     elif isinstance(value, int):
@@ -35,7 +35,7 @@ def other_values(value: Any) -> Iterator[Any]:
 
 
 def other_contents(content: bytes) -> Iterator[bytes]:
-    """Other numbers, fewer lines, and last nothing at all, which any reader must notice."""
+    """Yield a file with other numbers, then with fewer lines, and last empty, which any reader must notice."""
     lines = content.splitlines(keepends=True)
     if b"\0" not in content[:8192]:
         yield _NUMBER.sub(lambda found: found[0][:-1] + b"%d" % ((int(found[0][-1:]) + 3) % 10), content)

@@ -1,4 +1,4 @@
-"""Whether the calls of a warm worker give what a fresh process gives."""
+"""Checking that warm calls, which reuse a process and its imports, give what a fresh process gives."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,13 +11,13 @@ _ROUNDS, _DRAWS = 2, 6
 
 
 def _same(one: Answer | None, other: Answer | None, files: dict[str, str]) -> bool:
-    """Of the files, only those count that two fresh processes write alike."""
+    """Compare two answers. Only the `files` that two fresh processes write alike are compared."""
     if not (one and other):
         return one is other
     return distance(one[0], other[0]) <= TOLERANCE and all(one[1].get(name) == other[1].get(name) for name in files)
 
 
-def _steady(probe: Probe) -> tuple[bool, str]:
+def _check_deterministic(probe: Probe) -> tuple[bool, str]:
     def ask(arguments: dict[str, Any], cold: bool = False) -> Answer | None:
         return probe.answer(arguments, probe.cases.mounts, replace(probe.function, cold=True) if cold else None)
 
@@ -32,13 +32,13 @@ def _steady(probe: Probe) -> tuple[bool, str]:
             break
         warm, count = ask(arguments), count + 1
         if not _same(warm, fresh, probe.baseline[1]):
-            probe.session.close()  # An example may prepare its call, so a plain one has the last word.
+            probe.session.close()  # The example may have prepared its call, so a plain cold call decides.
             return _same(warm, ask(arguments, cold=True), probe.baseline[1]), ""
     return True, f"so do {count} warm calls, on {1 if other is probe.arguments else 2} input(s)" if count else ""
 
 
-def _stochastic(probe: Probe) -> tuple[bool, str]:
-    """Its calls cannot be compared, but they must not all draw the same numbers."""
+def _check_stochastic(probe: Probe) -> tuple[bool, str]:
+    """Check that the warm calls of a random tool, whose results cannot be compared, do not all draw the same numbers."""
     answers = list[Answer | None]()
     while len(answers) <= _DRAWS and probe.has_time and not probe.afresh:
         answers.append(probe.answer(probe.arguments, probe.cases.mounts))
@@ -48,8 +48,8 @@ def _stochastic(probe: Probe) -> tuple[bool, str]:
 
 
 def warm_calls(probe: Probe, stochastic: bool) -> tuple[bool, str]:
-    """Whether warm calls may be used, and what was seen of them. The probe's worker must not have served a call."""
-    alike, seen = (_stochastic if stochastic else _steady)(probe)
+    """Return whether warm calls may be used, and what was seen. The probe's session must not have served a call."""
+    alike, seen = (_check_stochastic if stochastic else _check_deterministic)(probe)
     if not alike:
         return False, "warm calls do not, so each call is a fresh process"
     return True, f"each call imports afresh, since its imports {probe.afresh}" if probe.afresh else seen
