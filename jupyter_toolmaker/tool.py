@@ -187,7 +187,7 @@ class Tool:
         """
         from .sharing.exports.writing import Wanted, export  # slow to import
 
-        record, settings = self.record, copy.copy(self._runner.settings)
+        record, settings = self._runner.record, copy.copy(self._runner.settings)
         settings.sandbox = self._runner.sandbox or settings.sandbox
         return export(
             record,

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +12,12 @@ from ..calling.mount_paths import task_mounts
 from ..core.journal import read_journal
 from ..core.options import Options
 from ..core.record import Invocation
-from ..core.render.text import Printer
 from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.spec.bodies import read_text
 from ..core.spec.tasks import parse_task
 from ..display.consent import ask_the_user
+from ..display.live import ShowProgress
 from ..errors import SpecError, ToolmakerError
 from ..making.entry import find_or_make
 from ..making.evidence.comparing import TOLERANCE
@@ -106,7 +105,7 @@ def run_task(folder: Path, options: Options, reference: bool, source: str | None
         request = new_request(
             source, folder / "task.yaml", options, settings, folder / "reference.py" if reference else None
         )
-        tool = Tool(find_or_make(request, {}, Printer(sys.stderr), ask_the_user), settings, options.sandbox)
+        tool = Tool(find_or_make(request, {}, ShowProgress(), ask_the_user), settings, options.sandbox)
     except ToolmakerError as error:
         spent = Trajectory.of(
             entry for path in set(toolbox.unfinished()) - failed_before for entry in read_journal(path)

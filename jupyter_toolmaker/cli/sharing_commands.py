@@ -9,8 +9,8 @@ from typing import Any
 from .. import api
 from ..core.files import write_atomically
 from ..core.options import parse_options
-from ..core.render.text import Printer
 from ..core.settings import settings_here
+from ..display.live import ShowProgress
 from ..errors import SpecError
 from ..making.evidence.comparing import TOLERANCE
 from ..toolbox.lookup import find
@@ -29,7 +29,7 @@ def _import(given: argparse.Namespace) -> int:
 
     settings = settings_here()
     granted = parse_options({"network": given.network, "env": given.env, "sandbox": given.sandbox})
-    record = import_bundle(given.path, settings, granted, given.relock, given.tolerance, Printer(sys.stderr))
+    record = import_bundle(given.path, settings, granted, given.relock, given.tolerance, ShowProgress())
     if record.lock.carried:
         print(
             "It brings a source or wheels that its lock cannot vouch for. No other tool will use them.", file=sys.stderr
@@ -45,7 +45,7 @@ def _relock(given: argparse.Namespace) -> int:
     from ..sharing.importing import relock
 
     settings = settings_here()
-    record = relock(find(given.name, settings), settings, given.sandbox, given.tolerance, Printer(sys.stderr))
+    record = relock(find(given.name, settings), settings, given.sandbox, given.tolerance, ShowProgress())
     print(f"{record.name}@{record.version}")
     return 0
 

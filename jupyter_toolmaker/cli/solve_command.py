@@ -7,9 +7,10 @@ from pathlib import Path
 import msgspec
 
 from ..core.flags import add_solve_flags, options_from
-from ..core.render.text import Printer, offer_text
+from ..core.render.text import offer_text
 from ..core.texts import printable
 from ..display.consent import ask_the_user
+from ..display.live import ShowProgress
 from ..sandbox.guest.json_values import jsonable
 from .registry import Commands, print_json
 
@@ -17,7 +18,7 @@ from .registry import Commands, print_json
 def _solve(given: argparse.Namespace) -> int:
     from ..solving.solve import solve_question  # slow to import
 
-    solution = solve_question(" ".join(given.question), options_from(given), {}, Printer(sys.stderr), ask_the_user)
+    solution = solve_question(" ".join(given.question), options_from(given), {}, ShowProgress(), ask_the_user)
     if given.json:
         print_json(jsonable(vars(solution) | {"usage": msgspec.structs.asdict(solution.usage)}))
     else:

@@ -14,12 +14,13 @@ from ..core.events import ModelCall
 from ..core.flags import add_make_flags, options_from
 from ..core.journal import read_journal
 from ..core.record import Record
-from ..core.render.text import CHECK_MARKS, Printer, card_text, headline, table_text, trajectory_text
+from ..core.render.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
 from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.spec.signature import by_name
 from ..core.texts import printable
 from ..display.consent import ask_the_user
+from ..display.live import ShowProgress
 from ..errors import ArgumentError, SpecError
 from ..making.entry import find_or_make
 from ..making.request import new_request
@@ -48,7 +49,7 @@ def _make(given: argparse.Namespace) -> int:
         # With --repo, what stands in the task's place is words on what the user cares about.
         source, focus = (given.repo, given.task or "") if given.repo else (given.task, "")
         print(
-            "\n".join(map(str, suggest(source, focus, options_from(given), settings_here(), Printer(sys.stderr)))),
+            "\n".join(map(str, suggest(source, focus, options_from(given), settings_here(), ShowProgress()))),
             end="",
         )
         return 0
@@ -56,7 +57,7 @@ def _make(given: argparse.Namespace) -> int:
         raise SpecError("Give a task (a .yaml or .py file), or --wrap with --repo.")
     task = Path(given.task) if given.task else ""
     request = new_request(given.repo, task, options_from(given), settings_here(), given.implementation)
-    record = find_or_make(request, {}, Printer(sys.stderr), ask_the_user)
+    record = find_or_make(request, {}, ShowProgress(), ask_the_user)
     print(f"{record.name}@{record.version}")
     return 0
 
@@ -118,7 +119,7 @@ def _verify(given: argparse.Namespace) -> int:
 
     settings = settings_here()
     record = find(given.name, settings)
-    with reporting(context_for(record, settings, given.sandbox), record, "Verifying", Printer(sys.stderr)) as context:
+    with reporting(context_for(record, settings, given.sandbox), record, "Verifying", ShowProgress()) as context:
         checks = verify(record, context)
     for check in checks:
         print(printable(f"{CHECK_MARKS[check.status]} {check.name} ({check.status}): {check.detail}"))

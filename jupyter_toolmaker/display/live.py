@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextvars import copy_context
 from typing import Any
 
-from ..core.events import Entry, Failed, Finished, Listener, Offer, Output
+from ..core.events import Entry, Failed, Finished, Listener, Offer, Output, Started
 from ..core.record import Record
 from ..core.render.text import Printer, card_text, offer_text, trajectory_text
 from ..core.render.trajectory import Trajectory
@@ -102,12 +102,16 @@ class ShowProgress:
         self._shown: Listener | None = None
 
     def __call__(self, entry: Entry) -> None:
-        self._shown = self._shown or (LiveDisplay() if in_kernel() else Printer(sys.stderr))
+        # A run keeps its display after `Finished`, since storing the tool may still fail.
+        if not self._shown or isinstance(entry.event, Started):
+            self._shown = LiveDisplay() if in_kernel() else Printer(sys.stderr)
         self._shown(entry)
         if isinstance(entry.event, Finished | Failed):
             self.close()
 
     def close(self) -> None:
-        shown, self._shown = self._shown, None
-        if isinstance(shown, LiveDisplay):
-            shown.close()
+        if isinstance(self._shown, LiveDisplay):
+            self._shown.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ShowProgress, ()  # Dask may copy it to another worker in the middle of a run
