@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from .core.settings import Toolmaker, settings_here
 from .core.spec.annotations import fits
 from .core.spec.documents import load_yaml
 from .core.spec.signature import signature_of
-from .display.forms import arguments
+from .display.forms import parse_value
 from .display.live import ShowProgress
 from .errors import ArgumentError
 from .making.evidence.comparing import TOLERANCE
@@ -42,7 +43,7 @@ from .sharing.bundles.archive import BundleError, read_parts
 from .sharing.bundles.contents import Contents
 from .sharing.bundles.receiving import examined, fill_cache
 from .sharing.bundles.recorded import Recorded
-from .sharing.bundles.trust import grant_parameter, grants_in_words, wanted_grants
+from .sharing.bundles.trust import grant_parameter, grants_in_words
 from .sharing.drift import Drift, compare
 from .sharing.exports.notebook import FORMAT
 from .sharing.exports.parameters import defaults
@@ -80,7 +81,9 @@ class Reproduction:
     def _attached_inputs(self) -> Path:
         """The examples' files under the names that they had, which is how a tool tells their kind."""
         folder = self._folder / "input"
-        for mount in self._recorded.cases.mounts if not folder.exists() else ():
+        if folder.exists():
+            return folder
+        for mount in self._recorded.cases.mounts:
             (folder / mount.name).parent.mkdir(parents=True, exist_ok=True)
             if mount.host.is_dir():
                 shutil.copytree(mount.host, folder / mount.name, dirs_exist_ok=True)
@@ -94,10 +97,7 @@ class Reproduction:
             return str(value)
         if not (isinstance(value, str) and value) or fits(value, parameter.annotation):
             return value
-        alone = msgspec.structs.replace(
-            self._record.spec, parameters=(msgspec.structs.replace(parameter, kind="either"),)
-        )
-        return arguments(msgspec.structs.replace(self._record, spec=alone), {parameter.name: value})[1][parameter.name]
+        return parse_value(parameter, value)
 
     def run(self, given: Mapping[str, Any], input_folder: str | None = None, output_folder: str | None = None) -> Any:
         """Call the tool on the notebook's parameters. With none set and the examples' data left out, nothing is run."""
@@ -110,16 +110,15 @@ class Reproduction:
             if not (found := _PLACE.fullmatch(os.fspath(value))):
                 return value
             path = ((inputs if found[1] == "input" else outputs) / (found[2] or "")).absolute()
-            missing.extend(
-                [name] * (found[1] == "input" and not (path.exists() or glob.glob(str(path), recursive=True)))
-            )
+            if found[1] == "input" and not (path.exists() or glob.glob(str(path), recursive=True)):
+                missing.append(name)
             return str(path) if isinstance(value, str) else path
 
         for parameter in record.spec.parameters:
             name, value = parameter.name, given.get(parameter.name, ...)
             value = self._first_call.get(name, ...) if value is ... else value
             if value is not ...:
-                values[name] = self._understood(parameter, transformed(value, lambda text: placed(name, text)))  # noqa: B023
+                values[name] = self._understood(parameter, transformed(value, partial(placed, name)))
             elif parameter.default is None and parameter.kind not in ("args", "kwargs"):
                 missing.append(name)
         if missing:
@@ -161,7 +160,7 @@ def read_notebook(code: str, lock: str, recorded: str, attached: str) -> tuple[R
 def _check_grants(record: Record, grant: str | Iterable[str]) -> None:
     words = grant.replace(",", " ").split() if isinstance(grant, str) else list(grant)
     granted = Options(network="network" in words, env=tuple(words))
-    if wanted := grants_in_words(wanted_grants(record, granted)):
+    if wanted := grants_in_words(record.options.beyond(granted)):
         whole = grant_parameter(record.options)
         raise BundleError(
             f'`{record.name}` uses {wanted}, which only you can grant. If you trust it, set the parameter grant to "{whole}".'

@@ -63,10 +63,8 @@ class Tool:
         self.__name__ = self.__qualname__ = record.name
         self.__doc__ = record.spec.doc
         self.__signature__ = signature_of(record.spec)
-        self._runner, self._options = (
-            PortableRunner(record, settings, sandbox),
-            CallOptions(keep_state=record.options.keep_state),
-        )
+        self._runner = PortableRunner(record, settings, sandbox)
+        self._options = CallOptions(keep_state=record.options.keep_state)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return _displayed(self.__name__, self.run(args, kwargs, on_output=_print))
@@ -139,11 +137,8 @@ class Tool:
         if client is not None:
             from .calling.cluster import Cluster
 
-            return Cluster(
-                partial(self._runner.run, replace(options, side_by_side=True), Path.cwd(), ShowProgress()),
-                self.record.name,
-                client,
-            )
+            perform = partial(self._runner.run, replace(options, side_by_side=True), Path.cwd(), ShowProgress())
+            return Cluster(perform, self.record.name, client)
         count = max(workers or cores(), 1)
         options = replace(options, threads=max(cores() // count, 1) if count > 1 else None, side_by_side=count > 1)
         return Threads(partial(self._runner.run, options, Path.cwd(), ShowProgress()), count)

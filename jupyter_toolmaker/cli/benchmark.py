@@ -71,10 +71,8 @@ def check_invocation(
             return [error.args[0]]
         files = [Path(folder, name) for name in expected.get("files", ())]
         missing = [f"{file.name} is missing or empty" for file in files if not (file.is_file() and file.stat().st_size)]
-    return (
-        differences(jsonable(outcome.result), jsonable(expected.get("result", {})), expected.get("rtol", rtol))
-        + missing
-    )
+    got, want = jsonable(outcome.result), jsonable(expected.get("result", {}))
+    return differences(got, want, expected.get("rtol", rtol)) + missing
 
 
 def check_task(tool: Tool, folder: Path) -> dict[str, list[str]]:

@@ -63,7 +63,10 @@ def _sweep(given: argparse.Namespace) -> int:
 
     table = sweep(given.notebook, _grid(given.grid), folder=given.folder, workers=given.workers, result=given.result)
     text = table.to_csv(index=False)
-    write_atomically(given.to, text.encode()) if given.to else print(text, end="")
+    if given.to:
+        write_atomically(given.to, text.encode())
+    else:
+        print(text, end="")
     if failed := int(table.iloc[:, -2].notna().sum()):
         print(f"{failed} of {len(table)} runs failed. The table's last two columns say why and where.", file=sys.stderr)
     return int(bool(failed))
@@ -87,9 +90,8 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("--env", action="append", metavar="NAME", help="grant a variable that it asks for")
     sub.add_argument("--relock", action="store_true", help="resolve the same versions for this platform, and verify")
     _add_relock_flags(sub)
-    _add_relock_flags(
-        commands.add(_relock, "resolve a tool's versions again for this platform, and verify", named=True)
-    )
+    sub = commands.add(_relock, "resolve a tool's versions again for this platform, and verify", named=True)
+    _add_relock_flags(sub)
     sub = commands.add(_sweep, "run a notebook for each set of parameters, and print one table as CSV")
     sub.add_argument("notebook", type=Path, metavar="NOTEBOOK")
     sub.add_argument("--grid", required=True, metavar="JSON", help="lists of values by name, or an array of runs")

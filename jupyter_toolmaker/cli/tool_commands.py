@@ -32,13 +32,12 @@ from .registry import Commands, print_json
 
 
 def _summary(record: Record) -> dict[str, Any]:
-    source = str(record.lock.source or "")
     return {
         "name": record.name,
         "version": record.version,
         "signature": headline(record),
         "doc": record.spec.doc,
-        "source": source,
+        "source": str(record.lock.source or ""),
     }
 
 
@@ -48,10 +47,8 @@ def _make(given: argparse.Namespace) -> int:
 
         # With --repo, what stands in the task's place is words on what the user cares about.
         source, focus = (given.repo, given.task or "") if given.repo else (given.task, "")
-        print(
-            "\n".join(map(str, suggest(source, focus, options_from(given), settings_here(), ShowProgress()))),
-            end="",
-        )
+        suggestions = suggest(source, focus, options_from(given), settings_here(), ShowProgress())
+        print("\n".join(map(str, suggestions)), end="")
         return 0
     if not (given.task or given.wrap):
         raise SpecError("Give a task (a .yaml or .py file), or --wrap with --repo.")
@@ -82,8 +79,9 @@ def _call(given: argparse.Namespace) -> int:
     outcome = tool.call_mounted(
         *_arguments(given.args, tool.record), mounts if given.input or "/mount/" in given.args else None
     )
-    for path in () if given.output else outcome.files:
-        print(f"wrote {path}", file=sys.stderr)
+    if not given.output:
+        for path in outcome.files:
+            print(f"wrote {path}", file=sys.stderr)
     print_json(jsonable(outcome.result))
     return 0
 

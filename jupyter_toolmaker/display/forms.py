@@ -110,6 +110,11 @@ def _value(field: Field, text: str, variables: Mapping[str, Any]) -> Any:
     )
 
 
+def parse_value(parameter: Parameter, text: str) -> Any:
+    """Read `text` as if it were typed into this parameter's field."""
+    return _value(_field(parameter, {}), text, {})
+
+
 def arguments(
     record: Record, typed: Mapping[str, str], variables: Mapping[str, Any] | None = None
 ) -> tuple[list[Any], dict[str, Any]]:

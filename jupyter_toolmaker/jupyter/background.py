@@ -46,12 +46,11 @@ class BackgroundMake:
     def _follow(self) -> None:
         request, report, tool = self._request, self._child.follow(self._hear), None
         self.running = False
-        outcome = report.error + " Run the cell again to resume." * report.stopped
+        outcome = f"{report.error} Run the cell again to resume." if report.stopped else report.error
         try:
             if report.result:
-                tool = self._define(
-                    Tool(request.toolbox.read(report.result), request.settings, request.options.sandbox)
-                )
+                record = request.toolbox.read(report.result)
+                tool = self._define(Tool(record, request.settings, request.options.sandbox))
                 outcome = f"{tool.record.name} is ready."
         except ToolmakerError as error:
             outcome = str(error)

@@ -103,9 +103,11 @@ class CellRunner:
 
         def work(on_event: Listener) -> list[Offer]:
             solution = solve_question(question, options, self._shell.user_ns, on_event, ask_the_user, pin=True)
-            self._shell.push({variable: solution} if variable else {})
-            for figure in [file for file in solution.files if file.suffix == ".png" and in_kernel()][:_MOST_FIGURES]:
-                display(Image(figure.read_bytes(), format="png"))
+            if variable:
+                self._shell.push({variable: solution})
+            if in_kernel():
+                for figure in [file for file in solution.files if file.suffix == ".png"][:_MOST_FIGURES]:
+                    display(Image(figure.read_bytes(), format="png"))
             return [solution.offer]
 
         self._offer(work)

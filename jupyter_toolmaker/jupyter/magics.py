@@ -4,7 +4,7 @@ import re
 import shlex
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class, no_var_expand
@@ -44,10 +44,6 @@ class ToolMagics(Magics):
         from .cell_runner import CellRunner
 
         return CellRunner(self.shell)
-
-    def _inject(self, tool: Any) -> None:
-        self.shell.push({tool.record.name: tool})
-        display(tool)
 
     @line_cell_magic
     def maketool(self, line: str, cell: str | None = None) -> None:
@@ -116,7 +112,9 @@ class ToolMagics(Magics):
         if not _words(line):
             raise SpecError("Name a tool: %usetool NAME. `%tools` lists them.")
         for name in _words(line):
-            self._inject(load(name))
+            tool = load(name)
+            self.shell.push({tool.record.name: tool})
+            display(tool)
 
     @no_var_expand
     @line_magic

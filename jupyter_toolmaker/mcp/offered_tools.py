@@ -103,11 +103,6 @@ class OfferedTools:
         self._warm: dict[str, Tool] = {}
         self._lock = threading.Lock()
 
-    @property
-    def searched(self) -> bool:
-        """Whether the toolbox is too large to list."""
-        return len(self.finder.catalog.current()) > self._policy.max_listed
-
     def _usable(self, listings: list[Listing], limit: int) -> list[Record]:
         records: list[Record] = []
         for listing in listings:
@@ -118,11 +113,13 @@ class OfferedTools:
         return records
 
     def listed(self) -> list[types.Tool]:
+        listings = list(self.finder.catalog.current().values())
+        too_many = len(listings) > self._policy.max_listed
         # Not every client lists again when told to, and one that makes a tool must be able to call it.
-        own = [SEARCH, _CALL, _MAKE] if self._policy.allow_make else [SEARCH, _CALL] if self.searched else []
-        if self.searched:  # a toolbox that is listed is seldom searched, and so needs no model
-            self.finder.prepare()
-        listings = [] if self.searched else list(self.finder.catalog.current().values())
+        own = [SEARCH, _CALL, _MAKE] if self._policy.allow_make else [SEARCH, _CALL] if too_many else []
+        if too_many:
+            self.finder.prepare()  # a toolbox that is listed is seldom searched, and so needs no model
+            return own
         return [*map(described, self._usable(listings, len(listings))), *own]
 
     def _tool(self, reference: str) -> Tool:

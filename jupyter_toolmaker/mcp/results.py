@@ -101,7 +101,8 @@ class Results:
             reply = answer(structured)
         if len(files) > _LINKS:
             notes.append(f"It wrote {len(files):,} files, of which {_LINKS} are linked. resources/list has the rest.")
-        notes += [f"It printed:\n{printed}"] * bool(printed.strip())
+        if printed.strip():
+            notes.append(f"It printed:\n{printed}")
         with self._lock:
             self._written.update((path.as_uri(), path) for path in files)
             self._written = dict(list(self._written.items())[-_REMEMBERED:])

@@ -35,6 +35,10 @@ def _any_of(choices: list[Schema]) -> Schema:
     return {} if {} in distinct else distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
 
 
+def _or_null(schema: Schema) -> Schema:
+    return _any_of([*schema.get("anyOf", [schema]), {"type": "null"}])
+
+
 def _plain(source: str) -> Any:
     """The value of a literal that JSON can hold. Anything else is a ValueError."""
     try:
@@ -78,7 +82,7 @@ def _documented(name: str, doc: str) -> str:
 def _parameter(parameter: Parameter, spec: Spec) -> Schema:
     schema = _typed(parameter.annotation)
     if parameter.default == "None" and schema and {"type": "null"} not in schema.get("anyOf", ()):
-        schema = _any_of([*schema.get("anyOf", [schema]), {"type": "null"}])
+        schema = _or_null(schema)
     if parameter.kind == "args":
         schema = {"type": "array", "items": schema}
     notes = [_documented(parameter.name, spec.doc), _ROLES.get(parameter.role, "")]
@@ -112,11 +116,6 @@ def output_schema(spec: Spec) -> Schema:
     declared = {} if spec.form == "wrap" else _typed(spec.returns, result=True)
     if not returns_an_object(spec):
         declared = {"type": "object", "properties": {"result": declared}}
-    fields = {}
-    for field in spec.fields:
-        kind = _typed(field.type, result=True)
-        fields[field.name] = _any_of([*kind.get("anyOf", [kind]), {"type": "null"}]) | {
-            "description": field.description
-        }
+    fields = {f.name: _or_null(_typed(f.type, result=True)) | {"description": f.description} for f in spec.fields}
     elsewhere = {"result_file": {"description": "In place of a result that is too long: the JSON file that holds it."}}
     return declared | {"properties": elsewhere | declared.get("properties", {}) | fields}

@@ -28,7 +28,7 @@ _POLL = 0.5  # seconds; polling, since a shared toolbox is often on a file syste
 
 
 def _instructions(folders: Folders) -> str:
-    readable = f" Files may also be read under {', '.join(map(str, folders.read_only))}." * bool(folders.read_only)
+    readable = f" Files may also be read under {', '.join(map(str, folders.read_only))}." if folders.read_only else ""
     return (
         "Each tool runs published research code in a sandbox on the user's machine. If search_tools is listed, find a "
         "tool with it and run that with call_tool. Files are passed by their paths on that machine, and must lie under "
@@ -106,7 +106,7 @@ class ToolboxServer(Server[None]):
             with writable(self._settings):
                 return await followed(context, progress, work, turns)
         except ToolmakerError as error:
-            return failure(f"{error}" + f"\n\nIt printed:\n{progress.printed}" * bool(progress.printed.strip()))
+            return failure(f"{error}\n\nIt printed:\n{progress.printed}" if progress.printed.strip() else str(error))
 
     async def _list_resources(
         self, _: Context, params: types.PaginatedRequestParams | None

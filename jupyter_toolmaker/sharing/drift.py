@@ -78,17 +78,15 @@ def _drift(rows: list[tuple[str, str, Any, Any, float]], tolerance: float) -> Dr
 
 def compare(context: RunContext, record: Record, recorded: Recorded, tolerance: float) -> Comparison:
     """Raises `Drift` unless every case that can be run gives what it gave."""
+    passed = {check.name for check in record.evidence if check.status == "passed"}
     try:
         trial = _run(context, record, recorded)
         then, now = plain(recorded.results or []), _results(context, trial)
         # Only a tool that was never seen to repeat itself is excused for not doing so.
-        steady = any(check.name == "repeatable" and check.status == "passed" for check in record.evidence)
-        again = (
-            now if steady or distance(then, now) <= tolerance else _results(context, _run(context, record, recorded))
-        )
+        settled = "repeatable" in passed or distance(then, now) <= tolerance
+        again = now if settled else _results(context, _run(context, record, recorded))
     except Failure as failure:
         raise ToolmakerError(f"A recorded case now fails: {failure}\n{failure.log[-3000:]}") from None
-    passed = {check.name for check in record.evidence if check.status == "passed"}
     rows: list[tuple[str, str, Any, Any, float]] = [
         ("the examples", f"check `{check.name}`", "passed", check.detail, float("inf"))
         for check in trial.failed

@@ -14,7 +14,7 @@ from ..sandbox.platforms import host_target, require_platform
 from ..sandbox.selection import choose_backend
 from ..toolbox.pins import pins_here
 from ..toolbox.store import Toolbox
-from .bundles.archive import BundleError
+from .bundles.archive import BundleError, files_under
 from .bundles.contents import stored_folder
 from .bundles.receiving import examined, fill_cache, store, unpacking
 from .bundles.recorded import Recorded, read_recorded
@@ -26,9 +26,8 @@ def _verified(
 ) -> Record:
     from .relocking import verified  # slow to import
 
-    with reporting(
-        context_for(record, settings, sandbox), record, "Resolving the same versions again", on_event
-    ) as context:
+    phase = "Resolving the same versions again"
+    with reporting(context_for(record, settings, sandbox), record, phase, on_event) as context:
         return verified(context, record, recorded, tolerance)
 
 
@@ -62,8 +61,8 @@ def relock(record: Record, settings: Toolmaker, sandbox: str | None, tolerance: 
     here = recorded if all(mount.host.exists() for mount in recorded.cases.mounts) else Recorded()
     with using_cache(settings):
         new = _verified(record, here, settings, sandbox, tolerance, on_event)
-        files = (path for path in (folder.glob("data/**/*") if folder else ()) if path.is_file())
-        data = {str(path.relative_to(folder / "data")): path.read_bytes() for path in files if folder}
+        files = files_under(folder / "data", "") if folder else {}
+        data = {name: path.read_bytes() for name, path in files.items() if path.is_file()}
         journal = folder / "journal.jsonl" if folder and (folder / "journal.jsonl").exists() else None
         toolbox.add(new, journal, data)
         toolbox.select(new)

@@ -1,6 +1,5 @@
 """The same versions of everything, resolved again for this platform and held to the recorded results."""
 
-from collections.abc import Iterator
 from contextlib import closing
 
 from msgspec.structs import replace
@@ -10,7 +9,6 @@ from ..core.lock import Lock
 from ..core.recipe import Recipe
 from ..core.record import Check, Record
 from ..errors import InstallError
-from ..making.evidence.comparing import TOLERANCE
 from ..making.history import timestamp
 from ..sandbox.context import RunContext
 from ..sandbox.environments.builder import EnvironmentBuilder, Failed
@@ -21,15 +19,15 @@ from .bundles.recorded import Recorded
 from .drift import compare
 
 
-def _recipes(record: Record) -> Iterator[Recipe]:
+def _recipes(record: Record) -> tuple[Recipe, Recipe]:
     """With conda's packages as exact as this platform has them. Those that they pull in are the platform's own affair."""
     lock, recipe = record.lock, record.recipe
     # Constraints, since a package that only the other platform needs must not be asked for here.
     versions = [f"{package.name}=={package.version}" for package in lock.pypi if package.sha256 and package.version]
     asked = set(map(name_of, recipe.conda))
     exact = [f"{package.name} =={package.version}" for package in lock.conda if name_of(package.name) in asked]
-    yield replace(recipe, python=lock.python).adding(constraints=versions, conda=exact)
-    yield recipe.adding(constraints=versions)
+    strict = replace(recipe, python=lock.python).adding(constraints=versions, conda=exact)
+    return strict, recipe.adding(constraints=versions)
 
 
 def _changed(old: Lock, new: Lock, recipe: Recipe) -> list[str]:
@@ -62,7 +60,7 @@ def relocked(context: RunContext, record: Record) -> Record:
     return new if version_of(new) == record.version else replace(new, version=version_of(new), created=timestamp())
 
 
-def verified(context: RunContext, record: Record, recorded: Recorded, tolerance: float = TOLERANCE) -> Record:
+def verified(context: RunContext, record: Record, recorded: Recorded, tolerance: float) -> Record:
     """`relocked`, with what could be verified in its evidence. Raises `Drift` if a result differs."""
     new = relocked(context, record)
     found = compare(context, new, recorded, tolerance)

@@ -3,12 +3,12 @@
 import itertools
 import json
 import math
-import os
 import re
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +24,11 @@ from ..sandbox.guest.json_values import jsonable
 
 MAX_RUNS = 10_000
 _MIME_TYPE = "application/vnd.jupyter-toolmaker.result+json"
-_GATHER = f"""# Added by the sweep.
+_GATHER = """# Added by the sweep.
 from IPython.display import display as _display
 from jupyter_toolmaker.runtime.plain import jsonable as _jsonable
 
-_display({{{{"{_MIME_TYPE}": {{{{"result": _jsonable({{name}})}}}}}}}}, raw=True)"""
+_display({{"{mime_type}": {{"result": _jsonable({name})}}}}, raw=True)"""
 Grid = Mapping[str, Any] | Iterable[Mapping[str, Any]]  # or a DataFrame
 
 
@@ -65,7 +65,7 @@ def _prepared(notebook: Path, runs: list[dict[str, Any]], result: str | None) ->
     name = result or str(read.metadata.get("toolmaker", {}).get("result", "result"))
     if not name.isidentifier():
         raise SpecError(f"`{name}` is not the name of a variable. Name the one that holds each run's result.")
-    read.cells.append(nbformat.v4.new_code_cell(_GATHER.format(name=name)))
+    read.cells.append(nbformat.v4.new_code_cell(_GATHER.format(mime_type=_MIME_TYPE, name=name)))
     return nbformat.v4.upgrade(read)  # an older notebook's cells have no ids, and the new one has
 
 
@@ -104,7 +104,7 @@ def sweep(
     prepared, variables = _prepared(path, runs, result), child_variables(settings_here())
     home = Path(folder or f"toolmaker-output/{path.stem}-sweep").expanduser()
     home.mkdir(parents=True, exist_ok=True)
-    batch = next(b for n in itertools.count(1) if _claimed(b := home / str(n)))
+    batch = _new_folder(home)
     nbformat.write(prepared, batch / "input.ipynb")
     children: list[subprocess.Popen[str]] = []
 
@@ -133,10 +133,10 @@ def sweep(
     return table[[*(name for name in table.columns if name not in last), *last]]
 
 
-def _claimed(folder: Path) -> bool:
-    """Each sweep has a folder of its own, so that none overwrites another's runs."""
-    try:
-        os.mkdir(folder)
-    except FileExistsError:
-        return False
-    return True
+def _new_folder(parent: Path) -> Path:
+    """Create the next numbered folder, so that no sweep overwrites another's runs."""
+    for number in itertools.count(1):
+        with suppress(FileExistsError):
+            (parent / str(number)).mkdir()
+            break
+    return parent / str(number)

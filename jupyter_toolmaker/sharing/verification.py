@@ -49,11 +49,8 @@ def _same_as_when_made(trial: Trial, checks: list[Check], data: Path, context: R
             "rebuilt", "passed", "built again from its lock, it gives the result that it gave when it was made"
         )
     steady = any(check.name == "repeatable" and check.status == "passed" for check in checks)
-    return Check(
-        "rebuilt",
-        "failed" if steady else "inconclusive",
-        f"its result differs {in_words(difference)} from when it was made",
-    )
+    detail = f"its result differs {in_words(difference)} from when it was made"
+    return Check("rebuilt", "failed" if steady else "inconclusive", detail)
 
 
 def verify(record: Record, context: RunContext) -> list[Check]:

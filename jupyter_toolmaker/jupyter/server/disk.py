@@ -42,7 +42,7 @@ def _environment(settings: Toolmaker, record: Record) -> int | None:
 def disk_use(settings: Toolmaker, record: Record, sharers: int) -> list[Part]:
     """`sharers` is the number of other tools with the same environment."""
     built, lock = _environment(settings, record), record.lock
-    shared = f"shared with {sharers} other tool{'s' * (sharers > 1)}" if sharers else ""
+    shared = f"shared with {sharers} other tool{'s' if sharers > 1 else ''}" if sharers else ""
     parts = [Part("Environment", built, "built by the next call" if built is None else shared)]
     if lock.source:
         parts.append(Part("Source", _size(settings.cache_path / "sources" / lock.source.revision)))

@@ -65,7 +65,8 @@ def export(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[st
     from ...tool import Tool
     from ...toolbox.store import writable
 
-    names = (f"{record.name}{f'-{number}' * (number > 1)}{FORMATS[form['format']]}" for number in itertools.count(1))
+    ending = FORMATS[form["format"]]
+    names = (f"{record.name}-{n}{ending}" if n > 1 else record.name + ending for n in itertools.count(1))
     name, start = next(name for name in names if not os.path.lexists(name)), time.monotonic()
     with writable(settings):
         Tool(record, settings).export(Path(name), form["format"], offline=form["offline"], with_data=form["with_data"])

@@ -37,7 +37,6 @@ class ToolboxView:
     def __init__(self, settings: Toolmaker) -> None:
         self._settings, self._finder = settings, Finder(settings)
         self._catalog = self._finder.catalog
-        self.toolbox = self._catalog.own
 
     def stamp(self) -> str:
         """Changes whenever the listing would, and costs the same however many tools there are."""
@@ -56,7 +55,7 @@ class ToolboxView:
             raise ArgumentError(
                 f"`{listing.name}` is in {listing.toolbox.home}, which is shared. Ask its owner to remove it."
             )
-        return self.toolbox.remove(reference)
+        return self._catalog.own.remove(reference)
 
     def record(self, reference: str) -> Record:
         """The tool, for a call."""
@@ -66,14 +65,18 @@ class ToolboxView:
         toolbox, record = self._catalog.get(reference)
         listing, named = self._catalog.listing(toolbox, record.version), self._catalog.current().get(record.name)
         current, source = named.version if named else "", record.lock.source
-        versions = [_row(other) for other in self._catalog.versions(toolbox) if other.name == record.name]
+        versions = [other for other in self._catalog.versions(toolbox) if other.name == record.name]
         journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
         packages = "\n".join(f"{package.name}=={package.version}" for package in record.lock.pypi)
-        origin = {"Source": source.location, "Commit" if source.kind == "git" else "SHA-256": source.revision} if source else {}  # fmt: skip
-        origin |= {"Source": str(source)} if source and source.kind == "pypi" else {}
-        origin |= {"Folder": source.subdir} if source and source.subdir else {}
-        origin |= {"Shared from": str(toolbox.home)} if listing.shared else {}
+        origin = {}
+        if source:
+            origin["Source"] = str(source) if source.kind == "pypi" else source.location
+            origin["Commit" if source.kind == "git" else "SHA-256"] = source.revision
+            if source.subdir:
+                origin["Folder"] = source.subdir
+        if listing.shared:
+            origin["Shared from"] = str(toolbox.home)
         return _row(listing) | {
             "doc": printable(record.spec.doc),
             "signature": headline(record),
@@ -81,8 +84,8 @@ class ToolboxView:
             "facts": origin | {name: text for name, text in facts(record).items() if name not in origin},
             "evidence": msgspec.to_builtins(record.evidence),
             "versions": [
-                {"version": row["version"], "created": row["created"], "current": row["version"] == current}
-                for row in sorted(versions, key=lambda row: row["created"], reverse=True)
+                {"version": other.version, "created": other.created, "current": other.version == current}
+                for other in sorted(versions, key=lambda other: other.created, reverse=True)
             ],
             "code": "\n\n".join([fenced(record.code, "python"), fenced(record.patch[:50_000], "diff")]),
             "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(packages)]),

@@ -86,8 +86,9 @@ def _keep_unvouched(folder: Path, lock: Lock, settings: Toolmaker) -> str:
         if home.is_dir():
             remove_tree(tree)
     with staging(settings.cache_path / "sources") as apart:
-        for name in (name for name in ("source", "wheels") if (folder / name).is_dir()):
-            (folder / name).rename(apart / name)
+        for name in ("source", "wheels"):
+            if (folder / name).is_dir():
+                (folder / name).rename(apart / name)
         return set_apart(apart, settings) if any(apart.iterdir()) else ""
 
 

@@ -48,12 +48,8 @@ def check_recorded(data: Path) -> Recorded:
         recorded = read_recorded(data) or Recorded()
         mounts = recorded.cases.mounts
         escaping = any(mount.host.parent != data / "inputs" or not mount.host.name.isdigit() for mount in mounts)
-        escaping |= any(
-            map(
-                leaves_its_folder,
-                [*(mount.name for mount in mounts), *recorded.cases.folders, *recorded.cases.spelled.values()],
-            )
-        )
+        paths = [*(mount.name for mount in mounts), *recorded.cases.folders, *recorded.cases.spelled.values()]
+        escaping |= any(map(leaves_its_folder, paths))
     except Exception as error:  # the codec can meet anything here
         raise damaged(f"its examples cannot be read ({type(error).__name__})") from None
     if escaping:

@@ -29,22 +29,18 @@ def check_record(record: Record) -> None:
         raise damaged(f"{loose[0][:200]!r} is not locked to an address and a hash")
 
 
-def wanted_grants(record: Record, granted: Options) -> Options:
-    """What the tool asks for beyond `granted`."""
-    return record.options.beyond(granted)
-
-
 def grants_in_words(wanted: Options) -> str:
-    return " and ".join(["the network"] * wanted.network + [f"your variable {name}" for name in wanted.env])
+    variables = [f"your variable {name}" for name in wanted.env]
+    return " and ".join(["the network", *variables] if wanted.network else variables)
 
 
 def grant_parameter(options: Options) -> str:
     """The value of an exported notebook's `grant` that allows all of these."""
-    return " ".join(["network"] * options.network + list(options.env))
+    return " ".join(["network", *options.env] if options.network else options.env)
 
 
 def check_grants(record: Record, granted: Options) -> None:
-    wanted = wanted_grants(record, granted)
+    wanted = record.options.beyond(granted)
     if words := grants_in_words(wanted):
         flags = wanted.grant_flags()
         raise BundleError(f"`{record.name}` uses {words}, which only you can grant. If you trust it, add {flags}.")

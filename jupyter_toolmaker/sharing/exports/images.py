@@ -48,7 +48,7 @@ def write_docker(
                 rehearse(context, lock)
     (folder / "files").mkdir()
     options, base = record.options, settings.docker_image
-    flags = [" --network none"] * (not options.network) + [" --gpus all"] * lock.gpu
+    flags = ["" if options.network else " --network none", " --gpus all" if lock.gpu else ""]
     _write(
         folder, record, DOCKER_FILES[:3],
         steps=install_steps(record, lock, settings, folder / "files"),
@@ -65,8 +65,9 @@ def write_docker(
 def _declared(parameter: Parameter) -> str:
     annotation = f": {parameter.annotation}" if parameter.annotation in _JSON_TYPES else ""
     # A default is the tool's own business, in its own environment.
-    optional = parameter.default is not None or parameter.kind == "args"
-    return parameter.name + annotation + (" = ..." if annotation else "=...") * optional
+    if parameter.default is not None or parameter.kind == "args":
+        return parameter.name + annotation + (" = ..." if annotation else "=...")
+    return parameter.name + annotation
 
 
 def write_toolarena(record: Record, lock: Lock, settings: Toolmaker, folder: Path) -> None:
@@ -95,6 +96,6 @@ def _marked(path: Path) -> bool:
 def refuse_to_replace(folder: Path, names: list[str]) -> None:
     """Other files may lie beside ours, such as a task's. Only an earlier export gives way."""
     earlier = _marked(folder / "Dockerfile")
-    for path in (folder / name for name in names if (folder / name).exists()):
-        if not (earlier if path.is_dir() else _marked(path)):
+    for path in (folder / name for name in names):
+        if path.exists() and not (earlier if path.is_dir() else _marked(path)):
             raise SpecError(f"{path} is there already, and no export wrote it. Move it, or give another folder.")

@@ -155,7 +155,7 @@ class Script(StepRunner):
             if local:
                 self.bring(f"{base}/{file.path}", local[file], url)
             else:
-                token = ' "${HF_TOKEN:-}"' * (asset.kind == "hub" and "HF_TOKEN" in self.granted)
+                token = ' "${HF_TOKEN:-}"' if asset.kind == "hub" and "HF_TOKEN" in self.granted else ""
                 self.lines.append(join(["fetch", f"{base}/{file.path}", file.sha256, url]) + token)
         if asset.kind == "hub":
             self.lines.append(f"printf %s {asset.revision} | write {quote(f'{name}/refs/{asset.ref}')}")

@@ -61,6 +61,8 @@ def defaults(found: Contents) -> dict[str, Any]:
 
 def parameters_cell(found: Contents) -> str:
     values = {name: value_literal(value) or "..." for name, value in defaults(found).items()}
-    note = ["# `...` stands for the recorded case's value, or else the tool's default."] * ("..." in values.values())
+    lines = [f"{name} = {text}" for name, text in values.items()]
+    if "..." in values.values():
+        lines.insert(0, "# `...` stands for the recorded case's value, or else the tool's default.")
     settings = (f"{free_name(n, found.record)} = {value_literal(v)}  # {text}" for n, (v, text) in SETTINGS.items())
-    return "\n".join([*note, *(f"{name} = {text}" for name, text in values.items()), "", *settings]).strip()
+    return "\n".join([*lines, "", *settings]).strip()

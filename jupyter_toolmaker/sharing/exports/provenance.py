@@ -50,7 +50,8 @@ def _asked_for(readme: str) -> list[str]:
 def _author(record: Record) -> str:
     if record.author == "model":
         return f"the model {author(record)}"
-    return author(record) + f"; the model {record.usage.model} mended its environment" * bool(record.usage.calls)
+    mended = f"; the model {record.usage.model} mended its environment" if record.usage.calls else ""
+    return author(record) + mended
 
 
 def provenance(record: Record, tree: Path | None) -> str:
@@ -60,11 +61,10 @@ def provenance(record: Record, tree: Path | None) -> str:
     licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
     citations = list(_texts(folders, "CITATION"))[:3] or [("the README", text) for text in _asked_for(readme)]
     linked = dict.fromkeys(f"doi:{doi}" if doi else f"arXiv:{arxiv}" for doi, arxiv in _PAPER.findall(readme))
+    revision = f"{source.revision} ({source.date})" if source else ""
     rows = {
         "Source": (f"{source}, from {source.location}" if source.kind == "pypi" else str(source)) if source else "none",
-        "Commit" if source and source.kind == "git" else "SHA-256": f"{source.revision} ({source.date})"
-        if source
-        else "",
+        "Commit" if source and source.kind == "git" else "SHA-256": revision,
         "Paper": ", ".join(record.papers) or "none was named",
         "Papers that its README links": ", ".join(list(linked)[:8]),
         "Licence": _declared_licence(folders) or ("see below" if licences else "none was found in the source"),
