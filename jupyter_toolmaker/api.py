@@ -63,15 +63,15 @@ def solve(question: str, **options: Any) -> "Solution":
 
 
 def load(name: str, sandbox: str | None = None) -> Tool:
-    """The stored tool NAME or NAME@VERSION. Needs no model."""
+    """Load the stored tool NAME or NAME@VERSION. This needs no model."""
     settings = settings_here()
     return Tool(find(name, settings), settings, sandbox)
 
 
 def list_tools(query: str = "") -> list[Record]:
-    """The current version of each tool whose name, docs or source hold all the words of `query`.
+    """The current version of each tool whose name, docs or source contain every word of `query`.
 
-    `search_tools` finds these and more.
+    `search_tools` also finds tools that are only close in meaning.
     """
     records = search_tools()
     return [
@@ -80,5 +80,5 @@ def list_tools(query: str = "") -> list[Record]:
 
 
 def search_tools(query: str = "", limit: int | None = None, settings: Toolmaker | None = None) -> list[Record]:
-    """The tools that hold the words of `query` or are near to it in meaning, best first. With no query, all by name."""
+    """The tools that match `query` in words or meaning, best first. With no query, all tools, sorted by name."""
     return search(query, settings or settings_here(), limit)

@@ -1,6 +1,6 @@
-"""What an exported notebook's cells call. The toolbox is neither read nor changed.
+"""The functions that an exported notebook calls. They neither read nor change the toolbox.
 
-Notebooks that are years old call `rebuild`, so its arguments are a stored format.
+Notebooks that are years old call `rebuild`, so its arguments must stay compatible.
 """
 
 import base64
@@ -41,7 +41,7 @@ from .sandbox.environments.file_locks import using_cache
 from .sandbox.platforms import require_platform
 from .sharing.bundles.archive import BundleError, read_parts
 from .sharing.bundles.contents import Contents
-from .sharing.bundles.receiving import examined, fill_cache
+from .sharing.bundles.receiving import check_bundle, fill_cache
 from .sharing.bundles.recorded import Recorded
 from .sharing.bundles.trust import grant_parameter, grants_in_words
 from .sharing.drift import Drift, compare
@@ -53,17 +53,19 @@ from .toolbox.store import decode_record, writable
 
 __all__ = ["Reproduction", "rebuild"]
 
-_PLACE = re.compile(r"/mount/(input|output)(?:/\.to-\w+)?(?:/(.*))?", re.DOTALL)
+_MOUNT_PATH = re.compile(r"/mount/(input|output)(?:/\.to-\w+)?(?:/(.*))?", re.DOTALL)
 
 
 class Reproduction:
+    """A tool that was rebuilt from an exported notebook, ready to be checked and run."""
+
     def __init__(self, record: Record, recorded: Recorded, settings: Toolmaker, folder: Path) -> None:
         self.tool = Tool(record, settings)
         self._record, self._recorded, self._settings, self._folder = record, recorded, settings, folder
         self._first_call: dict[str, Any] = {}
 
     def check(self, tolerance: float = TOLERANCE) -> None:
-        """Run the recorded cases and show what became of each. Raises if a result has drifted."""
+        """Run the recorded cases and show the outcome of each. Raises an error if a result has changed."""
         if isinstance(tolerance, bool) or not isinstance(tolerance, int | float) or not tolerance >= 0:
             raise ArgumentError(f"The tolerance is {tolerance!r}. Give a number such as 0.001.")
         try:
@@ -79,7 +81,7 @@ class Reproduction:
             _show(pd.DataFrame([(outcome, case) for case, outcome in found.outcomes], columns=["outcome", "case"]))
 
     def _attached_inputs(self) -> Path:
-        """The examples' files under the names that they had, which is how a tool tells their kind."""
+        """Copy the examples' files to a folder under their original names, from which a tool tells their format."""
         folder = self._folder / "input"
         if folder.exists():
             return folder
@@ -91,8 +93,8 @@ class Reproduction:
                 shutil.copyfile(mount.host, folder / mount.name)
         return folder
 
-    def _understood(self, parameter: Parameter, value: Any) -> Any:
-        """`papermill -p` can give only text and numbers: text is read as in the panel's form."""
+    def _converted(self, parameter: Parameter, value: Any) -> Any:
+        """Convert a value to its parameter's type, since `papermill -p` can give only text and numbers."""
         if parameter.annotation == "str" and type(value) in (int, float):
             return str(value)
         if not (isinstance(value, str) and value) or fits(value, parameter.annotation):
@@ -100,14 +102,14 @@ class Reproduction:
         return parse_value(parameter, value)
 
     def run(self, given: Mapping[str, Any], input_folder: str | None = None, output_folder: str | None = None) -> Any:
-        """Call the tool on the notebook's parameters. With none set and the examples' data left out, nothing is run."""
+        """Call the tool on the notebook's parameters. It is skipped if the example data is missing and none was changed."""
         record = self._record
         inputs = Path(str(input_folder)).expanduser() if input_folder else self._attached_inputs()
         outputs = Path(str(output_folder or new_output_folder(Path(), record.name))).expanduser()
         values, missing = {}, []
 
-        def placed(name: str, value: str | os.PathLike[str]) -> Any:
-            if not (found := _PLACE.fullmatch(os.fspath(value))):
+        def local_path(name: str, value: str | os.PathLike[str]) -> Any:
+            if not (found := _MOUNT_PATH.fullmatch(os.fspath(value))):
                 return value
             path = ((inputs if found[1] == "input" else outputs) / (found[2] or "")).absolute()
             if found[1] == "input" and not (path.exists() or glob.glob(str(path), recursive=True)):
@@ -118,7 +120,7 @@ class Reproduction:
             name, value = parameter.name, given.get(parameter.name, ...)
             value = self._first_call.get(name, ...) if value is ... else value
             if value is not ...:
-                values[name] = self._understood(parameter, transformed(value, partial(placed, name)))
+                values[name] = self._converted(parameter, transformed(value, partial(local_path, name)))
             elif parameter.default is None and parameter.kind not in ("args", "kwargs"):
                 missing.append(name)
         if missing:
@@ -178,15 +180,15 @@ def rebuild(
     with ExitStack() as stack, writable(settings), using_cache(settings):
         folder = stack.enter_context(staging(settings.cache_path / "outputs"))
         read_parts(files, folder)
-        arrival = examined(folder, record)
+        checked = check_bundle(folder, record)
         _check_grants(record, grant or "")
-        record = fill_cache(arrival, settings)
+        record = fill_cache(checked, settings)
         phase = "Building its environment from the lock"
         with reporting(context_for(record, settings, None), record, phase, ShowProgress()) as context:
             if relock:
                 record = relocked(context, record)
             require_platform(record.lock, context.target, "set the parameter relock to True")
             ensure_built(context, record.lock)
-        reproduction = Reproduction(record, replace(arrival.recorded, results=results), settings, folder)
+        reproduction = Reproduction(record, replace(checked.recorded, results=results), settings, folder)
         weakref.finalize(reproduction, stack.pop_all().close)
     return reproduction

@@ -1,4 +1,4 @@
-"""The callable that users hold."""
+"""`Tool`, the function that the user gets from `make` or `load`."""
 
 import copy
 import sys
@@ -36,12 +36,13 @@ def _print(text: str) -> None:
 
 def _warn(name: str, notes: Iterable[str], depth: int) -> None:
     for note in notes:
-        # With no registry it is shown for each call, and not only for the first from that line.
+        # Unlike `warnings.warn`, this warns on every call, and not only on the first from that line.
         caller = sys._getframe(depth)
         warnings.warn_explicit(f"{name}: {note}", ToolWarning, caller.f_code.co_filename, caller.f_lineno)
 
 
-def _displayed(name: str, outcome: Outcome) -> Any:
+def _show_outcome(name: str, outcome: Outcome) -> Any:
+    """Show a call's warnings and figures, and return its result."""
     _warn(name, outcome.notes, 3)
     if outcome.figures and in_kernel():
         from IPython.display import Image, display
@@ -67,10 +68,10 @@ class Tool:
         self._options = CallOptions(keep_state=record.options.keep_state)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _displayed(self.__name__, self.run(args, kwargs, on_output=_print))
+        return _show_outcome(self.__name__, self.run(args, kwargs, on_output=_print))
 
     async def acall(self, /, *args: Any, **kwargs: Any) -> Any:
-        """The call as a coroutine. Cancelling it stops the tool."""
+        """Call the tool from asynchronous code. Cancelling the coroutine stops the tool."""
         import asyncio
 
         stop, loop = threading.Event(), asyncio.get_running_loop()
@@ -81,7 +82,7 @@ class Tool:
 
         try:
             outcome = await asyncio.to_thread(self.run, args, kwargs, on_output=on_output, stop=stop)
-            return _displayed(self.__name__, outcome)
+            return _show_outcome(self.__name__, outcome)
         finally:
             stop.set()
 
@@ -89,16 +90,16 @@ class Tool:
         self, args: Sequence[Any], kwargs: dict[str, Any], *, on_output: OnOutput | None = None,
         stop: threading.Event | None = None, mounts: Sequence[Mount] | None = None, on_event: Listener | None = None,
     ) -> Outcome:  # fmt: skip
-        """A call that shows nothing, and returns the files, figures and notes with the result.
+        """Call the tool without showing anything, and return the files, figures and notes with the result.
 
-        Setting `stop` ends it with KeyboardInterrupt. With `mounts`, paths are under /mount and never the caller's own.
-        `on_event` gets the steps of building its environment, if that is needed, and they are then not shown.
+        Setting `stop` ends the call with KeyboardInterrupt. With `mounts`, paths are under /mount, not the caller's own.
+        If the environment must be built first, the steps are shown, or sent to `on_event` if that is given.
         """
         call = prepare(self.record.spec, args, kwargs, mounts, self._options.folders)
         return self._runner.run(self._options, Path.cwd(), on_event or ShowProgress(), call, (), stop, on_output)
 
     def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
-        """`run` for a terminal: what the tool prints goes to stderr."""
+        """Like `run`, but the tool's printed output and the notes go to stderr."""
         outcome = self.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
         for note in outcome.notes_without_arguments:
             print(f"{self.__name__}: {note}", file=sys.stderr)
@@ -148,7 +149,7 @@ class Tool:
         keep_state: bool | None = None, cache: bool | str | Path | None = None,
         folders: Iterable[str | Path] | str | Path | None = None,
     ) -> "Tool":  # fmt: skip
-        """The same tool, called differently.
+        """Return a copy of the tool that is called with these options.
 
         timeout      seconds after which a call is stopped
         output_dir   the folder for the files that no argument names
@@ -180,14 +181,14 @@ class Tool:
         By default it is a bundle, or a notebook if `to` ends in .ipynb. `offline` adds the source, every package and
         the assets; `with_data` adds the data that its examples read.
         """
-        from .sharing.exports.writing import Wanted, export  # slow to import
+        from .sharing.exports.writing import ExportRequest, export  # slow to import
 
         record, settings = self._runner.record, copy.copy(self._runner.settings)
         settings.sandbox = self._runner.sandbox or settings.sandbox
         return export(
             record,
             settings,
-            Wanted(Path(to), format, offline, with_data),
+            ExportRequest(Path(to), format, offline, with_data),
             lambda: reporting(context_for(record, settings, None), record, "Exporting", ShowProgress()),
         )
 

@@ -41,7 +41,7 @@ class Score:
 
 
 def differences(got: Any, want: Any, rtol: float, where: str = "result") -> list[str]:
-    """Where `got` departs from `want`. It may have further keys."""
+    """Describe each place where `got` differs from `want`. Extra keys in `got` are allowed."""
     if isinstance(want, dict) and isinstance(got, dict):
         missing = [f"{where} lacks {key!r}" for key in want if key not in got]
         return missing + [
@@ -76,7 +76,7 @@ def check_invocation(
 
 
 def check_task(tool: Tool, folder: Path) -> dict[str, list[str]]:
-    """For each of the task's invocations, how the tool departs from `expected.json`."""
+    """For each of the task's invocations, how the tool's result differs from `expected.json`."""
     task, expected = parse_task(read_text(folder / "task.yaml")), _expected(folder)
     invocations = ({"example": task.spec.invocation} if task.spec.invocation else {}) | task.tests
     return {

@@ -1,4 +1,4 @@
-"""How a module of this package adds its commands."""
+"""What the command modules share: registering a command, and printing JSON."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ class Commands:
         self._parsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(self, run: Callable[[argparse.Namespace], int], text: str, named: bool = False) -> argparse.ArgumentParser:
-        """The command `x` runs the function `_x`, which returns the exit status."""
+        """Register the function `_x` as the command `x`. With `named`, the command takes a tool's name."""
         sub = self._parsers.add_parser(run.__name__[1:], help=text, description=text, allow_abbrev=False)
         sub.set_defaults(command=run)
         if named:

@@ -1,4 +1,4 @@
-"""The commands that move a tool out of the toolbox and into another, and that repeat a result."""
+"""The commands that share a tool or repeat its results: export, import, relock and sweep."""
 
 import argparse
 import json

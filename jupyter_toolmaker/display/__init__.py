@@ -1,1 +1,1 @@
-"""Internal. What talks to the user directly: live progress, forms and questions. Lower code is handed these as callbacks."""
+"""Internal. Live progress, forms and questions for the user. Lower levels receive these as callbacks."""

@@ -8,7 +8,7 @@ from ..core.texts import printable
 
 
 def _answer(question: str) -> str | None:
-    """None where nobody can answer: under papermill, behind a pipe, or in a server's thread."""
+    """Ask, and return what the user typed. None if nobody can answer: under papermill, in a pipe, or in a thread."""
     if threading.current_thread() is not threading.main_thread():
         return None
     if in_kernel():
@@ -20,5 +20,6 @@ def _answer(question: str) -> str | None:
 
 
 def ask_the_user(question: str) -> bool | None:
+    """True for yes, False for any other answer, and None if nobody is there to ask."""
     answer = _answer(f"{printable(question)} [y/N] ")
     return None if answer is None else answer.strip().lower() in ("y", "yes")

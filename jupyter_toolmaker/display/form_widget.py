@@ -32,7 +32,7 @@ def _control(field: Field) -> Any:
 
 
 class ToolForm(ipywidgets.VBox):  # type: ignore[misc]
-    """`inputs` holds a control for each parameter, and `result` what the last call returned."""
+    """A form that calls a tool. `inputs` holds a control for each parameter, and `result` the last call's result."""
 
     def __init__(self, record: Record, call: Callable[..., Any]) -> None:
         self._record, self._call = record, call

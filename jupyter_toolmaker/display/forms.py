@@ -39,7 +39,7 @@ class Field(Struct, frozen=True):
 
 
 def _kind(parameter: Parameter) -> tuple[str, list[str]]:
-    """Its one type apart from None, and what stands in that type's brackets. With no annotation, its default's."""
+    """The parameter's type, ignoring None, and that type's arguments. With no annotation, the type of its default."""
     if not parameter.annotation:
         with suppress(ValueError, SyntaxError):
             return type(syntax.literal(parameter.default or "")).__name__, []
@@ -118,7 +118,7 @@ def parse_value(parameter: Parameter, text: str) -> Any:
 def arguments(
     record: Record, typed: Mapping[str, str], variables: Mapping[str, Any] | None = None
 ) -> tuple[list[Any], dict[str, Any]]:
-    """The call that a filled form stands for. An empty field takes its default; a name may be one of `variables`."""
+    """Turn a filled form into (args, kwargs). An empty field takes its default; a field may name one of `variables`."""
     values = {}
     for field in fields(record):
         if text := typed.get(field.name, ""):

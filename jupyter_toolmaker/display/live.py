@@ -15,12 +15,15 @@ from ..core.shell import in_kernel
 
 # The server drops output that comes much faster than this. A log can wait longer than a new step.
 _STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2
-# A redraw closes the folds that a reader of the HTML has opened, so the clock alone seldom causes one.
+# A redraw closes the sections that the user has expanded, so the elapsed time alone is updated seldom.
 _CLOCK_INTERVAL = 3.0
 
 
 class LiveDisplay:
-    """One output, redrawn. With an `anchor`, the id of a cell, it also offers the extension cells to put below that."""
+    """A notebook output that is redrawn as events arrive.
+
+    `anchor` is the id of a cell, below which the JupyterLab extension then shows the steps as cells.
+    """
 
     def __init__(self, anchor: str = "") -> None:
         from ..core.render.html import code_html
@@ -62,7 +65,7 @@ class LiveDisplay:
         return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
 
     def draw(self) -> None:
-        """The first drawing takes the output's place, so it must happen while its cell runs."""
+        """Draw or redraw the output. The first call creates it, and so must happen while its cell is running."""
         from IPython.display import display
 
         with self._changes:

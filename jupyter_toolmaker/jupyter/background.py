@@ -1,4 +1,4 @@
-"""`--background`: a make in a process of its own, shown and defined in the kernel as it goes."""
+"""`--background`: run a make in another process, show its progress, and define the tool in the kernel at the end."""
 
 import pickle
 import sys
@@ -39,12 +39,12 @@ class BackgroundMake:
     def stop(self) -> None:
         self._child.stop()
 
-    def _hear(self, entry: Entry) -> None:
+    def _on_event(self, entry: Entry) -> None:
         self._live(entry)
         self._progress.follow(self._live.trajectory)
 
     def _follow(self) -> None:
-        request, report, tool = self._request, self._child.follow(self._hear), None
+        request, report, tool = self._request, self._child.follow(self._on_event), None
         self.running = False
         outcome = f"{report.error} Run the cell again to resume." if report.stopped else report.error
         try:

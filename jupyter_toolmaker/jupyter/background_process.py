@@ -10,7 +10,7 @@ from ..making.request import MakeRequest
 
 
 def main(message: bytes, on_event: Listener) -> str:
-    """The version that was made. The message is the user's own kernel's."""
+    """Make the tool and return its version. The message is safe to unpickle, since the user's own kernel sent it."""
     source, body, options, variables, path = pickle.loads(message)
     sys.path += path  # for the notebook's own modules
     request = MakeRequest(source, body, options, current_settings())

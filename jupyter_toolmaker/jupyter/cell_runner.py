@@ -31,7 +31,7 @@ _MOST_FIGURES = 6
 
 
 @contextmanager
-def _resumable() -> Iterator[None]:
+def _interrupt_hint() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as interrupt:
@@ -44,14 +44,14 @@ class CellRunner:
     def __init__(self, shell: InteractiveShell) -> None:
         self._shell = shell
         self._running: dict[str, BackgroundMake] = {}
-        self._anchored = ""  # the last request whose make was offered as cells
+        self._anchored = ""  # the id of the last kernel message whose make was shown as cells
 
     def _message(self) -> dict[str, Any]:
         kernel = getattr(self._shell, "kernel", None)
         return dict(kernel.get_parent("shell")) if kernel else {}
 
     def _display(self) -> LiveDisplay:
-        """A cell has one section below it, so its further makes show in its output."""
+        """A new live output. Only a cell's first make is also shown as cells below it, since there is room for one."""
         message = self._message()
         identity, cell = message.get("header", {}).get("msg_id", ""), message.get("metadata", {}).get("cellId", "")
         first, self._anchored = identity != self._anchored, identity
@@ -73,11 +73,11 @@ class CellRunner:
             display(self._make(request, ShowProgress()))
             return
         # papermill and nbclient allow no input, and there the next cell needs the tool.
-        if background and self._message().get("content", {}).get("allow_stdin") and self._sent_off(request):
+        if background and self._message().get("content", {}).get("allow_stdin") and self._start_in_background(request):
             return
         live, tool = self._display(), None
         try:
-            with _resumable():
+            with _interrupt_hint():
                 tool = self._make(request, live)
         finally:
             live.close(tool.record if tool else None)
@@ -93,7 +93,7 @@ class CellRunner:
             return
         live, offers = self._display(), []
         try:
-            with _resumable():
+            with _interrupt_hint():
                 offers = work(live)
         finally:
             live.close(offers=offers)
@@ -112,8 +112,8 @@ class CellRunner:
 
         self._offer(work)
 
-    def _sent_off(self, request: MakeRequest) -> bool:
-        """False if the tool is already made, since Run All then needs it before the next cell."""
+    def _start_in_background(self, request: MakeRequest) -> bool:
+        """Start a background make. Returns False if the tool exists, since Run All then needs it before the next cell."""
         settings = request.settings
         self._running = {identity: make for identity, make in self._running.items() if make.running}
         if request.identity in self._running:

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from .cell_runner import CellRunner
 
 
-def mend_cell(lines: list[str]) -> list[str]:
-    """Hand the cell over as it was typed.
+def pass_cell_as_typed(lines: list[str]) -> list[str]:
+    """Pass a `%%maketool` or `%%solve` cell to its magic exactly as it was typed.
 
     IPython would refuse a comment above the magic or nothing below it, and strip the `>>>` from a body of examples.
     """
@@ -131,5 +131,5 @@ class ToolMagics(Magics):
 
 def register(shell: InteractiveShell) -> None:
     shell.register_magics(ToolMagics)
-    if mend_cell not in shell.input_transformers_cleanup:
-        shell.input_transformers_cleanup.insert(0, mend_cell)
+    if pass_cell_as_typed not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.insert(0, pass_cell_as_typed)

@@ -1,4 +1,4 @@
-"""The part of the kernel that a make in another process needs."""
+"""Copying the kernel's variables to a make that runs in another process."""
 
 import pickle
 import re
@@ -30,7 +30,7 @@ class Variables:
         return found
 
     def namespace(self) -> dict[str, Any]:
-        """A value that cannot cross leaves a stand-in, which the make refuses by name only if an example needs it."""
+        """Restore the variables. One that cannot be pickled becomes a placeholder, refused only if an example uses it."""
         namespace: dict[str, Any] = {}
         for line in self.imports:
             with suppress(ImportError):

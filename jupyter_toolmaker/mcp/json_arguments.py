@@ -1,4 +1,4 @@
-"""A client's names and JSON arguments, as the values that a tool's signature asks for."""
+"""Converting a client's JSON arguments to the Python values that a tool's signature asks for."""
 
 import base64
 import datetime
@@ -19,17 +19,17 @@ from ..core.tables import read_table
 from ..errors import ArgumentError
 
 # Clients allow 64 characters, and count a prefix of their own such as `mcp__toolmaker__` among them.
-_NAME = 48
+_MAX_NAME = 48
 
 
-def fitted(name: str, taken: Collection[str] = ()) -> str:
-    """A name that every client accepts. One that has to change gains a hash, so that two never become one."""
+def client_name(name: str, taken: Collection[str] = ()) -> str:
+    """Shorten or clean a name so that every client accepts it. A changed name gains a hash, to keep it unique."""
     plain = re.sub(r"\W", "_", name, flags=re.ASCII)
-    return name if plain == name and len(name) <= _NAME and name not in taken else f"{plain[: _NAME - 7]}_{digest(name)[:6]}"  # fmt: skip
+    return name if plain == name and len(name) <= _MAX_NAME and name not in taken else f"{plain[: _MAX_NAME - 7]}_{digest(name)[:6]}"  # fmt: skip
 
 
 def _path(text: Any) -> Any:
-    """A result links to its files by URI, and a client may hand one of those to the next tool."""
+    """Turn a file:/// URI into a path, since a client may pass a link from one result to the next tool."""
     return unquote(urlsplit(text).path) if text.startswith("file:///") else text
 
 
@@ -40,7 +40,7 @@ def _table(text: str) -> Any:
 
 
 def _value(value: Any, kinds: set[str]) -> Any:
-    """What JSON cannot say by itself. `bind` converts the rest."""
+    """Convert to the types that JSON lacks, such as tables, bytes and dates. The call itself converts the rest."""
     if isinstance(value, str) and not kinds & {"str", "path"}:
         if "dataframe" in kinds:
             return _table(value)
@@ -58,7 +58,7 @@ def _value(value: Any, kinds: set[str]) -> Any:
 
 
 def arguments(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-    parameters = {fitted(parameter.name): parameter for parameter in spec.parameters}
+    parameters = {client_name(parameter.name): parameter for parameter in spec.parameters}
     values = {}
     for name, value in given.items():
         parameter = parameters.get(name, Parameter(name))

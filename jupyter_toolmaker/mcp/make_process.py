@@ -40,20 +40,20 @@ class MakeArguments(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def make(asked: MakeArguments, folders: Folders, progress: Progress) -> str:
-    """NAME@VERSION of the tool."""
+    """Make the tool in a child process, and return its NAME@VERSION."""
     child = Child(main, msgspec.json.encode([asked, folders], enc_hook=os.fspath), current_settings())
     trajectory = Trajectory()
 
-    def hang_up() -> None:
+    def stop_when_cancelled() -> None:
         progress.stop.wait()
         child.stop()
 
-    def hear(entry: Entry) -> None:
+    def on_event(entry: Entry) -> None:
         if step := trajectory.add(entry):
             progress.message = step.title
 
-    threading.Thread(target=hang_up, daemon=True).start()
-    if not (report := child.follow(hear)).result:
+    threading.Thread(target=stop_when_cancelled, daemon=True).start()
+    if not (report := child.follow(on_event)).result:
         raise MakeError(report.error)
     return str(report.result)
 
@@ -73,7 +73,7 @@ def _check_source(text: str, settings: Toolmaker) -> None:
         raise SourceError("A client cannot use that kind of address. Give an https URL, pypi:NAME or a folder.")
 
 
-def _made(asked: MakeArguments, on_event: Listener) -> str:
+def _make_here(asked: MakeArguments, on_event: Listener) -> str:
     from ..core.options import parse_options
     from ..core.spec.bodies import parse_body
     from ..making.entry import find_or_make
@@ -84,7 +84,7 @@ def _made(asked: MakeArguments, on_event: Listener) -> str:
     options = parse_options({"wrap": asked.wrap or None, "name": asked.name or None, "with_": list(asked.requirements)})
     if parse_body(asked.spec, options).task:  # it may name a source and files of its own
         raise SpecError("A client cannot give a task in YAML. Give a function, a stub or plain words.")
-    # As a file, since text that is a file's name would stand for that file.
+    # The spec is passed as a file, since text that names a file would make the server read that file.
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".py") as body:
         print(asked.spec, file=body, flush=True)
         request = new_request(asked.source, Path(body.name), options, settings)
@@ -93,9 +93,9 @@ def _made(asked: MakeArguments, on_event: Listener) -> str:
 
 
 def main(message: bytes, listener: Listener) -> str:
-    """What the child does."""
+    """The child process's entry point."""
     asked, folders = msgspec.json.decode(
         message, type=tuple[MakeArguments, Folders], dec_hook=lambda kind, text: kind(text)
     )
     confinement.confine(folders)
-    return _made(asked, listener)
+    return _make_here(asked, listener)

@@ -22,15 +22,15 @@ from ..tool import Tool
 from ..toolbox.catalog import Listing
 from ..toolbox.search.finder import Finder
 from . import make_process
-from .json_arguments import arguments, fitted
+from .json_arguments import arguments, client_name
 from .policy import Policy
 from .progress import Progress
 from .results import Results, answer
 from .schemas import input_schema, output_schema
 
 _Given = TypeVar("_Given")
-_WARM = 8  # tools whose sandboxes are kept between calls
-_DESCRIPTION = 4000
+_MAX_WARM = 8  # tools whose sandboxes are kept between calls
+_MAX_DESCRIPTION = 4000
 
 
 class _Search(Struct, forbid_unknown_fields=True):
@@ -43,7 +43,8 @@ class _Call(Struct, forbid_unknown_fields=True):
     arguments: Annotated[dict[str, Any], Meta(description="As the tool's input schema describes.")] = {}
 
 
-def _own(name: str, given: type, description: str, **hints: Any) -> types.Tool:
+def _server_tool(name: str, given: type, description: str, **hints: Any) -> types.Tool:
+    """Describe one of the server's own tools, whose arguments are the fields of `given`."""
     schema = msgspec.json.schema_components([given])[1][given.__name__]
     schema = {key: value for key, value in schema.items() if key not in ("title", "description")}
     return types.Tool(
@@ -52,13 +53,13 @@ def _own(name: str, given: type, description: str, **hints: Any) -> types.Tool:
     )  # fmt: skip
 
 
-SEARCH = _own(
+SEARCH = _server_tool(
     "search_tools", _Search,
     "Search the user's toolbox of scientific tools by words and meaning. Gives the best, each with its schemas.",
     read_only_hint=True, open_world_hint=False,
 )  # fmt: skip
-_CALL = _own("call_tool", _Call, "Call a tool that search_tools found or make_tool made.")
-_MAKE = _own(
+_CALL = _server_tool("call_tool", _Call, "Call a tool that search_tools found or make_tool made.")
+_MAKE = _server_tool(
     "make_tool", make_process.MakeArguments,
     "Install a repository in a sandbox, and make of it a checked tool for the toolbox. It takes minutes. Search first.",
     destructive_hint=False,
@@ -66,15 +67,15 @@ _MAKE = _own(
 _RESERVED = (SEARCH.name, _CALL.name, _MAKE.name)
 
 
-def described(record: Record) -> types.Tool:
+def _as_mcp_tool(record: Record) -> types.Tool:
     doc = record.spec.doc
     if record.spec.form == "task":  # the input schema has all of this part
         doc = re.sub(r"\n\nArgs:(\n    .*)+", "", doc)
     origin = f"\n\nFrom {record.lock.source}." if record.lock.source else ""
     return types.Tool(
-        name=fitted(record.name, _RESERVED),
+        name=client_name(record.name, _RESERVED),
         title=record.name,
-        description=printable((doc.strip() or headline(record))[:_DESCRIPTION] + origin),
+        description=printable((doc.strip() or headline(record))[:_MAX_DESCRIPTION] + origin),
         input_schema=input_schema(record.spec),
         output_schema=output_schema(record.spec),
         annotations=types.ToolAnnotations(
@@ -84,9 +85,9 @@ def described(record: Record) -> types.Tool:
     )
 
 
-def _shown(record: Record) -> dict[str, Any]:
+def _as_search_result(record: Record) -> dict[str, Any]:
     fields = {"name", "description", "input_schema", "output_schema"}
-    return described(record).model_dump(by_alias=True, include=fields) | {"version": record.version}
+    return _as_mcp_tool(record).model_dump(by_alias=True, include=fields) | {"version": record.version}
 
 
 def _read(given: Mapping[str, Any], kind: type[_Given]) -> _Given:
@@ -120,17 +121,17 @@ class OfferedTools:
         if too_many:
             self.finder.prepare()  # a toolbox that is listed is seldom searched, and so needs no model
             return own
-        return [*map(described, self._usable(listings, len(listings))), *own]
+        return [*map(_as_mcp_tool, self._usable(listings, len(listings))), *own]
 
     def _tool(self, reference: str) -> Tool:
         catalog, (name, at, version) = self.finder.catalog, reference.strip().partition("@")
         if name not in (known := catalog.current()):
-            name = next((real for real in known if fitted(real, _RESERVED) == name), name)
+            name = next((real for real in known if client_name(real, _RESERVED) == name), name)
         record = catalog.callable(name + at + version)
         with self._lock:
             tool = self._warm.pop(record.version, None)
             self._warm[record.version] = tool = tool or Tool(record, self._settings)
-            oldest = self._warm.pop(next(iter(self._warm))) if len(self._warm) > _WARM else None
+            oldest = self._warm.pop(next(iter(self._warm))) if len(self._warm) > _MAX_WARM else None
         if oldest:
             oldest.close()
         return tool.with_options(timeout=self._policy.timeout)
@@ -151,14 +152,18 @@ class OfferedTools:
         record = catalog.callable(made)
         named = catalog.current().get(record.name)
         evidence = {"evidence": [f"{check.name}: {check.status}. {check.detail}" for check in record.evidence]}
-        return answer(_shown(record) | evidence | ({} if named and named.version == record.version else {"name": made}))
+        return answer(
+            _as_search_result(record) | evidence | ({} if named and named.version == record.version else {"name": made})
+        )
 
     def call(self, name: str, given: Mapping[str, Any], progress: Progress) -> types.CallToolResult:
-        """Any tool may be called, listed or not: the client's list may be from before the toolbox grew."""
+        """Call a tool, even one that is not listed: the client's list may date from before the toolbox grew."""
         if name == SEARCH.name:
             search = _read(given, _Search)
             found = self._usable(self.finder.search(search.query, seconds=1), search.limit)
-            return answer({"tools": [_shown(record) for record in found], "of": len(self.finder.catalog.current())})
+            return answer(
+                {"tools": [_as_search_result(record) for record in found], "of": len(self.finder.catalog.current())}
+            )
         if name == _CALL.name:
             call = _read(given, _Call)
             return self._run(call.name, call.arguments, progress)

@@ -20,7 +20,7 @@ class Policy:
 
 
 def enforce(policy: Policy, settings: Toolmaker) -> Folders:
-    """Hold this process to the policy's folders, and work in the first, where relative paths then start."""
+    """Confine this process to the policy's folders, and change to the first, so that relative paths start there."""
     for folder in (*policy.folders, *policy.read_only):
         if not folder.expanduser().is_dir():
             raise SpecError(f"{folder} is not a folder. Name one that exists, by its whole path.")
@@ -34,7 +34,7 @@ def enforce(policy: Policy, settings: Toolmaker) -> Folders:
     if not writable:
         writable = (settings.home_path / "mcp",)
         writable[0].mkdir(parents=True, exist_ok=True)
-    # Writing to a toolbox or to the cache would be making tools without leave.
+    # Writing to a toolbox or to the cache would let a client make tools without permission.
     stores = (settings.home_path, settings.cache_path, *settings.shared_paths)
     guarded = tuple(store for store in stores if any(store.is_relative_to(folder) for folder in writable))
     folders = Folders(writable, read_only + guarded)

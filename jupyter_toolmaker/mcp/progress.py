@@ -1,4 +1,4 @@
-"""Long work in a thread, with its progress sent to the client and the client's cancellation passed on to it."""
+"""Running long work in a thread, while sending progress to the client and passing on its cancellation."""
 
 import threading
 import time
@@ -19,7 +19,7 @@ _HEARTBEAT = 5
 
 
 class Progress:
-    """What the thread and the request share."""
+    """The state that a request shares with its thread: the latest message, printed output, and the stop signal."""
 
     def __init__(self) -> None:
         self.stop = threading.Event()
@@ -32,7 +32,7 @@ class Progress:
 
     @property
     def printed(self) -> str:
-        """Only the end."""
+        """The end of what the tool has printed."""
         return printable(self._printed)
 
 
@@ -48,10 +48,10 @@ async def _report(context: ServerRequestContext[Any], progress: Progress) -> Non
         progress.stop.set()
 
 
-async def followed(
-    context: ServerRequestContext[Any], progress: Progress, work: Callable[[], _Result], turns: anyio.CapacityLimiter
+async def run_with_progress(
+    context: ServerRequestContext[Any], progress: Progress, work: Callable[[], _Result], limiter: anyio.CapacityLimiter
 ) -> _Result:
-    """A cancelled request still waits for its thread, so that its turn lasts for as long as its sandbox runs."""
+    """Run `work` in a thread. A cancelled request waits for it, and so counts against the limit until its sandbox stops."""
 
     def run() -> _Result:
         progress.message = "Running"
@@ -63,7 +63,7 @@ async def followed(
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_report, context, progress)
         try:
-            return await anyio.to_thread.run_sync(run, limiter=turns)
+            return await anyio.to_thread.run_sync(run, limiter=limiter)
         except Exception as error:  # raised below, where no exception group wraps it
             problem = error
         finally:

@@ -21,10 +21,10 @@ from ..core.texts import printable
 from ..sandbox.guest.json_values import jsonable
 from .schemas import output_schema, returns_an_object
 
-_RESULT = 100_000  # characters
-_LINKS, _IMAGES, _REMEMBERED = 100, 10, 10_000
-_IMAGE = 3 * 2**20  # which is 4 MB in base64; models' services refuse 5
-_RESOURCE = 20 * 2**20
+_MAX_RESULT = 100_000  # characters
+_MAX_LINKS, _MAX_IMAGES, _MAX_REMEMBERED = 100, 10, 10_000
+_MAX_IMAGE_BYTES = 3 * 2**20  # which is 4 MB in base64; models' services refuse 5
+_MAX_RESOURCE_BYTES = 20 * 2**20
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
 
 
@@ -37,55 +37,59 @@ def failure(message: str) -> types.CallToolResult:
 
 
 def as_json(value: Any) -> str:
-    """Whole Unicode even if a file's name was not."""
+    """JSON text that is valid Unicode, even if it holds a file name that is not."""
     return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
 
 
 def answer(structured: dict[str, Any]) -> types.CallToolResult:
-    """As text too, for the clients that show a model only that."""
+    """A reply with structured content, repeated as text for the clients that show a model only text."""
     written = as_json(structured)
     return types.CallToolResult(content=[text(written)], structured_content=json.loads(written))
 
 
-def _kind(path: Path) -> str:
+def _mime_type(path: Path) -> str:
     kind, packing = mimetypes.guess_type(path.name)
     return kind if kind and not packing else "application/octet-stream"
 
 
 def _images(outcome: Outcome) -> list[types.ImageContent]:
-    """By content, not by name: a model's service refuses the whole conversation over one image of the wrong type."""
-    pictures = [path for path in outcome.files if _kind(path) in _SIGNATURES.values() and path.stat().st_size <= _IMAGE]
+    """The call's images, typed by their content: a model's service refuses a whole conversation over one wrong type."""
+    pictures = [
+        path
+        for path in outcome.files
+        if _mime_type(path) in _SIGNATURES.values() and path.stat().st_size <= _MAX_IMAGE_BYTES
+    ]
     return [
         types.ImageContent(type="image", data=base64.b64encode(image).decode(), mime_type=kind)
-        for image in [*map(Path.read_bytes, pictures[:_IMAGES]), *outcome.figures][:_IMAGES]
+        for image in [*map(Path.read_bytes, pictures[:_MAX_IMAGES]), *outcome.figures][:_MAX_IMAGES]
         for signature, kind in _SIGNATURES.items()
-        if image.startswith(signature) and len(image) <= _IMAGE
+        if image.startswith(signature) and len(image) <= _MAX_IMAGE_BYTES
     ]
 
 
 class Results:
-    """It remembers the files that calls wrote, which are the only ones that a client may read."""
+    """Turns outcomes into replies, and remembers the files that calls wrote. A client may read only those."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._lock = folder, threading.Lock()
         self._written: dict[str, Path] = {}
 
-    def _kept(self, record: Record, suffix: str, content: bytes) -> Path:
+    def _save(self, record: Record, suffix: str, content: bytes) -> Path:
         path = self._folder / record.name / f"{uuid.uuid4().hex[:12]}{suffix}"
         write_atomically(path, content)
         return path
 
     def _described(self, path: Path) -> dict[str, Any]:
         name = os.fsencode(path.name).decode(errors="replace")
-        return {"uri": path.as_uri(), "name": name, "mime_type": _kind(path), "size": path.stat().st_size}
+        return {"uri": path.as_uri(), "name": name, "mime_type": _mime_type(path), "size": path.stat().st_size}
 
     def present(self, record: Record, outcome: Outcome, printed: str) -> types.CallToolResult:
         value = jsonable(outcome.result)
         structured = value if returns_an_object(record.spec) else {"result": value}
         files, notes = list(outcome.files), outcome.notes_without_arguments
-        files += [self._kept(record, ".png", figure) for figure in outcome.figures if len(figure) > _IMAGE]
-        if len(written := as_json(value)) > _RESULT:
-            files.insert(0, self._kept(record, ".json", written.encode()))
+        files += [self._save(record, ".png", figure) for figure in outcome.figures if len(figure) > _MAX_IMAGE_BYTES]
+        if len(written := as_json(value)) > _MAX_RESULT:
+            files.insert(0, self._save(record, ".json", written.encode()))
             structured = {"result_file": str(files[0])}
             notes.append(
                 f"The result has {len(written):,} characters, so it is in that file. It begins: {written[:2000]}"
@@ -99,14 +103,16 @@ class Results:
             reply.content.append(text(written))
         else:
             reply = answer(structured)
-        if len(files) > _LINKS:
-            notes.append(f"It wrote {len(files):,} files, of which {_LINKS} are linked. resources/list has the rest.")
+        if len(files) > _MAX_LINKS:
+            notes.append(
+                f"It wrote {len(files):,} files, of which {_MAX_LINKS} are linked. resources/list has the rest."
+            )
         if printed.strip():
             notes.append(f"It printed:\n{printed}")
         with self._lock:
             self._written.update((path.as_uri(), path) for path in files)
-            self._written = dict(list(self._written.items())[-_REMEMBERED:])
-        links = [types.ResourceLink(type="resource_link", **self._described(path)) for path in files[:_LINKS]]
+            self._written = dict(list(self._written.items())[-_MAX_REMEMBERED:])
+        links = [types.ResourceLink(type="resource_link", **self._described(path)) for path in files[:_MAX_LINKS]]
         reply.content += [*map(text, notes), *_images(outcome), *links]
         return reply
 
@@ -115,7 +121,7 @@ class Results:
             raise MCPError(types.INVALID_PARAMS, "That cursor is not this server's. List again with none.")
         with self._lock:
             start, paths = int(cursor or 0), list(self._written.values())
-        end = start + 5 * _LINKS
+        end = start + 5 * _MAX_LINKS
         return types.ListResourcesResult(
             resources=[types.Resource(**self._described(path)) for path in paths[start:end] if path.is_file()],
             next_cursor=str(end) if end < len(paths) else None,
@@ -125,9 +131,11 @@ class Results:
         path = self._written.get(uri)
         if not path or not confinement.allows(path) or not path.is_file() or not os.access(path, os.R_OK):
             raise MCPError(types.INVALID_PARAMS, f"{uri[:300]} is no file that a call wrote here. List the resources.")
-        if path.stat().st_size > _RESOURCE:
-            raise MCPError(types.INVALID_PARAMS, f"{uri} is over {_RESOURCE // 2**20} MB. Use it by its path instead.")
-        content, kind = path.read_bytes(), _kind(path)
+        if path.stat().st_size > _MAX_RESOURCE_BYTES:
+            raise MCPError(
+                types.INVALID_PARAMS, f"{uri} is over {_MAX_RESOURCE_BYTES // 2**20} MB. Use it by its path instead."
+            )
+        content, kind = path.read_bytes(), _mime_type(path)
         contents: types.TextResourceContents | types.BlobResourceContents
         try:
             contents = types.TextResourceContents(uri=uri, mime_type=kind, text=content.decode())

@@ -8,7 +8,7 @@ from typing import Any
 from ..core import syntax
 from ..core.record import Parameter, Spec
 from ..core.spec.annotations import members
-from .json_arguments import fitted
+from .json_arguments import client_name
 
 Schema = dict[str, Any]
 
@@ -39,8 +39,8 @@ def _or_null(schema: Schema) -> Schema:
     return _any_of([*schema.get("anyOf", [schema]), {"type": "null"}])
 
 
-def _plain(source: str) -> Any:
-    """The value of a literal that JSON can hold. Anything else is a ValueError."""
+def _json_literal(source: str) -> Any:
+    """The value of a Python literal that JSON can hold. Anything else raises ValueError."""
     try:
         return json.loads(json.dumps(syntax.literal(source), allow_nan=False))
     except (SyntaxError, TypeError, RecursionError) as error:
@@ -52,22 +52,22 @@ def _member(name: str, parts: list[str], result: bool) -> Schema:
         return {}
     if name == "literal":
         with suppress(ValueError):
-            values = [_plain(part) for part in parts]
+            values = [_json_literal(part) for part in parts]
             return {"enum": values} | ({"type": "string"} if all(isinstance(v, str) for v in values) else {})
     if name == "dataframe":
         return {"anyOf": [{"type": "array", "items": {"type": "object"}}, {"type": "object"}, {"type": "string"}]}
     schema: Schema = {"type": _TYPES[name]} if name in _TYPES else {}
     if schema.get("type") == "array":  # some clients refuse an array that has no `items`
         alike = name not in ("ndarray", "series") and (len(parts) == 1 or parts[1:] == ["..."])
-        schema["items"] = _typed(parts[0], result) if alike else {}
+        schema["items"] = _schema_of(parts[0], result) if alike else {}
     if schema.get("type") == "object" and len(parts) == 2:
-        schema["additionalProperties"] = _typed(parts[1], result) or True
+        schema["additionalProperties"] = _schema_of(parts[1], result) or True
     # JSON has no NaN, so one arrives as null.
     return {"anyOf": [schema, {"type": "null"}]} if result and name == "float" else schema
 
 
-def _typed(annotation: str, result: bool = False) -> Schema:
-    """A type that only the sandbox knows accepts anything."""
+def _schema_of(annotation: str, result: bool = False) -> Schema:
+    """The schema of an annotation. A type that is unknown outside the sandbox accepts any value."""
     return _any_of([_member(name, parts, result) for name, parts in members(annotation)]) if annotation else {}
 
 
@@ -80,7 +80,7 @@ def _documented(name: str, doc: str) -> str:
 
 
 def _parameter(parameter: Parameter, spec: Spec) -> Schema:
-    schema = _typed(parameter.annotation)
+    schema = _schema_of(parameter.annotation)
     if parameter.default == "None" and schema and {"type": "null"} not in schema.get("anyOf", ()):
         schema = _or_null(schema)
     if parameter.kind == "args":
@@ -89,7 +89,7 @@ def _parameter(parameter: Parameter, spec: Spec) -> Schema:
     notes += [_NOTES.get(name, "") for name, _ in members(parameter.annotation)]
     if parameter.default is not None:
         try:
-            schema["default"] = _plain(parameter.default)
+            schema["default"] = _json_literal(parameter.default)
         except ValueError:
             notes.append(f"By default {parameter.default[:200]}.")
     return schema | ({"description": text} if (text := " ".join(filter(None, notes))) else {})
@@ -99,23 +99,23 @@ def input_schema(spec: Spec) -> Schema:
     named = [parameter for parameter in spec.parameters if parameter.kind != "kwargs"]
     return {
         "type": "object",
-        "properties": {fitted(parameter.name): _parameter(parameter, spec) for parameter in named},
-        "required": [fitted(p.name) for p in named if p.default is None and p.kind != "args"],
+        "properties": {client_name(parameter.name): _parameter(parameter, spec) for parameter in named},
+        "required": [client_name(p.name) for p in named if p.default is None and p.kind != "args"],
         "additionalProperties": len(named) < len(spec.parameters),
     }
 
 
 def returns_an_object(spec: Spec) -> bool:
-    """Structured content is an object, so any other result goes under the key `result`, as the SDK's own servers do."""
-    return spec.form != "wrap" and _typed(spec.returns).get("type") == "object"
+    """True if the result is a JSON object. Any other result goes under the key `result`, as in the SDK's own servers."""
+    return spec.form != "wrap" and _schema_of(spec.returns).get("type") == "object"
 
 
 def output_schema(spec: Spec) -> Schema:
-    """No key is required: a result that is too long is replaced by `result_file`."""
+    """The schema of the result. No key is required, since a result that is too long is replaced by `result_file`."""
     # A library's annotations are hints, which no make has checked.
-    declared = {} if spec.form == "wrap" else _typed(spec.returns, result=True)
+    declared = {} if spec.form == "wrap" else _schema_of(spec.returns, result=True)
     if not returns_an_object(spec):
         declared = {"type": "object", "properties": {"result": declared}}
-    fields = {f.name: _or_null(_typed(f.type, result=True)) | {"description": f.description} for f in spec.fields}
+    fields = {f.name: _or_null(_schema_of(f.type, result=True)) | {"description": f.description} for f in spec.fields}
     elsewhere = {"result_file": {"description": "In place of a result that is too long: the JSON file that holds it."}}
     return declared | {"properties": elsewhere | declared.get("properties", {}) | fields}

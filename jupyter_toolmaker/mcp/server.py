@@ -1,4 +1,4 @@
-"""The protocol's requests and notifications, on the SDK's low-level server, whose tools can come and go."""
+"""The MCP requests and notifications. This uses the SDK's low-level server, since the list of tools can change."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -20,7 +20,7 @@ from ..errors import ToolmakerError
 from ..toolbox.store import writable
 from .offered_tools import SEARCH, OfferedTools
 from .policy import Policy
-from .progress import Progress, followed
+from .progress import Progress, run_with_progress
 from .results import failure
 
 Context = ServerRequestContext[Any]
@@ -39,7 +39,7 @@ def _instructions(folders: Folders) -> str:
 
 class ToolboxServer(Server[None]):
     def __init__(self, settings: Toolmaker, policy: Policy, folders: Folders) -> None:
-        self._settings, self._offer, self._jobs = settings, OfferedTools(settings, policy, folders), policy.jobs
+        self._settings, self._tools, self._jobs = settings, OfferedTools(settings, policy, folders), policy.jobs
         self._bus = InMemorySubscriptionBus()
         self._change: anyio.Event
         self.listeners = ListenHandler(self._bus)
@@ -59,35 +59,35 @@ class ToolboxServer(Server[None]):
         self.add_notification_handler("notifications/initialized", types.NotificationParams, self._tell_of_changes)
 
     def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
-        """The HTTP transport has no other way to be given these."""
+        """Announce that the list of tools can change. The HTTP transport offers no other way to set this."""
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
     @asynccontextmanager
     async def _running(self, _: Server[None]) -> AsyncIterator[None]:
-        self._turns, self._change = anyio.CapacityLimiter(self._jobs), anyio.Event()
+        self._limiter, self._change = anyio.CapacityLimiter(self._jobs), anyio.Event()
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch)
                 yield
                 tasks.cancel_scope.cancel()
         finally:
-            self._offer.close()
+            self._tools.close()
 
     async def _watch(self) -> None:
-        catalog = self._offer.finder.catalog
+        catalog = self._tools.finder.catalog
         known, listed = await run_sync(catalog.current), None
         while True:
             await anyio.sleep(_POLL)
             with suppress(OSError):  # a network file system may come back
                 if (now := await run_sync(catalog.current)) is not known:
-                    known, before, listed = now, listed, await run_sync(self._offer.listed)
+                    known, before, listed = now, listed, await run_sync(self._tools.listed)
                     if listed != before:
                         change, self._change = self._change, anyio.Event()
                         change.set()
                         await self._bus.publish(ToolsListChanged())
 
     async def _tell_of_changes(self, context: Context, _: types.NotificationParams) -> None:
-        """For clients of the protocol before 2026-07-28, which do not subscribe. It lasts as long as the connection."""
+        """Notify a client of changes while it is connected. Clients of the protocol before 2026-07-28 do not subscribe."""
         change = self._change
         while True:
             await change.wait()
@@ -95,23 +95,23 @@ class ToolboxServer(Server[None]):
             await context.session.send_tool_list_changed()
 
     async def _list_tools(self, _: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=await run_sync(self._offer.listed))
+        return types.ListToolsResult(tools=await run_sync(self._tools.listed))
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         progress = Progress()
-        work = partial(self._offer.call, params.name, params.arguments or {}, progress)
+        work = partial(self._tools.call, params.name, params.arguments or {}, progress)
         # A search does not wait behind long calls.
-        turns = anyio.to_thread.current_default_thread_limiter() if params.name == SEARCH.name else self._turns
+        limiter = anyio.to_thread.current_default_thread_limiter() if params.name == SEARCH.name else self._limiter
         try:
             with writable(self._settings):
-                return await followed(context, progress, work, turns)
+                return await run_with_progress(context, progress, work, limiter)
         except ToolmakerError as error:
             return failure(f"{error}\n\nIt printed:\n{progress.printed}" if progress.printed.strip() else str(error))
 
     async def _list_resources(
         self, _: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListResourcesResult:
-        return await run_sync(self._offer.results.listed, params.cursor if params else None)
+        return await run_sync(self._tools.results.listed, params.cursor if params else None)
 
     async def _list_templates(
         self, _: Context, __: types.PaginatedRequestParams | None
@@ -119,4 +119,4 @@ class ToolboxServer(Server[None]):
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def _read_resource(self, _: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        return await run_sync(self._offer.results.read, str(params.uri))
+        return await run_sync(self._tools.results.read, str(params.uri))

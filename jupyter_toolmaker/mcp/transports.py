@@ -45,7 +45,7 @@ def serve_stdio(server: ToolboxServer) -> None:
 
 class _Token:
     def __init__(self, home: Path) -> None:
-        """The variable's, or else one that is made once and kept, so that a client's settings stay right."""
+        """Take the token from the environment, or else create one and keep it, so that a client's settings stay valid."""
         self.where, self._token = f"${_VARIABLE}", os.environ.get(_VARIABLE, "").strip()
         if not self._token:
             path = home / "mcp-token"

@@ -16,7 +16,7 @@ from ..making.evidence.trial import Trial, try_out, without_secrets
 from ..sandbox.context import RunContext
 from ..sandbox.environments.failure import Failure
 from ..sandbox.session import Session
-from .bundles.recorded import Recorded, calls_per_example, plain
+from .bundles.recorded import Recorded, calls_per_example, stable_json
 
 _SHOWN_ROWS = 40
 _ABSENT = "(absent)"
@@ -40,7 +40,7 @@ class Drift(ToolmakerError):
 @dataclass
 class Comparison:
     outcomes: list[tuple[str, str]] = field(default_factory=list)  # each case, and what became of it
-    compared: int = 0  # calls whose results were held against the recorded ones
+    compared: int = 0  # calls whose results were compared with the recorded ones
     arguments: dict[str, Any] = field(default_factory=dict)  # of the first call
 
 
@@ -51,7 +51,7 @@ def _run(context: RunContext, record: Record, recorded: Recorded) -> Trial:
 
 
 def _results(context: RunContext, trial: Trial) -> list[Any]:
-    return list(plain(without_secrets([call.result for call in trial.calls], context)))
+    return list(stable_json(without_secrets([call.result for call in trial.calls], context)))
 
 
 def _differences(then: Any, now: Any) -> list[tuple[str, Any, Any, float]]:
@@ -77,12 +77,12 @@ def _drift(rows: list[tuple[str, str, Any, Any, float]], tolerance: float) -> Dr
 
 
 def compare(context: RunContext, record: Record, recorded: Recorded, tolerance: float) -> Comparison:
-    """Raises `Drift` unless every case that can be run gives what it gave."""
+    """Run the recorded cases again, and raise `Drift` if a result differs by more than `tolerance`."""
     passed = {check.name for check in record.evidence if check.status == "passed"}
     try:
         trial = _run(context, record, recorded)
-        then, now = plain(recorded.results or []), _results(context, trial)
-        # Only a tool that was never seen to repeat itself is excused for not doing so.
+        then, now = stable_json(recorded.results or []), _results(context, trial)
+        # A second run tells randomness from drift, unless the tool is known to be repeatable.
         settled = "repeatable" in passed or distance(then, now) <= tolerance
         again = now if settled else _results(context, _run(context, record, recorded))
     except Failure as failure:

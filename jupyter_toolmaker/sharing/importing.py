@@ -1,4 +1,4 @@
-"""`import` and `relock`: the two ways in which a tool that was made elsewhere becomes this toolbox's own."""
+"""`import` and `relock`: adding a tool that was made elsewhere to this toolbox."""
 
 import sys
 from pathlib import Path
@@ -16,7 +16,7 @@ from ..toolbox.pins import pins_here
 from ..toolbox.store import Toolbox
 from .bundles.archive import BundleError, files_under
 from .bundles.contents import stored_folder
-from .bundles.receiving import examined, fill_cache, store, unpacking
+from .bundles.receiving import check_bundle, fill_cache, store, unpacking
 from .bundles.recorded import Recorded, read_recorded
 from .bundles.trust import check_grants
 
@@ -34,28 +34,28 @@ def _verified(
 def import_bundle(
     path: Path, settings: Toolmaker, granted: Options, relock: bool, tolerance: float, on_event: Listener
 ) -> Record:
-    """Only `relock` runs anything, and that in a sandbox."""
+    """Add a bundle's tool to the toolbox. None of its code is run, except in a sandbox when `relock` is set."""
     if not path.is_file():
         raise BundleError(f"There is no file at {path}. Give the one that `export --format bundle` wrote.")
     toolbox = Toolbox(settings.home_path)
     with unpacking(path, settings) as folder:
-        arrival = examined(folder)
-        check_grants(arrival.record, granted)
+        checked = check_bundle(folder)
+        check_grants(checked.record, granted)
         if relock:
             remove_tree(folder / "wheels")  # built for the other platform
-        record = fill_cache(arrival, settings)
+        record = fill_cache(checked, settings)
         if relock:
-            record = _verified(record, arrival.recorded, settings, granted.sandbox, tolerance, on_event)
+            record = _verified(record, checked.recorded, settings, granted.sandbox, tolerance, on_event)
         elif sys.platform != "linux" or settings.docker_platform or record.lock.platform != host_target().platform:
             target = choose_backend(settings, granted.sandbox, record.sandbox)[1]
             require_platform(record.lock, target, "add --relock")
-        record = store(arrival, record, toolbox)
+        record = store(checked, record, toolbox)
         toolbox.select(record)
     return record
 
 
 def relock(record: Record, settings: Toolmaker, sandbox: str | None, tolerance: float, on_event: Listener) -> Record:
-    """The new version takes the old one's name, and its pin if this folder has one."""
+    """Lock the tool again for this platform. The new version takes over its name, and its pin in this folder if any."""
     toolbox, pins, folder = Toolbox(settings.home_path), pins_here(settings), stored_folder(record, settings)
     recorded = (read_recorded(folder / "data") if folder else None) or Recorded()
     here = recorded if all(mount.host.exists() for mount in recorded.cases.mounts) else Recorded()

@@ -9,31 +9,31 @@ from ..core.settings import current_settings
 
 
 class PortableRunner(Runner):
-    """It is pickled as its tool's bundle, and then runs with the settings of the process where it arrives."""
+    """A runner that is pickled with its tool's bundle, and uses the settings of the process that unpickles it."""
 
     bundle = b""
-    unopened = False
+    needs_import = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         from .bundles.packing import pack  # slow to import
 
         self.bundle = self.bundle or pack(self.record, self.settings)
-        return _arrived, (self.record, self.sandbox, self.bundle)
+        return _unpickle, (self.record, self.sandbox, self.bundle)
 
     def run(self, *args: Any, **kwargs: Any) -> Outcome:
-        if self.unopened:  # not on arrival, since a scheduler only passes it on
+        if self.needs_import:  # not done when unpickling, since Dask's scheduler only passes the tool on
             from .bundles.receiving import receive
 
-            self.record, self.unopened = receive(self.bundle, self.settings, self.record.options), False
+            self.record, self.needs_import = receive(self.bundle, self.settings, self.record.options), False
         return super().run(*args, **kwargs)
 
 
-_ARRIVED: dict[tuple[object, ...], PortableRunner] = {}
+_RUNNERS: dict[tuple[object, ...], PortableRunner] = {}
 
 
-def _arrived(record: Record, sandbox: str | None, bundle: bytes) -> PortableRunner:
-    """One runner for a tool in a process, however often it is sent, so that its workers stay warm."""
+def _unpickle(record: Record, sandbox: str | None, bundle: bytes) -> PortableRunner:
+    """Keep one runner for each tool in a process, however often it is sent, so that its sandboxes are reused."""
     settings = current_settings()
     runner = PortableRunner(record, settings, sandbox)
-    runner.bundle, runner.unopened = bundle, True
-    return _ARRIVED.setdefault((record.version, sandbox, settings.home, settings.cache, settings.sandbox), runner)
+    runner.bundle, runner.needs_import = bundle, True
+    return _RUNNERS.setdefault((record.version, sandbox, settings.home, settings.cache, settings.sandbox), runner)

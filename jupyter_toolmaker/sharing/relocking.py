@@ -1,4 +1,4 @@
-"""The same versions of everything, resolved again for this platform and held to the recorded results."""
+"""Resolving a tool's package versions again for this platform, and checking it against its recorded results."""
 
 from contextlib import closing
 
@@ -20,7 +20,7 @@ from .drift import compare
 
 
 def _recipes(record: Record) -> tuple[Recipe, Recipe]:
-    """With conda's packages as exact as this platform has them. Those that they pull in are the platform's own affair."""
+    """Two recipes to try: one pins Python and the requested conda packages as well, the other only PyPI packages."""
     lock, recipe = record.lock, record.recipe
     # Constraints, since a package that only the other platform needs must not be asked for here.
     versions = [f"{package.name}=={package.version}" for package in lock.pypi if package.sha256 and package.version]
@@ -40,7 +40,7 @@ def _changed(old: Lock, new: Lock, recipe: Recipe) -> list[str]:
 
 
 def relocked(context: RunContext, record: Record) -> Record:
-    """A new version whose environment is built, and not yet verified."""
+    """Resolve and build the tool's environment for this platform. The new version's results are not yet checked."""
     old = record.lock
     assets = dict(zip(record.recipe.assets, old.assets, strict=False))
     tree, (exact, looser) = source_tree(context.settings, old, context.emit), _recipes(record)
@@ -61,7 +61,7 @@ def relocked(context: RunContext, record: Record) -> Record:
 
 
 def verified(context: RunContext, record: Record, recorded: Recorded, tolerance: float) -> Record:
-    """`relocked`, with what could be verified in its evidence. Raises `Drift` if a result differs."""
+    """Relock the tool and add a check of its recorded results to the evidence. Raises `Drift` if a result differs."""
     new = relocked(context, record)
     found = compare(context, new, recorded, tolerance)
     for case, outcome in found.outcomes:

@@ -69,15 +69,15 @@ def _prepared(notebook: Path, runs: list[dict[str, Any]], result: str | None) ->
     return nbformat.v4.upgrade(read)  # an older notebook's cells have no ids, and the new one has
 
 
-def _outcome(done: Path, complaint: str) -> tuple[Any, str]:
-    """A run's result, or why it has none."""
+def _outcome(done: Path, stderr: str) -> tuple[Any, str]:
+    """A run's result and an empty text, or None and the reason why it has no result."""
     cells = json.loads(done.read_bytes())["cells"] if done.exists() else []
     for output in (output for cell in reversed(cells) for output in cell.get("outputs", ())):
         if _MIME_TYPE in output.get("data", {}):
             return output["data"][_MIME_TYPE]["result"], ""
         if output["output_type"] == "error":
             return None, printable(f"{output['ename']}: {output['evalue']}").strip().partition("\n")[0]
-    return None, printable(complaint).strip().rpartition("\n")[2] or "The run ended without a result."
+    return None, printable(stderr).strip().rpartition("\n")[2] or "The run ended without a result."
 
 
 def _row(parameters: dict[str, Any], result: Any, error: str, done: Path) -> dict[str, Any]:
@@ -118,8 +118,8 @@ def sweep(
             command, cwd=batch, env=variables, text=True, errors="replace",
             stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
         ))  # fmt: skip
-        complaint = child.communicate()[1]
-        return _row(parameters, *_outcome(done, complaint), done)
+        stderr = child.communicate()[1]
+        return _row(parameters, *_outcome(done, stderr), done)
 
     threads = ThreadPoolExecutor(min(workers, len(runs)))
     try:

@@ -26,7 +26,7 @@ from .bundles.recorded import read_recorded
 
 
 def _cases(record: Record, data: Path) -> Cases | None:
-    """None if the examples' data is not on this machine."""
+    """The tool's examples, or None if their data is not on this machine."""
     try:
         recorded = read_recorded(data)
         if recorded and recorded.left_out(record) and not recorded.cases.examples:
@@ -56,7 +56,7 @@ def _same_as_when_made(trial: Trial, checks: list[Check], data: Path, context: R
 def verify(record: Record, context: RunContext) -> list[Check]:
     names, source = record.names, record.lock.source
     data = holder(record.version, context.settings).folder(record.version) / "data"
-    # A lock that differs in one idle variable is built afresh, and leaves the environment that is in use alone.
+    # An unused variable changes the lock's key, so a new environment is built and the one in use is left alone.
     lock = replace(record.lock, variables=(*record.lock.variables, ("TOOLMAKER_VERIFYING", uuid.uuid4().hex)))
     cases = _cases(record, data)
 

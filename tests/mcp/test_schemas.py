@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from jupyter_toolmaker.core.spec.functions import function_spec
 from jupyter_toolmaker.core.spec.signature import bind
 from jupyter_toolmaker.errors import ArgumentError
-from jupyter_toolmaker.mcp.json_arguments import arguments, fitted
+from jupyter_toolmaker.mcp.json_arguments import arguments, client_name
 from jupyter_toolmaker.mcp.schemas import input_schema, output_schema
 
 
@@ -75,5 +75,5 @@ def test_a_result_may_hold_null_for_nan():
 
 @given(st.text(min_size=1), st.text(min_size=1), st.integers(0, 80))
 def test_names_fit_every_client_and_stay_apart(one, other, length):
-    first, second = (fitted("n" * length + name) for name in (one, other))
+    first, second = (client_name("n" * length + name) for name in (one, other))
     assert re.fullmatch(r"[A-Za-z0-9_]{1,48}", first) and (first == second) == (one == other)

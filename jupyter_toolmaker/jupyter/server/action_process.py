@@ -1,4 +1,4 @@
-"""The panel's long work. A process of its own holds the sandbox and the result, so the server holds neither."""
+"""Running the panel's calls and exports in a child process, so that the server holds no sandbox or large result."""
 
 import asyncio
 import pkgutil
@@ -15,7 +15,7 @@ from ...core.record import Record
 from ...core.settings import Toolmaker, current_settings
 from ...core.texts import printable
 
-_PATIENCE = 5  # seconds for a stopped child to close its sandbox
+_STOP_SECONDS = 5  # seconds for a stopped child to close its sandbox
 
 Work = Callable[[Record, Toolmaker, Any], dict[str, Any]]
 
@@ -23,6 +23,7 @@ Work = Callable[[Record, Toolmaker, Any], dict[str, Any]]
 async def in_child(
     work: Work, settings: Toolmaker, record: Record, form: object, folder: Path, abandoned: asyncio.Event
 ) -> dict[str, Any]:
+    """Run `work` in a child process and return its reply. Setting `abandoned` stops the process."""
     child = Child(main, msgspec.json.encode([f"{work.__module__}:{work.__name__}", record, form]), settings, folder)
     # Not in one of the loop's own few threads, which the panel's other requests need.
     ended, gone = asyncio.ensure_future(run_sync(child.follow)), asyncio.ensure_future(abandoned.wait())
@@ -31,7 +32,7 @@ async def in_child(
     for end in (child.stop, child.kill):
         if not ended.done():
             end()
-            await asyncio.wait([ended], timeout=_PATIENCE)
+            await asyncio.wait([ended], timeout=_STOP_SECONDS)
     report = await ended
     return dict(report.result or {"error": printable(report.error)[:PRINTED]}, printed=printable(report.printed))
 

@@ -40,7 +40,7 @@ def _environment(settings: Toolmaker, record: Record) -> int | None:
 
 
 def disk_use(settings: Toolmaker, record: Record, sharers: int) -> list[Part]:
-    """`sharers` is the number of other tools with the same environment."""
+    """The size of each part of a tool. `sharers` is the number of other tools with the same environment."""
     built, lock = _environment(settings, record), record.lock
     shared = f"shared with {sharers} other tool{'s' if sharers > 1 else ''}" if sharers else ""
     parts = [Part("Environment", built, "built by the next call" if built is None else shared)]

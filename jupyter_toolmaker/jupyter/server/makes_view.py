@@ -1,4 +1,4 @@
-"""Makes as their journals tell them, whichever kernel or terminal runs them."""
+"""The makes that the panel shows. They are read from journals, so any kernel or terminal may be running them."""
 
 import threading
 import time
@@ -17,11 +17,11 @@ from ...core.settings import Toolmaker
 from ...errors import ToolboxError
 from ...toolbox.store import Toolbox
 
-_RECENT_SECONDS = 15 * 60  # for which a make that gave no tool stays in the panel
+_RECENT_SECONDS = 15 * 60  # how long a failed make stays in the panel
 
 
 class _Follower:
-    """Reads only what a journal has gained since the last look."""
+    """Follows a journal, reading only the lines that were added since the last read."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._offset, self.trajectory = path, 0, Trajectory()
@@ -43,7 +43,7 @@ class Makes:
         self._guard = threading.Lock()
 
     def _alive(self, journal: Path) -> bool:
-        """A make holds its request's lock for as long as its process lives, and only a request's last make can."""
+        """True if the make is still running: it is its request's latest make, and the request's lock is held."""
         identity = journal.stem.partition("-")[0]
         if self._toolbox.unfinished(identity)[-1:] != [journal]:
             return False
@@ -57,7 +57,7 @@ class Makes:
 
     def _trajectory(self, journal: Path) -> Trajectory:
         follower = self._followers.setdefault(journal, _Follower(journal))
-        # Looked at once more, because a make may end between the two questions.
+        # The journal is read again, because the make may have ended between these two checks.
         if follower.catch_up().state == "running" and not self._alive(journal):
             dead = Trajectory.of(read_journal(journal))
             if not journal.exists():
@@ -68,7 +68,7 @@ class Makes:
         return follower.trajectory
 
     def recent(self) -> list[dict[str, str]]:
-        """Running makes, and those that lately failed and were not tried again; the newest first."""
+        """The makes that are running, or that failed recently and were not tried again, newest first."""
         last = {path.stem.partition("-")[0]: path for path in self._toolbox.unfinished()}
         rows, now, shown = [], time.time(), set()
         with self._guard:
@@ -92,6 +92,7 @@ class Makes:
         return failed.name.isidentifier() and pointer.is_file() and pointer.stat().st_mtime > failed.start
 
     def story(self, run: str) -> dict[str, Any]:
+        """The steps of one make as cells for the panel, whether it is running, failed or finished."""
         with self._guard, suppress(FileNotFoundError):
             trajectory = self._trajectory(self._toolbox.home / "makes" / f"{run}.jsonl")
             if trajectory.state != "ok" or self._toolbox.has(trajectory.version):

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
 _Method = TypeVar("_Method")
 
 
-def _executing(method: _Method) -> _Method:
-    """Starting a sandbox is running code, which a user who may only write is not allowed."""
+def _needs_execute(method: _Method) -> _Method:
+    """Require permission to execute, and not only to write, since starting a sandbox runs code."""
     return cast(_Method, cast(Any, authorized)(action="execute")(method))
 
 
-class Shared:
+class ServerState:
     """What the handlers keep between requests."""
 
     def __init__(self, server: ServerApp) -> None:
@@ -46,7 +46,7 @@ class Shared:
         return current_settings(self._config)
 
     @cached_property
-    def catalogue(self) -> "ToolboxView":
+    def toolbox(self) -> "ToolboxView":
         from .toolbox_view import ToolboxView
 
         return ToolboxView(self.settings)
@@ -61,8 +61,8 @@ class Shared:
 class _Handler(APIHandler):
     auth_resource = "toolmaker"
 
-    def initialize(self, shared: Shared) -> None:
-        self.shared = shared
+    def initialize(self, state: ServerState) -> None:
+        self.state = state
 
     async def reply(self, work: Awaitable[Any]) -> None:
         try:
@@ -77,7 +77,7 @@ class _Handler(APIHandler):
             await self.finish(json.dumps(body))
 
     async def answer(self, work: Callable[[], Any]) -> None:
-        """In a thread, since this event loop also carries every kernel's messages."""
+        """Run `work` in a thread and send its result. The event loop must stay free for the kernels' messages."""
         await self.reply(asyncio.to_thread(work))
 
 
@@ -85,7 +85,7 @@ class Tools(_Handler):
     @authenticated
     @authorized
     async def get(self) -> None:
-        await self.answer(lambda: self.shared.catalogue.listing())
+        await self.answer(lambda: self.state.toolbox.listing())
 
 
 class Search(_Handler):
@@ -93,26 +93,26 @@ class Search(_Handler):
     @authorized
     async def get(self) -> None:
         query = self.get_query_argument("query", "")
-        await self.answer(lambda: self.shared.catalogue.search(query))
+        await self.answer(lambda: self.state.toolbox.search(query))
 
 
 class OneTool(_Handler):
     @authenticated
     @authorized
     async def get(self, reference: str) -> None:
-        await self.answer(lambda: self.shared.catalogue.detail(reference))
+        await self.answer(lambda: self.state.toolbox.detail(reference))
 
     @authenticated
     @authorized
     async def delete(self, reference: str) -> None:
-        await self.answer(lambda: {"removed": self.shared.catalogue.remove(reference)})
+        await self.answer(lambda: {"removed": self.state.toolbox.remove(reference)})
 
 
 class Disk(_Handler):
     @authenticated
     @authorized
     async def get(self, reference: str) -> None:
-        await self.answer(lambda: self.shared.catalogue.disk(reference))
+        await self.answer(lambda: self.state.toolbox.disk(reference))
 
 
 class _InChild(_Handler):
@@ -124,11 +124,11 @@ class _InChild(_Handler):
 
         self._abandoned = asyncio.Event()
         form = read_form(self.request.body, kind)
-        folder = self.shared.root / form.folder
+        folder = self.state.root / form.folder
         if Path(form.folder).is_absolute() or ".." in folder.parts or not folder.is_dir():
             raise ArgumentError(f"`{form.folder}` is not a folder of this server. Open a notebook in one that is.")
-        record = await asyncio.to_thread(lambda: self.shared.catalogue.record(reference))
-        return await in_child(work, self.shared.settings, record, form, folder, self._abandoned)
+        record = await asyncio.to_thread(lambda: self.state.toolbox.record(reference))
+        return await in_child(work, self.state.settings, record, form, folder, self._abandoned)
 
     def on_connection_close(self) -> None:
         if self._abandoned:
@@ -137,7 +137,7 @@ class _InChild(_Handler):
 
 class Call(_InChild):
     @authenticated
-    @_executing
+    @_needs_execute
     async def post(self, reference: str) -> None:
         from .tool_actions import CallForm, call
 
@@ -146,7 +146,7 @@ class Call(_InChild):
 
 class Export(_InChild):
     @authenticated
-    @_executing
+    @_needs_execute
     async def post(self, reference: str) -> None:
         from .tool_actions import ExportForm, export
 
@@ -157,27 +157,27 @@ class Unfinished(_Handler):
     @authenticated
     @authorized
     async def get(self) -> None:
-        await self.answer(lambda: {"makes": self.shared.makes.recent(), "stamp": self.shared.catalogue.stamp()})
+        await self.answer(lambda: {"makes": self.state.makes.recent(), "stamp": self.state.toolbox.stamp()})
 
 
 class OneMake(_Handler):
     @authenticated
     @authorized
     async def get(self, run: str) -> None:
-        await self.answer(lambda: self.shared.makes.story(run))
+        await self.answer(lambda: self.state.makes.story(run))
 
 
-def _examine(shared: Shared) -> list[dict[str, Any]]:
+def _examine(state: ServerState) -> list[dict[str, Any]]:
     from ...installing.doctor import examine
 
-    return [vars(finding) for finding in examine(shared.settings)]
+    return [vars(finding) for finding in examine(state.settings)]
 
 
 class Doctor(_Handler):
     @authenticated
-    @_executing
+    @_needs_execute
     async def post(self) -> None:
-        await self.answer(partial(_examine, self.shared))
+        await self.answer(partial(_examine, self.state))
 
 
 def add_routes(server: ServerApp) -> None:
@@ -193,6 +193,6 @@ def add_routes(server: ServerApp) -> None:
         r"makes/([0-9a-f]+-[0-9a-f]+)": OneMake,
         "doctor": Doctor,
     }
-    base, shared = url_path_join(server.base_url, "toolmaker/api"), {"shared": Shared(server)}
+    base, state = url_path_join(server.base_url, "toolmaker/api"), {"state": ServerState(server)}
     application: Application = server.web_app
-    application.add_handlers(".*$", [(f"{base}/{path}", handler, shared) for path, handler in routes.items()])
+    application.add_handlers(".*$", [(f"{base}/{path}", handler, state) for path, handler in routes.items()])

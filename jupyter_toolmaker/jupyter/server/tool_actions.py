@@ -1,4 +1,4 @@
-"""Trying a tool and exporting it from the panel: what is asked, and what a child process then does."""
+"""Calling and exporting a tool from the panel: the request forms, and the work that a child process does."""
 
 import base64
 import itertools
@@ -60,7 +60,7 @@ def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str,
 
 
 def export(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str, Any]:
-    """The user chooses no name here, so nothing is ever replaced."""
+    """Export under a file name that is not yet in use, since the panel does not ask the user for one."""
     from ...sharing.exports.writing import FORMATS
     from ...tool import Tool
     from ...toolbox.store import writable

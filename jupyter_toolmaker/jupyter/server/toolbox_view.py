@@ -39,14 +39,14 @@ class ToolboxView:
         self._catalog = self._finder.catalog
 
     def stamp(self) -> str:
-        """Changes whenever the listing would, and costs the same however many tools there are."""
+        """A text that changes whenever the listing does. It is cheap to compute, however many tools there are."""
         return self._catalog.stamp()
 
     def listing(self) -> list[dict[str, Any]]:
         return [_row(listing) for listing in self._catalog.current().values()]
 
     def search(self, query: str) -> list[str]:
-        """The names, best first. Someone is typing, so little time goes on tools that are new to the search."""
+        """The matching tools' names, best first. The user is typing, so little time is spent indexing new tools."""
         return [listing.name for listing in self._finder.search(query, seconds=0.5)]
 
     def remove(self, reference: str) -> list[str]:
@@ -58,7 +58,7 @@ class ToolboxView:
         return self._catalog.own.remove(reference)
 
     def record(self, reference: str) -> Record:
-        """The tool, for a call."""
+        """The record of the tool to call or export."""
         return self._catalog.callable(reference)
 
     def detail(self, reference: str) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""A tool as one file, which moves it between toolboxes."""
+"""Bundles: a tool as a single file, for moving it between toolboxes."""

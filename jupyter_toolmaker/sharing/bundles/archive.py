@@ -1,4 +1,4 @@
-"""The file itself: a zip whose `bundle.json` lists every other member with its hash."""
+"""The bundle's file format: a zip whose `bundle.json` lists every other member with its hash."""
 
 import hashlib
 import io
@@ -32,7 +32,7 @@ class _Member(Struct, frozen=True, omit_defaults=True):
     sha256: Hex = ""
     link: str = ""
     executable: bool = False
-    written: int = 0  # make and Cython go by the order of a source's times
+    written: int = 0  # the modification time, from which make and Cython decide what to rebuild
 
 
 class _Versioned(Struct, frozen=True):
@@ -48,45 +48,46 @@ def damaged(reason: str) -> BundleError:
 
 
 def files_under(folder: Path, prefix: str) -> dict[str, Path]:
-    """Every file and link, with none left out as a source's own listing would."""
+    """Every file and link under `folder`, by `prefix` plus relative path. Unlike a source's listing, it skips none."""
     paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in (*folders, *files))
     return {f"{prefix}{path.relative_to(folder)}": path for path in paths if path.is_symlink() or path.is_file()}
 
 
-def _copied(source: IO[bytes], destination: IO[bytes]) -> str:
-    seen = hashlib.sha256()
+def _copy_and_hash(source: IO[bytes], destination: IO[bytes]) -> str:
+    """Copy a stream, and return its SHA-256."""
+    checksum = hashlib.sha256()
     while chunk := source.read(2**20):
-        seen.update(chunk)
+        checksum.update(chunk)
         destination.write(chunk)
-    return seen.hexdigest()
+    return checksum.hexdigest()
 
 
-def _added(zipped: zipfile.ZipFile, name: str, part: Path | bytes) -> _Member:
+def _add_member(zipped: zipfile.ZipFile, name: str, part: Path | bytes) -> _Member:
     if isinstance(part, Path) and part.is_symlink():
         return _Member(link=os.readlink(part))
     member, status = zipfile.ZipInfo(name), part.stat() if isinstance(part, Path) else None
     member.compress_type = zipfile.ZIP_STORED if name.startswith("downloads/") else zipfile.ZIP_DEFLATED
     member.file_size, member.external_attr = status.st_size if status else 0, 0o644 << 16
     with part.open("rb") if isinstance(part, Path) else io.BytesIO(part) as source, zipped.open(member, "w") as inside:
-        sha256 = _copied(source, inside)
+        sha256 = _copy_and_hash(source, inside)
     if status and name.startswith("source/"):
         return _Member(sha256, "", bool(status.st_mode & 0o100), int(status.st_mtime))
     return _Member(sha256)
 
 
 def write_parts(parts: Parts, file: IO[bytes]) -> None:
-    """The same parts give the same bytes."""
+    """Write the parts as a bundle. The same parts always give the same bytes."""
     try:
         with zipfile.ZipFile(file, "w") as zipped:
-            members = {name: _added(zipped, name, part) for name, part in sorted(parts.items())}
-            _added(zipped, _MANIFEST, msgspec.json.encode(_Manifest(FORMAT, members)))
+            members = {name: _add_member(zipped, name, part) for name, part in sorted(parts.items())}
+            _add_member(zipped, _MANIFEST, msgspec.json.encode(_Manifest(FORMAT, members)))
     except UnicodeEncodeError as error:
         raise BundleError(
             f"The name {error.object!a} is not UTF-8. Rename that file, and make the tool again."
         ) from None
 
 
-def _manifest(zipped: zipfile.ZipFile, room: int) -> _Manifest:
+def _manifest(zipped: zipfile.ZipFile, free_bytes: int) -> _Manifest:
     names = zipped.namelist()
     if _MANIFEST not in names:
         raise BundleError("This archive is no bundle. Give a file that `export --format bundle` wrote.")
@@ -103,9 +104,9 @@ def _manifest(zipped: zipfile.ZipFile, room: int) -> _Manifest:
         raise damaged(f"{odd[0][:200]!r} is {'missing' if odd[0] in files else 'not in its list of files'}")
     if odd := sorted(name for name in manifest.members.keys() - files if not name.startswith("source/")):
         raise damaged(f"{odd[0][:200]!r} is a link")
-    if (size := sum(member.file_size for member in zipped.infolist())) > room:
+    if (size := sum(member.file_size for member in zipped.infolist())) > free_bytes:
         raise BundleError(
-            f"The bundle unpacks to {size / 2**30:,.1f} GB, and the cache's disk has {room / 2**30:,.1f} GB free. "
+            f"The bundle unpacks to {size / 2**30:,.1f} GB, and the cache's disk has {free_bytes / 2**30:,.1f} GB free. "
             "Run `jupyter-toolmaker gc`, or point TOOLMAKER_CACHE at a larger disk."
         )
     return manifest
@@ -121,7 +122,7 @@ def _extract(zipped: zipfile.ZipFile, manifest: _Manifest, folder: Path) -> None
             path.symlink_to(member.link)
             continue
         with zipped.open(name) as inside, path.open("xb") as file:
-            if _copied(inside, file) != member.sha256:
+            if _copy_and_hash(inside, file) != member.sha256:
                 raise damaged(f"{name[:200]!r} does not have the SHA-256 that is listed for it")
         path.chmod(0o755 if member.executable else 0o644)
         if member.written:

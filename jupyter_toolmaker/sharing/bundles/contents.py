@@ -1,4 +1,4 @@
-"""What of a stored tool may leave this machine. Every export begins here."""
+"""Choosing which parts of a stored tool may leave this machine. Every export begins here."""
 
 import mmap
 import os
@@ -38,8 +38,8 @@ class Contents:
         }
 
 
-def _outline(event: Event, record: Record, exposed: bool) -> Event | None:
-    """`exposed`: the user's data may have been read by now."""
+def _shareable(event: Event, record: Record, exposed: bool) -> Event | None:
+    """The part of an event that may be shared, if any. `exposed` means that the user's data may have been read by now."""
     match event:
         case events.ModelCall():  # whole prompts are large, and no reader of a trajectory is shown them
             return events.ModelCall(event.purpose, {}, event.tokens, event.cost, event.replayed)
@@ -60,21 +60,22 @@ def _outline(event: Event, record: Record, exposed: bool) -> Event | None:
 def _journal(entries: Iterable[Entry], record: Record, private: bool) -> list[Entry]:
     kept, exposed = [], False
     for entry in entries:
-        # Setting up has no inputs, so all is safe until a model speaks or the tool's own code first runs.
+        # Setting up has no inputs, so events are safe to share until a model replies or the tool's own code first runs.
         running = isinstance(entry.event, events.Command) and "example" in entry.event.title
         exposed |= private and (running or isinstance(entry.event, events.ModelCall))
-        if event := _outline(entry.event, record, exposed):
+        if event := _shareable(entry.event, record, exposed):
             kept.append(replace(entry, event=event))
     return kept
 
 
 def stored_folder(record: Record, settings: Toolmaker) -> Path | None:
-    """None for a tool that only a project's pins hold."""
+    """The tool's folder in a toolbox, or None if it is only pinned in a project's toolmaker.lock."""
     toolbox = holder(record.version, settings)
     return toolbox.folder(record.version) if toolbox.has(record.version) else None
 
 
 def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Contents:
+    """The record, journal and examples to export. The user's data is left out unless `with_data` is set."""
     folder = stored_folder(record, settings)
     recorded = read_recorded(folder / "data") if folder else None
     private = not with_data and (not recorded or recorded.cases.hold_user_data)
@@ -97,7 +98,7 @@ def _holds(part: Path | bytes, value: bytes) -> bool:
 
 
 def _refuse_secrets(found: Contents, lock: Lock, settings: Toolmaker) -> None:
-    """Output is masked as it is stored, but the user may have typed a granted value, or kept it in a file."""
+    """Refuse to export a granted variable's value. Output is masked, but the value may be in the code or in a file."""
     for name in (name for name in found.record.options.env if len(os.environ.get(name, "")) >= 8):
         for where, part in (found.parts() | source_parts(lock, settings)).items():
             if _holds(part, os.fsencode(os.environ[name])):
@@ -105,12 +106,12 @@ def _refuse_secrets(found: Contents, lock: Lock, settings: Toolmaker) -> None:
                 raise BundleError(f"The value of {name} stands in the tool's {where}, and would be exported. {step}.")
 
 
-def lies_here(source: Source) -> bool:
+def is_local(source: Source) -> bool:
     return source.location.startswith(("/", "file:"))
 
 
 def source_parts(lock: Lock, settings: Toolmaker, always: bool = False) -> dict[str, Path | bytes]:
-    """The source's files, where nobody else could fetch them."""
-    wanted = lock.source and (always or lies_here(lock.source))
+    """The source's files, if they exist only on this machine or `always` is set."""
+    wanted = lock.source and (always or is_local(lock.source))
     tree = source_tree(settings, lock, lambda _: None) if wanted else None
     return {**files_under(tree, "source/")} if tree else {}

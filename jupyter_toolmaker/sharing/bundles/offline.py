@@ -1,4 +1,4 @@
-"""All that building a tool would fetch, so that it builds where there is no network."""
+"""Gathering everything that a tool's build would download, so that it can be built with no network."""
 
 import shutil
 from collections.abc import Iterable
@@ -19,18 +19,19 @@ from ...sandbox.environments.replay import builds_online, fetch_packages, instal
 from ...sandbox.transfer import get
 from .archive import BundleError
 from .contents import source_parts
-from .receiving import set_apart
+from .receiving import store_carried
 
 
-def built_online(settings: Toolmaker, lock: Lock) -> list[Package]:
+def packages_built_online(settings: Toolmaker, lock: Lock) -> list[Package]:
+    """The packages that need the network while they are being built."""
     unbuilt = tuple(package for package in lock.pypi if not package.url.endswith(".whl"))
     files, built = fetch_packages(settings, unbuilt), bundled_wheels(settings, lock)
     return [package for package in unbuilt if package not in built and builds_online(package, files.get(package))]
 
 
 def with_wheels(context: RunContext, lock: Lock) -> Lock:
-    """The lock with a wheel beside it for each package whose build needs the network."""
-    if not (wanted := built_online(context.settings, lock)):
+    """Build a wheel for each package whose build needs the network, and return a lock that carries those wheels."""
+    if not (wanted := packages_built_online(context.settings, lock)):
         return lock
     context.emit(Phase(f"Building {', '.join(package.name for package in wanted)} ahead"))
     with staging(context.settings.cache_path / "sources") as scratch:
@@ -43,19 +44,19 @@ def with_wheels(context: RunContext, lock: Lock) -> Lock:
                 get(runner.sandbox, f"{runner.ours}/kept", scratch / "built")
         except Failure as failure:
             raise BundleError(f"The locked environment no longer builds: {failure}\nMake it with --rebuild.") from None
-        found, apart = wheels_of(lock, scratch / "built"), scratch / "apart"
+        found, carried = wheels_of(lock, scratch / "built"), scratch / "apart"
         if lock.carried and carried_folder(context.settings, lock.carried).is_dir():
-            shutil.copytree(carried_folder(context.settings, lock.carried), apart, symlinks=True)
-        (apart / "wheels").mkdir(parents=True, exist_ok=True)
+            shutil.copytree(carried_folder(context.settings, lock.carried), carried, symlinks=True)
+        (carried / "wheels").mkdir(parents=True, exist_ok=True)
         for package in wanted:
             if package not in found:
                 raise BundleError(f"Building {package.name} left no wheel to carry. Export without --offline.")
-            found[package].rename(apart / "wheels" / found[package].name)
-        return replace(lock, carried=set_apart(apart, context.settings))
+            found[package].rename(carried / "wheels" / found[package].name)
+        return replace(lock, carried=store_carried(carried, context.settings))
 
 
-def rehearse(context: RunContext, lock: Lock) -> None:
-    """Where building runs anyone's code, only a build with the network off shows that it needs none."""
+def check_offline_build(context: RunContext, lock: Lock) -> None:
+    """Check that the tool builds with no network. If its build runs any code, only trying it can show that."""
     if lock.apt:
         raise BundleError(
             f"The tool needs Debian's {', '.join(lock.apt)}, which cannot be carried. Export it with --format docker "
@@ -84,7 +85,7 @@ def offline_parts(context: RunContext, lock: Lock) -> dict[str, Path | bytes]:
     if not all(programs):
         raise BundleError(f"There is no offline bundle for {lock.platform}. Export with --format docker instead.")
     lock = with_wheels(context, lock)
-    rehearse(context, lock)
+    check_offline_build(context, lock)
     with reported(context.emit, "Gathering the packages, the source and the assets"):
         packages = fetch_packages(settings, lock.pypi)
         packages |= {p: conda.package_file(settings, p) for p in (*lock.conda, *programs[0], *programs[1])}

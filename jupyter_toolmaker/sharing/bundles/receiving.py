@@ -1,4 +1,4 @@
-"""Taking a bundle in. Everything is checked first, then the cache is filled, and the toolbox changes last."""
+"""Importing a bundle. Everything is checked first, then the cache is filled, and the toolbox changes last."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from ...sandbox.environments.file_locks import using_cache
 from ...sources.trees import content_hash
 from ...toolbox.store import Toolbox, decode_record, encode_record
 from .archive import damaged, files_under, read_parts
-from .contents import lies_here
+from .contents import is_local
 from .recorded import MAX_DATA, Recorded, check_recorded, read_recorded, recorded_parts
 from .trust import check_grants, check_record
 
@@ -26,8 +26,8 @@ _MAX_RECORD = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Arrival:
-    """A checked bundle, unpacked in `folder` for as long as `unpacking` lasts."""
+class CheckedBundle:
+    """A bundle that has been checked. Its files are in `folder` until the `unpacking` block ends."""
 
     record: Record
     recorded: Recorded
@@ -50,33 +50,36 @@ def _read_record(path: Path) -> Record:
         raise damaged(f"its tool.json is not JSON ({error})") from None
 
 
-def examined(folder: Path, record: Record | None = None) -> Arrival:
-    """`record` is given where it travels beside the bundle, as in a notebook."""
+def check_bundle(folder: Path, record: Record | None = None) -> CheckedBundle:
+    """Check the bundle that is unpacked in `folder`. An exported notebook holds its `record` separately, and passes it."""
     record = record or _read_record(folder / "tool.json")
     check_record(record)
     source = record.lock.source
-    if source and lies_here(source) and not (folder / "source").is_dir():
+    if source and is_local(source) and not (folder / "source").is_dir():
         raise damaged(f"it names {source.location[:200]!r} on this machine as its source, and does not bring it")
     if sum(path.stat().st_size for path in files_under(folder / "data", "").values()) > 2 * MAX_DATA:
         raise damaged("its examples' data is far too large")
     for name, path in files_under(folder / "downloads", "").items():
         if name != f"{file_hash(path)}/{path.name}":
             raise damaged(f"{path.name!r} is not the file that was locked")
-    return Arrival(replace(record, lock=replace(record.lock, carried="")), check_recorded(folder / "data"), folder)
+    return CheckedBundle(
+        replace(record, lock=replace(record.lock, carried="")), check_recorded(folder / "data"), folder
+    )
 
 
 def _hash(folder: Path) -> str:
     return content_hash(folder, sorted(files_under(folder, "")))
 
 
-def set_apart(folder: Path, settings: Toolmaker) -> str:
-    """Keep a staged folder of `source` and `wheels`, and return the key for `Lock.carried`."""
+def store_carried(folder: Path, settings: Toolmaker) -> str:
+    """Move a folder with `source` and `wheels` into the cache, and return its key for `Lock.carried`."""
     key = digest("carried", _hash(folder))
     publish(folder, carried_folder(settings, key))
     return key
 
 
-def _keep_unvouched(folder: Path, lock: Lock, settings: Toolmaker) -> str:
+def _store_unverified(folder: Path, lock: Lock, settings: Toolmaker) -> str:
+    """Cache the source and wheels that the lock's hashes cannot verify, where no other tool will use them."""
     source, tree = lock.source, folder / "source"
     if source and tree.is_dir():
         home = settings.cache_path / "sources" / source.revision
@@ -85,33 +88,33 @@ def _keep_unvouched(folder: Path, lock: Lock, settings: Toolmaker) -> str:
             publish(tree, home)
         if home.is_dir():
             remove_tree(tree)
-    with staging(settings.cache_path / "sources") as apart:
+    with staging(settings.cache_path / "sources") as carried:
         for name in ("source", "wheels"):
             if (folder / name).is_dir():
-                (folder / name).rename(apart / name)
-        return set_apart(apart, settings) if any(apart.iterdir()) else ""
+                (folder / name).rename(carried / name)
+        return store_carried(carried, settings) if any(carried.iterdir()) else ""
 
 
-def fill_cache(arrival: Arrival, settings: Toolmaker) -> Record:
-    """Returns the record as it runs here."""
-    for name, path in files_under(arrival.folder / "downloads", "").items():
+def fill_cache(checked: CheckedBundle, settings: Toolmaker) -> Record:
+    """Move the bundle's files into the cache, and return the record that refers to them there."""
+    for name, path in files_under(checked.folder / "downloads", "").items():
         stored = settings.cache_path / "downloads" / name
         if not stored.exists():
             stored.parent.mkdir(parents=True, exist_ok=True)
             path.replace(stored)
-    lock = arrival.record.lock
-    return replace(arrival.record, lock=replace(lock, carried=_keep_unvouched(arrival.folder, lock, settings)))
+    lock = checked.record.lock
+    return replace(checked.record, lock=replace(lock, carried=_store_unverified(checked.folder, lock, settings)))
 
 
-def store(arrival: Arrival, record: Record, toolbox: Toolbox) -> Record:
-    """A version that the toolbox has already gains only what it lacks. No name is changed."""
-    parts = recorded_parts(arrival.recorded).items()
+def store(checked: CheckedBundle, record: Record, toolbox: Toolbox) -> Record:
+    """Add the tool to the toolbox without changing any name. A version that is already there gains only what it lacks."""
+    parts = recorded_parts(checked.recorded).items()
     data = {name.removeprefix("data/"): part.read_bytes() if isinstance(part, Path) else part for name, part in parts}
-    journal, folder = arrival.folder / "journal.jsonl", toolbox.folder(record.version)
+    journal, folder = checked.folder / "journal.jsonl", toolbox.folder(record.version)
     toolbox.add(record, journal if journal.is_file() else None, data)
     held, known = toolbox.read(record.version), read_recorded(folder / "data")
-    if not known or len(known.cases.examples) < len(arrival.recorded.cases.examples):
-        for name in sorted(data, key=lambda name: name == "cases"):  # which makes the others count
+    if not known or len(known.cases.examples) < len(checked.recorded.cases.examples):
+        for name in sorted(data, key=lambda name: name == "cases"):  # last, since the others are read only if it exists
             write_atomically(folder / "data" / name, data[name])
     if journal.is_file() and not (folder / "journal.jsonl").exists():
         write_atomically(folder / "journal.jsonl", journal.read_bytes())
@@ -125,6 +128,6 @@ def store(arrival: Arrival, record: Record, toolbox: Toolbox) -> Record:
 def receive(bundle: Path | bytes, settings: Toolmaker, granted: Options | None = None) -> Record:
     """Take a bundle into the toolbox and the cache. `granted` has the `network` and `env` that the user allows it."""
     with unpacking(bundle, settings) as folder:
-        arrival = examined(folder)
-        check_grants(arrival.record, granted or Options())
-        return store(arrival, fill_cache(arrival, settings), Toolbox(settings.home_path))
+        checked = check_bundle(folder)
+        check_grants(checked.record, granted or Options())
+        return store(checked, fill_cache(checked, settings), Toolbox(settings.home_path))

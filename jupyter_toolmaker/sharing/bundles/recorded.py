@@ -34,7 +34,7 @@ class Recorded:
 
 
 def read_recorded(data: Path) -> Recorded | None:
-    """From a version's `data` folder. The files of an imported tool's examples lie inside it."""
+    """Read the examples and results in a version's `data` folder, which also holds an imported tool's example files."""
     if not (data / "cases").exists():
         return None
     cases = Cases.from_bytes((data / "cases").read_bytes())
@@ -43,7 +43,7 @@ def read_recorded(data: Path) -> Recorded | None:
 
 
 def check_recorded(data: Path) -> Recorded:
-    """A stranger's cases may mount what came with them, and nothing of this machine's."""
+    """Read a bundle's examples, and refuse any that would mount a file that did not come with the bundle."""
     try:
         recorded = read_recorded(data) or Recorded()
         mounts = recorded.cases.mounts
@@ -62,7 +62,7 @@ def _names(tree: ast.AST) -> set[str]:
 
 
 def _calls(tree: ast.AST, tool: set[str]) -> int | None:
-    """How often an example calls the tool, if its text tells."""
+    """How many times an example calls the tool, or None if that cannot be told from its code."""
     nodes = list(ast.walk(tree))
     called = sum(isinstance(node, ast.Call) and ast.unparse(node.func) in tool for node in nodes)
     named = sum(isinstance(node, ast.Name) and node.id in tool for node in nodes)
@@ -70,7 +70,7 @@ def _calls(tree: ast.AST, tool: set[str]) -> int | None:
 
 
 def calls_per_example(record: Record, recorded: Recorded) -> list[int] | None:
-    """How many of the results belong to each example, if their text tells."""
+    """How many of the results belong to each example, or None if that cannot be told from their code."""
     cases, tool = recorded.cases, record.names
     pairs = zip(cases.examples, cases.sources, strict=True)
     counts = [0 if example.raises else _calls(syntax.parse(source), tool) for example, source in pairs]
@@ -78,17 +78,17 @@ def calls_per_example(record: Record, recorded: Recorded) -> list[int] | None:
     return known if len(known) == len(counts) and sum(known) == len(recorded.results or ()) else None
 
 
-def plain(result: Any) -> Any:
-    """A result as JSON that is the same in every process, whose sets have no order of their own."""
+def stable_json(result: Any) -> Any:
+    """A result as JSON that is the same in every process. Sets are sorted, since their order varies."""
     if isinstance(result, set | frozenset):
-        return sorted(map(plain, result), key=repr)
+        return sorted(map(stable_json, result), key=repr)
     if isinstance(result, dict) or hasattr(result, "_asdict"):
-        return {str(k): plain(v) for k, v in (result if isinstance(result, dict) else result._asdict()).items()}
-    return [plain(item) for item in result] if isinstance(result, list | tuple) else jsonable(result)
+        return {str(k): stable_json(v) for k, v in (result if isinstance(result, dict) else result._asdict()).items()}
+    return [stable_json(item) for item in result] if isinstance(result, list | tuple) else jsonable(result)
 
 
 def without_user_data(record: Record, recorded: Recorded) -> Recorded:
-    """The examples that read nothing of the user's, not even through an earlier one, with their results."""
+    """The examples that use none of the user's data, not even through an earlier example, with their results."""
     cases, tool = recorded.cases, record.names
     if not cases.hold_user_data:
         return recorded
@@ -121,7 +121,7 @@ def without_user_data(record: Record, recorded: Recorded) -> Recorded:
 
 
 def recorded_parts(recorded: Recorded) -> dict[str, Path | bytes]:
-    """As a version's `data` folder holds them, with the files that the cases mount."""
+    """The examples, their results and their input files, laid out as in a version's `data` folder."""
     parts: dict[str, Path | bytes] = {}
     mounts, size = [], 0
     for number, mount in enumerate(dict.fromkeys(recorded.cases.mounts)):

@@ -1,4 +1,4 @@
-"""What a stranger's record may not do: pass for another version, reach outside its folders, or grant itself anything."""
+"""Checks on someone else's record: it may not pose as another version, leave its folders, or grant itself access."""
 
 import re
 
@@ -35,7 +35,7 @@ def grants_in_words(wanted: Options) -> str:
 
 
 def grant_parameter(options: Options) -> str:
-    """The value of an exported notebook's `grant` that allows all of these."""
+    """The value of an exported notebook's `grant` parameter that allows the network and variables in `options`."""
     return " ".join(["network", *options.env] if options.network else options.env)
 
 

@@ -12,7 +12,7 @@ from ...core.settings import Toolmaker
 from ...errors import SpecError
 from ...sandbox.context import OpenContext
 from ...sandbox.environments.steps import apt_command
-from ..bundles.offline import built_online, rehearse, with_wheels
+from ..bundles.offline import check_offline_build, packages_built_online, with_wheels
 from .install_script import install_steps
 from .literals import check_names, text_literal
 from .program import TOOL
@@ -39,13 +39,13 @@ def _write(folder: Path, record: Record, names: list[str], **values: object) -> 
 
 
 def write_docker(
-    record: Record, lock: Lock, settings: Toolmaker, folder: Path, at_work: OpenContext, offline: bool
+    record: Record, lock: Lock, settings: Toolmaker, folder: Path, open_context: OpenContext, offline: bool
 ) -> None:
-    if offline or built_online(settings, lock):
-        with at_work() as context:
+    if offline or packages_built_online(settings, lock):
+        with open_context() as context:
             lock = with_wheels(context, lock)
             if offline:
-                rehearse(context, lock)
+                check_offline_build(context, lock)
     (folder / "files").mkdir()
     options, base = record.options, settings.docker_image
     flags = ["" if options.network else " --network none", " --gpus all" if lock.gpu else ""]
@@ -64,7 +64,7 @@ def write_docker(
 
 def _declared(parameter: Parameter) -> str:
     annotation = f": {parameter.annotation}" if parameter.annotation in _JSON_TYPES else ""
-    # A default is the tool's own business, in its own environment.
+    # Defaults are written as `...`, since the real ones can be evaluated only in the tool's environment.
     if parameter.default is not None or parameter.kind == "args":
         return parameter.name + annotation + (" = ..." if annotation else "=...")
     return parameter.name + annotation
@@ -94,7 +94,7 @@ def _marked(path: Path) -> bool:
 
 
 def refuse_to_replace(folder: Path, names: list[str]) -> None:
-    """Other files may lie beside ours, such as a task's. Only an earlier export gives way."""
+    """Raise an error if the export would overwrite anything but an earlier export. Other files may stay beside it."""
     earlier = _marked(folder / "Dockerfile")
     for path in (folder / name for name in names):
         if path.exists() and not (earlier if path.is_dir() else _marked(path)):

@@ -27,7 +27,7 @@ from ...sandbox.environments.replay import install_all, tidy
 from ...sandbox.environments.steps import StepRunner
 from ...sandbox.protocol import Layout, Target
 from ...sources.archives import unpack
-from ..bundles.contents import lies_here
+from ..bundles.contents import is_local
 from .program import TOOL, program_files
 
 _OURS = "/opt/build"  # not under /tmp, which Apptainer shares with the host while it builds
@@ -55,10 +55,10 @@ def _as_tar(tree: Path) -> bytes:
 
 
 @dataclass
-class Script(StepRunner):
-    """With a `context` folder, every file is put there and the script fetches nothing."""
+class InstallScript(StepRunner):
+    """Writes each step as shell code. With a `files_folder`, every file is put there and the script downloads nothing."""
 
-    context: Path | None
+    files_folder: Path | None
     lines: list[str] = field(default_factory=list)
 
     def put(self, files: Mapping[str, Path | bytes]) -> None:
@@ -75,10 +75,10 @@ class Script(StepRunner):
     def quietly(self, script: str, needed: bool = False, seconds: float = 3600) -> None:
         self.lines.append(_here_document("step" if needed else "optional", script.strip()))
 
-    def bring(self, place: str, content: Path | bytes, url: str = "") -> None:
-        """A file that the context holds, that `url` serves, or else that the script itself spells out."""
+    def add_file(self, place: str, content: Path | bytes, url: str = "") -> None:
+        """Have the script create `place`: from `files_folder`, from `url`, or else from base64 text in the script."""
         size = content.stat().st_size if isinstance(content, Path) else len(content)
-        if not (self.context or url):
+        if not (self.files_folder or url):
             if size > _MAX_INLINE:
                 raise SpecError(
                     f"{Path(place).name} lies only on this machine, and is too large to go in install.sh "
@@ -92,14 +92,14 @@ class Script(StepRunner):
                 (scratch / "file").write_bytes(content)
             path = content if isinstance(content, Path) else scratch / "file"
             sha256 = file_hash(path)
-            if self.context:
-                shutil.copyfile(path, self.context / sha256)
+            if self.files_folder:
+                shutil.copyfile(path, self.files_folder / sha256)
         self.lines.append(join(["fetch", place, sha256, url]))
 
     def _package(self, folder: str, package: Package) -> str:
         place = f"{self.ours}/{folder}/{file_name(package.url)}"
-        if self.context:
-            self.bring(place, conda.package_file(self.settings, package), package.url)
+        if self.files_folder:
+            self.add_file(place, conda.package_file(self.settings, package), package.url)
         else:
             self.lines.append(join(["fetch", place, package.sha256, package.url]))
         return place
@@ -107,7 +107,7 @@ class Script(StepRunner):
     def put_packages(self, files: Mapping[Package, Path]) -> None:
         built = bundled_wheels(self.settings, self.lock)
         for package, path in files.items():
-            self.bring(f"{self.ours}/files/{path.name}", path, "" if package in built else package.url)
+            self.add_file(f"{self.ours}/files/{path.name}", path, "" if package in built else package.url)
 
     def _program(self, spec: str) -> tuple[Package, ...]:
         target = Target(self.lock.platform, _OLDEST_GLIBC)
@@ -117,11 +117,11 @@ class Script(StepRunner):
 
     def fill_prefixes(self) -> None:
         (mamba,) = (package for package in self._program("micromamba") if package.name == "micromamba")
-        if self.context:  # a slim Debian has no bzip2
+        if self.files_folder:  # a slim Debian has no bzip2
             with tarfile.open(conda.package_file(self.settings, mamba)) as tar:
                 program = tar.extractfile("bin/micromamba")
                 assert program
-                self.bring(f"{self.ours}/bin/micromamba", program.read())
+                self.add_file(f"{self.ours}/bin/micromamba", program.read())
         else:
             self.lines.append(join(["python3", "-m", "tarfile", "-e", self._package("conda", mamba), self.ours]))
         for prefix, packages in ((self.layout.prefix, self.lock.conda), (f"{self.ours}/uv", self._program(UV))):
@@ -132,8 +132,8 @@ class Script(StepRunner):
         source, folder = self.lock.source, quote(f"{self.layout.workspace}/{self.lock.workspace}")
         if not (source and self.tree):
             self.lines.append(f"mkdir -p {folder}")
-        elif self.context or lies_here(source):
-            self.bring(f"{self.ours}/source.tar.gz", _as_tar(self.tree))
+        elif self.files_folder or is_local(source):
+            self.add_file(f"{self.ours}/source.tar.gz", _as_tar(self.tree))
             self.lines.append(f'mkdir -p {folder}\ntar -xzf "$OURS/source.tar.gz" --no-same-owner -C {folder}')
         elif source.kind == "git":
             self.lines.append(f"clone {folder} {join([source.location, source.revision])}")
@@ -141,7 +141,7 @@ class Script(StepRunner):
             archive = download(self.settings.cache_path, source.location, source.revision)
             with staging(self.settings.cache_path / "outputs") as scratch:
                 root = unpack(archive, scratch / "unpacked").relative_to(scratch)
-            self.bring(f"{self.ours}/source", archive, source.location)
+            self.add_file(f"{self.ours}/source", archive, source.location)
             opener = "tarfile" if tarfile.is_tarfile(archive) else "zipfile"
             self.lines.append(f'python3 -m {opener} -e "$OURS/source" "$OURS/unpacked"')
             self.lines.append(f'mv -T "$OURS"/{quote(str(root))} {folder}')
@@ -149,11 +149,11 @@ class Script(StepRunner):
     def fill_asset(self, asset: Asset) -> None:
         name = f"{self.layout.assets}/{asset_name(asset)}"
         base = f"{name}/snapshots/{asset.revision}" if asset.kind == "hub" else name.rpartition("/")[0]
-        local = asset_files(self.settings, asset, {}) if self.context or asset.kind == "path" else {}
+        local = asset_files(self.settings, asset, {}) if self.files_folder or asset.kind == "path" else {}
         for file in asset.files:
             url = {"hub": hub_file_url(asset, file.path), "url": asset.location, "path": ""}[asset.kind]
             if local:
-                self.bring(f"{base}/{file.path}", local[file], url)
+                self.add_file(f"{base}/{file.path}", local[file], url)
             else:
                 token = ' "${HF_TOKEN:-}"' if asset.kind == "hub" and "HF_TOKEN" in self.granted else ""
                 self.lines.append(join(["fetch", f"{base}/{file.path}", file.sha256, url]) + token)
@@ -165,15 +165,15 @@ def _exports(variables: Mapping[str, str]) -> str:
     return "".join(f"export {name}={quote(value)}\n" for name, value in variables.items())
 
 
-def install_steps(record: Record, lock: Lock, settings: Toolmaker, context: Path | None) -> str:
-    """All of install.sh that follows its functions. `lock` is the record's, as it is on this machine."""
+def install_steps(record: Record, lock: Lock, settings: Toolmaker, files_folder: Path | None) -> str:
+    """The part of install.sh that follows its shell functions. `lock` is the tool's lock as stored on this machine."""
     if not lock.platform.startswith("linux"):
         raise SpecError(
             f"The tool is locked for {lock.platform}, and an image runs Linux. "
             f"Run `jupyter-toolmaker relock {record.name} --sandbox docker` first."
         )
     layout, tree = Layout(), source_tree(settings, lock, lambda _: None)
-    script = Script(settings, lambda _: None, record.options.env, layout, _OURS, lock, tree, context)
+    script = InstallScript(settings, lambda _: None, record.options.env, layout, _OURS, lock, tree, files_folder)
     variables = layout_variables(layout)
     building = _exports(variables | script.tool_variables()) + activation(lock, layout, network=True)
     script.lines += [
@@ -191,7 +191,7 @@ def install_steps(record: Record, lock: Lock, settings: Toolmaker, context: Path
     install_all(script, lock)
     tidy(script)
     files = program_files(record, layout) | {"variables": _exports(variables).encode()}
-    files |= {"code.py": record.code.encode()} if context else {}
+    files |= {"code.py": record.code.encode()} if files_folder else {}
     script.lines += [_file(f"{TOOL}/{name}", content) for name, content in files.items()]
     kept = [TOOL, layout.prefix, layout.home, layout.assets, f"{layout.workspace}/{lock.workspace}"]
     script.lines += [

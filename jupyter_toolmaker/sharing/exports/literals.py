@@ -1,4 +1,4 @@
-"""Text and values as Python source. What a model or a stranger wrote stays data in every file that we write."""
+"""Writing text and values as Python literals, so that what a model or someone else wrote is never run as code."""
 
 import json
 from contextlib import suppress
@@ -10,7 +10,7 @@ from ...errors import ToolboxError
 
 
 def text_literal(text: str) -> str:
-    """As it was written wherever quotes allow that, and otherwise a line at a time."""
+    """A literal for the text: in triple quotes where possible, and otherwise one escaped string for each line."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         for quote in ("'''", '"""'):
             if quote not in text + quote[:2] and not text.endswith(("\\", quote[0])):
@@ -19,7 +19,7 @@ def text_literal(text: str) -> str:
 
 
 def value_literal(value: Any) -> str | None:
-    """None for a value that has no literal, such as NaN."""
+    """A literal for the value, or None if it has none, as with NaN."""
     with suppress(ValueError, SyntaxError):
         if syntax.literal(text := repr(value)) == value:
             return json.dumps(value, ensure_ascii=False) if isinstance(value, str) and value.isprintable() else text
@@ -27,7 +27,7 @@ def value_literal(value: Any) -> str | None:
 
 
 def check_names(record: Record) -> None:
-    """Names are the one thing that is written as code."""
+    """Check that the tool's names are identifiers, since they alone are written into an export as code."""
     for name in (record.name, record.spec.name, *(parameter.name for parameter in record.spec.parameters)):
         if not name.isidentifier():
             raise ToolboxError(f"The tool has {name[:80]!r} for a name, which is none in Python. Make it again.")

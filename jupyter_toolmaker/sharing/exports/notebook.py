@@ -29,7 +29,7 @@ from ...errors import ToolboxError
 from ...sandbox.environments.bundled_files import source_tree
 from ..bundles.archive import write_parts
 from ..bundles.contents import Contents, source_parts
-from ..bundles.recorded import Recorded, plain, recorded_parts
+from ..bundles.recorded import Recorded, recorded_parts, stable_json
 from ..bundles.trust import grant_parameter
 from .literals import check_names, text_literal
 from .parameters import free_name, parameters_cell
@@ -45,30 +45,30 @@ papermill THIS.ipynb done.ipynb -p NAME VALUE
 ```"""
 
 
-def _attached(found: Contents, lock: Lock, settings: Toolmaker) -> str:
+def _attached(contents: Contents, lock: Lock, settings: Toolmaker) -> str:
     file = io.BytesIO()
-    write_parts(recorded_parts(Recorded(found.recorded.cases)) | source_parts(lock, settings), file)
+    write_parts(recorded_parts(Recorded(contents.recorded.cases)) | source_parts(lock, settings), file)
     return f'"""\n{base64.encodebytes(file.getvalue()).decode()}"""'
 
 
-def _trajectory(found: Contents) -> str:
-    trajectory = Trajectory.of(found.journal)
+def _trajectory(contents: Contents) -> str:
+    trajectory = Trajectory.of(contents.journal)
     steps = (f"### {prose(step.title)}" if step.kind == "phase" else step_markdown(step) for step in trajectory.steps)
     note = prose(trajectory.status()) if trajectory.heard else "The tool came to this toolbox without its trajectory."
     return blocks("## How it was made", note, *steps)
 
 
-def _cells(found: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbformat.NotebookNode]:
-    record, results = found.record, found.recorded.results
+def _cells(contents: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbformat.NotebookNode]:
+    record, results = contents.record, contents.recorded.results
     rest = {name: value for name, value in msgspec.to_builtins(record).items() if name != "code"}
     held = {
         "code": ("The function, which runs only in the tool's sandbox.", text_literal(record.code)),
         "lock": ("The spec, the recipe, and every file of the environment by its hash.", text_literal(readable(rest))),
         "recorded": (
             "What each call in the examples returned when the tool was made.",
-            text_literal(json.dumps(plain(results), indent=1 if len(repr(results)) < 10**5 else None)),
+            text_literal(json.dumps(stable_json(results), indent=1 if len(repr(results)) < 10**5 else None)),
         ),
-        "attached": ("The examples, and such files as nobody else could fetch.", _attached(found, lock, settings)),
+        "attached": ("The examples, and such files as nobody else could fetch.", _attached(contents, lock, settings)),
     }
     if (size := sum(len(text) for _, text in held.values())) > _MAX_ATTACHED:
         raise ToolboxError(
@@ -89,7 +89,7 @@ def _cells(found: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbform
         ),
         "provenance": new_markdown_cell(provenance(record, source_tree(settings, lock, lambda _: None))),
         "about-parameters": new_markdown_cell("## Parameters"),
-        "parameters": new_code_cell(parameters_cell(found), metadata={"tags": ["parameters"]}),
+        "parameters": new_code_cell(parameters_cell(contents), metadata={"tags": ["parameters"]}),
         "about-tool": new_markdown_cell("## The tool"),
         **{
             name: new_code_cell(
@@ -111,15 +111,15 @@ def _cells(found: Contents, lock: Lock, settings: Toolmaker) -> dict[str, nbform
         "check": code("$reproduction.check($tolerance)"),
         "about-run": new_markdown_cell("## Run it"),
         "run": code(f"$result = $reproduction.run({{\n{given}}}, $input_folder, $output_folder)\n$result"),
-        "trajectory": new_markdown_cell(_trajectory(found)),
+        "trajectory": new_markdown_cell(_trajectory(contents)),
     }
 
 
-def _try_out(notebook: nbformat.NotebookNode, found: Contents, settings: Toolmaker) -> None:
-    """Run a copy, with what the user granted to the tool. No output is kept, since it would show the user's paths."""
-    trial, grant = copy.deepcopy(notebook), grant_parameter(found.record.options)
+def _try_out(notebook: nbformat.NotebookNode, contents: Contents, settings: Toolmaker) -> None:
+    """Run a copy of the notebook with the tool's grants. No output is kept, since it would show the user's paths."""
+    trial, grant = copy.deepcopy(notebook), grant_parameter(contents.record.options)
     parameters = next(cell for cell in trial.cells if cell.id == "parameters")
-    parameters.source += f"\n{free_name('grant', found.record)} = {grant!r}"
+    parameters.source += f"\n{free_name('grant', contents.record)} = {grant!r}"
     with TemporaryDirectory() as folder:
         # With no folders to look in, the kernel is this very Python, and not whichever has the name python3.
         specs = KernelSpecManager(kernel_dirs=[])
@@ -133,18 +133,18 @@ def _try_out(notebook: nbformat.NotebookNode, found: Contents, settings: Toolmak
             raise ToolboxError(f"The notebook was not written, because it fails when it is run.\n{reason}") from None
 
 
-def write_notebook(found: Contents, lock: Lock, settings: Toolmaker, path: Path) -> None:
-    """`lock` is the record's, as it is on this machine."""
-    check_names(found.record)
-    cells = _cells(found, lock, settings)
+def write_notebook(contents: Contents, lock: Lock, settings: Toolmaker, path: Path) -> None:
+    """Write the notebook, after checking that it runs. `lock` is the tool's lock as stored on this machine."""
+    check_names(contents.record)
+    cells = _cells(contents, lock, settings)
     for name, cell in cells.items():
         cell.id = name
     metadata = {
         "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
         "language_info": {"name": "python"},
         # A sweep reads this.
-        "toolmaker": {"format": FORMAT, "result": free_name("result", found.record)},
+        "toolmaker": {"format": FORMAT, "result": free_name("result", contents.record)},
     }
     notebook = new_notebook(cells=list(cells.values()), metadata=metadata)
-    _try_out(notebook, found, settings)
+    _try_out(notebook, contents, settings)
     nbformat.write(notebook, path)

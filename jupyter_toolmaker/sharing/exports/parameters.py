@@ -24,7 +24,7 @@ SETTINGS = {
 
 
 def free_name(name: str, record: Record) -> str:
-    """For a variable of the notebook's own, which must not be one of the tool's parameters."""
+    """Add underscores to the name of a notebook variable until it differs from all the tool's parameters."""
     return free_name(f"{name}_", record) if any(p.name == name for p in record.spec.parameters) else name
 
 
@@ -34,13 +34,13 @@ def _literal(source: str | ast.expr) -> Any:
     return ...
 
 
-def _first_call(found: Contents) -> dict[str, Any]:
-    """Its arguments by name, with `...` for those that are variables or files of the maker's."""
-    spec = found.record.spec
+def _first_call(contents: Contents) -> dict[str, Any]:
+    """The first example call's arguments by name, with `...` for those that are the maker's variables or files."""
+    spec = contents.record.spec
     if spec.invocation:
         return spec.invocation.arguments
-    examples = tuple(found.recorded.cases.examples) if found.recorded.results else spec.examples
-    nodes = example_arguments(replace(found.record, spec=replace(spec, examples=examples)))
+    examples = tuple(contents.recorded.cases.examples) if contents.recorded.results else spec.examples
+    nodes = example_arguments(replace(contents.record, spec=replace(spec, examples=examples)))
     paths = {p.name for p in spec.parameters if p.role}
     return {
         name: ... if name in paths or re.search(r"""/|\w\.[A-Za-z]\w*['"]""", ast.unparse(node)) else _literal(node)
@@ -48,21 +48,21 @@ def _first_call(found: Contents) -> dict[str, Any]:
     }
 
 
-def defaults(found: Contents) -> dict[str, Any]:
+def defaults(contents: Contents) -> dict[str, Any]:
     """Each parameter's value, where that can be written as a literal."""
-    given = _first_call(found)
+    given = _first_call(contents)
 
     def default(parameter: Parameter) -> Any:
         value = given[parameter.name] if parameter.name in given else _literal(parameter.default or "...")
         return value if value_literal(value) else ...
 
-    return {parameter.name: default(parameter) for parameter in found.record.spec.parameters}
+    return {parameter.name: default(parameter) for parameter in contents.record.spec.parameters}
 
 
-def parameters_cell(found: Contents) -> str:
-    values = {name: value_literal(value) or "..." for name, value in defaults(found).items()}
+def parameters_cell(contents: Contents) -> str:
+    values = {name: value_literal(value) or "..." for name, value in defaults(contents).items()}
     lines = [f"{name} = {text}" for name, text in values.items()]
     if "..." in values.values():
         lines.insert(0, "# `...` stands for the recorded case's value, or else the tool's default.")
-    settings = (f"{free_name(n, found.record)} = {value_literal(v)}  # {text}" for n, (v, text) in SETTINGS.items())
+    settings = (f"{free_name(n, contents.record)} = {value_literal(v)}  # {text}" for n, (v, text) in SETTINGS.items())
     return "\n".join([*lines, "", *settings]).strip()

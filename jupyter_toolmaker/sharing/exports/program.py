@@ -15,7 +15,7 @@ TOOL = "/opt/tool"  # the runner and the code
 
 
 def program_files(record: Record, layout: Layout) -> dict[str, bytes]:
-    """It has the worker's own way of loading code and reading results."""
+    """The program's files by name. They include the sandbox's own modules for loading code and encoding results."""
     spec, kinds = record.spec, conversions(record.spec)
     for parameter in spec.parameters:
         if found := re.search(r"\b(DataFrame|Series)\b", parameter.annotation):

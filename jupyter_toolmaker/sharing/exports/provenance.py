@@ -40,8 +40,8 @@ def _declared_licence(folders: list[Path]) -> str:
     return ""
 
 
-def _asked_for(readme: str) -> list[str]:
-    """Its BibTeX entries, or else the paragraph that speaks of citing with the one after it."""
+def _readme_citations(readme: str) -> list[str]:
+    """The README's BibTeX entries, or else its first paragraph about citing together with the next one."""
     paragraphs = re.split(r"\n\s*\n", readme)
     asking = (n for n, text in enumerate(paragraphs) if re.search(r"(?i)\bcit(e|ing|ation)\b", text))
     return _BIBTEX.findall(readme)[:5] or ["\n\n".join(paragraphs[n : n + 2]) for n in asking][:1]
@@ -59,7 +59,7 @@ def provenance(record: Record, tree: Path | None) -> str:
     folders = list(dict.fromkeys([tree / source.subdir, tree])) if tree and source else []
     readme = "\n".join(text for _, text in _texts(folders, "README"))
     licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
-    citations = list(_texts(folders, "CITATION"))[:3] or [("the README", text) for text in _asked_for(readme)]
+    citations = list(_texts(folders, "CITATION"))[:3] or [("the README", text) for text in _readme_citations(readme)]
     linked = dict.fromkeys(f"doi:{doi}" if doi else f"arXiv:{arxiv}" for doi, arxiv in _PAPER.findall(readme))
     revision = f"{source.revision} ({source.date})" if source else ""
     rows = {

@@ -1,4 +1,4 @@
-"""Choosing the form and the place. An export appears whole or not at all."""
+"""Choosing an export's format and path. An export is written completely or not at all."""
 
 import os
 from dataclasses import dataclass
@@ -18,27 +18,27 @@ FORMATS = {"bundle": ".tool.zip", "notebook": ".ipynb", "docker": "-docker", "to
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ExportRequest:
     to: Path
     format: str | None = None
     offline: bool = False
     with_data: bool = False
 
 
-def _checked_format(wanted: Wanted) -> str:
-    name = (wanted.format or ("notebook" if wanted.to.suffix.lower() == ".ipynb" else "bundle")).strip().lower()
+def _checked_format(request: ExportRequest) -> str:
+    name = (request.format or ("notebook" if request.to.suffix.lower() == ".ipynb" else "bundle")).strip().lower()
     if name not in FORMATS:
         raise SpecError(f"There is no format called `{name}`. Choose one of: {', '.join(FORMATS)}.")
-    if wanted.offline and name not in ("bundle", "docker"):
+    if request.offline and name not in ("bundle", "docker"):
         raise SpecError(f"The {name} format cannot hold the packages. Leave out --offline, or export a bundle.")
     return name
 
 
-def _bundle(found: Contents, record: Record, settings: Toolmaker, path: Path, at_work: OpenContext | None) -> None:
-    if at_work:
+def _bundle(found: Contents, record: Record, settings: Toolmaker, path: Path, open_context: OpenContext | None) -> None:
+    if open_context:
         from ..bundles.offline import offline_parts
 
-        with at_work() as context:
+        with open_context() as context:
             more = offline_parts(context, record.lock)
     else:
         more = source_parts(record.lock, settings)
@@ -53,16 +53,16 @@ def _check_place(to: Path, one_file: bool) -> None:
         raise SpecError(f"{nearest} is not a folder that you can write in. Give another path.")
 
 
-def export(record: Record, settings: Toolmaker, wanted: Wanted, at_work: OpenContext) -> Path:
-    """Returns the path that was written. `at_work` gives a sandbox, for the exports that have to build something."""
-    kind, to = _checked_format(wanted), wanted.to.expanduser().absolute()
+def export(record: Record, settings: Toolmaker, request: ExportRequest, open_context: OpenContext) -> Path:
+    """Write the export and return its path. `open_context` gives a sandbox to the exports that must build something."""
+    kind, to = _checked_format(request), request.to.expanduser().absolute()
     one_file = kind in ("bundle", "notebook")
     to = to / f"{record.name}{FORMATS[kind]}" if one_file and to.is_dir() else to
     _check_place(to, one_file)
-    found = contents(record, settings, wanted.with_data)
+    found = contents(record, settings, request.with_data)
     with using_cache(settings), staging(to if to.is_dir() else to.parent) as staged:
         if kind == "bundle":
-            _bundle(found, record, settings, staged / "file", at_work if wanted.offline else None)
+            _bundle(found, record, settings, staged / "file", open_context if request.offline else None)
         elif kind == "notebook":
             from .notebook import write_notebook
 
@@ -72,7 +72,7 @@ def export(record: Record, settings: Toolmaker, wanted: Wanted, at_work: OpenCon
 
             refuse_to_replace(to, DOCKER_FILES if kind == "docker" else TOOLARENA_FILES)
             if kind == "docker":
-                write_docker(found.record, record.lock, settings, staged, at_work, wanted.offline)
+                write_docker(found.record, record.lock, settings, staged, open_context, request.offline)
             else:
                 write_toolarena(found.record, record.lock, settings, staged)
         if one_file:
