@@ -14,8 +14,10 @@ from .events import Entry, Event, Listener
 
 def read_journal(path: Path) -> list[Entry]:
     """Every whole line. A killed make may have left half of its last one."""
+    if not path.exists():
+        return []
     entries, decoder = [], msgspec.json.Decoder(Entry)
-    for line in path.read_bytes().splitlines() if path.exists() else ():
+    for line in path.read_bytes().splitlines():
         with suppress(msgspec.DecodeError):
             entries.append(decoder.decode(line))
     return entries

@@ -40,9 +40,9 @@ def index_url() -> str:
 def network_variables(bundle: str, granted: dict[str, str]) -> dict[str, str]:
     """What a sandbox with the network needs, given where it sees the certificate bundle."""
     proxies = {name: os.environ[name] for name in (*_PROXIES, *map(str.upper, _PROXIES)) if name in os.environ}
-    index = (
-        index_url() if index_url() in (v.rstrip("/") for v in granted.values()) else without_credentials(index_url())
-    )
+    index = index_url()
+    if index not in (value.rstrip("/") for value in granted.values()):
+        index = without_credentials(index)
     return {
         **{name: without_credentials(value) for name, value in proxies.items()},
         **dict.fromkeys(_CERTIFICATE_VARIABLES, bundle),

@@ -52,7 +52,8 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         return Options(network=self.network and not granted.network, env=env)
 
     def grant_flags(self) -> str:
-        return " ".join(["--network"] * self.network + [f"--env {name}" for name in self.env])
+        network = ["--network"] if self.network else []
+        return " ".join(network + [f"--env {name}" for name in self.env])
 
 
 _FORMS = {
@@ -65,7 +66,9 @@ _FORMS = {
 def parse_options(given: Mapping[str, Any]) -> Options:
     """Options from keywords. One value may stand for a list of one."""
     defaults, values = msgspec.structs.asdict(Options()), {}
-    for name, value in ((name, value) for name, value in given.items() if value is not None):
+    for name, value in given.items():
+        if value is None:
+            continue
         name = "with_" if name == "with" else name
         if name not in defaults:
             raise SpecError(f"`{name}` is not an option of a make. The options are: {', '.join(defaults)}.")

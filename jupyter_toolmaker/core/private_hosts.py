@@ -89,8 +89,9 @@ def guarded(
     # Even when it follows no redirect, requests reads the whole body of one.
     vars(client)["get_redirect_target"] = lambda _: None
     guard = _Guard(allowed, 0 if seconds else vars(client.get_adapter("https://"))["max_retries"])
-    for scheme in ("http://", "https://") if seconds or allowed is not None else ():
-        client.mount(scheme, guard)
+    if seconds or allowed is not None:
+        client.mount("http://", guard)
+        client.mount("https://", guard)
     timer = threading.Timer(seconds or 0, guard.hang_up)
     timer.daemon = True
     if seconds:

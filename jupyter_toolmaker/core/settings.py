@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -100,10 +101,8 @@ def current_settings(config: Config | None = None) -> Toolmaker:
     merged = Config()
     for folder in reversed(jupyter_config_path()):
         for loader, suffix in ((PyFileConfigLoader, "py"), (JSONFileConfigLoader, "json")):
-            try:
+            with suppress(ConfigFileNotFound):
                 merged.merge(loader(f"jupyter_toolmaker_config.{suffix}", folder).load_config())
-            except ConfigFileNotFound:
-                continue
     merged.merge(config or Config())
     try:
         settings = Toolmaker(config=merged)

@@ -36,11 +36,12 @@ def _requirement_lines(repository: Repository, name: str, seen: set[str]) -> Ite
         line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+|^\s*(-e|--editable)\s+", "", raw).strip()
         if included := re.fullmatch(r"(?:-r|--requirement)[\s=]*(\S+)", line):
             path = posixpath.normpath(posixpath.join(posixpath.dirname(name), included[1]))
-            yield from _requirement_lines(repository, path, seen) if path in repository and path not in seen else ()
+            if path in repository and path not in seen:
+                yield from _requirement_lines(repository, path, seen)
         elif line.startswith(("git+", "http")):
-            egg = re.search(r"egg=([\w.-]+)|/([\w.-]+?)(\.git)?(@[^/]*)?$", line)
             url = line.partition("#egg")[0].replace("git+git://", "git+https://")
-            yield from [f"{egg[1] or egg[2]} @ {url}"] if egg else []
+            if egg := re.search(r"egg=([\w.-]+)|/([\w.-]+?)(\.git)?(@[^/]*)?$", line):
+                yield f"{egg[1] or egg[2]} @ {url}"
         elif line and not line.startswith(("-", ".", "/")):
             yield line
 
@@ -79,9 +80,8 @@ def _pipfile(repository: Repository, name: str) -> Declared:
 
 def _pipfile_lock(repository: Repository, name: str) -> Declared:
     packages = json.loads(repository.text(name))["default"]
-    return Declared(
-        name, [key + entry["version"] for key, entry in packages.items() if "version" in entry], weight="lock"
-    )
+    lines = [key + entry["version"] for key, entry in packages.items() if "version" in entry]
+    return Declared(name, lines, weight="lock")
 
 
 def _toml_lock(repository: Repository, name: str) -> Declared:

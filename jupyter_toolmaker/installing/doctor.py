@@ -43,9 +43,10 @@ def _sandbox(name: str, settings: Toolmaker) -> str:
 
 
 def _index() -> str:
+    index = without_credentials(index_url())
     if not releases("pip"):
-        raise ToolmakerError(f"{without_credentials(index_url())} does not list pip. Check PIP_INDEX_URL.")
-    return without_credentials(index_url())
+        raise ToolmakerError(f"{index} does not list pip. Check PIP_INDEX_URL.")
+    return index
 
 
 def _found(name: str, look: Callable[[], str], needed: bool = True) -> Finding:

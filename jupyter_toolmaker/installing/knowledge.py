@@ -29,7 +29,7 @@ class Removal:
     use: str = ""
 
 
-REMOVALS = tuple(Removal(**entry) for entry in _TABLES["removed"])
+REMOVALS = sorted((Removal(**entry) for entry in _TABLES["removed"]), key=lambda removal: removal.until)
 
 
 def known_distribution(module: str) -> str | None:

@@ -56,9 +56,8 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
     mentioned = installable(
         (r for d in survey.declarations if d.weight == "mention" for r in d.requirements + d.conda), recipe.gpu
     )
-    soft = [line for line in mentioned if name_of(line) not in map(name_of, requirements)] + installable(
-        locked, recipe.gpu
-    )
+    soft = [line for line in mentioned if name_of(line) not in map(name_of, requirements)]
+    soft += installable(locked, recipe.gpu)
     if survey.packaging and (survey.packaging.requirements or "install_requires" in survey.packaging.text):
         return recipe.adding(constraints=[*soft, *requirements] if files and "/" not in files[0].file else soft)
     # A frozen environment lists all that its author ever installed. Its versions still hold for whatever is needed.
@@ -81,7 +80,7 @@ def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
     )
     # A file's time is often only the time it was copied. What the code uses tells its age better.
     code = "" if source.dated else "\n".join(survey.repository.code(name) for name in use.files[:300])
-    for removal in sorted(REMOVALS, key=lambda removal: removal.until):
+    for removal in REMOVALS:
         if removal.use and removal.until < date and re.search(removal.use, code):
             reasons.append(f"It uses what is gone: {removal.what}.")
             return removal.until
@@ -101,7 +100,7 @@ def _with_options(recipe: Recipe, options: Options) -> Recipe:
 
 def plan(survey: Survey, code: str | None, options: Options, platform: str) -> Plan:
     source, use, reasons = survey.source, use_of(survey, code), list[str]()
-    date = {None: _date(survey, use, reasons), "today": None}.get(options.date, options.date)
+    date = None if options.date == "today" else options.date or _date(survey, use, reasons)
     recipe = Recipe(PYTHONS[-1], date, wheels_only=WHEELS_ONLY, gpu=options.gpu)
     recipe = _declared(recipe, survey, use)
     pythons = possible_pythons(survey, code, options)
@@ -128,11 +127,5 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
         )
     recipe = timeline.at(_with_options(recipe, options), date, likely)
     if options.date:
-        recipe = replace(recipe, date=date)
-    return Plan(
-        recipe,
-        pythons,
-        bool(options.date),
-        options.conda,
-        [f"{timeline.described(recipe)}.", *(() if options.date else reasons)],
-    )
+        recipe, reasons = replace(recipe, date=date), []
+    return Plan(recipe, pythons, bool(options.date), options.conda, [f"{timeline.described(recipe)}.", *reasons])

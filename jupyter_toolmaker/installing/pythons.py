@@ -29,9 +29,12 @@ TO_PYTHON3 = Step(
 
 
 def is_python2(code: str) -> bool:
-    return bool(
-        re.search(r"(?m)^\s*(print\s+[^\s(=]|except \w+, *\w+:|exec\s+[^\s(]|raise \w+, )", code)
-    ) and not parsed(code)
+    old_syntax = re.search(r"(?m)^\s*(print\s+[^\s(=]|except \w+, *\w+:|exec\s+[^\s(]|raise \w+, )", code)
+    return bool(old_syntax) and not parsed(code)
+
+
+def _wheel_fits(tag: str, abi: str, python: str) -> bool:
+    return "py3" in tag or tag == f"cp3{minor(python)}" or (abi == "abi3" and int(tag[3:]) <= minor(python))
 
 
 def pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
@@ -42,19 +45,9 @@ def pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
             for file in releases(name)
             if file.wheel and file.version in wanted
         ]
-        tags = [
-            (python, abi)
-            for python, abi, system in wheels
-            if re.search(f"^any$|{_MACHINES.get(platform, 'any')}", system)
-        ]
-        return [
-            p
-            for p in PYTHONS
-            if any(
-                "py3" in tag or tag == f"cp3{minor(p)}" or (abi == "abi3" and int(tag[3:]) <= minor(p))
-                for tag, abi in tags
-            )
-        ]
+        this_machine = f"^any$|{_MACHINES.get(platform, 'any')}"
+        tags = [(tag, abi) for tag, abi, system in wheels if re.search(this_machine, system)]
+        return [python for python in PYTHONS if any(_wheel_fits(tag, abi, python) for tag, abi in tags)]
     return []
 
 
@@ -74,9 +67,8 @@ def possible_pythons(survey: Survey, code: str | None, options: Options) -> Sequ
 
 def likely_pythons(pythons: Sequence[str], recipe: Recipe, survey: Survey, platform: str) -> Sequence[str]:
     stated = survey.packaging.requirements if survey.packaging else []
-    for requirement in filter(
-        None, map(parse_requirement, (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints))
-    ):
+    lines = (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints)
+    for requirement in filter(None, map(parse_requirement, lines)):
         if name_of(requirement.name) in WHEELS_ONLY and (version := exact_version(requirement)):
             pythons = narrowed(pythons, pythons_with_wheels(requirement.name, version, platform))
     pythons = narrowed(pythons, [declared.python for declared in survey.declarations if declared.python][:1])

@@ -80,7 +80,8 @@ class Repairs:
         return self._apply(case, bad, guess) if len(bad) <= MAX_REPAIRS else None
 
     def _apply(self, case: Case, bad: set[Recipe], guess: bool) -> Recipe | None:
-        for rule in (rule for rule in RULES if (rule.kind == "guess") == guess):
+        rules = [rule for rule in RULES if (rule.kind == "guess") == guess]
+        for rule in rules:
             for remedy in rule.remedies(case):
                 if remedy.recipe not in bad:
                     self._context.emit(Repair(rule.name, remedy.sentence, case.line))

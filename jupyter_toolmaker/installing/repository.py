@@ -34,6 +34,7 @@ class Repository:
         self.files = sorted(walk(root), key=lambda name: (name.count("/"), name)) if root else []
         self._names = set(self.files)
         self._matches: dict[str, list[str]] = {}
+        self.root_package = ""  # the name under which the whole source is imported, if it is itself a package
 
     def __contains__(self, name: str) -> bool:
         return name in self._names
@@ -87,8 +88,6 @@ class Repository:
         folders = self._homes.get(module, [])
         return [f for f in folders if inside_packages or not f or posixpath.join(f, "__init__.py") not in self]
 
-    root_package = ""  # the name under which the whole source is imported, if it is itself a package
-
     def _module_files(self, dotted: str, importer: str, paths: list[str]) -> list[str]:
         level = len(dotted) - len(dotted.lstrip("."))
         parts = [part for part in dotted.split(".") if part]
@@ -114,7 +113,8 @@ class Repository:
             found = [] if top in STANDARD else self._module_files(dotted, importer, paths)
             if top and not found and top not in STANDARD:
                 outside[dotted] = None
-            for name in (name for name in found if name not in files):
-                files[name] = None
-                pending += [(imported, name) for imported in imports_in(self.code(name))]
+            for name in found:
+                if name not in files:
+                    files[name] = None
+                    pending += [(imported, name) for imported in imports_in(self.code(name))]
         return list(files), list(outside)

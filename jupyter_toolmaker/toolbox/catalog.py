@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -35,7 +35,7 @@ class Listing:
     environment: str
     toolbox: Toolbox
     shared: bool
-    options: Options = field(default_factory=Options)
+    options: Options
 
     def record(self) -> Record:
         return self.toolbox.read(self.version)
@@ -81,7 +81,7 @@ class Catalog:
         """Changes whenever `current` would, and costs the same however many tools there are."""
         times = self._times()
         fresh = any(abs(time.time_ns() - changed) < _TICK_NS for changed in times)
-        return "-".join(map(str, times)) + "-fresh" * fresh
+        return "-".join(map(str, times)) + ("-fresh" if fresh else "")
 
     def listing(self, toolbox: Toolbox, version: str) -> Listing:
         """A version never changes, so each is read once."""
@@ -103,7 +103,9 @@ class Catalog:
             if stamp == self._settled:
                 return self._current
             for toolbox in (self.own, *self.shared):
-                for name in toolbox.names() if os.access(toolbox.home / "names", os.R_OK) else ():
+                if not os.access(toolbox.home / "names", os.R_OK):
+                    continue
+                for name in toolbox.names():
                     with suppress(ToolboxError, OSError):
                         version = toolbox.version_named(name)
                         if name not in found and toolbox.has(version) and self.listing(toolbox, version).name == name:

@@ -66,7 +66,9 @@ def _sweep(paths: Iterable[Path], grace: float) -> int:
 
 def _free_environments(settings: Toolmaker, wanted: Collection[str], warn: Callable[[str], None]) -> int:
     count = 0
-    for name in (name for name in BACKENDS if (settings.cache_path / "environments" / name).is_dir()):
+    for name in BACKENDS:
+        if not (settings.cache_path / "environments" / name).is_dir():
+            continue
         try:
             backend, _ = start_backend(name, settings)
             count += sum(backend.remove(key) for key in backend.snapshots() if key not in wanted)

@@ -26,9 +26,8 @@ def _seal(record: Record) -> str:
     lock = record.lock
     conda, pypi = (tuple(replace(p, url="") if p.sha256 else p for p in some) for some in (lock.conda, lock.pypi))
     source = lock.source and replace(lock.source, location="")
-    return digest(
-        record.version, version_of(replace(record, lock=replace(lock, conda=conda, pypi=pypi, source=source)))
-    )[:16]
+    without_addresses = replace(record, lock=replace(lock, conda=conda, pypi=pypi, source=source))
+    return digest(record.version, version_of(without_addresses))[:16]
 
 
 _loaded = lru_cache(1)(load_yaml)  # a cell's run looks at the file several times
@@ -80,12 +79,11 @@ class Pins:
             new = {"request": request or entries[record.name]["request"], "seal": _seal(record), "tool": record}
             document = {"format": FORMAT, "tools": dict(sorted((entries | {record.name: new}).items()))}
             write_atomically(self.path, (_HEADER + readable(document)).encode())
-        if old and old["tool"].get("version") != record.version:
+        if old and (was := old["tool"].get("version")) != record.version:
             try:
                 why = f": {difference(decode_record(old['tool'], self.path), record)}"
             except ToolboxError:
                 why = ""
-            was = old["tool"].get("version")
             print(f"{self.path.name} now pins {record.name}@{record.version} in place of {was}{why}.", file=sys.stderr)
 
     def _holds(self, entries: dict[str, Any], request: str | None, record: Record) -> bool:

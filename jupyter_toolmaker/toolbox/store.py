@@ -33,8 +33,7 @@ def encode_record(record: Record) -> bytes:
 
 
 def decode_record(fields: object, where: object) -> Record:
-    newer = isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT
-    if newer:
+    if isinstance(fields, dict) and isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
         raise ToolboxError(f"{where} was written by a newer jupyter-toolmaker. Upgrade it to use this tool.")
     try:
         return msgspec.convert(fields, Record)
@@ -98,14 +97,6 @@ class Toolbox:
     def versions(self, name: str | None = None) -> list[Record]:
         """Oldest first."""
         return sorted(self.records(name), key=lambda record: record.created)
-
-    def current(self) -> list[Record]:
-        """The version that each name stands for."""
-        records = []
-        for name in self.names():
-            with suppress(ToolboxError):
-                records.append(self.get(name))
-        return records
 
     def get(self, reference: str) -> Record:
         """The tool for NAME or NAME@VERSION; the start of a version is enough."""

@@ -1,7 +1,7 @@
 """A make as notebook cells. They are all Markdown, so running them does nothing and any viewer shows them."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -55,6 +55,10 @@ def _label(name: str, kind: str = "") -> str:
     return f'<span class="tm-label {kind}">{prose(name)}:</span>'
 
 
+def _fact_rows(rows: Iterable[tuple[str, str]]) -> str:
+    return "<br>".join(f"{_label(name, 'tm-fact')} {_faint(text)}" for name, text in rows)
+
+
 def _titled(title: str, text: str) -> str:
     if len(text) > _SHORT_TEXT or text.count("\n") > 6:
         return folded(f"{title} {_faint(text.strip().splitlines()[0][:100] + '…')}", fenced(text[:20_000]))
@@ -87,18 +91,17 @@ def card_markdown(record: Record) -> str:
         for check in record.evidence
         if check.status != "not applicable"
     )
-    rows = "<br>".join(f"{_label(name, 'tm-fact')} {_faint(text)}" for name, text in facts(record).items())
     return blocks(
         "---",  # where no extension draws the card's box
         f'<b class="tm-signature">{prose(headline(record))}</b><br>{prose(first_sentence(record))}',
         checks,
-        rows,
+        _fact_rows(facts(record).items()),
         fenced(example_call(record), "python"),
     )
 
 
 def offer_markdown(offer: Offer) -> str:
-    rows = "<br>".join(f"{_label(name, 'tm-fact')} {_faint(text)}" for name, text in offer.facts)
+    rows = _fact_rows(offer.facts)
     # A table that the code printed needs its columns.
     text = fenced(offer.text) if "  " in offer.text.strip() else prose(offer.text)
     return blocks("---", f'<b class="tm-signature">{prose(offer.title)}</b>', text, rows, fenced(offer.cell, "python"))

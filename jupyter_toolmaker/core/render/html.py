@@ -31,6 +31,10 @@ def _mark(mark: str) -> str:
     return f'<span style="color:{_COLOURS.get(mark, "gray")};display:inline-block;width:1.3em">{mark}</span>'
 
 
+def _faint(html: str) -> str:
+    return f'<span style="{_FAINT}">{html}</span>'
+
+
 def _block(html: str) -> str:
     return f'<pre style="{_BLOCK}">{html}</pre>' if html.strip() else ""
 
@@ -53,41 +57,32 @@ def diff_html(diff: str) -> str:
 def _fold(summary: str, body: str, opened: bool = False) -> str:
     if not body:
         return f"<div>{summary}</div>"
-    return f'<details{" open" * opened}><summary style="cursor:pointer;display:block">{summary} <span style="{_FAINT}">▸</span></summary>{body}</details>'
+    return f'<details{" open" if opened else ""}><summary style="cursor:pointer;display:block">{summary} {_faint("▸")}</summary>{body}</details>'
 
 
-def step_html(step: Step, last: bool = False) -> str:
+def step_html(step: Step, fatal: bool) -> str:
     if step.kind == "phase":
         return f'<div style="font-weight:600;margin-top:8px">{escape(step.title)}</div>'
     title = _mark(mark_of(step)) + escape(step.title)
-    title += f' <span style="{_FAINT}">{duration(step.seconds)}</span>' if step.seconds >= 0.05 else ""
+    title += " " + _faint(duration(step.seconds)) if step.seconds >= 0.05 else ""
     if step.kind == "command":
-        return _fold(
-            title,
-            _block(escape(step.code)) + _block(escape(step.shown_log)),
-            step.state == "running" or last,
-        )
+        body = _block(escape(step.code)) + _block(escape(step.shown_log))
+        return _fold(title, body, step.state == "running" or fatal)
     text = (
         f'<div style="margin-left:1.3em;white-space:pre-wrap;{_FAINT}">{escape(step.text)}</div>' if step.text else ""
     )
-    changes = (
-        _fold(f"{_mark('•')}What changed", diff_html(step.diff), True)
-        if step.code and step.diff
-        else diff_html(step.diff)
-    )
+    changes = diff_html(step.diff)
+    if step.code and step.diff:
+        changes = _fold(f"{_mark('•')}What changed", changes, True)
     return _fold(title, code_html(step.code) if step.code else "", not step.diff) + text + changes
-
-
-def status_html(trajectory: Trajectory, now: float | None = None) -> str:
-    name, status = escape(trajectory.name or trajectory.source), escape(trajectory.status(now))
-    return f'{_mark(MARKS[trajectory.state])}<b>{name}</b> <span style="{_FAINT}">{status}</span>'
 
 
 def trajectory_html(trajectory: Trajectory, now: float | None = None) -> str:
     """Once a make has succeeded, its steps fold away."""
-    fatal = trajectory.fatal
+    name, fatal = escape(trajectory.name or trajectory.source), trajectory.fatal
+    status = f"{_mark(MARKS[trajectory.state])}<b>{name}</b> {_faint(escape(trajectory.status(now)))}"
     steps = "".join(step_html(step, step is fatal) for step in trajectory.steps)
-    return f'<div {NO_MATH} style="{_BOX}">{_fold(status_html(trajectory, now), steps, trajectory.state != "ok")}</div>'
+    return f'<div {NO_MATH} style="{_BOX}">{_fold(status, steps, trajectory.state != "ok")}</div>'
 
 
 def _row(name: str, value: str) -> str:
@@ -95,13 +90,12 @@ def _row(name: str, value: str) -> str:
 
 
 def card_html(record: Record) -> str:
-    rows = [_row(f'<span style="{_FAINT}">{name}</span>', value) for name, value in facts(record).items()]
+    rows = [_row(_faint(name), value) for name, value in facts(record).items()]
     rows += [_row(_mark(CHECK_MARKS[c.status]) + escape(c.name), c.detail or c.status) for c in record.evidence]
     folds = _fold("A call", code_html(example_call(record)), True)
     folds += _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else ""
-    folds += _fold("Code", code_html(record.code)) + (
-        _fold("Source patch", diff_html(record.patch[:50_000])) if record.patch else ""
-    )
+    folds += _fold("Code", code_html(record.code))
+    folds += _fold("Source patch", diff_html(record.patch[:50_000])) if record.patch else ""
     return (
         f'<div {NO_MATH} style="{_BOX}"><div style="font-family:monospace;font-weight:600">{escape(headline(record))}</div>'
         f'<div style="margin:2px 0 6px">{escape(first_sentence(record))}</div>{"".join(rows)}<div style="margin-top:6px">{folds}</div></div>'
@@ -109,7 +103,7 @@ def card_html(record: Record) -> str:
 
 
 def offer_html(offer: Offer) -> str:
-    rows = "".join(_row(f'<span style="{_FAINT}">{escape(name)}</span>', value) for name, value in offer.facts)
+    rows = "".join(_row(_faint(escape(name)), value) for name, value in offer.facts)
     return (
         f'<div {NO_MATH} style="{_BOX}"><div style="font-weight:600">{escape(offer.title)}</div>'
         f'<div style="margin:2px 0 6px;white-space:pre-wrap">{escape(offer.text)}</div>{rows}{code_html(offer.cell)}</div>'

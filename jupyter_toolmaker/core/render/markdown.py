@@ -33,4 +33,4 @@ def folded(summary: str, body: str, opened: bool = False) -> str:
     """`summary` is HTML and `body` is Markdown."""
     if not body:
         return summary
-    return blocks(f"<details{' open' * opened}><summary>{summary}</summary>", body, "</details>")
+    return blocks(f"<details{' open' if opened else ''}><summary>{summary}</summary>", body, "</details>")

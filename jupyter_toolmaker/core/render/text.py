@@ -25,11 +25,9 @@ def _indented(text: str, margin: str = "    ") -> str:
 def _opening(step: Step) -> str:
     if step.kind == "phase":
         return f"\n{step.title}\n"
-    mark = mark_of(step)
-    code = (
-        textwrap.shorten(step.code, 200) if step.kind == "command" and len(step.code) > 600 else step.diff or step.code
-    )
-    return f"  {mark} {step.title}\n{_indented(step.text)}{_indented(code)}"
+    long_command = step.kind == "command" and len(step.code) > 600
+    code = textwrap.shorten(step.code, 200) if long_command else step.diff or step.code
+    return f"  {mark_of(step)} {step.title}\n{_indented(step.text)}{_indented(code)}"
 
 
 def trajectory_text(trajectory: Trajectory) -> str:
@@ -83,22 +81,20 @@ def author(record: Record) -> str:
 def facts(record: Record) -> dict[str, str]:
     """What a tool's card says of it."""
     lock, options = record.lock, record.options
+    needs = [name for name, needed in (("Docker", lock.apt), ("a GPU", lock.gpu)) if needed]
+    assets = [f"{a.location} ({sum(file.size for file in a.files) / 2**20:,.1f} MB)" for a in lock.assets]
+    patched = dict.fromkeys(line[6:] for line in record.patch.split("\n") if line.startswith("+++ b/"))
+    unchecked = [check.name for check in record.evidence if check.status == "not applicable"]
     rows = {
         "Source": str(lock.source or "none"),
         "Version": f"{record.version}, {record.created[:10]}, code by {author(record)}",
         "Runs on": f"Python {lock.python}, {len(lock.pypi)} packages{f' as of {lock.date}' if lock.date else ''}, {lock.platform}",
-        "Needs": ", ".join(["Docker"] * bool(lock.apt) + ["a GPU"] * lock.gpu),
-        "May use": ", ".join(["the network"] * options.network + list(options.env)),
-        "Assets": ", ".join(
-            f"{a.location} ({sum(file.size for file in a.files) / 2**20:,.1f} MB)" for a in lock.assets
-        ),
-        "Patched": ", ".join(dict.fromkeys(line[6:] for line in record.patch.split("\n") if line.startswith("+++ b/")))[
-            :500
-        ],
+        "Needs": ", ".join(needs),
+        "May use": ", ".join(["the network", *options.env] if options.network else options.env),
+        "Assets": ", ".join(assets),
+        "Patched": ", ".join(patched)[:500],
+        "Not checked": ", ".join([*unchecked, "scientific validity"]),
     }
-    rows["Not checked"] = ", ".join(
-        [*(c.name for c in record.evidence if c.status == "not applicable"), "scientific validity"]
-    )
     return {name: printable(value) for name, value in rows.items() if value}
 
 

@@ -32,7 +32,7 @@ class Step:
         *whole, open_line = (self.log + printable(text)).split("\n")
         # A progress bar redraws its line, and only the last drawing counts. An open line's \r waits for what follows.
         lines = [line.rstrip("\r").rpartition("\r")[2] for line in (*whole[-_LOG_LINES:], open_line)]
-        self.log = "\n".join(lines)[-_LOG_SIZE:] + "\r" * open_line.endswith("\r")
+        self.log = "\n".join(lines)[-_LOG_SIZE:] + ("\r" if open_line.endswith("\r") else "")
         self.skipped += len(whole) - self.log.count("\n")
 
     @property
@@ -99,8 +99,9 @@ class Trajectory:
             case events.Failed():
                 self.state, self.phase = "failed", "Stopped" if event.resumable else "Failed"
                 self.error = printable(event.message)
-                for step in (step for step in self.steps if step.state == "running"):
-                    step.state = "failed"
+                for step in self.steps:
+                    if step.state == "running":
+                        step.state = "failed"
         if begun := _begun(entry):
             begun.making = self.making
             self.steps.append(begun)
@@ -120,12 +121,17 @@ class Trajectory:
     def status(self, now: float | None = None) -> str:
         seconds = now - self.start if now and self.start and self.state == "running" else self.seconds
         parts = [self.phase, duration(seconds)]
-        parts += [f"{self.calls} model call{'s' * (self.calls != 1)}", f"{self.tokens:,} tokens"] if self.calls else []
-        return " · ".join(parts + ([] if self.cost is None else [f"${self.cost:.{2 if self.cost >= 0.1 else 4}f}"]))
+        if self.calls:
+            parts += [f"{self.calls} model call{'' if self.calls == 1 else 's'}", f"{self.tokens:,} tokens"]
+        if self.cost is not None:
+            parts.append(f"${self.cost:.2f}" if self.cost >= 0.1 else f"${self.cost:.4f}")
+        return " · ".join(parts)
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.{seconds < 10:d}f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
+    if seconds < 10:
+        return f"{seconds:.1f} s"
+    return f"{seconds:.0f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
 
 
 def _begun(entry: events.Entry) -> Step | None:
@@ -133,9 +139,8 @@ def _begun(entry: events.Entry) -> Step | None:
         title: str, text: str = "", code: str = "", language: str = "", diff: str = "", state: State = "plain"
     ) -> Step:
         title, text, code, diff = map(printable, (title, text.strip(), code, diff))
-        return Step(
-            entry.number, type(entry.event).__name__.lower(), title, entry.time, text, code, language, diff, state=state
-        )
+        kind = type(entry.event).__name__.lower()
+        return Step(entry.number, kind, title, entry.time, text, code, language, diff, state=state)
 
     match event := entry.event:
         case events.Phase():

@@ -45,7 +45,8 @@ def _choices(node: ast.expr) -> list[tuple[str, list[ast.expr]]]:
     parts = [*inner.elts] if isinstance(inner, ast.Tuple) else [inner] if inner else []
     name = ast.unparse(node.value if isinstance(node, ast.Subscript) else node).rpartition(".")[2].lower()
     if name in ("union", "optional"):
-        return [choice for part in parts for choice in _choices(part)] + [("none", [])] * (name == "optional")
+        choices = [choice for part in parts for choice in _choices(part)]
+        return [*choices, ("none", [])] if name == "optional" else choices
     return _choices(parts[0]) if name == "annotated" and parts else [(name, parts)]
 
 
@@ -103,9 +104,7 @@ def as_declared(value: Any, annotation: str, where: str) -> Any:
             with suppress(ValueError):  # a ragged list is no array
                 if _fits(candidate := _converted(value, name) if convert else value, name, parts):
                     return candidate
-    shown = (
-        f"{type(value).__name__} {reprlib.repr(value)}"
-        if isinstance(value, str | int | float | list)
-        else type(value).__name__
-    )
+    shown = type(value).__name__
+    if isinstance(value, str | int | float | list):
+        shown += f" {reprlib.repr(value)}"
     raise ArgumentError(f"{where} must be {annotation}, not {shown}.")

@@ -100,9 +100,8 @@ def read_body(spec: str | Path, options: Options, implementation: str | Path | N
         path = Path(os.path.expanduser(str(spec).strip()))
         path = path / "task.yaml" if os.path.isdir(path) else path
         is_task = path.suffix.lower() in (".yaml", ".yml") and not options.wrap
-        request = (
-            _task_request(read_text(path), path.resolve().parent) if is_task else parse_body(read_text(path), options)
-        )
+        text = read_text(path)
+        request = _task_request(text, path.resolve().parent) if is_task else parse_body(text, options)
     return _implemented(request, Path(implementation)) if implementation else request
 
 
@@ -120,4 +119,4 @@ def _implemented(request: Body, path: Path) -> Body:
     written = function_spec(code, request.spec.name)
     if written.name != request.spec.name or written.form == "stub":
         raise SpecError(f"{path} does not implement `{request.spec.name}`. Define that function in it.")
-    return Body(request.spec, code, request.task, request.data)
+    return replace(request, code=code)

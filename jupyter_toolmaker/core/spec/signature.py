@@ -70,8 +70,9 @@ def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.
         bound = signature.bind(*args, **kwargs)
     except TypeError as error:
         raise ArgumentError(f"{spec.name}(): {error}. Its signature is {spec.name}{signature}.") from None
-    # A library's annotations are hints that its own callers stretch, so a wrapped function is left to judge.
-    for parameter in spec.parameters if spec.form != "wrap" else ():
+    if spec.form == "wrap":  # A library's annotations are often loose, so a wrapped function checks its own arguments.
+        return bound
+    for parameter in spec.parameters:
         value = bound.arguments.get(parameter.name)
         unchecked = parameter.kind in ("args", "kwargs") or (value is None and parameter.default == "None")
         if parameter.name in bound.arguments and parameter.annotation and not unchecked:

@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 import yaml
-from msgspec.structs import replace
 
 from ...errors import SpecError
 from ..files import leaves_its_folder
@@ -41,8 +40,8 @@ class _Typed(str):
 class _Loader(yaml.CSafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
-        for twice in (key for key, count in keys.items() if count > 1):
-            raise yaml.YAMLError(f"`{twice}` is given twice in the mapping on line {node.start_mark.line + 1}")
+        if twice := [key for key, count in keys.items() if count > 1]:
+            raise yaml.YAMLError(f"`{twice[0]}` is given twice in the mapping on line {node.start_mark.line + 1}")
         return super().construct_mapping(node, deep)
 
     def construct_typed(self, node: yaml.ScalarNode) -> _Typed:
@@ -141,8 +140,8 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
     else:
         pairs = list(_named(mounts, "mount").items())
     places = tuple((source, str(target or source).removeprefix("/mount/input/")) for source, target in pairs)
-    for path in filter(leaves_its_folder, (path for pair in places for path in pair)):
-        raise _bad(f"the mount `{path}` leaves its folder; give a path inside `data`")
+    if outside := [path for pair in places for path in pair if leaves_its_folder(path)]:
+        raise _bad(f"the mount `{outside[0]}` leaves its folder; give a path inside `data`")
     return Invocation(arguments, places)
 
 
@@ -164,12 +163,9 @@ def _spec(task: dict[str, Any], arguments: tuple[Field, ...]) -> Spec:
     example = _invocation(task["example"], "`example`", arguments) if task.get("example") is not None else None
     values = example.arguments if example else {}
     parameters = tuple(Parameter(a.name, a.type, role=_role(a, values.get(a.name))) for a in arguments)
-    spec = Spec("task", "", name, parameters, "dict", doc, (), returns, example)
-    return replace(spec, text=f'def {name}({", ".join(map(_declared, parameters))}) -> dict:\n    """{doc}\n    """')
-
-
-def _declared(parameter: Parameter) -> str:
-    return f"{parameter.name}: {parameter.annotation}" if parameter.annotation else parameter.name
+    signature = ", ".join(f"{a.name}: {a.type}" if a.type else a.name for a in arguments)
+    stub = f'def {name}({signature}) -> dict:\n    """{doc}\n    """'
+    return Spec("task", stub, name, parameters, "dict", doc, fields=returns, invocation=example)
 
 
 def parse_task(text: str) -> Task:

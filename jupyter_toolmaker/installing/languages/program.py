@@ -69,29 +69,26 @@ def command_words(target: str) -> list[str]:
         raise SpecError(f"--wrap {target} cannot be read as a command ({error}). Check its quotes.") from None
 
 
+def _path_code(name: str) -> str:
+    return f"os.path.join(os.environ['TOOLMAKER_REPO'], {name!r})"
+
+
 def describe(target: str, repository: Repository, session: Session) -> Description:
     words = command_words(target)
-    inside = [
-        f"os.path.join(os.environ['TOOLMAKER_REPO'], {w!r})"
-        if "." in w and w.removeprefix("./") in repository
-        else repr(w)
-        for w in words
-    ]
+    inside = [_path_code(w) if "." in w and w.removeprefix("./") in repository else repr(w) for w in words]
     interpreter = interpreter_for(PurePosixPath(words[0]).suffix)
     if interpreter and inside[0].startswith("os."):
         inside, words = [repr(interpreter), *inside], [interpreter, *words]
     elif "/" in words[0] and not words[0].startswith("/"):
-        inside[0] = f"os.path.join(os.environ['TOOLMAKER_REPO'], {words[0]!r})"
+        inside[0] = _path_code(words[0])
     asked = session.shell(f"{shlex.join(words)} --help", Log(None, session.context.secrets), DESCRIBE_SECONDS)
     # Many programs refuse --help, but not by failing to start or to import.
-    if asked.code in (126, 127) or re.search(
-        r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output
-    ):
+    import_failed = re.search(r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output)
+    if asked.code in (126, 127) or import_failed:
         raise Failure("import", asked.output)
     usage = "" if "Traceback" in asked.output else asked.output[:8000].strip()
-    return Description(
-        f"[{', '.join(inside)}]", _COMMAND, _COMMAND_DOC.format(target=target, help=usage).strip(), "dict"
-    )
+    doc = _COMMAND_DOC.format(target=target, help=usage).strip()
+    return Description(f"[{', '.join(inside)}]", _COMMAND, doc, "dict")
 
 
 def launch(name: str, description: Description) -> str:

@@ -21,7 +21,7 @@ _OF_VERSIONS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|Synt
 def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     recipe = case.recipe
     # Of several matches the oldest is the most particular: "scipy has no attribute" also fits scipy.misc.
-    for removal in sorted(REMOVALS, key=lambda removal: removal.until):
+    for removal in REMOVALS:
         if removal.until < (recipe.date or timeline.today()) and re.search(removal.error, case.log, re.MULTILINE):
             # The whole environment goes back, since packages of one time fit each other and more is usually gone.
             moved = timeline.at(recipe, removal.until, case.plan.pythons)
@@ -42,14 +42,12 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
     repository = case.survey.repository
     if match[1] and match[1] not in PYTHON2_MODULES:
         return None
-    broken = list(repository.matching(re.escape(match[2].rpartition("/")[2]))) if match[2] else []
-    in_the_tool = re.findall(r'File "([^"]+)"', case.log)[-1:] == ["<tool>"]
-    if (
-        in_the_tool
-        or case.dependency
-        or (match[2] and not any("TabError" in match[0] or is_python2(repository.text(n)) for n in broken))
-    ):
+    if case.last_file == "<tool>" or case.dependency:
         return None
+    if match[2]:  # a syntax error in this file
+        broken = repository.matching(re.escape(match[2].rpartition("/")[2]))
+        if not any("TabError" in match[0] or is_python2(repository.text(name)) for name in broken):
+            return None
     pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[:2])
     recipe = timeline.at(case.recipe, min(case.recipe.date or timeline.today(), timeline.ERAS["3.7"]), pythons)
     recipe = replace(recipe, project="build") if recipe.project == "published" and case.survey.packaging else recipe
@@ -66,12 +64,11 @@ def _other_days(case: Case) -> Sequence[str | None]:
         return []
     if case.stage not in RUNNING or "killed by signal" in case.line:
         return [*later, *earlier[:3]]
-    frames = re.findall(r'File "([^"]+)"', log)
     # A failed command has its own error in the log, below the tool's.
     of_versions = re.search(_OF_VERSIONS, case.line) or re.search(
         f"(?m){_OF_VERSIONS}", log.partition("CalledProcessError")[2]
     )
-    if not frames or frames[-1].startswith("<"):
+    if not case.last_file or case.last_file.startswith("<"):
         # The tool's own line failed. It was written today, so it may want something newer, but never older.
         mistyped = re.search(
             r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.line

@@ -74,11 +74,8 @@ def renamed_distribution(case: Case, match: Match[str]) -> Remedy | None:
 def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(match[1])
     # torch loads its CUDA libraries on import, so it needs another build and not just their removal.
-    if (
-        case.recipe.gpu
-        or not _may_change(case, name)
-        or (name.startswith(("nvidia", "cuda")) and "torch==" in case.log)
-    ):
+    needed_by_torch = name.startswith(("nvidia", "cuda")) and "torch==" in case.log
+    if case.recipe.gpu or not _may_change(case, name) or needed_by_torch:
         return None
     if name in CPU_BUILDS:
         sentence = f"The tool is for a CPU, so {CPU_BUILDS[name]} takes the place of {name}."
@@ -173,11 +170,10 @@ def conda_cannot_solve(case: Case, _: Match[str]) -> Remedy | None:
         return Remedy(
             replace(recipe, conda_date=None), "conda-forge has no such set from that day, so today's is used."
         )
-    blamed = [
-        s for s in recipe.conda if re.search(rf"(?<![\w-]){re.escape(re.split('[ <>=!~]', s)[0])}(?![\w-])", case.line)
-    ]
-    for spec in (spec for spec in blamed if spec not in case.plan.required_conda):
+    for spec in recipe.conda:
         name = re.split("[ <>=!~]", spec)[0]
+        if spec in case.plan.required_conda or not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", case.line):
+            continue
         if name.startswith(("pytorch", "torch")):
             rest = tuple(s for s in recipe.conda if not s.startswith(("pytorch", "torch")))
             return Remedy(

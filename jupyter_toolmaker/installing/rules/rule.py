@@ -39,6 +39,12 @@ class Case:
     predates_data: Callable[[str], bool]
 
     @property
+    def last_file(self) -> str:
+        """The file in the last frame of the log's traceback, or "" if it has none."""
+        files: list[str] = re.findall(r'File "([^"]+)"', self.log)
+        return files[-1] if files else ""
+
+    @property
     def dependency(self) -> str:
         """The dependency whose build failed, if that is what happened."""
         if self.stage == "dependency":

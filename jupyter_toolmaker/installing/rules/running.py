@@ -2,7 +2,6 @@
 
 import ast
 import posixpath
-import re
 from re import Match
 
 from msgspec.structs import replace
@@ -26,11 +25,9 @@ def _installed(case: Case) -> set[str]:
 @rule(RUNNING, MISSING_MODULE)
 def module_elsewhere_in_the_source(case: Case, match: Match[str]) -> Remedy | None:
     top, repository = match[1].partition(".")[0], case.survey.repository
-    importer = re.findall(r'File "([^"]+)"', case.log)[-1:] or [""]
+    importing_folder = posixpath.dirname(case.last_file)
     # Scripts import their neighbours, and Python 2 let modules of a package do the same.
-    beside = [
-        f for f in repository.homes(top, inside_packages=True) if f and posixpath.dirname(importer[0]).endswith(f"/{f}")
-    ]
+    beside = [f for f in repository.homes(top, inside_packages=True) if f and importing_folder.endswith(f"/{f}")]
     folders = beside or ([] if known_distribution(match[1]) else repository.homes(top) or repository.homes(top, True))
     if not folders or (top in case.survey.packages and case.survey.compiled and case.recipe.project != "none"):
         return None
@@ -52,9 +49,8 @@ def undeclared_import(case: Case, match: Match[str]) -> Remedy | None:
     if name in case.recipe.dropped:
         return Remedy(case.recipe.adding(conda=[name]), f"The index has no {name}, so conda-forge is asked.")
     # One missing import hides the next, and each round is a whole build: add all that the code is seen to need.
-    names = list(
-        dict.fromkeys([name, *(d for d in case.use.distributions if d not in installed | {*case.recipe.dropped})])
-    )
+    others = [d for d in case.use.distributions if d not in installed and d not in case.recipe.dropped]
+    names = list(dict.fromkeys([name, *others]))
     return Remedy(case.recipe.adding(requirements=names), f"The code needs {', '.join(names)} without declaring it.")
 
 
@@ -77,7 +73,9 @@ def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
 
 @rule(RUNNING)
 def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
-    for address in (address for address in case.downloads if address not in case.recipe.assets):
+    for address in case.downloads:
+        if address in case.recipe.assets:
+            continue
         folder, name = posixpath.split(address)
         # An address that the code made from the user's data would carry that data out.
         whole = case.predates_data(address.removeprefix("hf:"))

@@ -52,7 +52,8 @@ class Finder:
             return
         if any(current.get(listing.name) != listing for listing in self._listings):
             self._held, self._listings, self._texts, self._index = {}, [], [], Index()
-        for listing in (listing for name, listing in current.items() if name not in self._held):
+        added = [listing for name, listing in current.items() if name not in self._held]
+        for listing in added:
             self._listings.append(listing)
             self._texts.append(f"{listing.name} {listing.doc} {listing.source}".lower())
             self._index.add(f"{listing.name} {listing.name} {listing.doc} {listing.source}")
