@@ -1,4 +1,4 @@
-"""Work in a process of its own, which unlike a thread can be stopped wherever it is.
+"""Running work in a child process, which unlike a thread can be stopped at any point.
 
 The child reads one message from its input, and writes a line for each event and one for its end. It is interrupted when
 its input closes: by `stop`, or by the system when the parent dies.
@@ -21,9 +21,9 @@ from ..errors import ToolmakerError
 from .events import Entry, Listener
 from .settings import Toolmaker, child_variables
 
-PRINTED = 8000  # bytes
+_PRINTED_BYTES = 8000
 
-# A module's own function. It gets the message, and returns what JSON can hold.
+# A function at a module's top level. It gets the message, and returns what JSON can hold.
 Work = Callable[[bytes, Listener], Any]
 
 
@@ -32,7 +32,7 @@ class Report(msgspec.Struct, frozen=True, omit_defaults=True):
     result: Any = None
     error: str = ""
     stopped: bool = False
-    printed: str = ""  # the end of it
+    printed: str = ""  # the end of what the child printed
 
 
 class Child:
@@ -50,7 +50,7 @@ class Child:
         self._output: IO[bytes] = self._process.stdout
 
     def stop(self) -> None:
-        """From any thread. It does not wait."""
+        """Ask the child to stop, without waiting for it. Any thread may call this."""
         self._stopping = True
         if self._sent:
             with suppress(BrokenPipeError):
@@ -81,23 +81,23 @@ class Child:
         return os.pread(file, size, max(os.fstat(file).st_size - size, 0)).decode(errors="replace")
 
     def follow(self, listener: Listener = lambda _: None) -> Report:
-        """Pass its events on, and return how it ended. Until then it does no work."""
+        """Start the child's work, pass its events to `listener`, and return how it ended."""
         with self._printed, self._output:
             try:
                 report = self._last_report(listener)
             finally:
                 self.stop()
                 threading.Thread(target=self._process.wait, daemon=True).start()  # it may still be tidying up
-            return msgspec.structs.replace(report, printed=self._last_printed(PRINTED))
+            return msgspec.structs.replace(report, printed=self._last_printed(_PRINTED_BYTES))
 
 
 def serve(work: Work) -> None:
-    """The child's side."""
+    """Run `work` inside the child, and report its events and its result to the parent."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Whatever else prints must not get between the reports.
     channel = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    over = threading.Event()
+    finished = threading.Event()
 
     def send(report: Report) -> None:
         with suppress(BrokenPipeError):
@@ -106,7 +106,7 @@ def serve(work: Work) -> None:
 
     def stop_with_the_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
-        if not over.is_set():
+        if not finished.is_set():
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
     try:
@@ -117,5 +117,5 @@ def serve(work: Work) -> None:
         report = Report(error=str(error))
     except KeyboardInterrupt:
         report = Report(error="Stopped.", stopped=True)
-    over.set()
+    finished.set()
     send(report)

@@ -15,8 +15,8 @@ from .network import certificates, index_url, without_credentials
 from .private_hosts import guarded
 
 MAX_DOWNLOAD = 100 * 2**30
-_REDIRECTS = 10
-_BREAKS = 4
+_MAX_REDIRECTS = 10
+_MAX_BREAKS = 4
 
 
 def session() -> requests.Session:
@@ -30,7 +30,7 @@ def session() -> requests.Session:
 
 
 class Outage(DownloadError):
-    """No answer came, or it broke off."""
+    """The server did not answer, or its answer broke off."""
 
 
 class Refusal(DownloadError):
@@ -49,14 +49,14 @@ def opened(
     allowed: Collection[str] | None = None,
     seconds: float | None = None,
 ) -> Iterator[requests.Response]:
-    """A streamed GET. With `allowed`, the URL is a stranger's: other private hosts are refused, at each redirect.
+    """Open a streamed GET. Give `allowed` for an untrusted URL: other private hosts are refused, at each redirect.
 
-    `seconds` bounds all of it, from connecting to the body's last byte, and then nothing is tried twice.
+    `seconds` limits the whole request, from connecting to the body's last byte, and then nothing is tried twice.
     """
     shown, index = without_credentials(url), urlsplit(index_url())
     try:
         with session() as client, guarded(client, shown, allowed, seconds):
-            for _ in range(_REDIRECTS):
+            for _ in range(_MAX_REDIRECTS):
                 # A lock holds no password, so files on a private index take theirs from the index's setting.
                 at_index = index.username and urlsplit(url).netloc == index.netloc.rpartition("@")[2]
                 login = (unquote(index.username or ""), unquote(index.password or "")) if at_index else None
@@ -76,7 +76,7 @@ def opened(
         raise Outage(
             f"Could not download {shown} ({type(error).__name__}). Check the address, your network and your proxy."
         ) from None
-    raise DownloadError(f"{shown} redirects more than {_REDIRECTS} times. Give the final address.")
+    raise DownloadError(f"{shown} redirects more than {_MAX_REDIRECTS} times. Give the final address.")
 
 
 def chunks(response: requests.Response, limit: int) -> Iterator[bytes]:
@@ -95,20 +95,20 @@ def file_name(url: str) -> str:
 
 
 def receive(url: str, headers: dict[str, str], allowed: Collection[str] | None, file: IO[bytes], limit: int) -> None:
-    """A reply that breaks off is asked for again: only its rest, if the server can tell that the file is the same."""
+    """Download into `file`. A broken download is tried again, and resumed if the server says the file is unchanged."""
     headers, rest, breaks = headers | {"Accept-Encoding": "identity"}, dict[str, str](), 0
     while True:
         with opened(url, headers | rest, allowed) as response:
             if not response.headers.get("content-range", "").startswith(f"bytes {file.tell()}-"):
                 file.seek(0)
                 file.truncate()
-            if file_name(url).endswith("gz"):  # Some servers call that its encoding, but the hash is of it packed.
+            if file_name(url).endswith("gz"):  # Some servers label gzip as an encoding, but the hash is of the .gz.
                 response.raw.headers.discard("content-encoding")
             try:
                 file.writelines(chunks(response, limit - file.tell()))
                 return
             except requests.RequestException:
-                if (breaks := breaks + 1) > _BREAKS:
+                if (breaks := breaks + 1) > _MAX_BREAKS:
                     raise
             tag = "" if "content-encoding" in response.headers else response.headers.get("etag", "")
             rest = {"Range": f"bytes={file.tell()}-", "If-Range": tag} if tag.startswith('"') else {}
@@ -121,7 +121,7 @@ def download(
     allowed: Collection[str] | None = None,
     headers: dict[str, str] | None = None,
 ) -> Path:
-    """The file at `url`, fetched once. It lies in a folder named for its SHA-256."""
+    """Fetch `url` into the cache unless it is there, and return its path, in a folder named for its SHA-256."""
     store, name = cache / "downloads", file_name(url)
     if sha256 and (store / sha256 / name).is_file():
         return store / sha256 / name

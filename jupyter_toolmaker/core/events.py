@@ -30,7 +30,7 @@ class Note(_Event, frozen=True):
 
 
 class Command(_Event, frozen=True):
-    """Work with a log begins. `Output` events follow, and then one `Exit`."""
+    """A step that has a log begins. `Output` events follow, and then one `Exit`."""
 
     title: str
     command: str = ""
@@ -79,7 +79,7 @@ class Diagnosis(_Event, frozen=True):
 
 
 class ModelCall(_Event, frozen=True):
-    """One reply, kept whole so that a resumed make does not pay for it again."""
+    """One reply from the model, kept whole so that a resumed make does not pay for it again."""
 
     purpose: str
     reply: dict[str, Any]
@@ -137,12 +137,12 @@ Confirm = Callable[[str], bool | None]  # a question for the user; None if nobod
 
 
 def ignore(_: object) -> None:
-    """For a run that nobody follows or answers."""
+    """Do nothing. This is the callback for a run that nobody follows or answers."""
 
 
 @contextmanager
 def reported(emit: Emit, title: str, command: str = "") -> Iterator[None]:
-    """The block, as one step."""
+    """Report the `with` block as one step: a `Command` when it begins and an `Exit` when it ends."""
     emit(Command(title, command))
     try:
         yield

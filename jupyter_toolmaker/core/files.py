@@ -1,4 +1,4 @@
-"""Writes that a killed process cannot leave half done."""
+"""Helpers for files and paths. A killed process cannot leave these writes half done."""
 
 import errno
 import hashlib
@@ -14,7 +14,7 @@ NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 
 
 def raise_if_full(report: str) -> None:
-    """Another program's words for a full disk, as the error that our own write would have met."""
+    """Raise the OSError for a full disk if another program's output says that the disk is full."""
     for number in NO_SPACE:
         if os.strerror(number) in report:
             raise OSError(number, os.strerror(number))
@@ -43,7 +43,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 @contextmanager
 def staging(parent: Path) -> Iterator[Path]:
-    """A folder to fill and then `publish` in `parent`. Whatever is left of it is removed."""
+    """Give a temporary folder in `parent`, to fill and then `publish`. Whatever is left of it is removed."""
     folder = _partial(parent)
     folder.mkdir(parents=True)
     try:
@@ -53,7 +53,7 @@ def staging(parent: Path) -> Iterator[Path]:
 
 
 def publish(folder: Path, destination: Path) -> None:
-    """Destinations are named for their content, so losing a race for one is as good as winning it."""
+    """Rename `folder` to `destination`. Those are named for their content, so one that exists is just as good."""
     try:
         folder.rename(destination)
     except OSError:
@@ -62,7 +62,7 @@ def publish(folder: Path, destination: Path) -> None:
 
 
 def discard(path: Path) -> None:
-    """Remove a file or a published folder. The name goes first, so that half a folder is never taken for a whole one."""
+    """Remove a file or a published folder. A folder is renamed first, so that half of one is never taken as whole."""
     with suppress(FileNotFoundError):
         if path.is_symlink() or not path.is_dir():
             path.unlink()
@@ -99,7 +99,7 @@ def can_write_in(folder: Path) -> bool:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """From the path itself upward."""
+    """Yield the path itself and then each folder above it, except the root."""
     while path and path != "/":
         yield path
         path = path.rpartition("/")[0]

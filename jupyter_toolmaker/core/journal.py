@@ -13,7 +13,7 @@ from .events import Entry, Event, Listener
 
 
 def read_journal(path: Path) -> list[Entry]:
-    """Every whole line. A killed make may have left half of its last one."""
+    """Read a journal's entries, skipping the half line that a killed make may have left."""
     if not path.exists():
         return []
     entries, decoder = [], msgspec.json.Decoder(Entry)
@@ -37,7 +37,7 @@ class Journal:
         return self._mask(value).encode(errors="replace").decode() if isinstance(value, str) else value
 
     def _append(self, path: Path, line: bytes) -> None:
-        """What a full disk refused goes first next time, so that no line is torn and a paid reply may still be kept."""
+        """Append a line. Bytes that a full disk refused go first next time, so that no line is torn or lost."""
         self._unwritten += line
         with path.open("ab", buffering=0) as file:
             while self._unwritten:

@@ -70,7 +70,7 @@ class Lock(Struct, frozen=True, omit_defaults=True):
     conda: tuple[Package, ...]
     pypi: tuple[Package, ...] = ()
     apt: tuple[str, ...] = ()
-    date: str | None = None  # dates the throwaway tools that build a dependency which has no wheel
+    date: str | None = None  # the date of the temporary build tools for a dependency that has no wheel
     project: Project = "none"
     folder: str = ""
     paths: tuple[str, ...] = ()
@@ -84,7 +84,7 @@ class Lock(Struct, frozen=True, omit_defaults=True):
 
     @property
     def key(self) -> str:
-        """Tools with the same key share one built environment."""
+        """The identity of the environment. Tools with the same key share one built environment."""
         content = self.source and (self.source.revision, self.source.name, self.source.subdir)
         assets = self.assets if self.steps else ()  # they are mounted, so only a step can leave a trace of them
         return digest(replace(self, source=None, run_in_repository=False, assets=assets), content)[:32]

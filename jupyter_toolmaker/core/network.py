@@ -38,7 +38,7 @@ def index_url() -> str:
 
 
 def network_variables(bundle: str, granted: dict[str, str]) -> dict[str, str]:
-    """What a sandbox with the network needs, given where it sees the certificate bundle."""
+    """The environment variables for a sandbox with the network. `bundle` is its path to the certificates."""
     proxies = {name: os.environ[name] for name in (*_PROXIES, *map(str.upper, _PROXIES)) if name in os.environ}
     index = index_url()
     if index not in (value.rstrip("/") for value in granted.values()):

@@ -64,7 +64,7 @@ _FORMS = {
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:
-    """Options from keywords. One value may stand for a list of one."""
+    """Check keyword arguments and turn them into `Options`. A single value may stand for a list of one."""
     defaults, values = msgspec.structs.asdict(Options()), {}
     for name, value in given.items():
         if value is None:

@@ -1,4 +1,4 @@
-"""What keeps a stranger's address from reaching this machine's own network, or from holding a request open."""
+"""Keeping an untrusted URL from reaching this machine's own network, or from holding a request open."""
 
 import ipaddress
 import socket
@@ -43,7 +43,7 @@ def refuse_private(url: str, allowed: Collection[str]) -> None:
 class _Guard(HTTPAdapter):
     def __init__(self, allowed: Collection[str] | None, retries: Retry | int) -> None:
         super().__init__(max_retries=retries)
-        self.late = False
+        self.timed_out = False
         self._allowed, self._sockets = allowed, list[socket.socket]()
 
     def get_connection_with_tls_context(self, request: Any, verify: Any, proxies: Any = None, cert: Any = None) -> Any:
@@ -55,37 +55,37 @@ class _Guard(HTTPAdapter):
         trusted = self._allowed is None or host in map(str.lower, self._allowed) or pool.proxy is not None
 
         def connect(connection: Any) -> socket.socket:
-            made: socket.socket = base._new_conn(connection)
-            self._sockets.append(made.dup())  # TLS takes the original over
+            sock: socket.socket = base._new_conn(connection)
+            self._sockets.append(sock.dup())  # TLS takes the original over
             # A name may resolve differently the second time, so what counts is who has answered.
-            if not (trusted or is_public(made.getpeername()[0])):
-                made.close()
+            if not (trusted or is_public(sock.getpeername()[0])):
+                sock.close()
                 raise _private(host)
-            if self.late:
+            if self.timed_out:
                 self.hang_up()
-            return made
+            return sock
 
         pool.ConnectionCls = type(base.__name__, (base,), {"_new_conn": connect})
         return pool
 
     def hang_up(self) -> None:
-        """A read's own time-out starts again with each byte, so it never ends a slow drip."""
-        self.late = True
-        for made in self._sockets:
+        """Shut every connection. A read's own time-out restarts with each byte, so it never ends a very slow reply."""
+        self.timed_out = True
+        for sock in self._sockets:
             with suppress(OSError):
-                made.shutdown(socket.SHUT_RDWR)
+                sock.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         super().close()
-        for made in self._sockets:
-            made.close()
+        for sock in self._sockets:
+            sock.close()
 
 
 @contextmanager
 def guarded(
     client: requests.Session, shown: str, allowed: Collection[str] | None, seconds: float | None
 ) -> Iterator[None]:
-    """In this block `client` reaches no private host but the `allowed` ones, if any are given, and ends in `seconds`."""
+    """Within the block, keep `client` from private hosts that are not `allowed`, and to `seconds`. None is no limit."""
     # Even when it follows no redirect, requests reads the whole body of one.
     vars(client)["get_redirect_target"] = lambda _: None
     guard = _Guard(allowed, 0 if seconds else vars(client.get_adapter("https://"))["max_retries"])
@@ -99,9 +99,9 @@ def guarded(
     try:
         yield
     except requests.RequestException:
-        if not guard.late:
+        if not guard.timed_out:
             raise
     finally:
         timer.cancel()
-    if guard.late:
+    if guard.timed_out:
         raise DownloadError(f"{shown} took more than {seconds:g} s to arrive. Try again, or save it by hand.")

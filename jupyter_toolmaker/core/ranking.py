@@ -1,4 +1,4 @@
-"""Which passages bear on a task, by the words they share with it (BM25)."""
+"""Ranking passages of text by the words that they share with a query (BM25)."""
 
 import math
 import re
@@ -9,13 +9,13 @@ _STEM = 6
 
 
 def words(text: str) -> list[str]:
-    """`fitModel`, `fit_model` and "fit model" alike, cut to a crude stem."""
+    """Split text into crude word stems, so that `fitModel`, `fit_model` and "fit model" give the same ones."""
     parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", text)
     return [part.lower().removesuffix("s")[:_STEM] for part in parts if len(part) > 1]
 
 
 class Index:
-    """Passages that are counted once, for many queries."""
+    """The word counts of some passages, computed once for many queries."""
 
     def __init__(self, passages: Iterable[str] = ()) -> None:
         self._sizes: list[int] = []
@@ -45,7 +45,7 @@ def scores(query: str, passages: Sequence[str]) -> list[float]:
 
 
 def best(query: str, passages: Sequence[str], room: int) -> list[str]:
-    """The best passages that fit in `room` characters, in their own order."""
+    """The best passages that together fit in `room` characters, in their original order."""
     ranked, chosen = scores(query, passages), []
     for number in sorted(range(len(passages)), key=lambda number: -ranked[number]):
         if len(passages[number]) <= room:
@@ -55,7 +55,7 @@ def best(query: str, passages: Sequence[str], room: int) -> list[str]:
 
 
 def split(text: str, size: int = 1200) -> list[str]:
-    """Passages of about `size` characters that end at blank lines where there are any."""
+    """Split text into passages of about `size` characters, at blank lines where there are any."""
     passages = [""]
     for paragraph in re.split(r"\n\s*\n", text):
         for start in range(0, len(paragraph), 2 * size):

@@ -55,5 +55,5 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     gpu: bool = False
 
     def adding(self, **entries: Any) -> "Recipe":
-        """This recipe with more entries in its lists; those it already has stay where they are."""
+        """Return this recipe with more entries in its lists. Entries that it already has keep their place."""
         return replace(self, **{k: tuple(dict.fromkeys((*getattr(self, k), *v))) for k, v in entries.items()})

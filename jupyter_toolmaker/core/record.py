@@ -77,7 +77,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     format: int
     name: Annotated[str, Meta(pattern=r"^\w+\Z")]
     version: Hex
-    key: Hex  # of the spec, the defining options and the resolved source
+    key: Hex  # a hash of the spec, the defining options and the resolved source
     created: str
     author: Literal["user", "model", "wrap"]
     sandbox: str
@@ -90,9 +90,9 @@ class Record(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[Check, ...] = ()
     patch: str = ""
     papers: tuple[str, ...] = ()  # addresses, file names or a task's keys
-    cold: bool = False  # its warm calls differed from a fresh process, so each call imports for itself
+    cold: bool = False  # importing ahead of a call changed its result, so each call imports for itself
 
     @property
     def names(self) -> set[str]:
-        """What its examples may call it: the function's name, or the one that `--name` gave."""
+        """The names by which its examples may call the tool: the function's, and the one that `--name` gave."""
         return {self.name, self.spec.name}

@@ -20,7 +20,7 @@ _IMAGE = "debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b3
 
 
 def byte_count(size: str | float, what: str) -> int:
-    """A size such as "8GB", "500 MiB" or a number of bytes. Nothing counts as zero."""
+    """Read a size such as "8GB", "500 MiB" or a number of bytes. An empty size gives zero."""
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(size or 0).strip().upper())
     count = found and int(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
     if count is None or 0 < count < 10**7:
@@ -79,7 +79,7 @@ class Toolmaker(Configurable):
 
     @property
     def absolute_folders(self) -> dict[str, str]:
-        """The settings that may be relative paths, for a process with another working folder."""
+        """The folder settings as absolute paths, for a process with another working folder."""
         shared = os.pathsep.join(map(str, self.shared_paths))
         return {"home": str(self.home_path), "cache": str(self.cache_path), "shared": shared}
 
@@ -97,7 +97,7 @@ def variable_of(name: str) -> str:
 
 
 def current_settings(config: Config | None = None) -> Toolmaker:
-    """The settings now: `jupyter_toolmaker_config.py` or `.json`, then `config`, then the variables."""
+    """Read the settings: `jupyter_toolmaker_config.py` or `.json`, then `config`, then the variables. The last wins."""
     merged = Config()
     for folder in reversed(jupyter_config_path()):
         for loader, suffix in ((PyFileConfigLoader, "py"), (JSONFileConfigLoader, "json")):
@@ -122,7 +122,7 @@ def current_settings(config: Config | None = None) -> Toolmaker:
 
 
 def child_variables(settings: Toolmaker) -> dict[str, str]:
-    """For a process that we start, which has neither this one's config nor its working folder."""
+    """Environment variables that pass these settings to a child process, which lacks our config and working folder."""
     chosen = {
         name: str(getattr(settings, name))
         for name, trait in settings.traits(config=True).items()
@@ -132,6 +132,6 @@ def child_variables(settings: Toolmaker) -> dict[str, str]:
 
 
 def settings_here() -> Toolmaker:
-    """With the config of the IPython shell, if this process is one."""
+    """The current settings, including the IPython shell's config if this process has one."""
     shell = current_shell()
     return current_settings(shell.config if shell else None)

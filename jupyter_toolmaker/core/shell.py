@@ -1,4 +1,4 @@
-"""Whether this process is an IPython shell or a kernel."""
+"""Finding out whether this process is an IPython shell or a kernel."""
 
 import sys
 from typing import Any

@@ -1,4 +1,4 @@
-"""A file that is given where a tool takes a DataFrame."""
+"""Reading a CSV or TSV file that is given where a tool takes a DataFrame."""
 
 from pathlib import Path
 from typing import Any

@@ -10,17 +10,17 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)?
 
 
 def printable(text: str) -> str:
-    """Without the control codes with which a stranger's output could drive a terminal."""
+    """Remove the control codes with which untrusted output could drive a terminal."""
     return _ESCAPES.sub("", text)
 
 
 def fence_for(text: str) -> str:
-    """Backquotes that nothing in `text` can close."""
+    """A Markdown code fence that is too long for anything in `text` to close."""
     return "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
 
 
 def spellings(secrets: Mapping[str, str]) -> dict[str, str]:
-    """Each value as code commonly prints it, with its name. The longest come first, since one may hold another."""
+    """Map each way of printing a secret to the secret's name. The longest come first, as one may contain another."""
     found: dict[str, str] = {}
     for name, value in secrets.items():
         value = value.strip()

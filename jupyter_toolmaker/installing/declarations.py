@@ -1,4 +1,4 @@
-"""What a repository says that it needs, in all the places where authors say it."""
+"""Reading the dependencies that a repository declares: requirements files, environments, locks, READMEs and CI."""
 
 import json
 import posixpath
@@ -27,7 +27,7 @@ class Declared:
     python: str = ""  # the version that it is known to run on
     seen_on: list[str] = field(default_factory=list)  # versions that it was tested or last run on
     # "file" lists what to install, "lock" only says which versions, and "mention" is a line in prose or a script.
-    weight: str = "file"
+    kind: str = "file"
 
 
 def _requirement_lines(repository: Repository, name: str, seen: set[str]) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _pipfile(repository: Repository, name: str) -> Declared:
 def _pipfile_lock(repository: Repository, name: str) -> Declared:
     packages = json.loads(repository.text(name))["default"]
     lines = [key + entry["version"] for key, entry in packages.items() if "version" in entry]
-    return Declared(name, lines, weight="lock")
+    return Declared(name, lines, kind="lock")
 
 
 def _toml_lock(repository: Repository, name: str) -> Declared:
@@ -90,11 +90,11 @@ def _toml_lock(repository: Repository, name: str) -> Declared:
     for package in document.get("package") or document["packages"]:
         versions.setdefault(package["name"], set()).add(package.get("version", ""))
     # A universal lock has several versions of one package, for different Pythons.
-    return Declared(name, [f"{key}=={v.pop()}" for key, v in versions.items() if len(v) == 1 and all(v)], weight="lock")
+    return Declared(name, [f"{key}=={v.pop()}" for key, v in versions.items() if len(v) == 1 and all(v)], kind="lock")
 
 
 def _install_lines(name: str, text: str) -> Declared:
-    declared = Declared(name, weight="mention")
+    declared = Declared(name, kind="mention")
     for tool, rest in re.findall(r"\b(pip3?|conda|mamba) install ([^\n`;&|#]+)", text.replace("\\\n", " ")):
         with suppress(ValueError):
             words = shlex.split(rest)
@@ -118,7 +118,7 @@ def _notebook(repository: Repository, name: str) -> Declared:
 
 
 def _python_version(repository: Repository, name: str) -> Declared:
-    return Declared(name, python=re.findall(r"\d\.\d+", repository.text(name))[0], weight="mention")
+    return Declared(name, python=re.findall(r"\d\.\d+", repository.text(name))[0], kind="mention")
 
 
 def _continuous_integration(repository: Repository, name: str) -> Declared:
@@ -126,7 +126,7 @@ def _continuous_integration(repository: Repository, name: str) -> Declared:
         r"(?i)(?:python(?:[-_]versions?)?\s*[:=]|envlist\s*=)((?:\s*-.*|.*)(?:\n\s*-.*)*)", repository.text(name)
     )
     versions = re.findall(r"(?<![\d.])(?:py)?([23])\.?(\d\d?)(?!\d)", " ".join(lists))
-    return Declared(name, seen_on=[f"{major}.{minor}" for major, minor in versions], weight="mention")
+    return Declared(name, seen_on=[f"{major}.{minor}" for major, minor in versions], kind="mention")
 
 
 _READERS: dict[str, Callable[[Repository, str], Declared]] = {

@@ -49,9 +49,9 @@ def _index() -> str:
     return index
 
 
-def _found(name: str, look: Callable[[], str], needed: bool = True) -> Finding:
+def _check(name: str, probe: Callable[[], str], needed: bool = True) -> Finding:
     try:
-        return Finding(name, True, look(), needed)
+        return Finding(name, True, probe(), needed)
     except ToolmakerError as error:
         return Finding(name, False, str(error), needed)
 
@@ -59,15 +59,15 @@ def _found(name: str, look: Callable[[], str], needed: bool = True) -> Finding:
 def examine(settings: Toolmaker) -> list[Finding]:
     chosen = settings.sandbox.strip().lower()
     names = dict.fromkeys(filter(None, (chosen, *AUTOMATIC)))
-    sandboxes = [_found(name, partial(_sandbox, name, settings), needed=False) for name in names]
+    sandboxes = [_check(name, partial(_sandbox, name, settings), needed=False) for name in names]
     used = next((finding.name for finding in sandboxes if finding.ok and chosen in ("", finding.name)), None)
-    model = _found("model", lambda: connect(settings).name, needed=False)
+    model = _check("model", lambda: connect(settings).name, needed=False)
     return [
-        _found("toolbox", lambda: _folder(settings.home_path, "TOOLMAKER_HOME")),
-        _found("cache", lambda: _folder(settings.cache_path, "TOOLMAKER_CACHE")),
+        _check("toolbox", lambda: _folder(settings.home_path, "TOOLMAKER_HOME")),
+        _check("cache", lambda: _folder(settings.cache_path, "TOOLMAKER_CACHE")),
         *sandboxes,
         Finding("sandbox", bool(used), f"makes will use {used}" if used else "None starts. Follow a remedy above."),
-        _found("package index", _index),
-        _found("git", _git, needed=False),
+        _check("package index", _index),
+        _check("git", _git, needed=False),
         model if settings.model else Finding("model", False, _NO_MODEL, needed=False),
     ]

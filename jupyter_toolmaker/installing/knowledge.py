@@ -1,4 +1,4 @@
-"""The tables in `knowledge.toml`, and the questions asked of them."""
+"""Known facts about packages, loaded from `knowledge.toml`."""
 
 import re
 import sys
@@ -10,9 +10,9 @@ from packaging.utils import canonicalize_name
 
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 _IMPORTS: dict[str, str] = {name: name for name in _TABLES["familiar"].split()} | _TABLES["imports"]
-FAMILIAR = frozenset(map(canonicalize_name, _IMPORTS.values()))
+KNOWN_DISTRIBUTIONS = frozenset(map(canonicalize_name, _IMPORTS.values()))
 WHEELS_ONLY = tuple(_TABLES["wheels_only"].split())
-GIANTS = frozenset(_TABLES["giants"].split())
+HUGE_PACKAGES = frozenset(_TABLES["giants"].split())
 PYTHON2_MODULES = frozenset(_TABLES["python2_modules"].split())
 RENAMED: dict[str, str] = _TABLES["renamed"]
 CPU_BUILDS: dict[str, str] = _TABLES["cpu"]

@@ -1,4 +1,4 @@
-"""The first recipe: as much as the evidence can decide before anything is tried."""
+"""Planning the first recipe from the survey, before anything is built."""
 
 import posixpath
 import re
@@ -12,31 +12,31 @@ from ..core.recipe import Recipe, steps_for
 from ..errors import SpecError
 from ..sandbox.environments.requirements import name_of, parse_requirement
 from . import timeline
+from .code_use import CodeUse, use_of
+from .installable import from_conda, installable
 from .knowledge import REMOVALS, WHEELS_ONLY
 from .languages import languages
-from .needs import from_conda, installable
 from .pythons import TO_PYTHON3, is_python2, likely_pythons, possible_pythons, pythons_with_wheels
 from .survey import Survey
 from .timeline import PYTHONS, minor, narrowed
-from .use import Use, use_of
 
-# A release is tested against what was current, and soon after it the quick fixes to those packages appear.
+# Packages are taken from this long after the source's date, to get the quick fixes to those it was tested with.
 _DAYS_AFTER = 30
 
 
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
-    pythons: Sequence[str]  # those that a repair may move to
+    pythons: Sequence[str]  # the versions that a repair may move to
     fixed_date: bool
     required_conda: Sequence[str]  # conda packages that the user asked for
     reasons: list[str]
 
 
-def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
-    """Packaging says what to install. Without it, the nearest requirements file or conda environment does."""
+def _with_declared(recipe: Recipe, survey: Survey, use: CodeUse) -> Recipe:
+    """Add the declared dependencies: the packaging's, or else those of the nearest requirements or environment file."""
     near = {posixpath.dirname(name) for name in use.files}
-    files = [d for d in survey.declarations if d.weight == "file"]
+    files = [d for d in survey.declarations if d.kind == "file"]
     files.sort(
         key=lambda d: (
             "/" in d.file and posixpath.dirname(d.file) not in near,
@@ -45,7 +45,7 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
             len(d.file),
         )
     )
-    locked = [line for d in survey.declarations if d.weight == "lock" and "/" not in d.file for line in d.requirements]
+    locked = [line for d in survey.declarations if d.kind == "lock" and "/" not in d.file for line in d.requirements]
     repository = survey.repository
     words = {word.lower() for name in use.files[:300] for word in re.findall(r"\w+", repository.code(name))}
     requirements, conda = list[str](), list[str]()
@@ -54,20 +54,22 @@ def _declared(recipe: Recipe, survey: Survey, use: Use) -> Recipe:
         requirements += installable(files[0].requirements, recipe.gpu)
     # A line in a README or a notebook may be for anything, so it counts only for what the code mentions.
     mentioned = installable(
-        (r for d in survey.declarations if d.weight == "mention" for r in d.requirements + d.conda), recipe.gpu
+        (r for d in survey.declarations if d.kind == "mention" for r in d.requirements + d.conda), recipe.gpu
     )
-    soft = [line for line in mentioned if name_of(line) not in map(name_of, requirements)]
-    soft += installable(locked, recipe.gpu)
+    constraints = [line for line in mentioned if name_of(line) not in map(name_of, requirements)]
+    constraints += installable(locked, recipe.gpu)
     if survey.packaging and (survey.packaging.requirements or "install_requires" in survey.packaging.text):
-        return recipe.adding(constraints=[*soft, *requirements] if files and "/" not in files[0].file else soft)
+        return recipe.adding(
+            constraints=[*constraints, *requirements] if files and "/" not in files[0].file else constraints
+        )
     # A frozen environment lists all that its author ever installed. Its versions still hold for whatever is needed.
     frozen = len(requirements) > 25 and sum("==" in line for line in requirements) > len(requirements) / 2
     used = [line for line in requirements if not frozen or name_of(line).replace("-", "_") in words]
-    recipe = recipe.adding(requirements=used, constraints=soft + (requirements if frozen else []), conda=conda)
+    recipe = recipe.adding(requirements=used, constraints=constraints + (requirements if frozen else []), conda=conda)
     return replace(recipe, conda_date=recipe.date if conda else None)
 
 
-def _date(survey: Survey, use: Use, reasons: list[str]) -> str | None:
+def _package_date(survey: Survey, use: CodeUse, reasons: list[str]) -> str | None:
     source = survey.source
     if not source:
         return None
@@ -100,9 +102,9 @@ def _with_options(recipe: Recipe, options: Options) -> Recipe:
 
 def plan(survey: Survey, code: str | None, options: Options, platform: str) -> Plan:
     source, use, reasons = survey.source, use_of(survey, code), list[str]()
-    date = None if options.date == "today" else options.date or _date(survey, use, reasons)
+    date = None if options.date == "today" else options.date or _package_date(survey, use, reasons)
     recipe = Recipe(PYTHONS[-1], date, wheels_only=WHEELS_ONLY, gpu=options.gpu)
-    recipe = _declared(recipe, survey, use)
+    recipe = _with_declared(recipe, survey, use)
     pythons = possible_pythons(survey, code, options)
     likely = likely_pythons(pythons, recipe.adding(pins=options.with_), survey, platform)
     published = pythons_with_wheels(source.name, source.version, platform) if source and source.kind == "pypi" else []
@@ -125,7 +127,7 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
         reasons.append(
             f"{old[0]} is Python 2, so the source is converted. Check any result that divides whole numbers."
         )
-    recipe = timeline.at(_with_options(recipe, options), date, likely)
+    recipe = timeline.moved_to(_with_options(recipe, options), date, likely)
     if options.date:
         recipe, reasons = replace(recipe, date=date), []
     return Plan(recipe, pythons, bool(options.date), options.conda, [f"{timeline.described(recipe)}.", *reasons])

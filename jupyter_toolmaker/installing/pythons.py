@@ -1,4 +1,4 @@
-"""Which Pythons a tool could run on, and which of those it most likely does."""
+"""Choosing the Python versions that a tool could run on, and the likeliest among them."""
 
 import re
 from collections.abc import Sequence

@@ -9,18 +9,18 @@ from ..core.lock import Lock
 from ..core.recipe import Recipe
 from ..sandbox.context import RunContext
 from ..sandbox.environments.builder import Failed
+from .code_use import use_of
 from .outages import raise_if_outage
 from .plan import Plan
 from .rules import RULES
 from .rules.rule import CHOSEN, RUNNING, Case
 from .survey import Survey
-from .use import use_of
 
 MAX_REPAIRS = 30
 
 
 class Repairs:
-    """The rules, with what they have tried during one make."""
+    """Applies the repair rules during one make, and remembers what they have tried."""
 
     def __init__(self, context: RunContext, survey: Survey, plan: Plan, predates_data: Callable[[Lock, str], bool]):
         self._context, self._survey, self._plan, self._predates_data = context, survey, plan, predates_data
@@ -30,14 +30,14 @@ class Repairs:
         self.begin(None)
 
     def begin(self, code: str | None, guess: bool = True, named: Iterable[str] = ()) -> None:
-        """Start on an attempt with this code. If conda lacks a package that its author `named`, no rule drops it."""
+        """Start on an attempt with this code. No rule drops a conda package that its author `named`."""
         self._code, self._guess = code, guess
         self._plan = replace(self._plan, required_conda=[*self._plan.required_conda, *named])
         self._failures: list[Failed] = []
         self._before_guessing: Failed | None = None
 
     def improve(self, recipe: Recipe, lock: Lock) -> Recipe | None:
-        """A recipe with better packages than this lock's, such as builds for a CPU."""
+        """Return a recipe with better packages than this lock's, such as builds for a CPU, or None."""
         listed, use = "\n".join(f"{p.name}=={p.version}" for p in lock.pypi), self._use_of(self._code)
         case = Case(
             CHOSEN, listed, "", "", (), recipe, lock, self._survey, self._plan, use, self._tried, lambda _: True
@@ -61,12 +61,12 @@ class Repairs:
         return recipe
 
     def unrepaired(self) -> Failed:
-        """After `repair` gave None: the failure to go on from."""
+        """The failure to hand to the author, once `repair` has returned None."""
         assert self._before_guessing
         return replace(self._before_guessing, tried=tuple(self._sentences))
 
     def _for_failure(self, failed: Failed, guess: bool) -> Recipe | None:
-        failure, lock, bad = failed.failure, failed.lock, {earlier.recipe for earlier in self._failures}
+        failure, lock, failed_recipes = failed.failure, failed.lock, {earlier.recipe for earlier in self._failures}
 
         def predates_data(text: str) -> bool:
             return (
@@ -77,13 +77,13 @@ class Repairs:
             failure.stage, failure.log, failure.line, failure.package, failure.downloads, failed.recipe, lock,
             self._survey, self._plan, self._use_of(self._code), self._tried, predates_data,
         )  # fmt: skip
-        return self._apply(case, bad, guess) if len(bad) <= MAX_REPAIRS else None
+        return self._apply(case, failed_recipes, guess) if len(failed_recipes) <= MAX_REPAIRS else None
 
-    def _apply(self, case: Case, bad: set[Recipe], guess: bool) -> Recipe | None:
+    def _apply(self, case: Case, failed_recipes: set[Recipe], guess: bool) -> Recipe | None:
         rules = [rule for rule in RULES if (rule.kind == "guess") == guess]
         for rule in rules:
             for remedy in rule.remedies(case):
-                if remedy.recipe not in bad:
+                if remedy.recipe not in failed_recipes:
                     self._context.emit(Repair(rule.name, remedy.sentence, case.line))
                     self._sentences.append(remedy.sentence)
                     self._tried.append((rule.name, remedy.recipe))

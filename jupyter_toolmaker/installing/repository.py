@@ -1,4 +1,4 @@
-"""A source's files, as the survey and the agent's map read them. None of it is ever run here."""
+"""Reading a source's files and following their imports, without running any of them."""
 
 import ast
 import json
@@ -19,7 +19,7 @@ SIDELINE = re.compile(r"(^|/)(tests?|docs?|examples?|benchmarks?|tutorials?|thir
 
 
 def imports_in(code: str, lazy: bool = False) -> list[str]:
-    """What running `code` surely imports; with `lazy`, also what its functions do. Python 2 is read too."""
+    """The modules that `code` always imports; with `lazy`, also those that its functions do. Reads Python 2 too."""
     if tree := parsed(code):
         return imported_modules(
             node for node in tree.body if lazy or not isinstance(node, ast.FunctionDef | ast.ClassDef)
@@ -40,7 +40,7 @@ class Repository:
         return name in self._names
 
     def matching(self, pattern: str) -> list[str]:
-        """Shallowest first. The pattern is for the end of the path, from the start of a name, in any letter case."""
+        """The files whose path ends in `pattern`, from the start of a name and in any case. The shallowest come first."""
         if pattern not in self._matches:
             self._matches[pattern] = list(filter(re.compile(f"(^|/)({pattern})$", re.IGNORECASE).search, self.files))
         return list(self._matches[pattern])
@@ -56,7 +56,7 @@ class Repository:
         return content.decode(encoding, "replace").replace("\r\n", "\n")
 
     def notebook(self, name: str) -> tuple[list[tuple[str, str]], str]:
-        """Its cells without their outputs, and the version of Python that last ran it."""
+        """A notebook's cells without their outputs, and the version of Python that last ran it."""
         try:
             notebook = json.loads(self.text(name, _LONGEST_NOTEBOOK))
             return cells_of(notebook), str(notebook.get("metadata", {}).get("language_info", {}).get("version", ""))
@@ -69,23 +69,23 @@ class Repository:
         return "\n".join(without_magics(text) for kind, text in self.notebook(name)[0] if kind == "code")
 
     @cached_property
-    def _homes(self) -> dict[str, list[str]]:
-        homes: dict[str, dict[str, None]] = {}
+    def _folders_by_module(self) -> dict[str, list[str]]:
+        folders: dict[str, dict[str, None]] = {}
         for name in self.files:
             if name.endswith((".py", ".pyx")):
                 parts = name.rpartition(".")[0].split("/")
                 for depth, part in enumerate(parts):
-                    homes.setdefault(part, {})["/".join(parts[:depth])] = None
+                    folders.setdefault(part, {})["/".join(parts[:depth])] = None
         return {
             module: sorted(found, key=lambda folder: bool(SIDELINE.search(f"{folder}/")))
-            for module, found in homes.items()
+            for module, found in folders.items()
         }
 
-    def homes(self, module: str, inside_packages: bool = False) -> list[str]:
+    def import_folders(self, module: str, inside_packages: bool = False) -> list[str]:
         """The folders from which `import module` would find the source's own code."""
         if module == self.root_package:
             return [".."]
-        folders = self._homes.get(module, [])
+        folders = self._folders_by_module.get(module, [])
         return [f for f in folders if inside_packages or not f or posixpath.join(f, "__init__.py") not in self]
 
     def _module_files(self, dotted: str, importer: str, paths: list[str]) -> list[str]:
@@ -97,14 +97,16 @@ class Repository:
             folders, parts = [""], parts[1:]
         else:
             near = [posixpath.dirname(importer), *paths]
-            folders = [folder for folder in near if folder in self.homes(parts[0])][:1]
+            folders = [folder for folder in near if folder in self.import_folders(parts[0])][:1]
         stems = [posixpath.join(f, *parts[:n]) for f in folders for n in range(min(1, len(parts)), len(parts) + 1)]
         candidates = (
             posixpath.normpath(name) for stem in stems for name in (f"{stem}.py", f"{stem or '.'}/__init__.py")
         )
         return [name for name in candidates if name in self]
 
-    def reach(self, imports: Iterable[str], scripts: Iterable[str], paths: list[str]) -> tuple[list[str], list[str]]:
+    def follow_imports(
+        self, imports: Iterable[str], scripts: Iterable[str], paths: list[str]
+    ) -> tuple[list[str], list[str]]:
         """Follow imports through the source. Returns its files that would run, and the outside modules they need."""
         files, outside = dict.fromkeys(scripts), dict[str, None]()
         pending = [(name, "") for name in imports] + [(n, s) for s in files for n in imports_in(self.code(s))]

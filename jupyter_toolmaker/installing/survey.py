@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..core.lock import Source
 from .declarations import Declared, find_declarations
-from .project import Packaging, find_packaging
+from .python_packaging import Packaging, find_packaging
 from .repository import SIDELINE, Repository
 
 _LANGUAGES = {"C": r"c", "C++": r"cpp|cc|cxx", "Cython": r"pyx", "Fortran": r"f|f77|f9[05]|for", "R": r"r"}
@@ -62,7 +62,7 @@ def survey(source: Source | None, tree: Path | None) -> Survey:
     repository = Repository(tree / source.subdir if tree and source else None)
     packaging = find_packaging(repository)
     name = (packaging and packaging.name) or (posixpath.basename(source.subdir) or source.name if source else "")
-    if "__init__.py" in repository and name.isidentifier() and not repository.homes(name):
+    if "__init__.py" in repository and name.isidentifier() and not repository.import_folders(name):
         repository.root_package = name
     languages = [
         language

@@ -1,4 +1,4 @@
-"""Which Python goes with which day's packages."""
+"""Matching Python versions with the dates of packages."""
 
 import datetime
 import re
@@ -10,7 +10,7 @@ from ..core import syntax
 from ..core.recipe import Recipe
 
 # The day from which the common scientific packages all had wheels for each Python.
-ERAS = {
+WHEELS_SINCE = {
     "3.6": "2017-07-01",
     "3.7": "2019-01-01",
     "3.8": "2020-06-01",
@@ -21,7 +21,7 @@ ERAS = {
     "3.13": "2025-06-01",
     "3.14": "2026-06-01",
 }
-PYTHONS = tuple(ERAS)
+PYTHONS = tuple(WHEELS_SINCE)
 _NEWER_LIBRARY = {
     "3.7": r"capture_output|\btext=True|dataclasses|fromisoformat",
     "3.8": r"math\.(prod|comb|dist)\b|cached_property|statistics\.fmean|shlex\.join|missing_ok|importlib\.metadata",
@@ -45,7 +45,7 @@ def shifted(date: str | None, days: int) -> str:
 
 
 def narrowed(pythons: Sequence[str], wanted: Iterable[str]) -> Sequence[str]:
-    """Those that are also wanted. A preference that no candidate meets gives way to the earlier ones."""
+    """Keep the Pythons that are also `wanted`, or all of them if none is."""
     wanted = set(wanted)
     return [python for python in pythons if python in wanted] or pythons
 
@@ -63,9 +63,9 @@ def able_to_run(code: str) -> list[str]:
     return []
 
 
-def at(recipe: Recipe, date: str | None, pythons: Sequence[str]) -> Recipe:
+def moved_to(recipe: Recipe, date: str | None, pythons: Sequence[str]) -> Recipe:
     """The recipe moved to `date`, on the newest of `pythons` that had its wheels by then."""
-    eras = {python: ERAS.get(f"3.{minor(python)}", today()) for python in pythons}
+    eras = {python: WHEELS_SINCE.get(f"3.{minor(python)}", today()) for python in pythons}
     python = next((p for p in reversed(pythons) if eras[p] <= (date or today())), pythons[0])
     date = max(date or today(), eras[python])
     date = None if date >= today() else date

@@ -41,7 +41,7 @@ def with_old_compilers(recipe: Recipe) -> Recipe:
 
 
 def for_compiling(recipe: Recipe, survey: Survey) -> Recipe:
-    """Compilers, and the libraries whose headers the source includes and does not bring along."""
+    """Add compilers, and the libraries whose headers the source includes but does not contain."""
     repository = survey.repository
     sources = [name for name in repository.matching(r"[^/]+\.(c|h|cc|cpp|cxx|hpp)") if not SIDELINE.search(name)]
     own = {name.rpartition("/")[2] for name in sources}

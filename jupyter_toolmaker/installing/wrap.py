@@ -24,16 +24,16 @@ def wrapped_name(target: str) -> str:
 
 
 def wrapped_use(target: str, repository: Repository) -> str:
-    """Code that stands for the wrapper, for planning what to install."""
+    """Code that imports or names the target as the wrapper will, for planning what to install."""
     if is_dotted_name(target, repository):
         return f"import {target.replace(':', '.').rpartition('.')[0]}"
     if module := re.match(r"python3? -m ([\w.]+)", target):
         return f"import {module[1]}"
-    return repr(target) + (f"\nimport {target}" if target.isidentifier() and repository.homes(target) else "")
+    return repr(target) + (f"\nimport {target}" if target.isidentifier() and repository.import_folders(target) else "")
 
 
 def wrap(session: Session, spec: Spec, target: str, repository: Repository) -> tuple[Spec, str]:
-    """The spec with the target's signature and docs, and the code that calls it."""
+    """Return the spec with the target's signature and docs, and the code that calls the target."""
     language, found = next((x, found) for x in languages() if (found := x.describe(target, repository, session)))
     spec = replace(spec, parameters=found.parameters, returns=found.returns, doc=found.doc)
     return spec, language.launch(spec.name, found)

@@ -1,1 +1,1 @@
-"""Internal. The stored tools: their versions, a project's pins, finding them, and freeing what they do not need."""
+"""Internal. The stored tools: their versions, a project's pins, searching them, and freeing unused cache space."""

@@ -1,4 +1,4 @@
-"""The user's own toolbox and the shared ones behind it, as one list of tools. Nothing here writes to any of them."""
+"""The user's own toolbox and the shared ones, read as one list of tools. Nothing here writes to any of them."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ from .store import Toolbox, holder
 
 # A file system's clock may tick this slowly, and then a second change leaves a folder's time as it was.
 _TICK_NS = 2 * 10**9
-_DOC = 4000
+_DOC_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Listing:
 
 
 def records_of(listings: Iterable[Listing]) -> list[Record]:
-    """A tool that was removed or damaged meanwhile is left out."""
+    """Read the listings' full records, leaving out a tool that was removed or damaged meanwhile."""
     records = []
     for listing in listings:
         with suppress(ToolboxError):
@@ -50,15 +50,15 @@ def records_of(listings: Iterable[Listing]) -> list[Record]:
     return records
 
 
-def _changed(toolbox: Toolbox, folder: str) -> int:
+def _modified_at(toolbox: Toolbox, folder: str) -> int:
     try:
         return (toolbox.home / folder).stat().st_mtime_ns
     except OSError:
         return 0
 
 
-@cache  # so that it is said once
-def _pass_over(home: Path) -> None:
+@cache  # so that each warning is given once
+def _warn_unreadable(home: Path) -> None:
     logging.getLogger(__name__).warning("%s is not a toolbox that you can read. Check TOOLMAKER_SHARED.", home)
 
 
@@ -69,38 +69,40 @@ class Catalog:
         self._lock = threading.RLock()
         self._listings: dict[tuple[Toolbox, str], Listing] = {}
         self._current: dict[str, Listing] = {}
-        self._settled: str | None = None
+        self._current_stamp: str | None = None
         for toolbox in self.shared:
             if not os.access(toolbox.home / "names", os.R_OK | os.X_OK):
-                _pass_over(toolbox.home)
+                _warn_unreadable(toolbox.home)
 
     def _times(self) -> list[int]:
-        return [_changed(toolbox, folder) for toolbox in (self.own, *self.shared) for folder in ("names", "versions")]
+        return [
+            _modified_at(toolbox, folder) for toolbox in (self.own, *self.shared) for folder in ("names", "versions")
+        ]
 
     def stamp(self) -> str:
-        """Changes whenever `current` would, and costs the same however many tools there are."""
+        """A text that changes whenever `current` would, and costs the same however many tools there are."""
         times = self._times()
         fresh = any(abs(time.time_ns() - changed) < _TICK_NS for changed in times)
         return "-".join(map(str, times)) + ("-fresh" if fresh else "")
 
     def listing(self, toolbox: Toolbox, version: str) -> Listing:
-        """A version never changes, so each is read once."""
+        """The listing of one version. A version never changes, so each is read once."""
         if (toolbox, version) not in self._listings:
             record = toolbox.read(version)
             self._listings[toolbox, version] = Listing(
-                record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC],
+                record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC_CHARACTERS],
                 str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own, record.options,
             )  # fmt: skip
         return self._listings[toolbox, version]
 
     def current(self) -> dict[str, Listing]:
-        """What each name stands for, in order of name: in the user's own toolbox, or else in the first shared one with it.
+        """Each name's current version, sorted by name: the user's own, or else the first shared toolbox's.
 
-        It is the same object for as long as nothing changes. A damaged tool must not hide the others, so it is left out.
+        The same dict is returned until something changes. A damaged tool is left out, so as not to hide the others.
         """
         with self._lock:
             stamp, found = self.stamp(), dict[str, Listing]()
-            if stamp == self._settled:
+            if stamp == self._current_stamp:
                 return self._current
             for toolbox in (self.own, *self.shared):
                 if not os.access(toolbox.home / "names", os.R_OK):
@@ -110,7 +112,7 @@ class Catalog:
                         version = toolbox.version_named(name)
                         if name not in found and toolbox.has(version) and self.listing(toolbox, version).name == name:
                             found[name] = self.listing(toolbox, version)
-            self._settled = None if stamp.endswith("fresh") else stamp
+            self._current_stamp = None if stamp.endswith("fresh") else stamp
             if found != self._current:
                 self._current = dict(sorted(found.items()))
             return self._current
@@ -127,22 +129,24 @@ class Catalog:
         return holder(version, self._settings)
 
     def get(self, reference: str) -> tuple[Toolbox, Record]:
-        """NAME or NAME@VERSION, and where it is."""
+        """Find NAME or NAME@VERSION, and return the toolbox that has it and its record."""
         name, _, version = reference.partition("@")
         for toolbox in (self.own, *self.shared):
             # A damaged tool of the user's own is reported: another's of the same name may do something else.
             if not version and name.isidentifier() and os.path.isfile(toolbox.home / "names" / name):
                 return toolbox, toolbox.get(name)
-            begun = toolbox.home.glob(f"versions/{version}*") if version.isalnum() else ()
+            folders = toolbox.home.glob(f"versions/{version}*") if version.isalnum() else ()
             records = []
             with suppress(ToolboxError, OSError):
-                records = [record for record in (toolbox.read(folder.name) for folder in begun) if record.name == name]
+                records = [
+                    record for record in (toolbox.read(folder.name) for folder in folders) if record.name == name
+                ]
             if records:
                 return toolbox, records[0] if len(records) == 1 else toolbox.get(reference)
         return self.own, self.own.get(reference)
 
     def callable(self, reference: str) -> Record:
-        """As `get`, but what its maker granted to a shared tool is not granted by the user."""
+        """Find a tool to call. A shared tool that needs grants is refused, since the user has not given them."""
         toolbox, record = self.get(reference)
         if (grants := record.options.grant_flags()) and toolbox is not self.own:
             raise ToolboxError(

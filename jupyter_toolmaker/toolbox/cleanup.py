@@ -1,4 +1,4 @@
-"""`gc`: freeing what no tool in the toolbox needs. Anything freed is fetched or built again when it is."""
+"""`gc`: freeing what no tool in the toolbox needs. Anything freed is fetched or built again if it is needed later."""
 
 import re
 import time
@@ -19,7 +19,7 @@ from .store import Toolbox
 # What is younger than this may belong to a process that is still at work.
 _GRACE_SECONDS = 6 * 3600
 # The cache may have been put in a folder that has a `downloads` or an `outputs` of the user's own.
-_OURS = re.compile(r"[0-9a-f]{12}|[0-9a-f]{32,64}|\.[0-9a-f]{32}\.partial")
+_OUR_NAMES = re.compile(r"[0-9a-f]{12}|[0-9a-f]{32,64}|\.[0-9a-f]{32}\.partial")
 
 
 @dataclass
@@ -33,7 +33,7 @@ class _Needs:
 
 
 def _needs(toolboxes: Iterable[Toolbox]) -> _Needs:
-    needs = _Needs(downloads=program_hashes())  # an offline bundle brings them
+    needs = _Needs(downloads=program_hashes())  # an offline bundle includes these programs
     for toolbox in toolboxes:
         for version in toolbox.stored():
             try:
@@ -51,10 +51,10 @@ def _needs(toolboxes: Iterable[Toolbox]) -> _Needs:
 
 
 def _unwanted(folder: Path, wanted: Collection[str] = ()) -> list[Path]:
-    return [path for path in folder.glob("*") if _OURS.fullmatch(path.name) and path.name not in wanted]
+    return [path for path in folder.glob("*") if _OUR_NAMES.fullmatch(path.name) and path.name not in wanted]
 
 
-def _sweep(paths: Iterable[Path], grace: float) -> int:
+def _remove_old(paths: Iterable[Path], grace: float) -> int:
     count = 0
     for path in list(paths):
         with suppress(FileNotFoundError):  # its own process has just finished with it
@@ -79,28 +79,28 @@ def _free_environments(settings: Toolmaker, wanted: Collection[str], warn: Calla
 
 
 def collect_garbage(settings: Toolmaker, everything: bool, warn: Callable[[str], None]) -> Counter[str]:
-    """With `everything`, the environments that tools do need go too, unless a call is using one."""
+    """Free the cache, and count what was freed. `everything` also frees needed environments that no call is using."""
     toolbox, cache = Toolbox(settings.home_path), settings.cache_path
     freed = Counter(environments=0, sources=0, assets=0, downloads=0)
     with alone_in_cache(settings) as alone:
         needs, grace = _needs([toolbox, *map(Toolbox, settings.shared_paths)]), 0 if alone else _GRACE_SECONDS
         # Plain files first: on a full disk, a sandbox may not start until there is some room.
-        _sweep(toolbox.leftovers(), grace)
-        _sweep(_unwanted(cache / "outputs"), _GRACE_SECONDS)  # calls write here, and take no turn
-        _sweep(_unwanted(cache / "programs"), _GRACE_SECONDS)
-        _sweep(_unwanted(cache / "results", needs.versions), grace)
-        freed["downloads"] = _sweep(_unwanted(cache / "downloads", needs.downloads | needs.sources), grace)
+        _remove_old(toolbox.leftovers(), grace)
+        _remove_old(_unwanted(cache / "outputs"), _GRACE_SECONDS)  # calls write here without locking the cache
+        _remove_old(_unwanted(cache / "programs"), _GRACE_SECONDS)
+        _remove_old(_unwanted(cache / "results", needs.versions), grace)
+        freed["downloads"] = _remove_old(_unwanted(cache / "downloads", needs.downloads | needs.sources), grace)
         if needs.unknown:  # A local source or asset may have no other copy.
             warn(f"Sources and assets are kept, since {needs.unknown[0]} cannot be read and may need them.")
         else:
-            freed["sources"] = _sweep(_unwanted(cache / "sources", needs.sources), grace)
-            freed["assets"] = _sweep(_unwanted(cache / "assets", needs.assets), grace)
+            freed["sources"] = _remove_old(_unwanted(cache / "sources", needs.sources), grace)
+            freed["assets"] = _remove_old(_unwanted(cache / "assets", needs.assets), grace)
         if not alone:
             warn("A make or a build is running, so environments and recent downloads are kept. Run gc again after it.")
             return freed
         # Environments hold copies of conda's packages, never links.
-        _sweep((marker.parent for marker in cache.glob("conda/packages/.cache.lock")), 0)
+        _remove_old((marker.parent for marker in cache.glob("conda/packages/.cache.lock")), 0)
         for name in ("stamps", "conda", "environments/docker"):
-            _sweep(_unwanted(cache / name), 0)
+            _remove_old(_unwanted(cache / name), 0)
         freed["environments"] = _free_environments(settings, () if everything else needs.environments, warn)
     return freed

@@ -10,9 +10,9 @@ from .store import Toolbox
 
 
 def find(name: str, settings: Toolmaker, calling: bool = True) -> Record:
-    """NAME or NAME@VERSION: as this folder's `toolmaker.lock` pins it, or else from the toolbox or a shared one.
+    """Find NAME or NAME@VERSION: as this folder's `toolmaker.lock` pins it, or else in the toolbox or a shared one.
 
-    Unless it is only to be looked at, a tool with grants that the user did not give is refused.
+    With `calling`, a tool that needs grants which the user did not give is refused.
     """
     toolbox, (bare, _, version) = Toolbox(settings.home_path), name.strip().partition("@")
     pinned = pins_here(settings).named(bare)

@@ -1,4 +1,4 @@
-"""`toolmaker.lock`: the exact tools that the notebooks of one folder made, code included, fit for git."""
+"""`toolmaker.lock`: a file to commit, which pins the exact tools that one folder's notebooks made, code included."""
 
 import sys
 from functools import lru_cache
@@ -22,7 +22,7 @@ _HEADER = "# The tools that %%maketool made in this folder. Commit it with your 
 
 
 def _seal(record: Record) -> str:
-    """Of all that decides a result. A file with a hash may be pointed at a mirror."""
+    """A checksum of all that decides a result. It omits the URLs of hashed files, which may be changed to a mirror."""
     lock = record.lock
     conda, pypi = (tuple(replace(p, url="") if p.sha256 else p for p in some) for some in (lock.conda, lock.pypi))
     source = lock.source and replace(lock.source, location="")
@@ -36,7 +36,7 @@ _loaded = lru_cache(1)(load_yaml)  # a cell's run looks at the file several time
 class Pins:
     def __init__(self, folder: Path, locks: Path) -> None:
         self.path = folder / "toolmaker.lock"
-        self._guard = locks / digest(str(folder))[:32]
+        self._lock_file = locks / digest(str(folder))[:32]
 
     def _entries(self) -> dict[str, Any]:
         if not self.path.exists():
@@ -69,11 +69,11 @@ class Pins:
         return next((self._record(entry) for entry in self._entries().values() if entry["request"] == request), None)
 
     def pin(self, request: str | None, record: Record) -> None:
-        """With no `request`, the tool takes the place of its namesake, for the same cell."""
+        """Pin `record` for `request`. With no `request`, it replaces the pinned tool of the same name, for the same cell."""
         record = for_sharing(record)
-        if self._holds(self._entries(), request, record):
+        if self._is_pinned(self._entries(), request, record):
             return
-        with FileLock(self._guard):
+        with FileLock(self._lock_file):
             entries = self._entries()
             old = entries.get(record.name)
             new = {"request": request or entries[record.name]["request"], "seal": _seal(record), "tool": record}
@@ -86,7 +86,7 @@ class Pins:
                 why = ""
             print(f"{self.path.name} now pins {record.name}@{record.version} in place of {was}{why}.", file=sys.stderr)
 
-    def _holds(self, entries: dict[str, Any], request: str | None, record: Record) -> bool:
+    def _is_pinned(self, entries: dict[str, Any], request: str | None, record: Record) -> bool:
         entry = entries.get(record.name)
         try:
             return bool(entry and entry["request"] == request and self._record(entry).version == record.version)

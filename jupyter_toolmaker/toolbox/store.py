@@ -75,7 +75,7 @@ class Toolbox:
         return self.folder(version).is_dir()
 
     def version_named(self, name: str) -> str:
-        """The version that a name points at, or nothing."""
+        """The version that a name points at, or "" if there is none."""
         return _version_at(self.home / "names" / name) if name.isidentifier() else ""
 
     def names(self) -> list[str]:
@@ -86,7 +86,7 @@ class Toolbox:
         return [folder.name for folder in self.home.glob("versions/[!.]*/")]
 
     def records(self, name: str | None = None) -> Iterator[Record]:
-        """One at a time, in no order. A damaged version must not hide the others, so it is left out."""
+        """Yield the stored versions in no order. A damaged one is left out, so as not to hide the others."""
         for version in self.stored():
             with suppress(ToolboxError, OSError, msgspec.DecodeError):
                 # Most versions are another tool's, and the name alone is much quicker to decode.
@@ -95,7 +95,7 @@ class Toolbox:
                     yield self.read(version)
 
     def versions(self, name: str | None = None) -> list[Record]:
-        """Oldest first."""
+        """The stored versions, oldest first."""
         return sorted(self.records(name), key=lambda record: record.created)
 
     def get(self, reference: str) -> Record:
@@ -137,7 +137,7 @@ class Toolbox:
             publish(folder, self.folder(record.version))
 
     def select(self, record: Record) -> None:
-        """Let the tool's name, and its request, stand for this version."""
+        """Point the tool's name, and its key, at this version."""
         for pointer in (self.home / "keys" / record.key, self.home / "names" / record.name):
             if _version_at(pointer) != record.version:
                 write_atomically(pointer, record.version.encode())
@@ -148,21 +148,21 @@ class Toolbox:
         pointer, known = self.home / "names" / name, self.versions(name)
         current = self.version_named(name)
         if version or not (current or known):
-            doomed = [self.get(reference).version]
+            removing = [self.get(reference).version]
         else:
             # The current one goes last, so that the name works for as long as any version is left.
-            doomed = [*(record.version for record in known if record.version != current), *filter(None, [current])]
-        rest = [record for record in known if record.version not in doomed]
-        if current in doomed and rest:
+            removing = [*(record.version for record in known if record.version != current), *filter(None, [current])]
+        rest = [record for record in known if record.version not in removing]
+        if current in removing and rest:
             self.select(rest[-1])
-        for found in doomed:
+        for found in removing:
             discard(self.folder(found))
-        if current in doomed and not rest:
+        if current in removing and not rest:
             pointer.unlink(missing_ok=True)
-        return sorted(doomed)
+        return sorted(removing)
 
     def leftovers(self) -> Iterator[Path]:
-        """What killed processes left half written or half removed, and the pointers to versions that are gone."""
+        """The partial files that killed processes left, and the pointers to versions that are gone."""
         for kind in ("versions", "names", "keys", "sources"):
             yield from self.home.glob(f"{kind}/.*.partial")
         for pointer in (*self.home.glob("names/[!.]*"), *self.home.glob("keys/[!.]*")):
@@ -188,7 +188,7 @@ class Toolbox:
 
 
 def holder(version: str, settings: Toolmaker) -> Toolbox:
-    """The toolbox that has this version's journal and data: the user's own, or else a shared one. By default, the user's own."""
+    """The toolbox with this version's journal and data: a shared one if only that has it, and else the user's own."""
     toolboxes = [Toolbox(home) for home in (settings.home_path, *settings.shared_paths)]
     return next((toolbox for toolbox in toolboxes if os.path.isdir(toolbox.folder(version))), toolboxes[0])
 

@@ -1,4 +1,4 @@
-"""What makes a version the one that it is, and what of it may be shared."""
+"""A version's identity, how two versions differ, and which parts of one may be shared."""
 
 from msgspec.structs import replace
 
@@ -7,7 +7,7 @@ from ..core.record import Record
 
 
 def for_sharing(record: Record, details: bool = False) -> Record:
-    """Without what holds only on this machine, nor the evidence's details, which may quote results from the user's data."""
+    """Strip what is true only on this machine, and the evidence's details, which may quote the user's data."""
     checks = record.evidence if details else tuple(replace(check, detail="", items=()) for check in record.evidence)
     return replace(record, evidence=checks, lock=replace(record.lock, carried=""))
 

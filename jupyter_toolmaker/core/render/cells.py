@@ -29,10 +29,10 @@ class Cell(Struct, frozen=True, omit_defaults=True):
 
 
 class Story(Struct, frozen=True):
-    """All of a make so far, so that whoever missed a message loses nothing. labextension/src/types.ts mirrors it."""
+    """A whole make so far, so that a missed message loses nothing. labextension/src/types.ts mirrors this class."""
 
     run: str  # empty where the tool was already made
-    heard: int
+    heard: int  # the number of the last event
     state: str
     name: str
     version: str
@@ -42,7 +42,7 @@ class Story(Struct, frozen=True):
 
 
 def _marked(mark: str, text: str) -> str:
-    """The class only adds colour, so nothing is lost where it is stripped."""
+    """Put a status mark before `text`. The CSS class only adds colour, so a viewer may strip it."""
     tone = {"✓": "ok", "✗": "failed", "↻": "repair", "…": "running"}.get(mark, "plain")
     return f'<span class="tm-mark tm-{tone}">{mark}</span> {text}'
 
@@ -73,7 +73,7 @@ def _command(step: Step, title: str, fatal: bool) -> str:
 
 
 def step_markdown(step: Step, fatal: bool = False) -> str:
-    """A `fatal` step is the one that the make ended on, so its log stays open."""
+    """One step as Markdown. A `fatal` step is the one that the make failed on, so its log stays open."""
     emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict", "making") else "{}"
     title = _marked(mark_of(step), emphasis.format(prose(step.title)))
     if step.kind == "command":
@@ -107,8 +107,8 @@ def offer_markdown(offer: Offer) -> str:
     return blocks("---", f'<b class="tm-signature">{prose(offer.title)}</b>', text, rows, fenced(offer.cell, "python"))
 
 
-def _as_her_own(step: Step, spec: str) -> str:
-    """Inside a solve or a search, the cell above does not say which source an attempt was for."""
+def _editable_cell(step: Step, spec: str) -> str:
+    """An attempt as code to edit. In a solve or a search it needs a `%%maketool` line, to say which source it is for."""
     if not step.making:
         return own_body(step.code, spec)
     line = shlex.join(["%%maketool", *filter(None, [step.making.source])])
@@ -121,7 +121,7 @@ def _step_cells(trajectory: Trajectory) -> list[Cell]:
         if step.kind == "phase":
             cells.append(Cell(str(step.number), "step", f'<b class="tm-phase">{prose(step.title)}</b>'))
         elif step.kind == "attempt":
-            cells.append(Cell(str(step.number), "attempt", step_markdown(step), _as_her_own(step, trajectory.spec)))
+            cells.append(Cell(str(step.number), "attempt", step_markdown(step), _editable_cell(step, trajectory.spec)))
         else:
             cells.append(Cell(str(step.number), "step", step_markdown(step, step is fatal)))
     return cells
@@ -130,7 +130,7 @@ def _step_cells(trajectory: Trajectory) -> list[Cell]:
 def story(
     trajectory: Trajectory, record: Record | None = None, now: float | None = None, offers: Sequence[Offer] = ()
 ) -> dict[str, Any]:
-    """With a `record` or `offers` the story ends in their cards. With no events, those are all of it."""
+    """The `Story` of a make, as plain data. It ends in the cards of `record` and `offers`, if those are given."""
     cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
         name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {_faint(trajectory.status(now))}"

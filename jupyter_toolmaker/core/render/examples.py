@@ -1,4 +1,4 @@
-"""Code for the user to go on from: a call of a tool, and an attempt as a body of their own."""
+"""Code for the user to start from: a call of a tool, and a model's attempt as a cell to edit."""
 
 import ast
 import textwrap
@@ -30,7 +30,7 @@ def example_call(record: Record) -> str:
 
 
 def example_arguments(record: Record) -> dict[str, ast.expr]:
-    """Those of `example_call`, by name."""
+    """The arguments of `example_call`, by parameter name."""
     call = syntax.parse_expression(example_call(record))
     assert isinstance(call, ast.Call)
     ordered = (parameter.name for parameter in record.spec.parameters if parameter.kind in ("positional", "either"))
@@ -42,7 +42,7 @@ def _functions(code: str) -> list[ast.FunctionDef]:
 
 
 def own_body(code: str, stub: str) -> str:
-    """An attempt as the body of a `%%maketool` cell: the tool last, under the stub's docstring and so its examples."""
+    """Turn an attempt into a `%%maketool` cell's body: the tool comes last, with the stub's docstring and examples."""
     asked = _functions(stub)[-1:]
     functions = _functions(code)
     written = next((f for f in reversed(functions) if asked and f.name == asked[0].name), None)

@@ -78,7 +78,7 @@ def step_html(step: Step, fatal: bool) -> str:
 
 
 def trajectory_html(trajectory: Trajectory, now: float | None = None) -> str:
-    """Once a make has succeeded, its steps fold away."""
+    """A make's status and steps. Once it has succeeded, the steps are folded away."""
     name, fatal = escape(trajectory.name or trajectory.source), trajectory.fatal
     status = f"{_mark(MARKS[trajectory.state])}<b>{name}</b> {_faint(escape(trajectory.status(now)))}"
     steps = "".join(step_html(step, step is fatal) for step in trajectory.steps)

@@ -1,4 +1,4 @@
-"""Text that stays text in Markdown, under JupyterLab's, GitHub's and nbconvert's parsers alike."""
+"""Writing Markdown that shows text literally in JupyterLab, on GitHub and through nbconvert."""
 
 import re
 
@@ -18,7 +18,7 @@ def prose(text: str) -> str:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    """A block whose fence is longer than any in `text`."""
+    """A code block whose fence is longer than any in `text`."""
     if not text.strip():
         return ""
     fence = fence_for(text)
@@ -30,7 +30,7 @@ def blocks(*parts: str) -> str:
 
 
 def folded(summary: str, body: str, opened: bool = False) -> str:
-    """`summary` is HTML and `body` is Markdown."""
+    """A section that the reader can open and close. `summary` is HTML and `body` is Markdown."""
     if not body:
         return summary
     return blocks(f"<details{' open' if opened else ''}><summary>{summary}</summary>", body, "</details>")

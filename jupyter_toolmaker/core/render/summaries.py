@@ -1,4 +1,4 @@
-"""A value in a few lines, for a reader."""
+"""Describing a value in a few lines."""
 
 from typing import Any
 

@@ -36,7 +36,7 @@ def trajectory_text(trajectory: Trajectory) -> str:
 
 
 class Printer:
-    """Follows a make in a terminal. A long log shows its start as it comes, and its end if it fails."""
+    """Prints a make's events in a terminal. A long log shows its start as it comes, and its end if it fails."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._trajectory = stream, Trajectory()
@@ -79,7 +79,7 @@ def author(record: Record) -> str:
 
 
 def facts(record: Record) -> dict[str, str]:
-    """What a tool's card says of it."""
+    """The labelled rows of a tool's card."""
     lock, options = record.lock, record.options
     needs = [name for name, needed in (("Docker", lock.apt), ("a GPU", lock.gpu)) if needed]
     assets = [f"{a.location} ({sum(file.size for file in a.files) / 2**20:,.1f} MB)" for a in lock.assets]

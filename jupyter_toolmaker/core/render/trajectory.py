@@ -1,4 +1,4 @@
-"""Events folded into steps. Every view shows these, and none reads events itself."""
+"""Grouping a make's events into steps. Every view shows these steps, and none reads events itself."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -22,8 +22,8 @@ class Step:
     code: str = ""
     language: str = ""
     diff: str = ""
-    log: str = ""  # only its end
-    skipped: int = 0  # lines before that
+    log: str = ""  # only the end of the log
+    skipped: int = 0  # how many earlier lines were dropped
     state: State = "plain"
     seconds: float = 0.0
     making: events.Making | None = None  # the make that it belongs to, inside a solve or a search
@@ -68,7 +68,7 @@ class Trajectory:
         return trajectory
 
     def add(self, entry: events.Entry) -> Step | None:
-        """Returns the step that the event began or changed, if any."""
+        """Take in one event, and return the step that it began or changed, if any."""
         self.start = self.start or entry.time
         self.seconds, self.heard = entry.time - self.start, entry.number
         running = next((step for step in reversed(self.steps) if step.state == "running"), None)
@@ -102,21 +102,21 @@ class Trajectory:
                 for step in self.steps:
                     if step.state == "running":
                         step.state = "failed"
-        if begun := _begun(entry):
+        if begun := _step_begun_by(entry):
             begun.making = self.making
             self.steps.append(begun)
         return begun
 
     @property
     def fatal(self) -> Step | None:
-        """The command that the make ended on, if it did."""
+        """The command that the make failed on, if any."""
         last = next((step for step in reversed(self.steps) if step.kind == "command"), None)
         return last if last and self.state == last.state == "failed" else None
 
     def cut_off(self) -> None:
-        """End a make whose process died before it could say so."""
-        last_word = events.Failed("The make's process ended. Run the cell again to resume.", resumable=True)
-        self.add(events.Entry(self.heard + 1, self.start + self.seconds, last_word))
+        """Mark the make as stopped, when its process died without reporting an end."""
+        failure = events.Failed("The make's process ended. Run the cell again to resume.", resumable=True)
+        self.add(events.Entry(self.heard + 1, self.start + self.seconds, failure))
 
     def status(self, now: float | None = None) -> str:
         seconds = now - self.start if now and self.start and self.state == "running" else self.seconds
@@ -134,7 +134,7 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds // 60:.0f} min {seconds % 60:.0f} s"
 
 
-def _begun(entry: events.Entry) -> Step | None:
+def _step_begun_by(entry: events.Entry) -> Step | None:
     def step(
         title: str, text: str = "", code: str = "", language: str = "", diff: str = "", state: State = "plain"
     ) -> Step:

@@ -1,4 +1,4 @@
-"""What an annotation's text means on the host, where it is never evaluated."""
+"""Checking and converting values by an annotation's text, which is never evaluated on the host."""
 
 import ast
 import numbers
@@ -74,7 +74,7 @@ def _fits(value: object, name: str, parts: list[ast.expr]) -> bool:
 
 
 def _converted(value: Any, name: str) -> Any:
-    """The value as the declared type, where nothing is lost by that."""
+    """Convert the value to the type called `name` where that loses nothing, and otherwise return it as it is."""
     if name == "path" and isinstance(value, str):
         return Path(value)
     if name == "str" and isinstance(value, os.PathLike):
@@ -93,7 +93,7 @@ def _converted(value: Any, name: str) -> Any:
 
 
 def fits(value: object, annotation: str) -> bool:
-    """Whether the value has the annotated type. A type that only the sandbox knows accepts anything."""
+    """Tell whether the value has the annotated type. A type that only the sandbox knows accepts anything."""
     return not annotation or any(_fits(_converted(value, n), n, p) for n, p in _choices(_parsed(annotation)))
 
 

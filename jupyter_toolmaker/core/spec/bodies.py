@@ -1,4 +1,4 @@
-"""Which of the five forms a body has, and where its text comes from."""
+"""Reading a cell's body or a file, and telling its form: function, stub, task, plain words or `--wrap`."""
 
 import keyword
 import os
@@ -26,7 +26,7 @@ _TASK_KEY = re.compile(r"""^["']?(name|repo|description|arguments|returns|exampl
 
 @dataclass(frozen=True)
 class Body:
-    """What was asked, before anything is fetched."""
+    """What the user asked for, before anything is fetched."""
 
     spec: Spec
     code: str | None = None  # the user's own implementation
@@ -35,7 +35,7 @@ class Body:
 
 
 def normalised(text: str) -> str:
-    """The same text whichever editor saved it, so that it also has the same identity."""
+    """Remove the differences that editors and web pages make, so that the same body has the same identity."""
     if len(text) > MAX_BODY:
         raise SpecError(f"The body is longer than {MAX_BODY // 2**20} MB. Put data in a file and pass its path.")
     if odd := re.search("[\0\ud800-\udfff]", text):
@@ -57,13 +57,13 @@ def read_text(path: Path) -> str:
         raise SpecError(f"{path} is not UTF-8 text. Save it as UTF-8 and run again.") from None
 
 
-def _wrap_request(text: str, first: str) -> Body:
+def _wrap_body(text: str, first: str) -> Body:
     if first and not first.startswith(">>>"):
         raise SpecError("With --wrap the body is empty or holds only `>>>` examples. Remove the rest, or --wrap.")
     return Body(Spec("wrap", text, examples=parse_examples(text)))
 
 
-def _task_request(text: str, folder: Path) -> Body:
+def _task_body(text: str, folder: Path) -> Body:
     task = parse_task(text)
     beside = os.path.normpath(folder / task.source)
     if task.source and folder != Path.cwd() and os.path.exists(beside.rpartition("@")[0] or beside):
@@ -75,7 +75,7 @@ def parse_body(text: str, options: Options) -> Body:
     text = normalised(text)
     first = next((line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")), "")
     if options.wrap:
-        return _wrap_request(text, first)
+        return _wrap_body(text, first)
     if not first or first.startswith(">>>"):
         raise SpecError(
             "The body does not say what tool you want. Write a function, a stub or plain words, "
@@ -86,23 +86,23 @@ def parse_body(text: str, options: Options) -> Body:
         return Body(spec, code=text if spec.form == "function" else None)
     keys = {key.lower() for key in _TASK_KEY.findall(text)}
     if first == "---" or first.startswith("{") or (len(keys) >= 2 and re.match(r"""["']?\w+["']?\s*:""", first)):
-        return _task_request(text, Path.cwd())
+        return _task_body(text, Path.cwd())
     return Body(Spec("words", text))
 
 
 def read_body(spec: str | Path, options: Options, implementation: str | Path | None = None) -> Body:
-    """`spec` is a cell's body, or the path of a task or of a file that holds a body."""
+    """Read `spec`, which is a cell's body, or the path of a task or of a file that holds a body."""
     if options.name and (not options.name.isidentifier() or keyword.iskeyword(options.name)):
         raise SpecError(f"--name {options.name} is not a valid Python name. Use letters, digits and underscores.")
     if isinstance(spec, str) and not _names_a_file(spec):
-        request = parse_body(spec, options)
+        body = parse_body(spec, options)
     else:
         path = Path(os.path.expanduser(str(spec).strip()))
         path = path / "task.yaml" if os.path.isdir(path) else path
         is_task = path.suffix.lower() in (".yaml", ".yml") and not options.wrap
         text = read_text(path)
-        request = _task_request(text, path.resolve().parent) if is_task else parse_body(text, options)
-    return _implemented(request, Path(implementation)) if implementation else request
+        body = _task_body(text, path.resolve().parent) if is_task else parse_body(text, options)
+    return _with_implementation(body, Path(implementation)) if implementation else body
 
 
 def _names_a_file(text: str) -> bool:
@@ -112,11 +112,11 @@ def _names_a_file(text: str) -> bool:
     return " " not in line or os.path.isfile(os.path.expanduser(line))
 
 
-def _implemented(request: Body, path: Path) -> Body:
-    if request.spec.form not in ("task", "stub"):
+def _with_implementation(body: Body, path: Path) -> Body:
+    if body.spec.form not in ("task", "stub"):
         raise SpecError("--implementation goes with a task or a stub. Remove it, or give one of those.")
     code = read_text(path)
-    written = function_spec(code, request.spec.name)
-    if written.name != request.spec.name or written.form == "stub":
-        raise SpecError(f"{path} does not implement `{request.spec.name}`. Define that function in it.")
-    return replace(request, code=code)
+    written = function_spec(code, body.spec.name)
+    if written.name != body.spec.name or written.form == "stub":
+        raise SpecError(f"{path} does not implement `{body.spec.name}`. Define that function in it.")
+    return replace(body, code=code)

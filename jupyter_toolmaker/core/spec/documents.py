@@ -1,4 +1,4 @@
-"""YAML: loading what a stranger may have written, and writing what people will read."""
+"""Loading untrusted YAML safely, and writing YAML that people can read."""
 
 import re
 from typing import Any
@@ -12,7 +12,7 @@ _MAX_DEPTH = 100
 
 
 def _check_size(text: str | bytes) -> None:
-    """Aliases let a small file stand for an enormous or endless value, and deep nesting overflows the C parser's stack."""
+    """Refuse YAML that aliases make enormous or endless, or that is nested deeply enough to overflow the C parser."""
     values = characters = 0
     anchors: dict[str | None, tuple[int, int, int]] = {}  # what each stands for: values, characters and depth
     begun: list[tuple[str | None, int, int]] = []
@@ -42,7 +42,7 @@ def _check_size(text: str | bytes) -> None:
 
 
 def load_yaml(text: str | bytes, loader: type[yaml.CSafeLoader] = yaml.CSafeLoader) -> Any:
-    """Raises `yaml.YAMLError` and nothing else, in time that is in proportion to the text."""
+    """Load YAML in time proportional to its length. Raises `yaml.YAMLError` and nothing else."""
     try:
         _check_size(text)
         return yaml.load(text, loader)
@@ -51,7 +51,7 @@ def load_yaml(text: str | bytes, loader: type[yaml.CSafeLoader] = yaml.CSafeLoad
 
 
 class _Dumper(yaml.SafeDumper):
-    """Code as blocks and each package on a line of its own, so that a change reads well in a diff."""
+    """Writes code as blocks and each package on a line of its own, so that a change reads well in a diff."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True

@@ -1,4 +1,4 @@
-"""A spec from Python source. Nothing here evaluates it."""
+"""Reading a spec from Python source, without running it."""
 
 import ast
 import doctest
@@ -15,7 +15,7 @@ _NEVER_PATHS = {"format", "type", "mode", "column", "col", "key", "unit", "units
 
 
 def role_of(name: str, annotation: str) -> Role:
-    """Whether a parameter stands for a file, as far as its name and type tell."""
+    """Guess from its name and type whether a parameter is a path, an output path, or neither."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().split("_")
     typed = "Path" in annotation
     if words[-1] in _NEVER_PATHS and not typed:

@@ -29,7 +29,7 @@ def parsed(code: str) -> ast.Module | None:
 
 
 def statements(code: str) -> list[ast.stmt]:
-    """None, if the code does not parse."""
+    """The code's top-level statements, or an empty list if it does not parse."""
     return tree.body if (tree := parsed(code)) else []
 
 
@@ -76,7 +76,7 @@ def import_line(name: str, namespace: Mapping[str, object]) -> str | None:
 
 
 def self_contained(code: str, namespace: Mapping[str, object]) -> str:
-    """`code` with the imports that it takes for granted from the notebook."""
+    """Add to `code` the imports that it takes for granted from the notebook."""
     tree = syntax.parse(code)
     if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree)):
         return code

@@ -18,22 +18,22 @@ _KINDS = {
 }
 
 
-class Written(str):
-    """Source text that shows without quotes."""
+class _SourceText(str):
+    """Source text whose repr has no quotes, so that it reads as code in a signature."""
 
     def __repr__(self) -> str:
         return str(self)
 
 
 def _annotation(text: str) -> object:
-    return BUILTIN.get(text, Written(text)) if text else inspect.Parameter.empty
+    return BUILTIN.get(text, _SourceText(text)) if text else inspect.Parameter.empty
 
 
 def _default(text: str | None) -> object:
     try:
         return inspect.Parameter.empty if text is None else syntax.literal(text)
     except (ValueError, SyntaxError):
-        return Written(text)
+        return _SourceText(text)
 
 
 def signature_of(spec: Spec) -> inspect.Signature:
@@ -45,7 +45,7 @@ def signature_of(spec: Spec) -> inspect.Signature:
 
 
 def conversions(spec: Spec) -> dict[str, str]:
-    """The parameters with one plain type that `bind` would convert to, for examples, which are called in the sandbox."""
+    """The parameters that `bind` converts to a path or an array. Examples run in the sandbox, which must do the same."""
     if spec.form == "wrap":
         return {}
     choices = {p.name: [kind for kind, _ in members(p.annotation) if kind != "none"] for p in spec.parameters}
@@ -53,7 +53,7 @@ def conversions(spec: Spec) -> dict[str, str]:
 
 
 def by_name(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-    """JSON has only names, so what Python takes by position is taken out by name."""
+    """Split named arguments, as JSON gives them, into those that must be passed by position and the rest."""
     args, rest, kinds = list[Any](), dict(given), {parameter.kind for parameter in spec.parameters}
     for parameter in spec.parameters:
         if parameter.name not in rest or parameter.kind in ("keyword", "kwargs") or not kinds & {"positional", "args"}:
@@ -64,7 +64,7 @@ def by_name(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, 
 
 
 def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:
-    """The arguments that were given, checked. Defaults are left to the function itself."""
+    """Check a call's arguments against the signature and convert them. Defaults are left to the function itself."""
     signature = signature_of(spec)
     try:
         bound = signature.bind(*args, **kwargs)

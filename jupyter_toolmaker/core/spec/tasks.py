@@ -31,8 +31,8 @@ class Task:
     papers: tuple[str, ...] = ()
 
 
-class _Typed(str):
-    """A number or a truth value as it was typed. As a revision `0123456` is no octal, and as a country `NO` is not false."""
+class _Scalar(str):
+    """A number or boolean that keeps its text, since the revision `0123456` is not octal nor the country `NO` false."""
 
     value: object
 
@@ -44,8 +44,8 @@ class _Loader(yaml.CSafeLoader):
             raise yaml.YAMLError(f"`{twice[0]}` is given twice in the mapping on line {node.start_mark.line + 1}")
         return super().construct_mapping(node, deep)
 
-    def construct_typed(self, node: yaml.ScalarNode) -> _Typed:
-        typed = _Typed(node.value)
+    def construct_typed(self, node: yaml.ScalarNode) -> _Scalar:
+        typed = _Scalar(node.value)
         typed.value = yaml.SafeLoader.yaml_constructors[node.tag](self, node)
         return typed
 
@@ -57,15 +57,15 @@ for _tag in ("timestamp", "binary", "value"):
 
 
 def _value(given: Any) -> Any:
-    """What an argument means, in the types that JSON has."""
+    """Convert an argument from the task file to the types that JSON has."""
     if isinstance(given, dict):
         return {str(key): _value(item) for key, item in given.items()}
     if isinstance(given, list | tuple | set):
         return [_value(item) for item in (sorted(given, key=str) if isinstance(given, set) else given)]
-    return given.value if isinstance(given, _Typed) else given
+    return given.value if isinstance(given, _Scalar) else given
 
 
-def _bad(problem: str) -> SpecError:
+def _malformed(problem: str) -> SpecError:
     return SpecError(f"The task file is malformed: {problem}. Correct it and run again.")
 
 
@@ -77,32 +77,32 @@ def _load(text: str) -> Any:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         if mark and re.match(r" *\t", "".join(text.split("\n")[mark.line : mark.line + 1])):
-            raise _bad(f"line {mark.line + 1} is indented with a tab, and YAML allows only spaces") from None
-        raise _bad(" ".join(str(error).replace('in "<unicode string>", ', "at ").split())) from None
+            raise _malformed(f"line {mark.line + 1} is indented with a tab, and YAML allows only spaces") from None
+        raise _malformed(" ".join(str(error).replace('in "<unicode string>", ', "at ").split())) from None
 
 
 def _mapping(value: Any, where: str) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise _bad(f"{where} must be a mapping of keys to values")
+        raise _malformed(f"{where} must be a mapping of keys to values")
     return {str(key).strip().lower(): item for key, item in value.items()}
 
 
 def _text(mapping: dict[str, Any], key: str, where: str = "the task") -> str:
     if not isinstance(mapping.get(key), str) or not mapping[key].strip():
-        raise _bad(f"{where} needs `{key}`, as text")
+        raise _malformed(f"{where} needs `{key}`, as text")
     return str(mapping[key]).strip()
 
 
 def _named(value: Any, where: str, key: str = "name", item: str | None = None) -> dict[str, Any]:
-    """One form for ToolArena's lists of named entries and ToolMaker's mappings by name."""
+    """Read ToolArena's list of named entries, or ToolMaker's mapping, as one dict by name."""
     if isinstance(value, dict):
         return {str(name): entry for name, entry in value.items()}
     if not isinstance(value, list | None):
-        raise _bad(f"`{where}` must be a list or a mapping")
+        raise _malformed(f"`{where}` must be a list or a mapping")
     entries = [_mapping(entry, f"each entry of `{where}`") for entry in value or ()]
     named = {_text(e, key, f"each entry of `{where}`"): e.get(item) if item else e for e in entries}
     if len(named) < len(entries):
-        raise _bad(f"two entries of `{where}` have the same {key}")
+        raise _malformed(f"two entries of `{where}` have the same {key}")
     return named
 
 
@@ -113,7 +113,7 @@ def _fields(value: Any, where: str) -> tuple[Field, ...]:
         written = str(entry.get("type") or "").strip().lower()
         base, bracket, rest = written.partition("[")
         if written and base not in _TYPES:
-            raise _bad(f"`{name}` has the type `{written}`; use str, int, float, bool, list or dict")
+            raise _malformed(f"`{name}` has the type `{written}`; use str, int, float, bool, list or dict")
         kind = _TYPES.get(base, "") + bracket + rest
         fields.append(Field(name, kind, " ".join(str(entry.get("description") or "").split())))
     return tuple(fields)
@@ -124,7 +124,9 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
     arguments = _named(call.get("arguments"), "arguments", item="value")
     types = {field.name: field.type for field in declared}
     if odd := sorted(arguments.keys() ^ types.keys()):
-        raise _bad(f"{where} {'gives the undeclared' if odd[0] in arguments else 'lacks the'} argument `{odd[0]}`")
+        raise _malformed(
+            f"{where} {'gives the undeclared' if odd[0] in arguments else 'lacks the'} argument `{odd[0]}`"
+        )
     for name, typed in arguments.items():
         arguments[name] = given = str(typed) if isinstance(typed, str) and types[name] == "str" else _value(typed)
         # A number may be quoted, and YAML 1.1 reads 1e-5 as text too.
@@ -132,7 +134,7 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
             try:
                 arguments[name] = msgspec.convert(given, kind, strict=False)
             except msgspec.ValidationError:
-                raise _bad(f"in {where}, `{name}` is {given!r}, which is no {types[name]}") from None
+                raise _malformed(f"in {where}, `{name}` is {given!r}, which is no {types[name]}") from None
     mounts = call.get("mount")
     if isinstance(mounts, list):
         entries = [_mapping(mount, "each `mount`") for mount in mounts]
@@ -141,7 +143,7 @@ def _invocation(value: Any, where: str, declared: tuple[Field, ...]) -> Invocati
         pairs = list(_named(mounts, "mount").items())
     places = tuple((source, str(target or source).removeprefix("/mount/input/")) for source, target in pairs)
     if outside := [path for pair in places for path in pair if leaves_its_folder(path)]:
-        raise _bad(f"the mount `{outside[0]}` leaves its folder; give a path inside `data`")
+        raise _malformed(f"the mount `{outside[0]}` leaves its folder; give a path inside `data`")
     return Invocation(arguments, places)
 
 
@@ -155,7 +157,7 @@ def _spec(task: dict[str, Any], arguments: tuple[Field, ...]) -> Spec:
     name, returns = _text(task, "name"), _fields(task.get("returns"), "returns")
     for word in (name, *(argument.name for argument in arguments)):
         if not word.isidentifier() or keyword.iskeyword(word):
-            raise _bad(f"`{word}` is not a valid Python name")
+            raise _malformed(f"`{word}` is not a valid Python name")
     doc = _text(task, "description")
     for title, fields in (("Args", arguments), ("Returns a dict with", returns)):
         rows = [f"    {f.name}{f' ({f.type})' if f.type else ''}: {f.description}" for f in fields]
@@ -170,7 +172,7 @@ def _spec(task: dict[str, Any], arguments: tuple[Field, ...]) -> Spec:
 
 def parse_task(text: str) -> Task:
     if (document := _load(text)) is None:
-        raise _bad("it is empty")
+        raise _malformed("it is empty")
     task = _mapping(document, "the task")
     arguments = _fields(task.get("arguments"), "arguments")
     given = task.get("repo") or {}
@@ -178,12 +180,12 @@ def parse_task(text: str) -> Task:
     url, ref = _text(repo, "url", "`repo`") if repo else "", repo.get("commit") or repo.get("branch")
     requires = str(task.get("requires") or "cpu").strip().lower()
     if requires not in ("cpu", "cuda"):
-        raise _bad(f"`requires` is `{requires}`; use cpu or cuda")
+        raise _malformed(f"`requires` is `{requires}`; use cpu or cuda")
     tests = _named(task.get("test_invocations") or task.get("test_cases"), "test_invocations")
     papers = task.get("papers")
     variables = _named(repo.get("env"), "env", item="value")
     if odd := [name for name in variables if not name.isidentifier()]:
-        raise _bad(f"`{odd[0]}` in `env` is not the name of a variable")
+        raise _malformed(f"`{odd[0]}` in `env` is not the name of a variable")
     return Task(
         spec=_spec(task, arguments),
         source=f"{url}@{ref}" if ref and not url.startswith("pypi:") else url,

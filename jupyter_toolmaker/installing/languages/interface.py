@@ -1,4 +1,4 @@
-"""What a language provides. `tests/installing/test_languages.py` holds each one to it."""
+"""What a language's module must provide. `tests/installing/test_languages.py` checks each one."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,16 +34,16 @@ class Language(Protocol):
     INTERPRETERS: dict[str, str]  # the program that runs a script, by the script's suffix in lower case
 
     def detect(self, survey: Survey) -> bool:
-        """Whether the source is a project in this language that has to be installed."""
+        """Tell whether the source is a project in this language that has to be installed."""
 
     def install(self, recipe: Recipe, survey: Survey) -> Recipe:
-        """The recipe, with all that installs that project."""
+        """Return the recipe with everything added that installs that project."""
 
     def describe(self, target: str, repository: Repository, session: Session) -> Description | None:
-        """What `--wrap target` names; None if it is not this language's. Raises `Failure` if it does not load."""
+        """Describe the target of `--wrap`, or return None if it is another language's. Raises `Failure` if it does not load."""
 
     def launch(self, name: str, description: Description) -> str:
-        """The tool's code: a Python function called `name`, which the guest runs to reach the target."""
+        """Write the tool's code: a Python function called `name`, which calls the target in the sandbox."""
 
 
 def wrapper(template: Path, name: str, description: Description) -> str:

@@ -18,7 +18,7 @@ from .interface import DESCRIBE_SECONDS, Description, wrapper
 
 RANK = 100  # it takes every target that is left
 INTERPRETERS = {".sh": "bash", ".pl": "perl"}
-_PROGRAMS = (
+_PATH_WITH_BUILDS = (
     "PATH",
     ":".join([*(f"$TOOLMAKER_REPO{f}" for f in ("", "/bin", "/src", "/build", "/build/bin", "/build/src")), "$PATH"]),
 )
@@ -59,7 +59,9 @@ def detect(survey: Survey) -> bool:
 
 def install(recipe: Recipe, survey: Survey) -> Recipe:
     recipe = recipe.adding(conda=["cmake <4"] if "CMakeLists.txt" in survey.repository else [])
-    return for_compiling(recipe, survey).adding(steps=[Step(_build_command(survey.repository))], variables=[_PROGRAMS])
+    return for_compiling(recipe, survey).adding(
+        steps=[Step(_build_command(survey.repository))], variables=[_PATH_WITH_BUILDS]
+    )
 
 
 def command_words(target: str) -> list[str]:
@@ -75,12 +77,12 @@ def _path_code(name: str) -> str:
 
 def describe(target: str, repository: Repository, session: Session) -> Description:
     words = command_words(target)
-    inside = [_path_code(w) if "." in w and w.removeprefix("./") in repository else repr(w) for w in words]
+    expressions = [_path_code(w) if "." in w and w.removeprefix("./") in repository else repr(w) for w in words]
     interpreter = interpreter_for(PurePosixPath(words[0]).suffix)
-    if interpreter and inside[0].startswith("os."):
-        inside, words = [repr(interpreter), *inside], [interpreter, *words]
+    if interpreter and expressions[0].startswith("os."):
+        expressions, words = [repr(interpreter), *expressions], [interpreter, *words]
     elif "/" in words[0] and not words[0].startswith("/"):
-        inside[0] = _path_code(words[0])
+        expressions[0] = _path_code(words[0])
     asked = session.shell(f"{shlex.join(words)} --help", Log(None, session.context.secrets), DESCRIBE_SECONDS)
     # Many programs refuse --help, but not by failing to start or to import.
     import_failed = re.search(r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output)
@@ -88,7 +90,7 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
         raise Failure("import", asked.output)
     usage = "" if "Traceback" in asked.output else asked.output[:8000].strip()
     doc = _COMMAND_DOC.format(target=target, help=usage).strip()
-    return Description(f"[{', '.join(inside)}]", _COMMAND, doc, "dict")
+    return Description(f"[{', '.join(expressions)}]", _COMMAND, doc, "dict")
 
 
 def launch(name: str, description: Description) -> str:

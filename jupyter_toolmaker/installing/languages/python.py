@@ -33,7 +33,7 @@ def install(recipe: Recipe, survey: Survey) -> Recipe:
     assert packaging and source
     # The project is built against the numpy that it will run with, so a pin meant for portable wheels is beside the point.
     tools = ["numpy" if "numpy" in name_of(line) else line for line in packaging.build_requirements]
-    outside = survey.repository.reach(packaging.setup_imports, [], [packaging.folder])[1]
+    outside = survey.repository.follow_imports(packaging.setup_imports, [], [packaging.folder])[1]
     tools += [d for d in map(known_distribution, outside) if d and d != "setuptools"]
     tools += ["cython"] if "Cython" in survey.languages and "cython" in packaging.text.lower() else []
     # These back ends ask for their programs only once they run.

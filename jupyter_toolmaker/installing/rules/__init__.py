@@ -9,7 +9,7 @@ from .rule import Rule
 _FIRST = ("compiling", "ageing", "building", "running", "resolving")
 _MODULES = dict.fromkeys([*_FIRST, *(found.name for found in pkgutil.iter_modules(__path__))])
 
-# The first rule that changes the recipe is applied. The exact come first, then the sweeping, and last the guesses.
+# The first rule that changes the recipe is applied. Exact rules come first, then broad ones, and last guesses.
 RULES: list[Rule] = sorted(
     (
         rule
@@ -17,5 +17,5 @@ RULES: list[Rule] = sorted(
         for rule in vars(import_module(f"{__name__}.{name}")).values()
         if isinstance(rule, Rule)
     ),
-    key=lambda rule: ("exact", "sweeping", "guess").index(rule.kind),
+    key=lambda rule: ("exact", "broad", "guess").index(rule.kind),
 )

@@ -1,4 +1,4 @@
-"""Code that is older, or newer, than the packages it was given."""
+"""Rules for code that is older, or newer, than the packages it was given."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, Remedy, rule
 
 _YEAR = 365
 # Errors that a change of versions can cause anywhere; the others mostly come from the data.
-_OF_VERSIONS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|SyntaxError|ValueError: numpy\.)"
+_VERSION_ERRORS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|SyntaxError|ValueError: numpy\.)"
 
 
 @rule(ANYWHERE)
@@ -24,7 +24,7 @@ def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     for removal in REMOVALS:
         if removal.until < (recipe.date or timeline.today()) and re.search(removal.error, case.log, re.MULTILINE):
             # The whole environment goes back, since packages of one time fit each other and more is usually gone.
-            moved = timeline.at(recipe, removal.until, case.plan.pythons)
+            moved = timeline.moved_to(recipe, removal.until, case.plan.pythons)
             if not case.plan.fixed_date and (moved.date or timeline.today()) <= removal.until:
                 moved = moved.adding(pins=[removal.pin]) if name_of(removal.pin) in recipe.undated else moved
                 return Remedy(moved, f"{removal.what}, so the tool goes back to {timeline.described(moved)}.")
@@ -49,14 +49,16 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
         if not any("TabError" in match[0] or is_python2(repository.text(name)) for name in broken):
             return None
     pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[:2])
-    recipe = timeline.at(case.recipe, min(case.recipe.date or timeline.today(), timeline.ERAS["3.7"]), pythons)
+    recipe = timeline.moved_to(
+        case.recipe, min(case.recipe.date or timeline.today(), timeline.WHEELS_SINCE["3.7"]), pythons
+    )
     recipe = replace(recipe, project="build") if recipe.project == "published" and case.survey.packaging else recipe
     sentence = "The source is Python 2, so it is converted. Check any result that divides whole numbers."
     return Remedy(recipe.adding(steps=[TO_PYTHON3]), sentence)
 
 
 def _other_days(case: Case) -> Sequence[str | None]:
-    """The days worth trying, the likeliest first."""
+    """The other package dates that are worth trying, the likeliest first. None is today."""
     start, log, source = case.plan.recipe.date, case.log, case.survey.source
     earlier = [timeline.shifted(start, -years * _YEAR) for years in (2, 4, 7, 10)]
     later = [timeline.shifted(start, 2 * _YEAR), None]
@@ -65,8 +67,8 @@ def _other_days(case: Case) -> Sequence[str | None]:
     if case.stage not in RUNNING or "killed by signal" in case.line:
         return [*later, *earlier[:3]]
     # A failed command has its own error in the log, below the tool's.
-    of_versions = re.search(_OF_VERSIONS, case.line) or re.search(
-        f"(?m){_OF_VERSIONS}", log.partition("CalledProcessError")[2]
+    version_error = re.search(_VERSION_ERRORS, case.line) or re.search(
+        f"(?m){_VERSION_ERRORS}", log.partition("CalledProcessError")[2]
     )
     if not case.last_file or case.last_file.startswith("<"):
         # The tool's own line failed. It was written today, so it may want something newer, but never older.
@@ -74,10 +76,10 @@ def _other_days(case: Case) -> Sequence[str | None]:
             r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.line
         )
         own = any(f"module '{package}" in case.line for package in case.survey.packages)
-        return later if of_versions and not mistyped and not own else []
+        return later if version_error and not mistyped and not own else []
     if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.line):
-        return [*earlier, *later] if of_versions else earlier[1:2]
-    return [earlier[0], *later, earlier[1]] if of_versions else later[1:]
+        return [*earlier, *later] if version_error else earlier[1:2]
+    return [earlier[0], *later, earlier[1]] if version_error else later[1:]
 
 
 @rule(("conda", *ANYWHERE), kind="guess")
@@ -86,7 +88,7 @@ def another_time(case: Case, _: Match[str]) -> Remedy | None:
         return None
     seen = {(recipe.python, recipe.date) for recipe in (case.plan.recipe, *(recipe for _, recipe in case.tried))}
     for date in _other_days(case):
-        moved = timeline.at(case.recipe, date, case.plan.pythons)
+        moved = timeline.moved_to(case.recipe, date, case.plan.pythons)
         if (moved.python, moved.date) not in seen:
             return Remedy(
                 moved, f"No rule knows this error. It may come from the versions: trying {timeline.described(moved)}."

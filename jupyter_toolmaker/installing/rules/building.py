@@ -1,4 +1,4 @@
-"""A setup.py that was written for another time, or for its author's own checkout."""
+"""Rules for a setup.py that was written for older build tools, or for its author's own checkout."""
 
 import posixpath
 from re import Match
@@ -10,13 +10,13 @@ from ...core.recipe import Step
 from ...sandbox.environments.requirements import name_of
 from .. import timeline
 from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
-from .rule import BUILDING, MISSING_MODULE, PROJECT, Case, Remedy, first, rule
+from .rule import BUILDING, MISSING_MODULE, PROJECT, Case, Remedy, first_group, rule
 
 
 def _old_tool(case: Case, pin: str, sentence: str) -> Remedy:
-    """A build tool from before some removal, and with it a Python that it still runs on."""
+    """Pin an older build tool, and move to a Python that it still runs on."""
     pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[: 2 if pin.startswith("pip") else 6])
-    recipe = timeline.at(case.recipe, case.recipe.date, pythons)
+    recipe = timeline.moved_to(case.recipe, case.recipe.date, pythons)
     return Remedy(recipe.adding(pins=[pin]), sentence)
 
 
@@ -46,7 +46,7 @@ def pkg_resources_removed(case: Case, _: Match[str]) -> Remedy:
     BUILDING, MISSING_MODULE + r"|(?i:(?:install|requires?|needs?) `?(numpy|cython)\b[^\n]*(?:first|before|to build))"
 )
 def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
-    module = first(match)
+    module = first_group(match)
     top = module.partition(".")[0]
     if top in STANDARD | PYTHON2_MODULES | {"pkg_resources"} or case.stage == "setup":
         return None
@@ -65,7 +65,7 @@ def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
 )
 def file_left_out(case: Case, match: Match[str]) -> Remedy | None:
     source = case.survey.source
-    name = posixpath.normpath(first(match).rpartition(f"/workspace/{source and source.name}/")[2])
+    name = posixpath.normpath(first_group(match).rpartition(f"/workspace/{source and source.name}/")[2])
     prose = name.upper().rpartition("/")[2].startswith(("README", "LICEN", "CHANGE", "HISTORY", "VERSION", "NEWS"))
     if name.startswith(("/", "..")) or not (prose or name.endswith((".txt", ".md", ".rst"))):
         return None
@@ -88,7 +88,7 @@ def version_from_git(case: Case, _: Match[str]) -> Remedy:
     return Remedy(case.recipe.adding(conda=["git"], steps=[Step(command, "before")]), sentence)
 
 
-@rule(PROJECT, kind="sweeping")
+@rule(PROJECT, kind="broad")
 def packaging_is_broken(case: Case, _: Match[str]) -> Remedy | None:
     if case.survey.compiled or not case.survey.packaging:
         return None

@@ -1,4 +1,4 @@
-"""Compilers, headers, libraries and programs that the author's machine had."""
+"""Rules for compilers, headers, libraries and programs that the author's machine had and the sandbox lacks."""
 
 import posixpath
 import re
@@ -10,10 +10,10 @@ from ...sandbox.environments.requirements import name_of
 from ..knowledge import system_package
 from ..languages.r import r_package
 from ..toolchains import with_compilers, with_old_compilers
-from .rule import ANYWHERE, BUILDING, RUNNING, Case, Remedy, first, rule
+from .rule import ANYWHERE, BUILDING, RUNNING, Case, Remedy, first_group, rule
 
 _COMPILER = r"(?:[\w./-]*[-/])?(?:gcc|g\+\+|cc|c\+\+|gfortran|f77|f95|clang)"
-_NOT_THERE = (
+_PROGRAM_NOT_FOUND = (
     r"(?:unable to execute|command|No such file or directory:|failed to execute) '{0}'(?:: No such file| failed: No such|:|$)"
     r"|(?<![\w.+-]){0}: (?:[Cc]ommand )?not found|make\S*: {0}: No such file|env: .{0}.: No such file"
 )
@@ -21,11 +21,11 @@ _NOT_THERE = (
 
 @rule(
     ANYWHERE,
-    _NOT_THERE.format(f"({_COMPILER})")
+    _PROGRAM_NOT_FOUND.format(f"({_COMPILER})")
     + r"|(?i:(?:no|not locate|find a) (fortran|C|C\+\+) compiler)|No CMAKE_(\w+)_COMPILER|Unknown compiler\(s\): \[\['(\w+)|(requires a Fortran|extension .* has Fortran sources)",
 )
 def no_compiler(case: Case, match: Match[str]) -> Remedy:
-    fortran = bool(re.search(r"(?i)fort|f77|f95", first(match))) or "Fortran" in case.survey.languages
+    fortran = bool(re.search(r"(?i)fort|f77|f95", first_group(match))) or "Fortran" in case.survey.languages
     sentence = (
         f"Something has to be compiled, so conda-forge's C, C++{' and Fortran' if fortran else ''} compilers are added."
     )
@@ -71,7 +71,7 @@ def missing_header(case: Case, match: Match[str]) -> Remedy | None:
     r"cannot find -l([\w+-]+)|\blib([\w+.-]+?)\.so[\d.]*: cannot open shared|(?i:(sndfile) library not found)|Could NOT find (\w+)",
 )
 def missing_library(case: Case, match: Match[str]) -> Remedy | None:
-    name = first(match)
+    name = first_group(match)
     package = system_package(name) or system_package(name.lower()) or system_package(f"{name.lower()}.h")
     if not package:
         return None
@@ -84,11 +84,11 @@ def missing_library(case: Case, match: Match[str]) -> Remedy | None:
 
 @rule(
     ANYWHERE,
-    _NOT_THERE.format(r"([A-Za-z][\w+-]*)")
+    _PROGRAM_NOT_FOUND.format(r"([A-Za-z][\w+-]*)")
     + r"|(CMake|Rust|swig|[Gg]it) (?:must be installed|compiler|executable not found)",
 )
 def missing_program(case: Case, match: Match[str]) -> Remedy | None:
-    program = first(match)
+    program = first_group(match)
     package = system_package(program) or system_package(program.lower()) or {"Rust": "rust"}.get(program)
     # The same words report a missing data file, so an unknown name counts only if it was being started.
     started = "No such file or directory: '" not in match[0] or "_execute_child" in case.log
@@ -102,7 +102,7 @@ def missing_program(case: Case, match: Match[str]) -> Remedy | None:
 
 @rule(ANYWHERE, r"there is no package called .([\w.]+).|dependenc(?:y|ies) .([\w.]+).* not available for package")
 def missing_r_package(case: Case, match: Match[str]) -> Remedy | None:
-    name = first(match)
+    name = first_group(match)
     remedy = Remedy(case.recipe.adding(conda=[r_package(name)]), f"R needs the package {name}, which is not declared.")
     return remedy if case.predates_data(name) else None
 
@@ -110,7 +110,7 @@ def missing_r_package(case: Case, match: Match[str]) -> Remedy | None:
 @rule(
     BUILDING,
     r"^\S+\.(?:c|cc|cpp|cxx|h|hpp|f|f90|F90):\d+:(?:\d+:)? error: |multiple definition of|^Error: (?:Type|Rank) mismatch",
-    "sweeping",
+    "broad",
 )
 def compiler_too_strict(case: Case, _: Match[str]) -> Remedy | None:
     if "gcc" not in map(name_of, case.recipe.conda):

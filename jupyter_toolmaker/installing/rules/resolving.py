@@ -1,4 +1,4 @@
-"""Packages that cannot be chosen as they are asked for."""
+"""Rules for requirements that cannot be resolved as they are written."""
 
 import re
 import zipfile
@@ -16,13 +16,13 @@ from ...sandbox.environments.failure import Stage
 from ...sandbox.environments.requirements import name_of, parse_requirement
 from ...sources.index import releases
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
-from .rule import BUILDING, CHOSEN, Case, Remedy, first, rule
+from .rule import BUILDING, CHOSEN, Case, Remedy, first_group, rule
 
 _RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
 
 
 def _may_change(case: Case, name: str) -> bool:
-    """What the user pinned, and the release that the user named, are not ours to overrule."""
+    """Tell whether a rule may change this package: not if the user pinned it, or named its release as the source."""
     source = case.survey.source
     named = [source.name] if source and case.recipe.project == "published" else []
     return name not in map(name_of, (*case.plan.recipe.pins, *named))
@@ -61,7 +61,7 @@ def misspelt_metadata(case: Case, match: Match[str]) -> Remedy | None:
     r"Failed to (?:download and )?build\s+`([\w.-]+)|([\w.-]+) was not found in the package registry|no versions of ([\w.-]+)",
 )
 def renamed_distribution(case: Case, match: Match[str]) -> Remedy | None:
-    old = name_of(first(match))
+    old = name_of(first_group(match))
     if new := RENAMED.get(old):
         return Remedy(case.recipe.adding(dropped=[old], requirements=[new]), f"{old} is really called {new}.")
     return None
@@ -122,7 +122,7 @@ def newer_than_the_date(case: Case, match: Match[str]) -> Remedy | None:
     r"([\w.-]+) was not found in the package registry|there are no versions of ([\w.-]+)|^(\S+) is required from a local",
 )
 def not_on_the_index(case: Case, match: Match[str]) -> Remedy | None:
-    name = name_of(first(match))
+    name = name_of(first_group(match))
     sentence = f"The index has no {name}, so it is left out; the code may not need it."
     return Remedy(case.recipe.adding(dropped=[name]), sentence) if _may_change(case, name) else None
 
@@ -132,10 +132,10 @@ def not_on_the_index(case: Case, match: Match[str]) -> Remedy | None:
     r"no version of ([\w.-]+)[\[=]|([\w.-]+)==\S+ (?:has no (?:usable )?wheels|was yanked)|Failed to download and build `([\w.-]+) @",
 )
 def impossible_pin(case: Case, match: Match[str]) -> Remedy | None:
-    return _loosened(case, first(match))
+    return _loosened(case, first_group(match))
 
 
-@rule(_RESOLVING, r"Wheels are required for `([\w.-]+)`", "sweeping")
+@rule(_RESOLVING, r"Wheels are required for `([\w.-]+)`", "broad")
 def no_wheel(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(match[1])
     if name in case.plan.recipe.wheels_only:
@@ -145,16 +145,18 @@ def no_wheel(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(recipe.adding(conda=[name]), f"{name} has no wheel and does not build, so conda-forge's is tried.")
 
 
-@rule(_RESOLVING, r"No solution found(?s:.*)", "sweeping")
+@rule(_RESOLVING, r"No solution found(?s:.*)", "broad")
 def conflicting_pins(case: Case, match: Match[str]) -> Remedy | None:
     stated = case.survey.packaging.requirements if case.survey.packaging else []
     quoted = re.findall(r"you require ([\w.-]+)(?:\[[\w,-]+\])?(?:\{.*?\})?[<>=~!]", " ".join(match[0].split()))
-    soft = {name_of(line) for line in case.recipe.constraints}
-    blamed = [name for name in re.findall(r"([\w.-]+)==", match[0]) if name in soft or name in map(name_of, stated)]
+    constrained = {name_of(line) for line in case.recipe.constraints}
+    blamed = [
+        name for name in re.findall(r"([\w.-]+)==", match[0]) if name in constrained or name in map(name_of, stated)
+    ]
     return next(filter(None, (_loosened(case, name) for name in (*quoted, *blamed))), None)
 
 
-@rule(BUILDING, kind="sweeping")
+@rule(BUILDING, kind="broad")
 def dependency_does_not_build(case: Case, _: Match[str]) -> Remedy | None:
     name = name_of(case.dependency)
     if not name or name in map(name_of, case.recipe.conda) or not _may_change(case, name):

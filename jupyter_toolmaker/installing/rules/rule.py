@@ -8,9 +8,9 @@ from typing import Literal
 from ...core.lock import Lock
 from ...core.recipe import Recipe
 from ...sandbox.environments.failure import Stage
+from ..code_use import CodeUse
 from ..plan import Plan
 from ..survey import Survey
-from ..use import Use
 
 # Not a failure's stage: the packages are chosen, and a rule may know better ones before they are installed.
 CHOSEN: Literal["chosen"] = "chosen"
@@ -26,16 +26,16 @@ MISSING_MODULE = r"No module named '?([\w.]+)"
 class Case:
     stage: When
     log: str  # what the failing step printed, or the chosen packages as NAME==VERSION lines
-    line: str  # of the log, the one that says what is wrong
+    line: str  # the line of the log that says what is wrong
     package: str  # the dependency or the command that failed
     downloads: Sequence[str]  # what the code was fetching when it failed
     recipe: Recipe
     lock: Lock | None
     survey: Survey
     plan: Plan
-    use: Use
+    use: CodeUse
     tried: Sequence[tuple[str, Recipe]]  # each rule applied so far, and the recipe that it gave
-    # Whether a text was there before the user's data was. Only then may it be sent to the network.
+    # Tells whether a text cannot have come from the user's data. Only such a text may be sent to the network.
     predates_data: Callable[[str], bool]
 
     @property
@@ -59,8 +59,8 @@ class Remedy:
     sentence: str
 
 
-Mend = Callable[[Case, re.Match[str]], Remedy | None]
-Kind = Literal["exact", "sweeping", "guess"]
+RuleFunction = Callable[[Case, re.Match[str]], Remedy | None]
+Kind = Literal["exact", "broad", "guess"]
 
 
 @dataclass(frozen=True)
@@ -68,23 +68,23 @@ class Rule:
     name: str
     stages: Sequence[When]
     symptom: re.Pattern[str]
-    mend: Mend
+    function: RuleFunction
     kind: Kind
 
     def remedies(self, case: Case) -> list[Remedy]:
-        """One for each place where the log shows the symptom, the latest first."""
+        """One remedy for each place where the log shows the symptom, the latest first."""
         if case.stage not in self.stages:
             return []
         # uv wraps its sentences and draws a margin beside them.
         log = re.sub(r"[ \t]*\n[ │]{6,}(?=\S)", " ", case.log) if case.stage == "resolve" else case.log
         matches = {match[0]: match for match in self.symptom.finditer(log)}
-        return [remedy for match in reversed(list(matches.values())[-20:]) if (remedy := self.mend(case, match))]
+        return [remedy for match in reversed(list(matches.values())[-20:]) if (remedy := self.function(case, match))]
 
 
-def rule(stages: Sequence[When], symptom: str = r"\A", kind: Kind = "exact") -> Callable[[Mend], Rule]:
-    return lambda mend: Rule(mend.__name__, stages, re.compile(symptom, re.MULTILINE), mend, kind)
+def rule(stages: Sequence[When], symptom: str = r"\A", kind: Kind = "exact") -> Callable[[RuleFunction], Rule]:
+    return lambda function: Rule(function.__name__, stages, re.compile(symptom, re.MULTILINE), function, kind)
 
 
-def first(match: re.Match[str]) -> str:
-    """What the alternative that matched has captured."""
+def first_group(match: re.Match[str]) -> str:
+    """The first group that captured anything, for a pattern with several alternatives."""
     return next(filter(None, match.groups()), "")

@@ -1,4 +1,4 @@
-"""What shows only when the code is imported or called."""
+"""Rules for failures that show only when the code is imported or called."""
 
 import ast
 import posixpath
@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from ...core.spec.names import imported_modules, parsed
 from ...sandbox.environments.requirements import name_of
 from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
-from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, Remedy, first, rule
+from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, Remedy, first_group, rule
 
-_ADVISED = (
+_INSTALL_ADVICE = (
     r"""(?:ImportError|ModuleNotFoundError|RuntimeError).*?(?:[Oo]ptional dependency ['`]([\w.-]+)"""
     r"""|pip3? install (?:-\S+ )*['"`]?([A-Za-z][\w.-]*\w)|(?:[Ii]nstall|requires(?: the)?) ['"`]?([A-Za-z][\w.-]*\w))"""
 )
@@ -27,21 +27,25 @@ def module_elsewhere_in_the_source(case: Case, match: Match[str]) -> Remedy | No
     top, repository = match[1].partition(".")[0], case.survey.repository
     importing_folder = posixpath.dirname(case.last_file)
     # Scripts import their neighbours, and Python 2 let modules of a package do the same.
-    beside = [f for f in repository.homes(top, inside_packages=True) if f and importing_folder.endswith(f"/{f}")]
-    folders = beside or ([] if known_distribution(match[1]) else repository.homes(top) or repository.homes(top, True))
+    beside = [
+        f for f in repository.import_folders(top, inside_packages=True) if f and importing_folder.endswith(f"/{f}")
+    ]
+    folders = beside or (
+        [] if known_distribution(match[1]) else repository.import_folders(top) or repository.import_folders(top, True)
+    )
     if not folders or (top in case.survey.packages and case.survey.compiled and case.recipe.project != "none"):
         return None
     sentence = f"{match[1]} is in the source but not on the path, so {folders[0] or 'its top folder'} is put there."
     return Remedy(case.recipe.adding(paths=folders[:1]), sentence)
 
 
-@rule((*RUNNING, "setup"), f"{MISSING_MODULE}|{_ADVISED}")
+@rule((*RUNNING, "setup"), f"{MISSING_MODULE}|{_INSTALL_ADVICE}")
 def undeclared_import(case: Case, match: Match[str]) -> Remedy | None:
-    module = first(match)
+    module = first_group(match)
     top = module.partition(".")[0]
     known = known_distribution(module)
     vague = match[4] and not known  # "requires a", "install it"
-    if top in STANDARD | PYTHON2_MODULES or vague or (not known and case.survey.repository.homes(top, True)):
+    if top in STANDARD | PYTHON2_MODULES or vague or (not known and case.survey.repository.import_folders(top, True)):
         return None
     name, installed = known or name_of(top), _installed(case)
     if name in installed or not (known or case.predates_data(top)):
@@ -91,9 +95,9 @@ def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
     r"No such file or directory: '(?!/)([^']+)'|File b?'?(?!/)([^\s']+)'? does not exist|Error: (?!/)(\S+) not found",
 )
 def reads_from_its_own_folder(case: Case, match: Match[str]) -> Remedy | None:
-    if posixpath.normpath(first(match)) not in case.survey.repository:
+    if posixpath.normpath(first_group(match)) not in case.survey.repository:
         return None
-    sentence = f"The code opens {first(match)} from the repository's folder, so calls run there."
+    sentence = f"The code opens {first_group(match)} from the repository's folder, so calls run there."
     return Remedy(replace(case.recipe, run_in_repository=True), sentence)
 
 
@@ -102,7 +106,7 @@ def reads_from_its_own_folder(case: Case, match: Match[str]) -> Remedy | None:
     r"""(?:No such file|does not exist|not found|Unable to open).*/site-packages/([^\s'"]+)|/site-packages/([^\s'"]+).? (?:not found|does not exist)""",
 )
 def data_left_out(case: Case, match: Match[str]) -> Remedy | None:
-    name = posixpath.normpath(first(match))
+    name = posixpath.normpath(first_group(match))
     roots = [root for root in case.survey.roots if posixpath.join(root, name) in case.survey.repository]
     if not roots or case.survey.compiled:
         return None

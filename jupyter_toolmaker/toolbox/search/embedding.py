@@ -1,4 +1,4 @@
-"""The small embedding model: fetching it without ever holding up a search for long, and running it."""
+"""Fetching and running the small embedding model. A slow download never holds up a search for long."""
 
 import logging
 import os
@@ -35,7 +35,7 @@ def _download(folder: Path, name: str, sha256: str) -> None:
 
 
 def fetched(folder: Path) -> list[Path] | None:
-    """The tokenizer and the weights, or None if they cannot be had now. They are tried for once an hour."""
+    """The paths of the tokenizer and the weights, or None if they cannot be fetched. That is tried once an hour."""
     paths = [folder / "downloads" / sha256 / Path(name).name for name, (sha256, _) in _FILES.items()]
     if all(path.is_file() for path in paths):
         return paths
@@ -74,7 +74,7 @@ class Model:
         self._tokenizer = editable.compile()
 
     def embed(self, text: str) -> NDArray[np.float32]:
-        """A unit vector. One text at a time, since a quantised model's numbers depend on the rest of a batch."""
+        """Embed one text as a unit vector. No batches, since a quantised model's numbers depend on the whole batch."""
         ids = np.array([self._tokenizer.encode(text.encode(errors="replace").decode()).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._session.run(None, given)[0][0].mean(axis=0)

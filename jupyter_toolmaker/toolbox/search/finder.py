@@ -1,4 +1,4 @@
-"""The one search: the tools that hold a query's words, and those nearest to it in words and meaning."""
+"""Searching for tools: those that contain a query's words, and those nearest to it in words and meaning."""
 
 import heapq
 import logging
@@ -13,56 +13,56 @@ from ...core.settings import Toolmaker
 from ..catalog import Catalog, Listing
 
 if TYPE_CHECKING:
-    from .meaning import Meaning
+    from .meaning import MeaningIndex
 
-_QUERY = 1000  # characters that count
+_QUERY_CHARACTERS = 1000
 _NEAREST = 10
-_TURN = 1.0  # seconds for which the background keeps a search waiting
+_BATCH_SECONDS = 1.0  # how long the background thread holds the lock, and so may keep a search waiting
 # These three were chosen on the tuning queries of benchmarks/search_queries.yaml.
-_WORDS = 0.02  # what one point of BM25 is worth in cosine
-_RELATED = 0.22  # the least nearness, for a tool that shares no word
-_SHARE = 0.6  # of the best score
-# Rare in docstrings and common in questions, so that BM25 would take them for telling.
+_WORD_WEIGHT = 0.02  # what one point of BM25 is worth in cosine
+_MIN_SIMILARITY = 0.22  # for a tool that shares no word with the query
+_MIN_SHARE = 0.6  # a match needs this fraction of the best score
+# Rare in docstrings and common in questions, so BM25 would give them too much weight.
 _COMMON = """a about after all an and any are as at be been between by can could do does for from had has have
 how i if in into is it its me my of on one or our should so than that the their them these they this those through
 to up us was we were what when where which who why will with would you your"""
-_FILLERS = frozenset(_COMMON.split())
+_STOP_WORDS = frozenset(_COMMON.split())
 
 
 class Finder:
     def __init__(self, settings: Toolmaker) -> None:
         self.catalog, self._settings, self._lock = Catalog(settings), settings, threading.Lock()
-        self._held: dict[str, Listing] = {}
+        self._indexed: dict[str, Listing] = {}
         self._listings: list[Listing] = []
         self._texts: list[str] = []
         self._index = Index()
         self._preparing: threading.Thread | None = None
 
     @cached_property
-    def _meaning(self) -> "Meaning | None":
+    def _meaning(self) -> "MeaningIndex | None":
         if not (self._settings.search_by_meaning and all(map(find_spec, ("onnxruntime", "tokenizers")))):
             return None
-        from .meaning import Meaning
+        from .meaning import MeaningIndex
 
-        return Meaning(self._settings.cache_path / "search")
+        return MeaningIndex(self._settings.cache_path / "search")
 
-    def _catch_up(self) -> None:
+    def _update_index(self) -> None:
         current = self.catalog.current()
-        if current is self._held:
+        if current is self._indexed:
             return
         if any(current.get(listing.name) != listing for listing in self._listings):
-            self._held, self._listings, self._texts, self._index = {}, [], [], Index()
-        added = [listing for name, listing in current.items() if name not in self._held]
+            self._indexed, self._listings, self._texts, self._index = {}, [], [], Index()
+        added = [listing for name, listing in current.items() if name not in self._indexed]
         for listing in added:
             self._listings.append(listing)
             self._texts.append(f"{listing.name} {listing.doc} {listing.source}".lower())
             self._index.add(f"{listing.name} {listing.name} {listing.doc} {listing.source}")
-        self._held = current
+        self._indexed = current
         if self._meaning:
-            self._meaning.hold([f"{x.name.replace('_', ' ').strip()}. {x.doc[:2000]}" for x in self._listings])
+            self._meaning.set_texts([f"{x.name.replace('_', ' ').strip()}. {x.doc[:2000]}" for x in self._listings])
 
     def prepare(self) -> None:
-        """Begin, in the background, the work that searches will need."""
+        """Start indexing and embedding the tools in the background, so that later searches are quick."""
         if not (self._preparing and self._preparing.is_alive()):
             # Not a daemon, which the interpreter would cut off inside the model. It ends by itself with the program.
             self._preparing = threading.Thread(target=self._prepare, name="toolmaker-search", daemon=False)
@@ -71,45 +71,47 @@ class Finder:
     def _prepare(self) -> None:
         while threading.main_thread().is_alive():
             with self._lock:
-                self._catch_up()
+                self._update_index()
                 if not (self._listings and self._meaning and self._meaning.ready()):
                     return
-                self._meaning.learn([0] * len(self._listings), _TURN)
+                self._meaning.embed_missing([0] * len(self._listings), _BATCH_SECONDS)
                 if not self._meaning.missing:
                     return
-            time.sleep(0.02)  # a waiting search's chance at the lock
+            time.sleep(0.02)  # let a waiting search take the lock
 
-    def _nearness(self, query: str, urgency: list[float], seconds: float) -> list[float]:
+    def _similarities(self, query: str, urgency: list[float], seconds: float) -> list[float]:
         if not (self._listings and self._meaning and self._meaning.ready()):
             return [0.0] * len(self._listings)
-        self._meaning.learn(urgency, seconds)
+        self._meaning.embed_missing(urgency, seconds)
         if self._meaning.missing:
-            if seconds > _TURN:
+            if seconds > _BATCH_SECONDS:
                 logging.getLogger(__name__).warning(
                     "%d of the %d tools are new to the search, and were matched by words alone. Search again soon.",
                     len(self._meaning.missing), len(self._listings),
                 )  # fmt: skip
             self.prepare()
-        return self._meaning.nearness(query)
+        return self._meaning.similarities(query)
 
     def search(self, query: str, seconds: float = 10) -> list[Listing]:
-        """Best first; with no query, all by name. `seconds` may be spent on the vectors of tools not seen before."""
-        query = query.strip()[:_QUERY]
+        """The matches, best first, or all tools if the query is empty. Embedding new tools may take `seconds`."""
+        query = query.strip()[:_QUERY_CHARACTERS]
         if not query:
             return list(self.catalog.current().values())
         parts = query.lower().split()
         with self._lock:
-            self._catch_up()
+            self._update_index()
             listings = self._listings[:]
-            shared = self._index.scores(" ".join(word for word in query.split() if word.lower() not in _FILLERS))
+            bm25 = self._index.scores(" ".join(word for word in query.split() if word.lower() not in _STOP_WORDS))
             # To the model, all signs and scripts that it does not know are alike.
-            near = self._nearness(query, shared, seconds) if words(query) else [0.0] * len(listings)
-            holding = list(range(len(listings)))
+            near = self._similarities(query, bm25, seconds) if words(query) else [0.0] * len(listings)
+            containing = list(range(len(listings)))
             for part in sorted(set(parts), key=len, reverse=True):
-                holding = [number for number in holding if part in self._texts[number]]
-        scores = {n: near[n] + _WORDS * shared[n] for n in range(len(listings)) if shared[n] or near[n] >= _RELATED}
+                containing = [number for number in containing if part in self._texts[number]]
+        scores = {
+            n: near[n] + _WORD_WEIGHT * bm25[n] for n in range(len(listings)) if bm25[n] or near[n] >= _MIN_SIMILARITY
+        }
         best = heapq.nlargest(_NEAREST, scores, key=lambda number: scores[number])
-        found = {*holding, *(number for number in best if scores[number] >= _SHARE * scores[best[0]])}
+        found = {*containing, *(number for number in best if scores[number] >= _MIN_SHARE * scores[best[0]])}
 
         def rank(number: int) -> tuple[bool, bool, float, str]:
             name = listings[number].name.lower()
@@ -123,7 +125,7 @@ _last: tuple[object, Finder] | None = None
 
 
 def finder_for(settings: Toolmaker) -> Finder:
-    """The same one while the settings stay as they are, so that a kernel's second search is quick."""
+    """Return the same `Finder` while the settings are unchanged, so that a kernel's second search is quick."""
     global _last
     key = (settings.home_path, settings.shared_paths, settings.cache_path, settings.search_by_meaning)
     if not _last or _last[0] != key:

@@ -1,4 +1,4 @@
-"""How near a query is to each of some texts, as far as their vectors can be had in the time given."""
+"""Search by meaning: the similarity of a query to each text that has been embedded so far."""
 
 import logging
 import time
@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 
 from ...core.lock import digest
 from .embedding import REVISION, WIDTH, Model, fetched
-from .vectors import Vectors
+from .vectors import VectorCache
 
 _BATCH = 200
 
 
-class Meaning:
+class MeaningIndex:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._vectors = folder, Vectors(folder / f"vectors-{REVISION[:8]}")
+        self._folder, self._vectors = folder, VectorCache(folder / f"vectors-{REVISION[:8]}")
         self._model: Model | None = None
         self._broken = False
-        self.hold([])
+        self.set_texts([])
 
-    def hold(self, texts: Sequence[str]) -> None:
+    def set_texts(self, texts: Sequence[str]) -> None:
         self._texts, self._keys = texts, [digest(text.encode(errors="replace"))[:32] for text in texts]
         self._matrix = np.zeros((len(texts), WIDTH), np.float32)
         self._typical = np.zeros(len(texts), np.float32)
@@ -41,12 +41,12 @@ class Meaning:
                 )  # fmt: skip
         return self._model is not None
 
-    def learn(self, urgency: Sequence[float], seconds: float) -> None:
-        """Get the missing vectors, the most urgent first."""
+    def embed_missing(self, urgency: Sequence[float], seconds: float) -> None:
+        """Load or compute the missing vectors, the most urgent first, for at most `seconds`."""
         assert self._model
         if not self.missing:
             return
-        self._vectors.catch_up()
+        self._vectors.read_new_files()
         deadline, new = time.monotonic() + seconds, dict[str, NDArray[np.float32]]()
         for number in sorted(self.missing, key=lambda number: -urgency[number]):
             key = self._keys[number]
@@ -69,7 +69,7 @@ class Meaning:
         # Not `@`, whose threads take longer to wake on a busy machine than the sum does.
         return np.asarray(np.einsum("ij,j->i", self._matrix, vector))
 
-    def nearness(self, query: str) -> list[float]:
-        """The cosine, less for a text that is like all the others, since that one is near to any query."""
+    def similarities(self, query: str) -> list[float]:
+        """Each text's cosine with the query, lowered for a text like all the others, which is near to any query."""
         assert self._model
         return list((self._cosines(self._model.embed(query)) - self._typical).tolist())

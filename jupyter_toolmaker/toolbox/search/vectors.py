@@ -18,12 +18,12 @@ from .embedding import WIDTH
 _ROW = np.dtype([("key", "S32"), ("vector", np.float16, WIDTH)])
 
 
-class Vectors:
+class VectorCache:
     def __init__(self, folder: Path) -> None:
         self._folder, self._read = folder, set[Path]()
         self.known: dict[str, NDArray[np.float16]] = {}
 
-    def catch_up(self) -> None:
+    def read_new_files(self) -> None:
         for path in set(self._folder.glob("*.npy")) - self._read:
             self._read.add(path)
             with suppress(OSError, ValueError, EOFError, TypeError):  # a damaged batch is computed again

@@ -1,4 +1,4 @@
-"""What a tool's code reaches: which of the source's files, and which outside packages."""
+"""Finding which of the source's files, and which outside packages, a tool's code uses."""
 
 import posixpath
 import re
@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from ..core import syntax
 from ..core.spec.names import imported_modules
-from .knowledge import GIANTS, STANDARD, known_distribution
+from .knowledge import HUGE_PACKAGES, STANDARD, known_distribution
 from .repository import SIDELINE
 from .survey import Survey
 
 
 @dataclass(frozen=True)
-class Use:
-    files: list[str]  # of the source
-    paths: list[str]
+class CodeUse:
+    files: list[str]  # the source's files that would run
+    paths: list[str]  # the source's folders that must be on sys.path
     distributions: list[str]
 
 
-def use_of(survey: Survey, code: str | None) -> Use:
-    """With no code yet, the source's own packages stand for it, or all its scripts if it has no packaging."""
+def use_of(survey: Survey, code: str | None) -> CodeUse:
+    """Find what `code` uses. With no code yet, start from the source's packages, or its scripts if it is unpackaged."""
     repository, paths = survey.repository, survey.roots
     everything = [name for name in repository.matching(r"[^/]+\.(py|ipynb)") if not name.endswith("setup.py")]
     if code is not None:
@@ -31,11 +31,11 @@ def use_of(survey: Survey, code: str | None) -> Use:
     else:
         imports, scripts = [], [name for name in everything if not SIDELINE.search(name)][:200] or everything[:50]
     tops = {name.partition(".")[0] for name in imports if not known_distribution(name)} - STANDARD
-    homes = [repository.homes(top) for top in sorted(tops)]
-    paths = list(dict.fromkeys([*paths, *(found[0] for found in homes if found and not set(found) & set(paths))]))
-    files, outside = repository.reach(imports, scripts, paths)
+    folders = [repository.import_folders(top) for top in sorted(tops)]
+    paths = list(dict.fromkeys([*paths, *(found[0] for found in folders if found and not set(found) & set(paths))]))
+    files, outside = repository.follow_imports(imports, scripts, paths)
     wanted = list(dict.fromkeys(filter(None, map(known_distribution, outside))))
     if code is None and not survey.packaging:
         texts = [repository.code(name) for name in scripts]
-        wanted = [d for d in wanted if d not in GIANTS or sum(d in text for text in texts) * 4 >= len(texts)]
-    return Use(files, paths, wanted)
+        wanted = [d for d in wanted if d not in HUGE_PACKAGES or sum(d in text for text in texts) * 4 >= len(texts)]
+    return CodeUse(files, paths, wanted)
