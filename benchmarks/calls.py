@@ -1,8 +1,9 @@
 """What a call costs, each figure beside its baseline from the same run.
 
-    python benchmarks/calls.py [--sandbox NAME ...] [MEASURE ...]
+    python benchmarks/calls.py [--sandbox NAME ...] [--no-targets] [MEASURE ...]
 
-It needs an idle machine, 5 GB of disk and 6 GB of memory. It exits non-zero if a target is missed.
+It needs an idle machine, 5 GB of disk and 6 GB of memory. It exits non-zero if a target is missed, unless
+--no-targets is given.
 """
 
 import argparse
@@ -253,6 +254,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"some of: {', '.join(MEASURES)}")
     parser.add_argument("--sandbox", action="append")
+    parser.add_argument("--no-targets", action="store_true", help="fail only if a measure cannot be taken")
     given, missed = parser.parse_args(), 0
     current_settings().cache_path.mkdir(parents=True, exist_ok=True)
     for sandbox in given.sandbox or ("bubblewrap", "docker"):
@@ -265,7 +267,7 @@ def main() -> int:
                     print(f"| {sandbox} | {title} | {figure} |{' MISSED' * (met is False)}", flush=True)
                 subjects.light.close()
                 subjects.heavy.close()
-    return int(bool(missed))
+    return int(bool(missed) and not given.no_targets)
 
 
 if __name__ == "__main__":

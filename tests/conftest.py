@@ -9,6 +9,8 @@ from support.model import ScriptedModel
 from support.repositories import SPREAD, commit
 from support.sites import Site
 
+from jupyter_toolmaker.sandbox.environments import conda
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
@@ -35,6 +37,22 @@ def cache(tmp_path_factory):
         patch.setenv("IPYTHONDIR", str(tmp_path_factory.mktemp("ipython")))
         patch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
         yield os.environ["TOOLMAKER_CACHE"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def conda_is_asked_once():
+    """Nearly every make asks conda-forge for the same Python, and solving is a third of a small make."""
+    solve, answers = conda.solve, {}
+
+    def remembered(settings, target, specs, *more, **named):
+        question = repr((settings.cache_path, settings.channels, target, list(specs), more, named))
+        if question not in answers:
+            answers[question] = solve(settings, target, specs, *more, **named)
+        return answers[question]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(conda, "solve", remembered)
+        yield
 
 
 @pytest.fixture(autouse=True)

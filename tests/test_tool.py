@@ -18,7 +18,14 @@ from jupyter_toolmaker import ToolError, make
 from jupyter_toolmaker.errors import ArgumentError, ToolCrashed, ToolTimeout, ToolWarning
 
 
-@pytest.fixture(scope="module", params=["bubblewrap", "none", pytest.param("docker", marks=pytest.mark.docker)])
+@pytest.fixture(
+    scope="module",
+    params=[
+        "bubblewrap",
+        pytest.param("none", marks=pytest.mark.full),
+        pytest.param("docker", marks=pytest.mark.docker),
+    ],
+)
 def run(request, cache):
     tool = make(None, RUN, sandbox=request.param, python="3.12")
     yield tool

@@ -84,7 +84,7 @@ def test_a_map_over_100_files_loads_once_on_each_machine_and_survives_the_loss_o
         assert [result["value"] for result in results] == [1 / n for n in (*range(1, 100), 1)]
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", pytest.param("spawn", marks=pytest.mark.full)])
 def test_a_tool_can_be_sent_to_a_process_pool_without_harm_to_its_own_worker(method):
     tool = make(write("spread", SPREAD), BODY, keep_state=True)
     Path("a.txt").write_text("2")

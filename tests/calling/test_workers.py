@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.planted import long_sleep
 from support.processes import ends, runs, soon
 from support.repositories import RUN, write
 
@@ -89,8 +90,9 @@ def test_a_folder_granted_whole_serves_files_of_another_disk(run):
 
 
 def test_a_daemon_does_not_outlive_its_call_and_the_worker_does(run):
-    run("__import__('wave') and os.system('setsid -f sleep 600.5151 </dev/null >/dev/null 2>&1')")
-    assert not runs(r"^sleep 600\.5151")
+    seconds = long_sleep()
+    run(f"__import__('wave') and os.system('setsid -f sleep {seconds} </dev/null >/dev/null 2>&1')")
+    assert not runs(f"^sleep {seconds}")
     assert run("'wave' in sys.modules")
 
 

@@ -53,7 +53,11 @@ def task(tmp_path):
 
 @pytest.mark.parametrize(
     "sandbox",
-    ["bubblewrap", pytest.param("none", marks=pytest.mark.full), pytest.param("docker", marks=pytest.mark.docker)],
+    [
+        "bubblewrap",
+        pytest.param("none", marks=pytest.mark.full),
+        pytest.param("docker", marks=[pytest.mark.full, pytest.mark.docker]),
+    ],
 )
 def test_a_tools_life(command, task, sandbox, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_SANDBOX", sandbox)

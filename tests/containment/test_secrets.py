@@ -46,9 +46,8 @@ def test_it_reaches_the_tool_but_not_the_toolbox_or_the_snapshot(scene, run, cap
     "form",
     [
         "bundle",
-        "docker",
         "toolarena",
-        *(pytest.param(f, marks=pytest.mark.full) for f in ("notebook", "bundle --offline")),
+        *(pytest.param(f, marks=pytest.mark.full) for f in ("docker", "notebook", "bundle --offline")),
     ],
 )
 def test_it_reaches_no_export(run, form):

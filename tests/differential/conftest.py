@@ -1,6 +1,6 @@
 """One repository, as a tool in each sandbox and as plain code on the same Python and packages.
 
-TOOLMAKER_TEST_SEEDS=10-200 tries other seeds than the suite's own.
+TOOLMAKER_TEST_SEEDS=0-2 tries those seeds, and in every pair of a sandbox and an age.
 """
 
 import json
@@ -20,12 +20,14 @@ from jupyter_toolmaker.core.spec.functions import function_spec
 SUBJECT = Path(__file__).parent / "subject"
 AGES = {"new": {"python": "3.12"}, "2021": {"date": "2021-03-01"}, "2018": {"date": "2018-06-01"}}
 _SEEDS = os.environ.get("TOOLMAKER_TEST_SEEDS")
+EVERY_PAIR = [f"{sandbox}-{age}" for sandbox in ("bubblewrap", "landlock", "docker", "none") for age in AGES]
+EACH_ONCE = [pair for pair in EVERY_PAIR if pair.startswith("bubblewrap") or pair.endswith("new")]
 
 
 def pytest_generate_tests(metafunc):
-    """Every test runs in every sandbox and age. Those that its module does not list as QUICK are in the full suite."""
+    """Every test runs in each sandbox and at each age. Pairs that its module does not list as QUICK are in the full suite."""
     if "subject" in metafunc.fixturenames:
-        names = [f"{sandbox}-{age}" for sandbox in ("bubblewrap", "landlock", "docker", "none") for age in AGES]
+        names = EVERY_PAIR if _SEEDS else EACH_ONCE
         marks = {
             n: [pytest.mark.docker] * ("docker" in n) + [pytest.mark.full] * (n not in metafunc.module.QUICK)
             for n in names
@@ -35,8 +37,7 @@ def pytest_generate_tests(metafunc):
         )
     if "seed" in metafunc.fixturenames:
         first, _, last = (_SEEDS or "0").partition("-")
-        further = [] if _SEEDS else [pytest.param(seed, marks=pytest.mark.full) for seed in (1, 2)]
-        metafunc.parametrize("seed", [*range(int(first), int(last or first) + 1), *further])
+        metafunc.parametrize("seed", range(int(first), int(last or first) + 1))
 
 
 def _made(sandbox, age):

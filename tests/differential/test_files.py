@@ -15,7 +15,7 @@ from support.repositories import write
 
 from jupyter_toolmaker.errors import ToolError, ToolWarning
 
-QUICK = ["bubblewrap-new", "landlock-new", "docker-new"]
+QUICK = ["bubblewrap-new", "landlock-new"]
 CODE = """
 def run(action, given=None, output_path=None):
     import filing

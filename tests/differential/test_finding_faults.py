@@ -28,6 +28,7 @@ def test_a_fault_that_is_put_back_is_found(name, cache, tmp_path):
     compile(edited, file, "exec")
     (package / file).write_text(edited)
     variables = os.environ | {"PYTHONPATH": str(package.parent), "TOOLMAKER_TEST_CACHE": cache}
-    command = ["pytest", "-qx", "--tb=short", f"--basetemp={tmp_path}/inner", "-k", f"bubblewrap and {tests}", HERE]
+    chosen = ["-m", "", "-k", f"bubblewrap and {tests}", f"--ignore={__file__}", HERE]
+    command = ["pytest", "-qx", "--tb=short", f"--basetemp={tmp_path}/inner", *chosen]
     report = subprocess.run(command, env=variables, capture_output=True, text=True).stdout
     assert "\n1 failed" in report and "NameError" not in report, report

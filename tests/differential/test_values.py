@@ -14,7 +14,7 @@ from jupyter_toolmaker.errors import ArgumentError, ToolError, ToolWarning
 sys.path.append(str(Path(__file__).parent / "subject"))
 from describing import build, describe
 
-QUICK = ["bubblewrap-new", "bubblewrap-2018"]
+QUICK = ["bubblewrap-new"]
 CODE = """
 def run(action, value, how=0):
     import describing

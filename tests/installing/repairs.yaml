@@ -103,7 +103,6 @@ a module that scikit-learn removed:
       def answer(): return 42
 
 a name that the standard library removed:
-  quick: true
   rules: [removed_name]
   date: 2024-03-01
   python: "3.9"
@@ -304,7 +303,6 @@ C that today's compiler rejects:
     return int(subprocess.check_output(["answer"]))
 
 a CMake project that includes a library's header:
-  quick: true
   date: 2024-03-01
   python: "3.11"
   files:
@@ -386,7 +384,6 @@ an R package with an undeclared dependency:
   examples: ">>> answer([3, 4], by=6)\n42"
 
 undeclared and optional imports:
-  quick: true
   rules: [undeclared_import, undeclared_import]
   date: 2024-03-01
   python: "3.11"

@@ -107,7 +107,7 @@ async def test_the_python_client_lists_calls_cancels_and_hears_of_new_tools(add,
 
 @pytest.mark.parametrize(
     ("major", "transport"),
-    [(1, "stdio"), (2, "http"), *(pytest.param(*way, marks=pytest.mark.full) for way in ((2, "stdio"), (1, "http")))],
+    [(2, "http"), *(pytest.param(*way, marks=pytest.mark.full) for way in ((1, "stdio"), (2, "stdio"), (1, "http")))],
 )
 def test_the_typescript_client_passes_a_file_and_gets_a_figure(add, data, major, transport):
     install_typescript()

@@ -201,6 +201,7 @@ def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, repository):
     expect(lab.ours("card").nth(1)).to_contain_text("code by its maker")
 
 
+@pytest.mark.full
 def test_two_notebooks_make_at_once_and_one_in_the_background(lab, model, repository):
     together, gate = threading.Barrier(2), Gate(submit(RIGHT))
 
@@ -280,6 +281,7 @@ def test_a_killed_kernel_leaves_a_stopped_make_and_an_old_notebook_keeps_its_sec
     assert len({cell.metadata.toolmaker.run for cell in ours(lab.cells())}) == 1
 
 
+@pytest.mark.full
 def test_notebook_7_has_the_cells_and_the_panel(lab, browser, repository):
     classic = Lab(browser, lab.server, "notebooks/" + lab.write(LOAD, f"%%maketool {repository}\n{RIGHT}"))
     classic.idle()

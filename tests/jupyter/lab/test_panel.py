@@ -136,6 +136,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
     assert toolbox.versions() == []
 
 
+@pytest.mark.full
 def test_a_thousand_tools_are_searched_and_walked_by_keyboard(lab, record):
     toolbox, keyboard = Toolbox(lab.server.home), lab.page.keyboard
     for number in range(999):
