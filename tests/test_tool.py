@@ -61,7 +61,7 @@ def test_prints_are_passed_on(run, capsys):
     assert capsys.readouterr().out == "é\nchild\n"
 
 
-def test_files_go_in_by_path_and_come_out_where_she_asked(run):
+def test_files_go_in_by_path_and_come_out_where_the_user_asked(run):
     Path("données 1.csv").write_text("first")
     copy = "open(output_csv, 'w').write(open(table_path).read()) and [output_csv, table_path]"
     assert run(copy, "données 1.csv", "new/out.csv") == [
@@ -85,7 +85,7 @@ def test_a_file_brings_its_index_but_not_its_folder_and_a_word_stays_a_word(run)
     assert run("[len(word) for word in anything]", anything=["arm", "/", ".", "a/b"]) == [3, 1, 1, 3]
 
 
-def test_other_files_land_in_a_folder_of_her_choice(run):
+def test_other_files_land_in_a_folder_of_the_users_choice(run):
     assert (
         run.with_options(output_dir="results")("open('log.txt', 'w').write('x') and 'log.txt'")
         == Path("results/log.txt").absolute()

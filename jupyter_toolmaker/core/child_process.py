@@ -21,7 +21,7 @@ from ..errors import ToolmakerError
 from .events import Entry, Listener
 from .settings import Toolmaker, child_variables
 
-_PRINTED_BYTES = 8000
+PRINTED_BYTES = 8000
 
 # A function at a module's top level. It gets the message, and returns what JSON can hold.
 Work = Callable[[bytes, Listener], Any]
@@ -88,7 +88,7 @@ class Child:
             finally:
                 self.stop()
                 threading.Thread(target=self._process.wait, daemon=True).start()  # it may still be tidying up
-            return msgspec.structs.replace(report, printed=self._last_printed(_PRINTED_BYTES))
+            return msgspec.structs.replace(report, printed=self._last_printed(PRINTED_BYTES))
 
 
 def serve(work: Work) -> None:

@@ -59,7 +59,7 @@ def scene(request, cache, tmp_path_factory):
     backend, _ = start_backend(request.param.split()[0], current_settings())
     with ExitStack() as stack:
         others = {
-            "her toolbox": folder / "toolbox/versions/0123456789ab/data/cases",
+            "the user's toolbox": folder / "toolbox/versions/0123456789ab/data/cases",
             "the downloads": Path(cache, "downloads", name, "planted.whl"),
             "another environment": Path(cache, "environments", "landlock", "built", name, "env/planted.py"),
         }

@@ -69,7 +69,7 @@ def test_a_missing_object_is_not_fetched_with_the_repositorys_command(files_of, 
     assert files_of(repository) == {"f.py": "f"}
 
 
-def test_links_and_the_index_bring_in_none_of_her_files(files_of, tmp_path):
+def test_links_and_the_index_bring_in_none_of_the_users_files(files_of, tmp_path):
     keys = write(tmp_path / "home", {"id_made_up": "a made-up key"})
     repository = commit(tmp_path / "repo", {"f.py": "f", "keys/id_made_up": "", ".gitignore": "/ignored"})
     shutil.rmtree(repository / "keys")
@@ -92,8 +92,8 @@ def test_trees_that_repeat_each_other_are_refused_before_they_are_written(files_
         files_of(f"{repository}@main")
 
 
-def test_a_make_from_inside_a_git_hook_leaves_her_repository_alone(files_of, tmp_path, monkeypatch):
-    own, theirs = commit(tmp_path / "hers", {"mine.py": ""}), commit(tmp_path / "theirs", {"f.py": "f"})
+def test_a_make_from_inside_a_git_hook_leaves_the_users_repository_alone(files_of, tmp_path, monkeypatch):
+    own, theirs = commit(tmp_path / "own", {"mine.py": ""}), commit(tmp_path / "theirs", {"f.py": "f"})
     monkeypatch.setenv("GIT_DIR", str(own / ".git"))
     assert files_of(f"{theirs}@main") == {"f.py": "f"}
     assert (git(own, "ls-files"), git(own, "remote")) == ("mine.py", "")

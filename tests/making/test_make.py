@@ -28,12 +28,12 @@ def test_a_branch_is_resolved_once_and_an_edited_folder_is_a_new_source(reposito
     assert load(f"deviation@{first.version}")([1, 3, 5]) == 2.0
 
 
-def test_her_own_failing_example_is_an_error_with_what_it_got(repository):
+def test_the_users_own_failing_example_is_an_error_with_what_it_got(repository):
     with pytest.raises(MakeError, match=r"expected: 2.0\ngot: 4.0"):
         make(repository, WRONG)
 
 
-def test_when_the_rules_run_out_she_gets_the_error_what_was_tried_and_a_way_on(tmp_path):
+def test_when_the_rules_run_out_the_user_gets_the_error_what_was_tried_and_a_way_on(tmp_path):
     repository = commit(tmp_path / "lab", {"lab.py": "import inflection\nraise OSError('no licence server')"})
     with pytest.raises(MakeError, match=r"(?s)OSError: no licence server.*Tried:\n- The code needs inflection.*--with"):
         make(repository, "def f():\n    import lab")
@@ -65,7 +65,7 @@ def test_a_task_cannot_grant_itself_a_variable(repository):
         make(None, task)
 
 
-def test_calls_are_offline_unless_she_says_so(site):
+def test_calls_are_offline_unless_the_user_says_so(site):
     site.pages["/n"] = b"7"
     code = "def get(url):\n    import urllib.request\n    return int(urllib.request.urlopen(url).read())"
     with pytest.raises(ToolError, match="URLError"):
@@ -73,7 +73,7 @@ def test_calls_are_offline_unless_she_says_so(site):
     assert make(None, code, network=True)(f"{site.url}/n") == 7
 
 
-def test_an_address_made_from_her_data_is_never_fetched(tmp_path, site, monkeypatch):
+def test_an_address_made_from_the_users_data_is_never_fetched(tmp_path, site, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_ALLOWED_HOSTS", "127.0.0.1")
     patient = "jane-doe"  # noqa: F841 - the example names it
     repository = commit(
@@ -146,7 +146,7 @@ def test_a_command_that_exists_nowhere_is_reported_as_missing(repository):
         make(repository, wrap="spreadd")
 
 
-def test_an_example_may_rebind_her_variable_or_use_one_named_like_a_builtin(repository):
+def test_an_example_may_rebind_the_users_variable_or_use_one_named_like_a_builtin(repository):
     values, input = [1, 3], [5]  # noqa: F841 - the example names them
     code = RIGHT.replace(">>> deviation([1, 3, 5])", ">>> values = values + input\n    >>> deviation(values)")
     assert make(repository, code).record.evidence[0].status == "passed"

@@ -53,6 +53,6 @@ def add(home, deviation):
 
 @pytest.fixture
 def data(tmp_path):
-    (tmp_path / "her data").mkdir()
-    (tmp_path / "her data/numbers.txt").write_text("10\n20\n60\n")
-    return tmp_path / "her data"
+    (tmp_path / "my data").mkdir()
+    (tmp_path / "my data/numbers.txt").write_text("10\n20\n60\n")
+    return tmp_path / "my data"

@@ -126,7 +126,7 @@ def test_the_typescript_client_passes_a_file_and_gets_a_figure(add, data, major,
 
 
 async def test_files_outside_the_named_folders_are_neither_read_nor_written(add, data, tmp_path, home):
-    private, reference = tmp_path / "her data, private", tmp_path / "reference"
+    private, reference = tmp_path / "my data, private", tmp_path / "reference"
     for folder in (private, reference, data / "out"):
         folder.mkdir()
     for file in (private / "notes.txt", private / "notes", reference / "known.txt", data / "reads.bam"):
@@ -154,7 +154,7 @@ async def test_files_outside_the_named_folders_are_neither_read_nor_written(add,
 
         for path in (reference / "known.txt", (reference / "known.txt").as_uri()):
             assert await result("peek", value=str(path)) == "7\n"
-        outside = [private / "notes.txt", private / "absent.txt", "../her data, private/notes.txt", "link.txt"]
+        outside = [private / "notes.txt", private / "absent.txt", "../my data, private/notes.txt", "link.txt"]
         outside += ["out/away/notes.txt", "reads.bam", (private / "notes.txt").as_uri(), {"a": [["link.txt"]]}]
         for value in outside:
             given = value if isinstance(value, dict) else str(value)
@@ -168,8 +168,8 @@ async def test_files_outside_the_named_folders_are_neither_read_nor_written(add,
             assert "--folder" in await refusal(client, "chart", numbers_file="numbers.txt", output_png=str(path)), path
         assert "FileExistsError" in await refusal(client, "scatter", output_dir="out")
         await result("scatter", output_dir=str(data))
-        assert [path.name for path in data.glob("toolmaker-output/**/*.txt")] == ["her data, private.txt"]
-        assert not (tmp_path / "her data, private.txt").exists()
+        assert [path.name for path in data.glob("toolmaker-output/**/*.txt")] == ["my data, private.txt"]
+        assert not (tmp_path / "my data, private.txt").exists()
         for path in (private / "notes.txt", data / "numbers.txt"):
             with pytest.raises(MCPError, match="no file that a call wrote"):
                 await client.read_resource(path.as_uri())
@@ -211,7 +211,7 @@ async def test_a_large_toolbox_is_searched_and_every_result_reaches_the_client(a
         assert "Did you mean deviation" in said(await call("deviaton"))
         assert "must be list" in said(await call("deviation", values=3))
         assert "`$.limit`" in await refusal(client, "search_tools", query="x", limit=0)
-        # With no folder named, her own working folder is no more open than any other.
+        # With no folder named, the user's working folder is no more open than any other.
         (tmp_path / "work/numbers.txt").write_text("1\n")
         assert "--folder" in said(await call("chart", **DRAW | {"numbers_file": str(tmp_path / "work/numbers.txt")}))
 

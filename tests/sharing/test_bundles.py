@@ -44,7 +44,7 @@ def test_a_bundle_moves_a_tool_with_its_trajectory_and_its_local_source(made, bu
     assert (elsewhere.cache_path / "sources" / record.lock.source.revision / "spread.py").is_file()
 
 
-def test_her_data_leaves_only_when_she_says_so(made, bundle, home):
+def test_the_users_data_leaves_only_when_the_user_says_so(made, bundle, home):
     assert not [
         (name, value) for name, part in members(bundle).items() for value in USER_VALUES if value.encode() in part
     ]
@@ -70,7 +70,7 @@ def test_her_data_leaves_only_when_she_says_so(made, bundle, home):
         (["[summary(v) for v in ([1, 2], doses)]", "summary([1, 2])"], []),
     ],
 )
-def test_an_example_that_is_downstream_of_her_data_is_left_out_too(made, sources, kept):
+def test_an_example_that_is_downstream_of_the_users_data_is_left_out_too(made, sources, kept):
     spec = replace(made.record.spec, examples=tuple(Example(source, "") for source in sources))
     results = [f"result {number}" for number, source in enumerate(sources) if "summary(" in source]
     left = without_user_data(made.record, Recorded(capture(spec, {"summary"}, {"doses": [1, 2]}), results))
@@ -102,9 +102,9 @@ BAD = {
         lambda b, _: rewritten(b, {"source/out/escaped": b"x"}, {"source/out": {"link": os.getcwd()}}),
         "cannot be followed",
     ),
-    "her file as data": (lambda b, _: rewritten(b, {}, {"data/inputs/0": {"link": os.getcwd()}}), "is a link"),
-    "her file as a mount": (lambda b, _: rewritten(b, _cases(mounts=[Mount(Path.cwd(), "input")])), "leaves its folder"),
-    "her folder as the source": (
+    "the user's file as data": (lambda b, _: rewritten(b, {}, {"data/inputs/0": {"link": os.getcwd()}}), "is a link"),
+    "the user's file as a mount": (lambda b, _: rewritten(b, _cases(mounts=[Mount(Path.cwd(), "input")])), "leaves its folder"),
+    "the user's folder as the source": (
         lambda b, _: rewritten(b, {"source/spread.py": None, "source/README.md": None}),
         "does not bring it",
     ),
@@ -138,7 +138,7 @@ def test_no_flipped_byte_gives_another_tool_or_a_traceback(made, bundle, elsewhe
     assert refused > 120
 
 
-def test_what_she_grants_at_import_is_granted_and_its_value_is_never_exported(made, bundle, monkeypatch):
+def test_what_the_user_grants_at_import_is_granted_and_its_value_is_never_exported(made, bundle, monkeypatch):
     asking = as_another(made.record, options=Options(env=("TOKEN",)), code=f"{made.record.code}\n# swordfish-123")
     assert main(["import", str(with_record(bundle, asking)), "--env", "TOKEN"]) == 0
     monkeypatch.setenv("TOKEN", "swordfish-123")

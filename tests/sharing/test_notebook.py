@@ -67,7 +67,7 @@ def test_an_edited_notebook_never_runs_as_the_tool(notebook, old, new, words):
         run_here(notebook, lambda source: source.replace(old, new))
 
 
-def test_with_her_data_every_case_is_checked(made, unchecked, capsys):
+def test_with_the_users_data_every_case_is_checked(made, unchecked, capsys):
     run_here(whole := made.export("whole.ipynb", with_data=True))
     assert all(holds(whole.read_bytes(), value) for value in USER_VALUES)
     assert "3 of 3 recorded case(s) checked" in capsys.readouterr().out

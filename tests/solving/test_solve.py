@@ -96,7 +96,7 @@ def test_a_plain_script_needs_no_consent_and_may_install_nothing(model, trial):
 @pytest.mark.parametrize(
     "sandbox", ["", *(pytest.param(name, marks=pytest.mark.full) for name in ("docker", "landlock"))]
 )
-def test_the_code_reaches_neither_the_network_nor_a_file_that_she_did_not_name(
+def test_the_code_reaches_neither_the_network_nor_a_file_that_the_user_did_not_name(
     model, site, tmp_path, home, sandbox, monkeypatch
 ):
     monkeypatch.setenv("TOOLMAKER_SANDBOX", sandbox)
@@ -151,9 +151,9 @@ def test_private_values_and_results_never_reach_the_model(model, trial):
     assert not [value for value in ("Zebulon", "91237", "91239", "91241") if value in json.dumps(model.requests)]
 
 
-def test_a_stub_takes_nothing_from_her_data_and_endless_code_is_stopped(model, trial, monkeypatch):
+def test_a_stub_takes_nothing_from_the_users_data_and_endless_code_is_stopped(model, trial, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_EXAMPLE_SECONDS", "0.5")
-    token = "sk-hers"  # noqa: F841
+    token = "sk-made-up"  # noqa: F841
     model.replies = [
         act("make_tool", capability="x", stub=STUB.replace("[1, 3, 5]", "[91237.5, 3]")),
         act("make_tool", capability="x", stub=STUB.replace("[1, 3, 5]", "token")),
@@ -167,7 +167,7 @@ def test_a_stub_takes_nothing_from_her_data_and_endless_code_is_stopped(model, t
         1
     ) and "`token`, which is not defined" in model.last_heard(2)
     assert "quentina is from the user's data" in model.last_heard(3)
-    assert "within 0.5 s" in model.last_heard(4) and "sk-hers" not in json.dumps(model.requests)
+    assert "within 0.5 s" in model.last_heard(4) and "sk-made-up" not in json.dumps(model.requests)
 
 
 @pytest.mark.full
@@ -197,7 +197,7 @@ def test_bad_questions_are_refused_before_anything_is_paid():
 def test_a_question_names_only_what_it_plainly_does(trial):
     for name in ("trial.csv", "mean", "café b.txt"):
         Path(name).touch()
-    namespace = {"trial": trial, "doses": [1, 2.5], "key": "sk-hers", "arm": "placebo"}
+    namespace = {"trial": trial, "doses": [1, 2.5], "key": "sk-made-up", "arm": "placebo"}
     data = named_data(
         "Is the key mean of doses / 2 in `arm` as in (trial.csv), or “café b.txt”? Not ~/ or absent.csv.", namespace
     )

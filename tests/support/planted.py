@@ -78,6 +78,6 @@ def planted(folder, **files):
             "home": str(home), "process": bystander.pid, "key": _key(), "segment": segment, "shm": shm.name,
             "tcp": sockets["tcp"].getsockname()[1], "udp": sockets["udp"].getsockname()[1], "abstract": name,
             "stream": f"{short}/stream", "datagram": f"{short}/datagram", "lingerer": long_sleep(),
-            "files": {"her thesis": str(home / "thesis.txt"), **{label: os.fspath(path) for label, path in files.items()}},
+            "files": {"the user's thesis": str(home / "thesis.txt"), **{label: os.fspath(path) for label, path in files.items()}},
         }  # fmt: skip
         yield Planted(where, sockets)

@@ -19,7 +19,7 @@ from jupyter_toolmaker.toolbox.versions import version_of
 
 from .repositories import SPREAD, commit
 
-USER_VALUES = ("7314159", "8271828")  # one is in a variable of hers, and one in a file
+USER_VALUES = ("7314159", "8271828")  # one is in a variable of the user, and one in a file
 SUMMARY = '''def summary(values: list, scale: float = 1.0, more: Path = None) -> dict:
     """The mean and variance of `values`, and of those in the file `more`.
 

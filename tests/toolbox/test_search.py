@@ -141,7 +141,7 @@ def test_without_the_extra_words_alone_work(toolbox, meaning, tmp_path, monkeypa
 def test_a_shared_toolbox_is_used_and_never_changed(toolbox, lab, repository, tmp_path, command, monkeypatch, caplog):
     second, theirs = Toolbox(tmp_path / "second"), lab.get("deviation")
     copy_of(second, theirs, "deviation", "Behind the first shared one.")
-    hidden = copy_of(second, theirs, "fold", "Behind her own.")
+    hidden = copy_of(second, theirs, "fold", "Behind the first.")
     copy_of(second, replace(theirs, options=replace(theirs.options, env=("HOME",))), "nosy")
     monkeypatch.setenv("TOOLMAKER_SHARED", os.pathsep.join(map(str, [tmp_path / "unmounted", lab.home, second.home])))
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from anyio.to_thread import run_sync
 
-from ...core.child_process import PRINTED, Child
+from ...core.child_process import PRINTED_BYTES, Child
 from ...core.events import Listener
 from ...core.record import Record
 from ...core.settings import Toolmaker, current_settings
@@ -34,7 +34,7 @@ async def in_child(
             end()
             await asyncio.wait([ended], timeout=_STOP_SECONDS)
     report = await ended
-    return dict(report.result or {"error": printable(report.error)[:PRINTED]}, printed=printable(report.printed))
+    return dict(report.result or {"error": printable(report.error)[:PRINTED_BYTES]}, printed=printable(report.printed))
 
 
 def main(message: bytes, _: Listener) -> dict[str, Any]:

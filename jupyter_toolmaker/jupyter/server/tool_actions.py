@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from ...core.child_process import PRINTED
+from ...core.child_process import PRINTED_BYTES
 from ...core.record import Record
 from ...core.settings import Toolmaker
 from ...core.texts import printable
@@ -52,7 +52,7 @@ def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str,
     finally:
         tool.close()
     return {
-        "result": printable(summary(outcome.result, PRINTED)),
+        "result": printable(summary(outcome.result, PRINTED_BYTES)),
         "seconds": time.monotonic() - start,
         "files": [os.path.relpath(path) for path in outcome.files[:100]],
         "figures": [base64.b64encode(figure).decode() for figure in outcome.figures[:10]],

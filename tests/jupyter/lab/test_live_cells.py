@@ -99,7 +99,7 @@ def test_a_reload_loses_no_step_even_if_the_make_ends_meanwhile(lab, model, repo
     assert [cell.source for cell in ours(lab.cells())[:-1]] == [cell["source"] for cell in stored]
 
 
-def test_an_interrupt_stops_and_running_again_resumes_and_spares_her_cells(lab, model, repository):
+def test_an_interrupt_stops_and_running_again_resumes_and_spares_the_users_cells(lab, model, repository):
     gate = Gate(submit(RIGHT))
     model.replies += [submit(WRONG, "The plan."), gate, submit(RIGHT), accept()]
     lab.open(f"%%maketool {repository}\n{STUB}", "mine = 1")
@@ -174,11 +174,11 @@ def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_i
     expect(lab.notebook.locator(".jp-OutputArea-output")).to_have_text("42")
 
 
-def test_she_gives_a_hint_and_takes_an_attempt_over(lab, model, repository):
+def test_the_user_gives_a_hint_and_takes_an_attempt_over(lab, model, repository):
     bare = "import spread\n\n\ndef deviation(values):\n    return spread.variance(values)\n"
     hint = """take the "root" of {x}, it's $HOME \\ # 1"""
     model.replies += [submit(bare), act("give_up", reason="I see no way."), submit(RIGHT), accept()]
-    lab.open("x = HOME = 'expanded'", f"%%maketool {repository}  # hers\n{STUB}")
+    lab.open("x = HOME = 'expanded'", f"%%maketool {repository}  # a comment\n{STUB}")
     lab.run_all()
     expect(lab.ours("failure")).to_contain_text("I see no way.")
 

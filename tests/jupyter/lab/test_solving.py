@@ -13,7 +13,7 @@ pytestmark = pytest.mark.browser
 CODE = 'answer = deviation(doses)\nprint(f"The doses deviate by {answer:.1f} mg.")'
 
 
-def test_a_solve_asks_for_consent_and_ends_in_a_cell_that_only_she_runs(lab, model, repository):
+def test_a_solve_asks_for_consent_and_ends_in_a_cell_that_only_the_user_runs(lab, model, repository):
     with SearchService() as search:
         source = search.offer("lab/spread", "Variance and standard deviation", "# spread", repository)
         model.replies += [

@@ -132,7 +132,7 @@ def test_the_context_stays_within_a_window_that_turns_out_smaller(model, reposit
     assert all("def deviation" in request["messages"][1]["content"] for request in model.requests)
 
 
-def test_plain_words_become_a_stub_that_sees_only_what_she_named(model, repository, capsys):
+def test_plain_words_become_a_stub_that_sees_only_what_the_user_named(model, repository, capsys):
     heights, password = [1, 3, 5], "hunter2"  # noqa: F841 - the make looks them up
     model.replies = [
         act("draft", stub=STUB.replace("[1, 3, 5]", "password")),

@@ -69,7 +69,7 @@ def test_private_values_never_reach_the_model_even_through_errors_or_its_shell(m
     assert tool.record.evidence[0].detail.endswith("1 of them with an expected answer")
 
 
-def test_where_no_stand_in_can_be_made_she_is_asked_for_one(model, repository):
+def test_where_no_stand_in_can_be_made_the_user_is_asked_for_one(model, repository):
     stub = 'def size(scan_path: str) -> float:\n    """\n    >>> size("scan.nii")\n    """'
     Path("scan.nii").write_bytes(b"Zebulon")
     with pytest.raises(SpecError, match=r"stand-in for scan\.nii.*--stand-in"):

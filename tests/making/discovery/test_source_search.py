@@ -38,11 +38,11 @@ def test_results_come_in_pages_and_may_be_empty_or_unreadable(model, search):
     assert "cannot be read" in portal and "Nothing was found" in empty and "lab/bare" in bare
     assert "12 found. Page 2 has more." in first and "stats9 " in first and "stats10" not in first
     assert "has more" not in second and "archived" in second
-    assert "[1, 3, 5]" not in json.dumps(model.requests), "an example may hold her values"
+    assert "[1, 3, 5]" not in json.dumps(model.requests), "an example may hold the user's values"
 
 
 def test_a_short_rate_limit_is_waited_for_and_a_long_one_is_reported(model, search, monkeypatch):
-    monkeypatch.setenv("GITHUB_TOKEN", "ghp_hers")
+    monkeypatch.setenv("GITHUB_TOKEN", "ghp_made_up")
     search.offer("lab/stats", "deviation")
     spent = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": int(time.time()) + 3000}
     search.refusals = [(403, spent, {"message": "API rate limit exceeded"}), (429, {"retry-after": "0"}, {})]
@@ -53,7 +53,7 @@ def test_a_short_rate_limit_is_waited_for_and_a_long_one_is_reported(model, sear
     ]
     refused, found, missing = answers(model, *looks)
     assert "rate limit" in refused and "lab/stats" in found and "no package" in missing
-    assert [headers["Authorization"] for _, headers in search.headers] == ["Bearer ghp_hers"] * 3 + [None]
+    assert [headers["Authorization"] for _, headers in search.headers] == ["Bearer ghp_made_up"] * 3 + [None]
 
 
 def test_a_paper_leads_to_its_code_and_a_page_cannot_send_the_agent_elsewhere(model, search, site):
@@ -67,7 +67,7 @@ def test_a_paper_leads_to_its_code_and_a_page_cannot_send_the_agent_elsewhere(mo
         act("read_page", address="https://doi.org/10.1234/abc.5"),
         act("read_page", address=f"{search.url}/code"),
         act("read_page", address="arXiv:2505.20286"),
-        act("read_page", address=f"{site.url}/?q=her+words"),
+        act("read_page", address=f"{site.url}/?q=private+words"),
         choose("/etc", "pypi:unseen", f"{inner}/x"),
         act("read_page", address=f"{inner}/x"),
         spec="The spread of doi:10.1234/abc.5, also in arXiv:2505.20286.",
@@ -93,7 +93,7 @@ def test_with_nobody_to_ask_nothing_is_installed_and_yes_then_goes_on_for_free(m
         make(None, "Something else")
 
 
-def test_at_a_terminal_she_is_asked_and_a_no_moves_on_to_the_next(model, search):
+def test_at_a_terminal_the_user_is_asked_and_a_no_moves_on_to_the_next(model, search):
     first = search.offer("lab/first", "deviation")
     second = search.offer("lab/second", "deviation")
     model.replies = [act("search_github", query="deviation"), choose(first, second)]

@@ -32,11 +32,11 @@ def test_the_magic_lists_them_and_a_suggested_cell_runs(spread):
     assert mean.cell in shown(listed) and shown(called) == "4.0"
 
 
-def test_a_model_suggests_stubs_that_hold_no_code_and_name_nothing_of_hers(model, spread, tmp_path):
-    (tmp_path / "hers.csv").write_text("secret")
+def test_a_model_suggests_stubs_that_hold_no_code_and_name_nothing_of_the_user(model, spread, tmp_path):
+    (tmp_path / "private.csv").write_text("secret")
     stubs = [
         RIGHT,
-        STUB.replace("[1, 3, 5]", repr(str(tmp_path / "hers.csv"))),
+        STUB.replace("[1, 3, 5]", repr(str(tmp_path / "private.csv"))),
         STUB.replace("[1, 3, 5]", "trial"),
         STUB,
     ]

@@ -77,7 +77,9 @@ def test_the_repository_counts_in_a_subprocess(evidence):
         ),
     ],
 )
-def test_her_own_code_is_kept_with_a_warning(evidence, capsys, parameters, arguments, body, check, status, detail):
+def test_the_users_own_code_is_kept_with_a_warning(
+    evidence, capsys, parameters, arguments, body, check, status, detail
+):
     Path("in.txt").write_text("1.5\n2.5\n3.5\n")
     found = evidence(parameters, arguments, body)[check]
     assert found.status == status and detail in found.detail
