@@ -11,7 +11,7 @@ from ..core.child_process import Child
 from ..core.events import Entry
 from ..display.live import LiveDisplay
 from ..errors import ToolmakerError
-from ..making.request import MakeRequest
+from ..making.request import MakeRequest, Written
 from ..tool import Tool
 from . import background_process
 from .progress_widget import Progress
@@ -20,12 +20,17 @@ from .variables import Variables
 
 class BackgroundMake:
     def __init__(
-        self, request: MakeRequest, namespace: Mapping[str, Any], live: LiveDisplay, define: Callable[[Tool], Tool]
+        self,
+        request: MakeRequest,
+        written: Written,
+        namespace: Mapping[str, Any],
+        live: LiveDisplay,
+        define: Callable[[Tool], Tool],
     ) -> None:
         self._request, self._live, self._define = request, live, define
         texts = (request.body.spec.text, request.body.code or "", *request.options.stand_in)
         variables = Variables.mentioned("\n".join(texts), namespace)
-        message = request.source, request.body, request.options, variables, sys.path
+        message = written, variables, sys.path
         self._child = Child(background_process.main, pickle.dumps(message), request.settings)
         self._progress = Progress(self.stop)
         self.show_progress()

@@ -17,7 +17,7 @@ from ..display.consent import ask_the_user
 from ..display.live import LiveDisplay, ShowProgress
 from ..errors import MakeError
 from ..making.entry import find_or_make
-from ..making.request import MakeRequest, new_request
+from ..making.request import MakeRequest, Written, new_request
 from ..making.reuse import existing
 from ..tool import Tool
 from ..toolbox.pins import pins_here
@@ -73,7 +73,8 @@ class CellRunner:
             display(self._make(request, ShowProgress()))
             return
         # papermill and nbclient allow no input, and there the next cell needs the tool.
-        if background and self._message().get("content", {}).get("allow_stdin") and self._start_in_background(request):
+        attended = self._message().get("content", {}).get("allow_stdin")
+        if background and attended and self._start_in_background(request, (source, body, options, implementation)):
             return
         live, tool = self._display(), None
         try:
@@ -112,7 +113,7 @@ class CellRunner:
 
         self._offer(work)
 
-    def _start_in_background(self, request: MakeRequest) -> bool:
+    def _start_in_background(self, request: MakeRequest, written: Written) -> bool:
         """Start a background make. Returns False if the tool exists, since Run All then needs it before the next cell."""
         settings = request.settings
         self._running = {identity: make for identity, make in self._running.items() if make.running}
@@ -126,7 +127,7 @@ class CellRunner:
 
         try:
             self._running[request.identity] = BackgroundMake(
-                request, self._shell.user_ns, self._display(), self._define
+                request, written, self._shell.user_ns, self._display(), self._define
             )
         except OSError as error:
             raise MakeError(f"No process could be started ({error}). Run the cell without --background.") from None

@@ -18,6 +18,8 @@ from ..sources.address import Address, folder_name, parse_address
 from ..toolbox.catalog import Catalog
 from ..toolbox.store import Toolbox
 
+Written = tuple[str | None, str | Path, Options, str | None]  # a source, a body, options and an implementation
+
 
 @dataclass(frozen=True)
 class MakeRequest:

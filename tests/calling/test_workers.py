@@ -119,7 +119,7 @@ def test_the_disk_limit_has_its_own_error(run, monkeypatch):
 def test_an_idle_worker_ends_and_the_next_call_starts_another(run, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_IDLE_SECONDS", "1")
     kept = again(run).with_options(keep_state=True)
-    assert kept(f"os.system('sleep 600.5252 &') or ({COUNT})") == 1
+    assert kept(f"__import__('subprocess').Popen(['sleep', '600.5252']) and ({COUNT})") == 1
     assert ends(r"^sleep 600\.5252")
     with pytest.warns(ToolWarning, match="without the state .* idle"):
         assert kept(COUNT) == 1

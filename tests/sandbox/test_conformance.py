@@ -174,11 +174,11 @@ def test_two_sandboxes_of_one_snapshot_do_not_see_each_other(backend, key, sandb
 def test_a_sandbox_ends_with_a_killed_host(backend, key, sleeper):
     script = f"""
 import os
-from jupyter_toolmaker.environments.backends import start_backend
+from jupyter_toolmaker.sandbox.selection import start_backend
 from jupyter_toolmaker.sandbox.commands import run
 from jupyter_toolmaker.sandbox.output import Log
 from jupyter_toolmaker.sandbox.protocol import Access
-from jupyter_toolmaker.settings import current_settings
+from jupyter_toolmaker.core.settings import current_settings
 sandbox = start_backend({backend.name!r}, current_settings())[0].open({key!r}, Access())
 run(sandbox, "{sleeper} & sleep 0.5; echo up; wait", log=Log(lambda _: os.kill(os.getpid(), 9)))
 """
