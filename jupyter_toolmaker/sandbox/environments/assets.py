@@ -13,11 +13,9 @@ from ...core.settings import Toolmaker
 from ...errors import DownloadError
 from ..protocol import Mount
 from .bundled_files import downloaded
+from .hub_formats import is_weights, one_format
 
 _HUB_ID = re.compile(r"hf:(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w.-]*))?(?::(.+))?")
-# A model is often published in several formats at once, and only one is wanted: the first of these that it has.
-_FORMATS = ((".safetensors",), (".bin", ".pt", ".pth", ".ckpt"), (".onnx",), (".h5",), (".msgpack",), (".gguf",))
-_OTHER_RUNTIMES = re.compile(r"^(openvino|coreml|onnx)/|\.(ot|tflite|mlmodel)$")
 
 
 def hub_url() -> str:
@@ -26,12 +24,6 @@ def hub_url() -> str:
 
 def _token(secrets: Mapping[str, str]) -> dict[str, str]:
     return {"Authorization": f"Bearer {secrets['HF_TOKEN']}"} if "HF_TOKEN" in secrets else {}
-
-
-def _one_format(names: list[str]) -> list[str]:
-    names = [name for name in names if not _OTHER_RUNTIMES.search(name)] or names
-    present = [suffixes for suffixes in _FORMATS if any(name.endswith(suffixes) for name in names)]
-    return [name for name in names if not any(name.endswith(suffixes) for suffixes in present[1:])]
 
 
 def _described(name: str, path: Path, sha256: str = "") -> AssetFile:
@@ -45,7 +37,9 @@ def hub_file_url(asset: Asset, name: str) -> str:
 def _hub_file(settings: Toolmaker, asset: Asset, name: str, sha256: str, secrets: Mapping[str, str]) -> Path:
     from ...core.downloads import download
 
-    return download(settings.cache_path, hub_file_url(asset, name), sha256, headers=_token(secrets))
+    # A model's other files can well be empty, as `__init__.py` is, or hold HTML, as its card may.
+    anything = not (is_weights(name) or name.endswith(".json"))
+    return download(settings.cache_path, hub_file_url(asset, name), sha256, headers=_token(secrets), anything=anything)
 
 
 def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> Asset:
@@ -60,7 +54,7 @@ def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> 
         with opened(f"{hub_url()}/api/models/{model}/revision/{ref}", _token(secrets)) as response:
             listing = response.json()
         asset = Asset("hub", model, (), listing["sha"], ref)
-        names = only.split(",") if only else _one_format([file["rfilename"] for file in listing["siblings"]])
+        names = only.split(",") if only else one_format([file["rfilename"] for file in listing["siblings"]])
         paths = {name: _hub_file(settings, asset, name, "", secrets) for name in names}
     except DownloadError as error:
         raise DownloadError(f"{error} If the model is gated, grant your token with --env HF_TOKEN.") from None
