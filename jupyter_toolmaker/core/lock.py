@@ -23,16 +23,40 @@ class Source(Struct, frozen=True, omit_defaults=True):
     location: str
     name: FileName
     revision: Hex  # the commit, or the SHA-256 of the archive or of the folder's content
-    date: str
+    date: str  # of the last change to its code and dependency files, or of the release
     dated: bool = True  # False where `date` is only the time that the files were last written
     ref: str = ""
     subdir: str = ""
     version: str = ""
+    head: Hex = ""  # the commit that a folder had checked out, if it is a clone
+    uncommitted: bool = False  # whether its files differed from that commit's
+    large_files: int = 0  # how many Git LFS pointers were replaced by their files
+
+    @property
+    def commit(self) -> str:
+        """The git commit, or nothing if none is known."""
+        return self.revision if self.kind == "git" else self.head
+
+    @property
+    def in_words(self) -> str:
+        """One clause for a paper's methods section. It holds no path of this machine."""
+        if self.kind == "pypi":
+            return f"release {self.version} of {self.name} on PyPI"
+        where = self.name if self.location.startswith(("/", "file:")) else self.location
+        if not self.commit:
+            files = "the archive" if self.kind == "archive" else "the files of"
+            return f"{files} {where} with SHA-256 {self.revision}"
+        folder = f"the folder {self.subdir} in " if self.subdir else ""
+        return f"{folder}commit {self.commit[:10]} of {where}" + (
+            " with uncommitted changes" if self.uncommitted else ""
+        )
 
     def __str__(self) -> str:
         if self.kind == "pypi":
             return f"pypi:{self.name}=={self.version}"
-        return f"{self.location}@{self.revision[:10]}" + (f" in {self.subdir}" if self.subdir else "")
+        which = f"@{self.commit[:10]}" if self.commit else f" (SHA-256 {self.revision[:10]})"
+        changes = " with uncommitted changes" if self.uncommitted else ""
+        return self.location + which + changes + (f" in {self.subdir}" if self.subdir else "")
 
 
 class Package(Struct, frozen=True, omit_defaults=True):
@@ -85,7 +109,10 @@ class Lock(Struct, frozen=True, omit_defaults=True):
     @property
     def key(self) -> str:
         """The identity of the environment. Tools with the same key share one built environment."""
-        content = self.source and (self.source.revision, self.source.name, self.source.subdir)
+        source = self.source
+        # An environment that was built while a file was still a pointer must not serve once the file has come.
+        large_files = [source.large_files] if source and source.large_files else []
+        content = source and (source.revision, source.name, source.subdir, *large_files)
         assets = self.assets if self.steps else ()  # they are mounted, so only a step can leave a trace of them
         return digest(replace(self, source=None, run_in_repository=False, assets=assets), content)[:32]
 

@@ -1,9 +1,11 @@
 """Fetching a source into the cache, and finding its files there again by its revision."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ..core.downloads import download
 from ..core.events import Emit
@@ -11,12 +13,13 @@ from ..core.files import discard, file_hash, publish, staging, write_atomically
 from ..core.lock import Source, digest
 from ..core.network import without_credentials
 from ..core.settings import Toolmaker
-from ..errors import SourceError
-from . import git, trees
+from ..errors import DownloadError, SourceError
+from . import clones, git, trees
 from .address import Address, folder_name
 from .archives import unpack
+from .dating import date_of_files
 from .index import find_release
-from .lfs import fetch_large_files
+from .lfs import LargeFiles, pointers_in
 
 
 def _version(tag: str) -> str:
@@ -28,10 +31,11 @@ class Sources:
     cache: Path
     home: Path
     emit: Emit
+    allowed: Collection[str] = ()  # the private hosts that a repository may send us to
 
     @classmethod
     def of(cls, settings: Toolmaker, emit: Emit) -> "Sources":
-        return cls(settings.cache_path, settings.home_path, emit)
+        return cls(settings.cache_path, settings.home_path, emit, settings.allowed)
 
     def resolve(self, address: Address) -> Source:
         """Fetch what the address names now."""
@@ -60,7 +64,17 @@ class Sources:
                 raise SourceError(
                     f"{source.location} has changed since the tool was made. Restore it, or make it again."
                 )
+        elif source.kind in ("git", "folder"):
+            large = self._large_files(source.revision, source.location)
+            if large.fetched or large.passing:  # a lasting refusal was reported when the source was resolved
+                large.report(self.emit)
         return self._cached_tree(source.revision)
+
+    def _large_files(self, revision: str, location: str, spare: Path | None = None) -> LargeFiles:
+        """Ask for what the cached tree still holds as pointers, so that no failure is kept for good."""
+        large = LargeFiles(self._cached_tree(revision), self.allowed)
+        large.fetch(location, spare)
+        return large
 
     def _cached_tree(self, revision: str) -> Path:
         return self.cache / "sources" / revision
@@ -80,41 +94,62 @@ class Sources:
             if kept.is_dir() and trees.files_in(folder / "tree") > trees.files_in(kept):
                 discard(kept)  # it lacks a submodule that was out of reach
             self._store(found.commit, lambda _: folder / "tree")
+            large = self._large_files(found.commit, address.location, spare=folder / "tree")
         location = without_credentials(address.location)
+        if large.passing:
+            raise DownloadError(
+                f"The Git LFS files of {location} cannot be had just now. {large.passing} "
+                "To go on without them, clone the repository and give its folder."
+            )
+        large.report(self.emit)
         return Source(
-            "git", location, address.name, found.commit, found.date, True, found.ref, found.subdir, _version(found.tag)
-        )
+            "git", location, address.name, found.commit, found.date, True, found.ref, found.subdir, _version(found.tag),
+            large_files=len(found.large_files - large.missing.keys()),
+        )  # fmt: skip
 
     def _folder(self, address: Address) -> Source:
         folder = Path(address.location)
         if Path.home().is_relative_to(folder):
             raise SourceError(f"{folder} holds your whole home folder. Give the folder of the code alone.")
-        listed, date, tag = git.working_tree(folder) or (None, "", "")
-        names = trees.source_files(folder, trees.walk(folder) if listed is None else listed, (self.cache, self.home))
+        clone = clones.read(folder)
+        names = trees.source_files(folder, clone.names if clone else trees.walk(folder), (self.cache, self.home))
         if not names:
             raise SourceError(f"{folder} holds no files. Give the folder that has the code.")
         # Reading every byte on each run of the cell would be slow, so the hash is remembered while nothing is touched.
         stats = ((folder / name).lstat() for name in names)
         stamp = digest(str(folder), ascii(names), [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats])
-        memo = self.cache / "stamps" / stamp
-        if not memo.exists():
-            write_atomically(memo, trees.content_hash(folder, names).encode())
-        revision = memo.read_text()
+        revision = self._remembered(stamp, lambda: trees.content_hash(folder, names))
 
         def fill(tree: Path) -> Path:
             trees.copy_files(folder, names, tree)
-            fetch_large_files(tree, str(folder), self.emit)
             return tree
 
         self._store(revision, fill)
-        written = date or trees.last_written(folder, names)
-        return Source("folder", str(folder), address.name, revision, written, bool(date), version=_version(tag))
+        # A folder must work with no network, so here even a passing failure is only reported.
+        large = self._large_files(revision, str(folder))
+        large.report(self.emit)
+        fetched = len(pointers_in(folder, names).keys() - large.missing.keys())
+        source = Source("folder", str(folder), address.name, revision, "", large_files=fetched)
+        if not clone:
+            return replace(source, date=date_of_files(folder, names), dated=False)
+        state = self._remembered(
+            digest(stamp, clone.head), lambda: "changed" if clones.differs(folder, names) else "clean"
+        )
+        return replace(
+            source, date=clone.date, version=_version(clone.tag), head=clone.head, uncommitted=state == "changed"
+        )
+
+    def _remembered(self, stamp: str, compute: Callable[[], str]) -> str:
+        memo = self.cache / "stamps" / stamp
+        if not memo.exists():
+            write_atomically(memo, compute().encode())
+        return memo.read_text()
 
     def _archive(self, address: Address, sha256: str = "") -> Source:
         archive = Path(address.location) if address.editable else download(self.cache, address.location, sha256)
         revision = file_hash(archive)
         tree = self._store(revision, lambda folder: unpack(archive, folder))
-        date = trees.last_written(tree, trees.walk(tree))
+        date = date_of_files(tree, list(trees.walk(tree)))
         return Source("archive", without_credentials(address.location), address.name, revision, date, dated=False)
 
     def _pypi(self, address: Address) -> Source:

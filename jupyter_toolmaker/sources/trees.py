@@ -1,6 +1,5 @@
 """Listing, hashing and copying the files of a source folder."""
 
-import datetime
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -63,14 +62,6 @@ def content_hash(folder: Path, names: list[str]) -> str:
         return os.readlink(path) if path.is_symlink() else (file_hash(path), bool(path.stat().st_mode & 0o100))
 
     return digest([(os.fsencode(name), content(folder / name)) for name in names])
-
-
-def last_written(folder: Path, names: Iterable[str]) -> str:
-    newest = max(((folder / name).lstat().st_mtime for name in names), default=0)
-    now = datetime.datetime.now(datetime.UTC)
-    written = datetime.datetime.fromtimestamp(min(max(newest, 0), now.timestamp()), datetime.UTC)
-    # Reproducible builds stamp their files with 1970 or 1980, which says nothing about the code's age.
-    return (written if written.year > 1990 else now).date().isoformat()
 
 
 def copy_files(folder: Path, names: list[str], destination: Path) -> None:

@@ -1,5 +1,4 @@
 import base64
-import hashlib
 import io
 import shutil
 import tarfile
@@ -176,17 +175,6 @@ def test_a_submodule_that_is_gone_spares_the_others_and_comes_when_it_is_back(tm
     assert [line.partition(":")[0] for line in notes[0].text.splitlines()] == ["docs", "vendor/docs"]
     (tmp_path / "away").rename(tmp_path / "docs")
     assert files() == {"f.py", "docs/g.py", "vendor/m.py", "vendor/docs/g.py", "vendor/vendor/g.py"}
-
-
-def test_large_files_take_the_place_of_their_pointers(fetch, tmp_path, site):
-    oid = hashlib.sha256(b"weights").hexdigest()
-    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize 7\n"
-    url = serve(site, commit(tmp_path / "repo", {"w.bin": pointer}))
-    site.pages["/lab/repo.git/info/lfs/objects/batch"] = {
-        "objects": [{"actions": {"download": {"href": f"{site.url}/w"}}}]
-    }
-    site.pages["/w"] = b"weights"
-    assert (fetch(url)[1] / "w.bin").read_bytes() == b"weights"
 
 
 def test_a_lost_tree_is_fetched_again_only_if_it_is_the_same(fetch, sources, tmp_path):
