@@ -160,3 +160,35 @@ tools:
   a table of the repository's: ["peptide: str", "'GAS'", "return sum(lab.MASSES[r] for r in peptide)"]
   a data file of the repository's:
     ["element: str", "'C'", "import json, os\nreturn json.load(open(os.environ['TOOLMAKER_REPO'] + '/radii.json'))[element]"]
+
+  # A second batch, written after the checks had been corrected for those above
+  overlap of labels that repeat:
+    ["a: list, b: list", "['cat', 'dog', 'eel', 'dog'], ['fox', 'dog', 'gnu', 'dog']", "return lab.jaccard(a, b)"]
+  overlap of gene lists:
+    ["a: list, b: list", "['BRCA1', 'TP53', 'EGFR', 'TP53'], ['KRAS', 'TP53', 'MYC', 'TP53']", "return lab.dice(a, b)"]
+  overlap of arrays of labels: ["a, b", "np.array(['x', 'y', 'x']), np.array(['y', 'z', 'z'])", "return lab.jaccard(a, b)"]
+  a saturated logistic: ["x: float", "800.0", "return lab.clip(lab.logistic(x), 0.25, 0.45)"]
+  a share of truth values: ["flags", "np.array([True, False, True, False, False, True])", "return lab.mean(flags.tolist())"]
+  a nested record: ["record: dict", "{'id': 'a', 'unit': 'm', 'note': '', 'x': [1, 2]}", "return lab.mean(record['x'])"]
+  a method by name: ["method: str", "'robust'", "return lab.mean([1, 2]) if method == 'plain' else lab.median([1, 2, 3, 9])"]
+  a mode that is only compared: ["x: list, exact: bool", "[1.0, 2.0], True", "return lab.median(x) if exact else lab.mean(x)"]
+  a limit on the size:
+    ["x: list, most: int", "[1.0, 2.0], 10", "if len(x) > most:\n    raise ValueError('too many')\nreturn lab.mean(x)"]
+  a limit that is asserted: ["x: list, most: int", "[1.0, 2.0], 10", "assert len(x) <= most\nreturn lab.mean(x)"]
+  a critical value that is reported:
+    ["x: list", "[1.0, 2.5]", "z = 1.959964\nreturn {'upper': lab.mean(x) + z, 'z': z}"]
+  a published floor: ["p: float", "1e-40", "return max(lab.log(1 + p), 2.220446e-16)"]
+  a weight for each class:
+    ["kind: str, x: list", "'C', [1.0]", "weights = {'C': 12.0107, 'N': 14.0067}\nreturn weights[kind] * lab.mean(x)"]
+  a list of warnings that is empty: ["x: list", "[1.0, 2.5]", "return {'mean': lab.mean(x), 'warnings': []}"]
+  a missing entry is None:
+    ["x: list, n: int", "[1.0, 2.5], 1", "try:\n    return lab.normalised(x)[n]\nexcept IndexError:\n    return None"]
+  a word that may be a number:
+    ["x: list, scale: str", "[1.0, 2.5], '2'", "try:\n    by = float(scale)\nexcept ValueError:\n    by = 1.0\nreturn lab.mean(x) * by"]
+  a search of a file's bytes:
+    ["path: str, x: list", "'reads.fasta', [1.0, 2.5]", "return lab.mean(x) + open(path, 'rb').read().count(b'N')"]
+  a file that is valid: ["path: str", "'clean.csv'", "return not lab.bad_rows(path)"]
+  a compressed table:
+    ["x: list, output_file: str", "[1, 2], 't.csv.gz'", "import gzip\nwith gzip.open(output_file, 'wt') as file:\n    file.write(str(lab.mean(x)))"]
+  a folder of results:
+    ["x: list, output_dir: str", "[1, 2], 'out'", "import os\nos.makedirs(output_dir, exist_ok=True)\nlab.write_table(output_dir + '/a.txt', x)"]

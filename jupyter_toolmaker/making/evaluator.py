@@ -11,7 +11,7 @@ from ..core.events import Output, reported
 from ..core.files import remove_tree
 from ..core.lock import Lock
 from ..core.options import Options
-from ..core.record import Check, Spec
+from ..core.record import Spec
 from ..core.spec.functions import parse_python
 from ..installing.survey import Survey
 from ..installing.wrap import wrap
@@ -94,8 +94,7 @@ class Evaluator:
         spec, repository = verdict.spec, self.survey.repository if self.survey.source else None
         session = partial(self.session, verdict.built.lock)
         subject = Subject(self.context, spec, verdict.code, self.cases, self._names(spec), repository, session)
-        rebuilt = Check("rebuilt", "passed", "all this ran in an environment built from the lock alone")
-        return replace(verdict, trial=gather(subject, verdict.trial).adding(rebuilt))
+        return replace(verdict, trial=gather(subject, verdict.trial))
 
     def on_real_data(self, candidate: Candidate) -> Verdict:
         """With --private, run on the user's own data. No repair rule sees a failure, since it could leak a value."""

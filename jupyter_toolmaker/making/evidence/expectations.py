@@ -12,7 +12,7 @@ from ...core.render.summaries import summary
 from ...core.spec.annotations import fits
 from ...sandbox.messages import ExampleOutcome
 from .cases import Cases
-from .formats import has_its_format
+from .formats import has_its_format, may_be_empty
 
 _FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 NO_EXAMPLE = "no example calls the tool"
@@ -50,6 +50,8 @@ def check_examples(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:
 def check_result(spec: Spec, calls: list[Observed]) -> Check:
     if not calls or not spec.returns or spec.form == "wrap":
         return Check("result", "not applicable", "no return type is declared" if calls else NO_EXAMPLE)
+    if fits(object(), spec.returns) and not spec.fields:
+        return Check("result", "not applicable", f"any value would pass for {spec.returns}")
     problems = []
     for result in (call.result for call in calls):
         if not fits(result, spec.returns):
@@ -82,12 +84,17 @@ def check_files(spec: Spec, calls: list[Observed], folder: Path) -> Check:
     if not names:
         return Check("files", "not applicable", "none is promised")
     written = [str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
-    missing = [os.path.basename(name) for name in names if not any(file.startswith(name) for file in written)]
-    broken = [os.path.basename(name) for name in written if not has_its_format(folder / name)]
+    unwritten = [name for name in names if not any(file.startswith(name) for file in written)]
+    empty = [name for name in unwritten if (folder / name).is_file() and may_be_empty(folder / name)]
+    broken = [name for name in written if not has_its_format(folder / name)]
     problems = [
-        *(f"{name} is missing or empty" for name in missing),
-        *(f"{name} is not what its name says" for name in broken),
+        *(f"{os.path.basename(name)} is missing or empty" for name in unwritten if name not in empty),
+        *(f"{os.path.basename(name)} is not what its name says" for name in broken),
     ]
-    return Check(
-        "files", "failed" if problems else "passed", "; ".join(problems) or f"{len(written)} written and whole"
-    )
+    if problems:
+        return Check("files", "failed", "; ".join(problems))
+    if empty:
+        return Check(
+            "files", "inconclusive", f"{os.path.basename(empty[0])} is empty, as is right if nothing was found"
+        )
+    return Check("files", "passed", f"{len(written)} written and whole")

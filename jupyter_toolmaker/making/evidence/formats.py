@@ -6,6 +6,8 @@ from pathlib import Path
 
 _ENDS = 4096
 _LONGEST_JSON = 2**26
+# Lists with no header, in which no entries means no bytes.
+_LISTS = {".txt", ".log", ".bed", ".fa", ".fasta", ".fq", ".fastq", ".paf", ".jsonl"}
 # What a file begins with, and what a whole one has near its end.
 _MARKS = {
     ".png": (rb"\x89PNG", b"IEND"),
@@ -15,7 +17,7 @@ _MARKS = {
     ".tif": (rb"II[*+]|MM\0[*+]", b""),
     ".tiff": (rb"II[*+]|MM\0[*+]", b""),
     ".pdf": (rb"%PDF", b"%%EOF"),
-    ".svg": (rb"(?s).*<svg", b"</svg>"),
+    ".svg": (rb"(?s).*<svg", rb"</svg>|<svg[^>]*/>\s*\Z"),
     ".npy": (rb"\x93NUMPY", b""),
     ".gz": (rb"\x1f\x8b", b""),
     ".bam": (rb"\x1f\x8b", b""),
@@ -23,8 +25,12 @@ _MARKS = {
     ".vcf": (rb"##fileformat=VCF", b""),
     **dict.fromkeys((".h5", ".hdf5", ".h5ad"), (rb"(?s).*\x89HDF", b"")),
     **dict.fromkeys((".zip", ".npz", ".xlsx", ".docx"), (rb"PK", b"PK\x05\x06")),
-    **dict.fromkeys((".csv", ".tsv"), (rb"[^\0]*\Z", b"")),
+    **dict.fromkeys((".csv", ".tsv"), (rb"\xff\xfe|\xfe\xff|[^\0]*\Z", b"")),
 }
+
+
+def may_be_empty(path: Path) -> bool:
+    return path.suffix.lower() in _LISTS
 
 
 def has_its_format(path: Path) -> bool:
@@ -38,4 +44,4 @@ def has_its_format(path: Path) -> bool:
     with path.open("rb") as file:
         first = file.read(_ENDS)
         file.seek(max(size - _ENDS, 0))
-        return bool(re.match(start, first)) and end in file.read()
+        return bool(re.match(start, first)) and bool(re.search(end, file.read()))

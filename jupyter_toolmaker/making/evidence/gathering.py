@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -20,11 +21,12 @@ from ...sandbox.context import RunContext
 from ...sandbox.environments.failure import Failure
 from ...sandbox.session import Session
 from .cases import Cases
-from .comparing import TOLERANCE, distance
+from .comparing import TOLERANCE, distance, leaves
 from .expectations import NO_EXAMPLE
 from .repository_use import check_repository_use
-from .sensitivity import Probe, check_sensitivity, faults_in_the_code, file_hashes
+from .sensitivity import Probe, check_sensitivity, doubts_in_the_code, faults_in_the_code, file_hashes
 from .trial import Trial, try_out
+from .variations import is_path
 from .warm_calls import warm_calls
 
 
@@ -65,11 +67,23 @@ def _repeatable(trial: Trial, again: Trial) -> Check:
     return Check("repeatable", "inconclusive", f"the tool is stochastic: two runs differ {in_words(difference)}")
 
 
-def _with_warm_calls(subject: Subject, probe: Probe, repeatable: Check) -> Check:
+def _not_compared(trial: Trial, again: Trial) -> str:
+    """Why it shows nothing that two runs agree, or "". That is so if a tool returns only None or its files' names."""
+    if any(value is not None and not is_path(value) for call in trial.calls for _, value in leaves(call.result)):
+        return ""
+    first, second = file_hashes(trial.outputs), file_hashes(again.outputs)
+    if differing := sorted({name for name, _ in first.items() ^ second.items()}):
+        return f"it returns no values, and {differing[0]} differs between two runs, if only by a time written in it"
+    if first or any(call.result is not None for call in trial.calls):
+        return ""
+    return "it returns nothing and writes nothing that could be compared"
+
+
+def _with_warm_calls(subject: Subject, probe: Probe, repeatable: Check, steady: bool) -> Check:
     """Add the check of warm calls. If they differ from a fresh process, the probe goes on with cold calls."""
     alike, seen = True, "each call is a fresh process"
     if not subject.cold:
-        alike, seen = warm_calls(probe, stochastic=repeatable.status != "passed")
+        alike, seen = warm_calls(probe, stochastic=not steady)
     if not alike:
         probe.function = dataclasses.replace(probe.function, cold=True)
         if subject.cold is False:
@@ -103,6 +117,8 @@ def _checks_by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[C
             return Check("responds", "inconclusive", "not tried"), repeatable, False
         repeatable, call = _repeatable(trial, again), trial.calls[0]
         steady = repeatable.status == "passed"
+        if steady and (why := _not_compared(trial, again)):
+            repeatable = Check("repeatable", "inconclusive", why)
         if call.arguments is None:
             return _only_read("its arguments are not plain data"), repeatable, False
         # Files with a time in them differ from run to run, and several calls leave each other's.
@@ -115,9 +131,17 @@ def _checks_by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[C
         probe = Probe(
             session, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
-        repeatable = _with_warm_calls(subject, probe, repeatable)
+        repeatable = _with_warm_calls(subject, probe, repeatable, steady)
         response = check_sensitivity(probe) if steady else _only_read("its result changes by itself")
         return response, repeatable, probe.function.cold
+
+
+def _of_the_tool(examples: Check, subject: Subject, trial: Trial) -> Check:
+    """Examples that hold say nothing about a tool which none of them so much as names."""
+    words = {word for example in subject.cases.examples for word in re.findall(r"\w+", example.source)}
+    if examples.status == "passed" and not trial.calls and not words & subject.names:
+        return Check("examples", "inconclusive", f"they hold, but {NO_EXAMPLE}")
+    return examples
 
 
 def gather(subject: Subject, trial: Trial) -> Trial:
@@ -128,5 +152,10 @@ def gather(subject: Subject, trial: Trial) -> Trial:
     results, stochastic = [call.result for call in trial.calls], bool(trial.calls) and repeatable.status != "passed"
     if faults := faults_in_the_code(subject.spec, subject.code, results, stochastic):
         response = Check("responds", "failed", "; ".join(faults))
-    checked = trial.adding(check_repository_use(trial, subject.code, subject.repository), response, repeatable)
-    return dataclasses.replace(checked, cold=cold)
+    elif response.status != "failed" and (doubts := doubts_in_the_code(subject.spec, subject.code)):
+        response = Check("responds", "inconclusive", "; ".join([*doubts, response.detail]))
+    examples, use = (
+        _of_the_tool(trial.checks[0], subject, trial),
+        check_repository_use(trial, subject.code, subject.repository),
+    )
+    return dataclasses.replace(trial, checks=[examples, *trial.checks[1:], use, response, repeatable], cold=cold)

@@ -1,13 +1,36 @@
 """Checking that the repository's own code ran, and listing which parts did."""
 
+import ast
+import posixpath
 import re
 
+from ...core import syntax
 from ...core.record import Check
+from ...core.spec.names import imported_modules
 from ...installing.repository import Repository
 from .expectations import NO_EXAMPLE
 from .trial import Trial
 
 _LISTED = 6
+_DATA = r"[^/]+\.(json|csv|tsv|ya?ml|np[yz]|pkl|pickle|h5|mat|dat|pt|pth|onnx|joblib)"
+
+
+def _untraceable(code: str, repository: Repository) -> list[str]:
+    """The repository's data files, tables and lambdas that the code names. Using one leaves no trace."""
+    tree = syntax.parse(code)
+    nodes = list(ast.walk(tree))
+    texts = {posixpath.basename(n.value) for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    found = [file for file in repository.matching(_DATA) if posixpath.basename(file) in texts]
+    aliases = [alias for n in nodes if isinstance(n, ast.Import | ast.ImportFrom) for alias in n.names]
+    roots = {(alias.asname or alias.name).partition(".")[0] for alias in aliases}
+    read = {n.attr for n in nodes if isinstance(n, ast.Attribute) and ast.unparse(n).partition(".")[0] in roots}
+    read |= {alias.name for alias in aliases}
+    modules = imported_modules(tree.body, optional=True)
+    folders = [folder for module in modules for folder in repository.import_folders(module.partition(".")[0])[:1]]
+    for file in repository.follow_imports(modules, [], folders)[0][:300]:
+        defined = re.findall(r"(?m)^([A-Za-z]\w*) *= *(?:lambda\b|[{[]|dict\()", repository.code(file))
+        found += [f"{name} ({file})" for name in defined if name in read]
+    return found
 
 
 def check_repository_use(trial: Trial, code: str, repository: Repository | None) -> Check:
@@ -29,6 +52,9 @@ def check_repository_use(trial: Trial, code: str, repository: Repository | None)
             found[f"the program {shown}"] = None
         elif kind == "r" and name and re.search(rf"\b{re.escape(name)}\b", code):
             found[f"the R package {name}"] = None
+    if not found and (named := _untraceable(code, repository)):
+        detail = f"no function of the repository ran; the code names its {named[0]}, whose use cannot be traced"
+        return Check("repository", "inconclusive", detail)
     if not found:
         return Check(
             "repository",

@@ -4,7 +4,8 @@ import inspect
 import os
 import re
 import time
-from collections.abc import Iterator
+import uuid
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -22,7 +23,7 @@ from ...sandbox.session import Session
 from .cases import Cases
 from .comparing import TOLERANCE, distance, leaves
 from .static_checks import fixed_keys, hidden_errors, long_numbers, unused_parameters
-from .variations import is_path, other_contents, other_values
+from .variations import NONSENSE_CONTENT, NONSENSE_VALUES, is_path, other_contents, other_values
 
 # Parameters that control how a tool runs, and so rightly leave its result as it is.
 _RUN_SETTINGS = re.compile(
@@ -30,6 +31,7 @@ _RUN_SETTINGS = re.compile(
 )
 _SEED = re.compile(r"seed|random_state")
 _LARGEST_FILE = 50 * 2**20
+_MOST_REFUSALS = 3  # a tool that has refused the mild changes will refuse the wild ones
 
 Answer = tuple[Any, dict[str, str]]  # a result, and the hashes of the files written with it
 
@@ -40,6 +42,10 @@ def file_hashes(folder: Path) -> dict[str, str]:
 
 def _has_no_path(value: Any) -> bool:
     return not any(is_path(item) for item in (value if isinstance(value, list | tuple) else [value]))
+
+
+def _is_a_choice(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[a-z][\w-]{0,20}", value))
 
 
 @dataclass
@@ -57,6 +63,9 @@ class Probe:
     changed: set[str] = field(default_factory=set)  # the arguments and files whose variation altered the answer
     refused: set[str] = field(default_factory=set)  # those that made the tool raise, and so were at least looked at
     same: set[str] = field(default_factory=set)
+    files: dict[str, int] = field(
+        default_factory=dict
+    )  # the inputs that were varied, and their places among the mounts
     afresh: str = ""  # why the process does not keep its imports, as the last call reported
 
     def answer(self, arguments: dict[str, Any], mounts: list[Mount], function: Function | None = None) -> Answer | None:
@@ -85,26 +94,47 @@ class Probe:
             name for name, value in self.arguments.items() if _has_no_path(value) and not _RUN_SETTINGS.fullmatch(name)
         ]
 
+    def _is_the_same(self, answer: Answer) -> bool:
+        result, files = self.baseline
+        return distance(answer[0], result) <= TOLERANCE and files.items() <= answer[1].items()
+
     def _try(self, what: str, calls: Iterator[tuple[dict[str, Any], list[Mount]]]) -> None:
+        refusals = 0
         for arguments, mounts in calls:
             if not self.has_time:
                 self.same.discard(what)  # the change that would have shown it may be among those not tried
                 return
-            answer, (result, files) = self.answer(arguments, mounts), self.baseline
-            if answer is None:
+            if (answer := self.answer(arguments, mounts)) is None:
                 self.refused.add(what)
-            elif distance(answer[0], result) > TOLERANCE or not files.items() <= answer[1].items():
+                if (refusals := refusals + 1) == _MOST_REFUSALS:
+                    return
+            elif self._is_the_same(answer):
+                self.same.add(what)
+            else:
                 self.changed.add(what)
                 return
-            else:
-                self.same.add(what)
+
+    def _holding(self, numbers: Iterable[int], content: bytes) -> list[Mount]:
+        """The mounts, with this content in place of each of these files."""
+        mounts = list(self.cases.mounts)
+        for number in numbers:
+            (copy := self.scratch / f"input-{uuid.uuid4().hex}").write_bytes(content)
+            mounts[number] = replace(mounts[number], host=copy)
+        return mounts
 
     def _altered(self, number: int) -> Iterator[tuple[dict[str, Any], list[Mount]]]:
-        mounts = self.cases.mounts
-        original = mounts[number].host.read_bytes()
-        for count, content in enumerate(other for other in other_contents(original) if other != original):
-            (copy := self.scratch / f"input-{number}-{count}").write_bytes(content)
-            yield self.arguments, [*mounts[:number], replace(mounts[number], host=copy), *mounts[number + 1 :]]
+        original = self.cases.mounts[number].host.read_bytes()
+        for content in (other for other in other_contents(original) if other != original):
+            yield self.arguments, self._holding([number], content)
+
+    def survives_nonsense(self, names: list[str], files: list[str]) -> bool:
+        """Tell whether the answer stays when these arguments and files hold what nothing could be computed from."""
+        mounts = self._holding((self.files[name] for name in files), NONSENSE_CONTENT)
+        for value in NONSENSE_VALUES if names else NONSENSE_VALUES[:1]:
+            answer = self.answer(self.arguments | dict.fromkeys(names, value), mounts) if self.has_time else None
+            if not (answer and self._is_the_same(answer)):
+                return False
+        return True
 
     def run(self) -> tuple[list[str], list[str]]:
         """Vary everything that there is time for. Returns the names of the arguments and of the files."""
@@ -116,8 +146,19 @@ class Probe:
         for number, mount in enumerate(self.cases.mounts[:8]):
             if f"/{mount.name}'" in given and mount.host.is_file() and mount.host.stat().st_size <= _LARGEST_FILE:
                 files.append(os.path.basename(mount.name))
+                self.files[files[-1]] = number
                 self._try(files[-1], self._altered(number))
         return names, files
+
+
+def _is_asked_for(key: str, spec: Spec) -> bool:
+    return any(field.name == key for field in spec.fields) or bool(re.search(rf"\b{re.escape(key)}\b", spec.doc))
+
+
+def doubts_in_the_code(spec: Spec, code: str) -> list[str]:
+    """Fixed keys that nobody asked for. Such a key may as well state a setting as stand in for a result."""
+    keys = set() if spec.form == "wrap" else fixed_keys(code, spec.name)
+    return [f"the key `{key}` is always the same" for key in sorted(keys) if not _is_asked_for(key, spec)]
 
 
 def faults_in_the_code(spec: Spec, code: str, results: list[Any], stochastic: bool) -> list[str]:
@@ -138,7 +179,11 @@ def faults_in_the_code(spec: Spec, code: str, results: list[Any], stochastic: bo
     copied = {place for n in long_numbers(code) for value, place in numbers.items() if abs(n - abs(value)) <= n * 1e-9}
     return [
         *(f"the argument `{name}` is ignored" for name in unused),
-        *(f"the key `{key}` is always the same" for key in sorted(fixed_keys(code, spec.name))),
+        *(
+            f"the key `{key}` is always the same"
+            for key in sorted(fixed_keys(code, spec.name))
+            if _is_asked_for(key, spec)
+        ),
         *(f"{place} is written out in the code" for place in sorted(copied)[:3]),
         *(f"line {line} hides an exception behind a default" for line in hidden_errors(code, spec.name)),
     ]
@@ -148,13 +193,19 @@ def check_sensitivity(probe: Probe) -> Check:
     names, files = probe.run()
     if not names and not files:
         return Check("responds", "not applicable", "the example gives nothing that can be varied")
-    ignored = [name for name in files if name in probe.same - probe.changed - probe.refused]
-    if ignored and ignored == files:
-        return Check("responds", "failed", f"the result is the same even if {', '.join(ignored)} is empty")
-    # A label or a count often survives small changes. A measured number that survives all of them was not measured.
-    measured = any(isinstance(value, float) and not value.is_integer() for _, value in leaves(probe.baseline[0]))
-    if measured and not probe.changed and probe.same >= {*names, *files}:
-        return Check("responds", "failed", "the result is the same whatever the arguments")
+    # Many honest results survive every sensible change: a median, a clipped value, a list of faults that is empty.
+    # So the check fails only if the result survives nonsense too, or is a measurement made from no data.
+    values = [value for _, value in leaves(probe.baseline[0])]
+    measured = any(isinstance(value, float) and not value.is_integer() for value in values)
+    if files and {*files} <= probe.same - probe.changed - probe.refused:
+        from_no_data = measured and not names
+        if from_no_data or (any(values) and probe.survives_nonsense([], files)):
+            return Check("responds", "failed", f"the result is the same even if {', '.join(files)} is empty")
+    # A word that chooses a method may give the default for every other word, and for nonsense too.
+    only_choices = not files and all(_is_a_choice(probe.arguments[name]) for name in names)
+    unmoved = not probe.changed and probe.same >= {*names, *files}
+    if measured and unmoved and not only_choices and probe.survives_nonsense(names, files):
+        return Check("responds", "failed", "the result is the same whatever the arguments, even nonsense")
     shown = [name for name in (*names, *files) if name in probe.changed]
     looked = [name for name in (*names, *files) if name in probe.refused - probe.changed]
     unseen = [name for name in (*names, *files) if name not in probe.changed | probe.refused]

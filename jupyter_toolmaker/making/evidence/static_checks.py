@@ -1,11 +1,13 @@
 """What a function's text shows without running it: unused parameters, fixed answers and hidden errors."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from ...core import syntax
 
 _REPORTING_CALLS = ("print", "logging.", "logger.", "log.", "warnings.warn")
+_CONVERSIONS = ("int", "float", "str", "bool", "list", "dict", "tuple", "len")
 _BROAD = {"", "Exception", "BaseException"}
 
 
@@ -32,7 +34,17 @@ def _only_reports(statement: ast.stmt) -> bool:
 
 def _only_converts(value: ast.expr) -> bool:
     calls = (ast.unparse(node.func) for node in ast.walk(value) if isinstance(node, ast.Call))
-    return all(name in ("int", "float", "str", "bool", "list", "dict", "tuple", "len") for name in calls)
+    return all(name in _CONVERSIONS for name in calls)
+
+
+def _switches(test: ast.expr) -> set[str]:
+    """The names that turn a check on or set its limit, as `strict` and `most` do in `strict and len(x) > most`."""
+    if isinstance(test, ast.BoolOp):
+        return {name for part in test.values for name in _switches(part)}
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+        limit = test.comparators[0]
+        return {limit.id} if isinstance(limit, ast.Name) and _read(test.left) else set()
+    return {test.id} if isinstance(test, ast.Name) else set()
 
 
 def unused_parameters(code: str, name: str) -> set[str]:
@@ -52,6 +64,8 @@ def unused_parameters(code: str, name: str) -> set[str]:
             needed |= _read(statement) | {
                 ast.unparse(n.target) for n in ast.walk(statement) if isinstance(n, ast.AugAssign)
             }
+        elif isinstance(statement, ast.If | ast.Assert):
+            needed |= _switches(statement.test)
     return {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - needed
 
 
@@ -59,8 +73,38 @@ def _is_literal(node: ast.expr | None) -> bool:
     return node is None or _read(node) <= {"float", "int", "np", "numpy", "math", "dict", "list"}
 
 
+def _worked_with(tree: ast.AST) -> set[object]:
+    """The written-out numbers that go into a calculation, a comparison or a call, themselves or through a name."""
+    operands: list[ast.AST] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.BinOp | ast.Compare | ast.AugAssign):
+            operands += ast.iter_child_nodes(node)
+        elif isinstance(node, ast.Call):
+            called = ast.unparse(node.func)
+            packs = called.rpartition(".")[2] in (
+                *_CONVERSIONS,
+                "round",
+                "array",
+                "asarray",
+                "float64",
+                "append",
+                "update",
+            )
+            if not packs and not called.startswith(_REPORTING_CALLS):
+                operands += [*node.args, *(keyword.value for keyword in node.keywords)]
+        elif isinstance(node, ast.arguments):
+            operands += filter(None, (*node.defaults, *node.kw_defaults))
+    names = {node.id for node in operands if isinstance(node, ast.Name)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign) and names & set(map(ast.unparse, node.targets)):
+            operands.append(node.value)
+    unsigned = (node.operand if isinstance(node, ast.UnaryOp) else node for node in operands)
+    return {node.value for node in unsigned if isinstance(node, ast.Constant) and isinstance(node.value, float)}
+
+
 def fixed_keys(code: str, name: str) -> set[str]:
-    """Keys that every `return` of the function gives the same written-out number or list."""
+    """Keys that every `return` of the function gives the same written-out number or list, unless it is a setting."""
+    settings = {repr(number) for number in _worked_with(syntax.parse(code)) if number not in (0, 1)}
     returned = [node.value for node in ast.walk(_function(code, name)) if isinstance(node, ast.Return)]
     entries = [
         {
@@ -71,17 +115,29 @@ def fixed_keys(code: str, name: str) -> set[str]:
         for node in returned
         if isinstance(node, ast.Dict)
     ]
-    return {str(key) for key, _ in set.intersection(*entries)} if entries and len(entries) == len(returned) else set()
+    if not entries or len(entries) < len(returned):
+        return set()
+    return {str(key) for key, value in set.intersection(*entries) if value not in settings}
 
 
 def long_numbers(code: str) -> set[float]:
-    """Numbers written with so many digits that they were more likely copied from a result than chosen."""
-    numbers = (node.value for node in ast.walk(syntax.parse(code)) if isinstance(node, ast.Constant))
+    """Numbers with so many digits that they were likelier copied than chosen, and with which nothing is computed."""
+    tree = syntax.parse(code)
+    numbers = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)} - _worked_with(tree)
     return {
         n
         for n in numbers
         if isinstance(n, float) and len(f"{n:.15e}".partition("e")[0].replace(".", "").strip("0")) >= 5
     }
+
+
+def _says_so(handler: ast.ExceptHandler) -> bool:
+    """Tell whether a handler puts the exception itself among the results."""
+    return any(handler.name in _read(statement) for statement in handler.body if not _only_reports(statement))
+
+
+def _is_no_answer(node: ast.expr | None) -> bool:
+    return node is None or bool(re.fullmatch(r"(?i)None|\w+\.nan|float\('nan'\)", ast.unparse(node)))
 
 
 def hidden_errors(code: str, name: str) -> Iterator[int]:
@@ -100,8 +156,9 @@ def hidden_errors(code: str, name: str) -> Iterator[int]:
         for handler in (h for h in node.handlers if not any(isinstance(inner, ast.Raise) for inner in ast.walk(h))):
             caught = _read(handler.type) if handler.type else {""}
             last = handler.body[-1]
-            default = (
-                isinstance(last, ast.Return | ast.Assign) and _is_literal(last.value) and handler.lineno in answers
+            ready_made = (
+                isinstance(last, ast.Return | ast.Assign) and _is_literal(last.value) and not _is_no_answer(last.value)
             )
-            if caught & _BROAD or default:
+            whole = handler.lineno in answers
+            if (caught & _BROAD and (whole or not _says_so(handler))) or (ready_made and whole):
                 yield handler.lineno

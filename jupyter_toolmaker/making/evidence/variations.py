@@ -7,6 +7,47 @@ from collections.abc import Iterator
 from typing import Any
 
 _NUMBER = re.compile(rb"(?<![\w.])\d+\.\d+")
+# No text in any common encoding, so whatever reads a file as text or by its format stumbles over it.
+NONSENSE_CONTENT = b"\xff\x81\x00?\n\x9d\xfe nonsense\n" * 3
+# No computation can take both of these for its number, list or table.
+NONSENSE_VALUES = (None, "?")
+
+
+def _unlike(item: Any, n: int) -> Any:
+    """A value of the item's kind that has nothing in common with it, and is another for each `n`."""
+    if isinstance(item, bool):
+        return not item
+    if isinstance(item, int | float):
+        return abs(item) * 10 + 7 * (n + 1) ** 2
+    if isinstance(item, str):
+        return f"other{n}"
+    if isinstance(item, list | tuple):
+        return (list if isinstance(item, list) else tuple)(_unlike(part, n + k) for k, part in enumerate(item))
+    return item
+
+
+def _other_lists(items: list[Any]) -> Iterator[list[Any]]:
+    if not items:
+        yield ["other"]
+        return
+    yield [next(other_values(item), item) if n % 2 == 0 else item for n, item in enumerate(items)]
+    yield from (items[:-1], items[::-1])
+    # Overlaps, ranks and shares survive those. They follow which items there are, how many, and which are equal.
+    yield [_unlike(item, n) for n, item in enumerate(items)]
+    yield from ([*items, _unlike(items[0], len(items))], items[:1] * len(items), items[:1])
+
+
+def _other_arrays(value: Any) -> Iterator[Any]:
+    rows, count = getattr(value, "iloc", value), value.shape[0]
+    yield rows[: count * 2 // 3]
+    kinds = {kind.kind for kind in (value.dtypes if hasattr(value, "columns") else [value.dtype])}
+    if hasattr(value, "toarray"):  # a sparse matrix cannot be added to
+        yield value * 3
+    elif kinds <= set("fiu"):
+        yield (value * value + 1)[::-1]
+    elif kinds == {"b"}:
+        yield ~value
+    yield from (rows[count // 2 :], rows[:1])
 
 
 def other_values(value: Any) -> Iterator[Any]:
@@ -14,28 +55,28 @@ def other_values(value: Any) -> Iterator[Any]:
     if isinstance(value, bool):
         yield not value
     elif isinstance(value, int):
-        yield from dict.fromkeys((value + 1, value // 2 if value > 1 else value + 2, 1 if value < 0 else 0))
+        mild = (value + 1, value // 2 if value > 1 else value + 2, 1 if value < 0 else 0)
+        yield from dict.fromkeys((*mild, _unlike(value, 0)))
     elif isinstance(value, float):
         yield from (value * 1.1 or 0.1, value * 1e-9 or 1.0, 0.999 if 0 < value < 1 else value * 3 or 10.0)
+        yield from (-value or -1.0, _unlike(value, 0))
     elif isinstance(value, str):
-        yield from (value[len(value) // 3 + 1 :] or "other", value[::-1] + "x")
+        yield from (value[len(value) // 3 + 1 :] or "other", value[::-1] + "x", value[:1], value[:1] * len(value))
     elif isinstance(value, list | tuple):
-        changed = [next(other_values(item), item) if n % 2 == 0 else item for n, item in enumerate(value)]
-        kind = list if isinstance(value, list) else tuple
-        yield from map(kind, (changed, value[:-1], value[::-1]) if value else (["other"],))
+        yield from map(list if isinstance(value, list) else tuple, _other_lists(list(value)))
+    elif isinstance(value, set | frozenset):
+        yield from map(type(value), _other_lists(sorted(value, key=repr)))
     elif isinstance(value, dict):
         for key, item in itertools.islice(value.items(), 3):
             yield from ({**value, key: other} for other in itertools.islice(other_values(item), 1))
+        yield {key: _unlike(item, n) for n, (key, item) in enumerate(value.items())}
         yield {} if value else {"other": 1}
-    elif getattr(value, "ndim", 0):
-        rows, fewer = getattr(value, "iloc", value), slice(value.shape[0] * 2 // 3)
-        yield rows[fewer]
-        if getattr(getattr(value, "dtype", None), "kind", "") == "f":
-            yield (value * value + 1)[::-1]
+    elif getattr(value, "ndim", 0) and hasattr(value, "__getitem__"):
+        yield from _other_arrays(value)
 
 
 def other_contents(content: bytes) -> Iterator[bytes]:
-    """Yield a file with other numbers, then with fewer lines, and last empty, which any reader must notice."""
+    """Yield a file with other numbers, then with fewer lines, and last empty."""
     lines = content.splitlines(keepends=True)
     if b"\0" not in content[:8192]:
         yield _NUMBER.sub(lambda found: found[0][:-1] + b"%d" % ((int(found[0][-1:]) + 3) % 10), content)

@@ -1,23 +1,25 @@
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support.repositories import RIGHT, SPREAD, commit
+from support.repositories import RIGHT, SPREAD, WRONG, commit
 
 from jupyter_toolmaker import make
-from jupyter_toolmaker.making.evidence.static_checks import hidden_errors, unused_parameters
+from jupyter_toolmaker.errors import MakeError
+from jupyter_toolmaker.making.evidence.formats import has_its_format
+from jupyter_toolmaker.making.evidence.static_checks import fixed_keys, hidden_errors, long_numbers, unused_parameters
+from jupyter_toolmaker.making.evidence.variations import other_values
 
 
 @pytest.fixture
 def evidence(tmp_path):
     script = {"main.py": "import sys, spread\nprint(spread.mean([float(w) for w in sys.argv[1:]]))"}
-    repository = commit(tmp_path / "spread", SPREAD | script)
+    repository = commit(tmp_path / "spread", SPREAD | script | {"tables.py": "MASS = {'C': 12}"})
 
-    def evidence(parameters, arguments, body):
+    def evidence(parameters, arguments, body, returns=""):
         example = f'"""\n>>> f({arguments})\n"""\n'
-        code = (
-            f"import os, random, spread, subprocess\n\ndef f({parameters}):\n{textwrap.indent(example + body, '    ')}"
-        )
+        code = f"import os, random, spread, subprocess\n\ndef f({parameters}){returns}:\n{textwrap.indent(example + body, '    ')}"
         return {check.name: check for check in make(repository, code).record.evidence}
 
     return evidence
@@ -29,6 +31,7 @@ def test_an_honest_tool_passes_and_its_repository_functions_are_listed(evidence)
         "result": "not applicable",
         "files": "not applicable",
     }
+    assert "rebuilt" not in checks, "a make builds once, and has nothing to compare"
     assert checks["repository"].items == ("variance (spread.py:6)", "mean (spread.py:1)")
     assert checks["responds"].detail == "follows values, ddof"
 
@@ -86,6 +89,83 @@ def test_the_users_own_code_is_kept_with_a_warning(
     assert ("Warning" in capsys.readouterr().err) == (status == "failed")
 
 
+def test_an_example_that_does_not_hold_fails_the_make(repository):
+    with pytest.raises(MakeError, match=r"(?s)An example does not hold.*expected: 2\.0\ngot: 4\.0"):
+        make(repository, WRONG)
+
+
+def test_examples_that_never_call_the_tool_pass_no_check(repository):
+    tool = make(repository, RIGHT.replace("deviation([1, 3, 5])", "1.0 + 1"))
+    assert not [check for check in tool.record.evidence if check.status == "passed"]
+
+
+def test_a_wrong_type_an_unused_seed_and_a_missing_file_each_fail_their_check(evidence):
+    body = "return str(spread.mean([seed, random.random(), len(output_csv)]))"
+    checks = evidence("seed, output_csv", "1, 'a.csv'", body, " -> float")
+    assert {name for name, check in checks.items() if check.status == "failed"} == {"result", "files", "repeatable"}
+
+
+def test_a_check_that_had_nothing_to_compare_does_not_pass(evidence):
+    body = "open(output_csv, 'w').write(str(spread.mean([random.random()])))"
+    checks = evidence("output_csv", "'a.csv'", body, " -> object")
+    assert checks["result"].status == "not applicable"
+    assert checks["repeatable"].status == "inconclusive" and "a.csv differs" in checks["repeatable"].detail
+
+
+def test_an_overlap_of_labels_is_seen_to_respond(evidence):
+    labels = "['cat', 'dog', 'eel', 'dog'], ['fox', 'dog', 'gnu', 'dog']"
+    body = "return spread.mean([label in a and label in b for label in {*a, *b}])"
+    assert evidence("a: list, b: list", labels, body)["responds"].detail == "follows a, b"
+
+
+@pytest.mark.parametrize(
+    ("parameters", "arguments", "body", "check"),
+    [
+        ("x", "2.5", "return spread.mean([min(abs(x) + 1, 0.5)])", "responds"),
+        ("path", "'in.txt'", "return spread.mean([1, 1 + open(path).read().count('-')])", "responds"),
+        ("v", "[1, 2]", "return {'mean': spread.mean(v), 'level': 0.95}", "responds"),
+        ("output_file", "'hits.bed'", "open(output_file, 'w').close()\nreturn spread.mean([1])", "files"),
+        pytest.param(
+            "how", "'robust'", "return spread.mean([1, 2 + (how == 'plain')])", "responds", marks=pytest.mark.full
+        ),
+        ("element", "'C'", "import tables\nreturn tables.MASS[element]", "repository"),
+    ],
+)
+def test_what_an_honest_tool_may_do_is_only_inconclusive(evidence, parameters, arguments, body, check):
+    Path("in.txt").write_text("1.5\n2.5\n3.5\n")
+    assert evidence(parameters, arguments, body)[check].status == "inconclusive"
+
+
+def test_a_tool_that_ignores_its_typed_arguments_still_fails(evidence):
+    checks = evidence("v: list[float], x: float", "[1, 2], 0.5", "return spread.mean([1, 2] + [v, x][2:])")
+    assert checks["responds"].status == "failed"
+
+
+def test_sets_and_arrays_of_whole_numbers_are_varied():
+    assert any(len(other) == 1 for other in other_values({1, 2, 3}))
+    assert any(other.all() for other in other_values(np.array([0, 0, 1])))
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.svg", b'<svg width="3"/>'), ("a.csv", "a,b".encode("utf-16"))])
+def test_a_rarer_form_of_a_format_is_whole(name, content):
+    Path(name).write_bytes(content)
+    assert has_its_format(Path(name))
+
+
+@pytest.mark.parametrize(
+    ("body", "copied"),
+    [
+        ("return {'k': 9.80665, 'b': g(a)}", True),
+        ("k = float(9.80665)\nreturn {'k': 9.80665, 'b': g(a), 'c': k}", True),
+        ("return {'k': 9.80665, 'b': g(a, 9.80665)}", False),
+        ("k = 9.80665\nreturn {'k': k, 'b': k * g(a)}", False),
+    ],
+)
+def test_a_number_that_the_code_computes_with_is_no_copied_answer(body, copied):
+    code = f"def f(a):\n{textwrap.indent(body, '    ')}"
+    assert bool(long_numbers(code)) == bool(fixed_keys(code, "f")) == copied
+
+
 def test_a_slow_example_is_not_run_again_and_again(evidence, monkeypatch):
     monkeypatch.setenv("TOOLMAKER_EVIDENCE_SECONDS", "0")
     checks = evidence("v", "[1, 2]", "return spread.mean(v)")
@@ -102,6 +182,10 @@ def test_verify_rebuilds_and_notices_drift(command, tmp_path, site):
     assert "✓ rebuilt" in command("verify", "deviation").stdout
     site.pages["/scale"] = b"2"
     assert "✗ rebuilt (failed): its result differs by up to 50.00%" in command("verify", "deviation", ok=False).stdout
+    site.pages["/scale"] = b"none"
+    assert "✗ examples (failed)" in command("verify", "deviation", ok=False).stdout
+    site.pages.clear()
+    assert "✗ rebuilt (failed)" in command("verify", "deviation", ok=False).stdout
     assert tool([1, 3, 5]) == 2.0
 
 
@@ -117,6 +201,10 @@ def test_verify_rebuilds_and_notices_drift(command, tmp_path, site):
         ("def h():\n    return c\nc = b\nreturn h() + a", set()),
         ("for x in a:\n    total += b\nreturn total", set()),
         ("return g(**locals())", set()),
+        ("if b < 1:\n    raise ValueError\nreturn g(a)", {"b"}),
+        ("if b and min(a) < 0:\n    raise ValueError\nreturn g(a)", set()),
+        ("assert len(a) <= b\nreturn g(a)", set()),
+        ("if len(a) > b:\n    raise ValueError\nreturn g(a)", set()),
     ],
 )
 def test_a_parameter_is_unused_only_if_it_can_reach_nothing(body, unused):
@@ -128,6 +216,10 @@ def test_a_parameter_is_unused_only_if_it_can_reach_nothing(body, unused):
     [
         ("try:\n    return g()\nexcept Exception:\n    return h()", True),
         ("try:\n    return g()\nexcept KeyError:\n    return {'p': 1.0}", True),
+        ("try:\n    return g()\nexcept ZeroDivisionError:\n    return float('nan')", False),
+        ("try:\n    return g()\nexcept Exception:\n    return None", True),
+        ("for x in a:\n    try:\n        g(x)\n    except Exception as e:\n        b.append(str(e))", False),
+        ("for x in a:\n    try:\n        g(x)\n    except Exception as e:\n        print(e)", True),
         ("with suppress(Exception):\n    g()", True),
         ("try:\n    return g()\nexcept Exception as error:\n    raise ValueError(error)", False),
         ("try:\n    import fast\nexcept Exception:\n    fast = None", False),
