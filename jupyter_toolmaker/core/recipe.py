@@ -53,6 +53,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     assets: tuple[str, ...] = ()
     run_in_repository: bool = False
     gpu: bool = False
+    guessed: tuple[str, ...] = ()  # packages that nobody declared, taken for the name of a missing module or program
 
     def adding(self, **entries: Any) -> "Recipe":
         """Return this recipe with more entries in its lists. Entries that it already has keep their place."""

@@ -1,22 +1,45 @@
 """Choosing the next recipe by rule. Nothing is built here."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
+
+from msgspec import structs
 
 from ..core.events import Note, Repair
 from ..core.lock import Lock
 from ..core.recipe import Recipe
 from ..sandbox.context import RunContext
 from ..sandbox.environments.builder import Failed
+from ..sandbox.environments.failure import Failure
+from ..sandbox.environments.requirements import name_of
 from .code_use import use_of
+from .guesses import Guesses
 from .outages import raise_if_outage
 from .plan import Plan
 from .rules import RULES
-from .rules.rule import CHOSEN, RUNNING, Case
+from .rules.rule import CHOSEN, RUNNING, Case, NoRemedy
 from .survey import Survey
 
 MAX_REPAIRS = 30
+
+
+@dataclass(frozen=True)
+class Explained(Failed):
+    """A failure whose cause a rule knows and would not act on."""
+
+    cause: str = ""  # with the next step
+
+
+def cause_of(failed: Failed) -> str:
+    return failed.cause if isinstance(failed, Explained) else ""
+
+
+def _without_stale_guesses(recipe: Recipe) -> Recipe:
+    """A later repair may have taken a guessed package out again."""
+    from_index = {*map(name_of, (*recipe.requirements, *recipe.build_requirements))} - {*recipe.dropped}
+    kept = from_index | {*map(name_of, recipe.conda)}
+    return structs.replace(recipe, guessed=tuple(name for name in recipe.guessed if name_of(name) in kept))
 
 
 class Repairs:
@@ -25,6 +48,7 @@ class Repairs:
     def __init__(self, context: RunContext, survey: Survey, plan: Plan, predates_data: Callable[[Lock, str], bool]):
         self._context, self._survey, self._plan, self._predates_data = context, survey, plan, predates_data
         self._use_of = cache(partial(use_of, survey))
+        self._guesses = Guesses(context, survey)
         self._tried: list[tuple[str, Recipe]] = []
         self._sentences: list[str] = []
         self.begin(None)
@@ -35,13 +59,15 @@ class Repairs:
         self._plan = replace(self._plan, required_conda=[*self._plan.required_conda, *named])
         self._failures: list[Failed] = []
         self._before_guessing: Failed | None = None
+        self._causes: dict[Failure | None, str] = {}
 
     def improve(self, recipe: Recipe, lock: Lock) -> Recipe | None:
         """Return a recipe with better packages than this lock's, such as builds for a CPU, or None."""
         listed, use = "\n".join(f"{p.name}=={p.version}" for p in lock.pypi), self._use_of(self._code)
         case = Case(
-            CHOSEN, listed, "", "", (), recipe, lock, self._survey, self._plan, use, self._tried, lambda _: True
-        )
+            CHOSEN, listed, "", "", (), recipe, lock, self._survey, self._plan, use, self._tried, lambda _: True,
+            self._guesses,
+        )  # fmt: skip
         return self._apply(case, {recipe}, guess=False)
 
     def repair(self, failed: Failed) -> Recipe | None:
@@ -63,7 +89,9 @@ class Repairs:
     def unrepaired(self) -> Failed:
         """The failure to hand to the author, once `repair` has returned None."""
         assert self._before_guessing
-        return replace(self._before_guessing, tried=tuple(self._sentences))
+        failed = replace(self._before_guessing, tried=tuple(self._sentences))
+        cause = self._causes.get(failed.failure)
+        return Explained(**vars(failed), cause=cause) if cause else failed
 
     def _for_failure(self, failed: Failed, guess: bool) -> Recipe | None:
         failure, lock, failed_recipes = failed.failure, failed.lock, {earlier.recipe for earlier in self._failures}
@@ -75,17 +103,21 @@ class Repairs:
 
         case = Case(
             failure.stage, failure.log, failure.line, failure.package, failure.downloads, failed.recipe, lock,
-            self._survey, self._plan, self._use_of(self._code), self._tried, predates_data,
+            self._survey, self._plan, self._use_of(self._code), self._tried, predates_data, self._guesses,
         )  # fmt: skip
-        return self._apply(case, failed_recipes, guess) if len(failed_recipes) <= MAX_REPAIRS else None
+        return self._apply(case, failed_recipes, guess, failure) if len(failed_recipes) <= MAX_REPAIRS else None
 
-    def _apply(self, case: Case, failed_recipes: set[Recipe], guess: bool) -> Recipe | None:
+    def _apply(
+        self, case: Case, failed_recipes: set[Recipe], guess: bool, failure: Failure | None = None
+    ) -> Recipe | None:
         rules = [rule for rule in RULES if (rule.kind == "guess") == guess]
         for rule in rules:
             for remedy in rule.remedies(case):
-                if remedy.recipe not in failed_recipes:
+                if isinstance(remedy, NoRemedy):
+                    self._causes.setdefault(failure, remedy.sentence)
+                elif (recipe := _without_stale_guesses(remedy.recipe)) not in failed_recipes:
                     self._context.emit(Repair(rule.name, remedy.sentence, case.line))
                     self._sentences.append(remedy.sentence)
-                    self._tried.append((rule.name, remedy.recipe))
-                    return remedy.recipe
+                    self._tried.append((rule.name, recipe))
+                    return recipe
         return None

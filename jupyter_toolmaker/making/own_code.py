@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..core.events import Note, Verdict
 from ..core.recipe import Recipe
 from ..errors import InstallError, MakeError, ModelError, ToolmakerError
+from ..installing.repairs import cause_of
 from ..models.client import ModelClient
 from ..sandbox.environments.builder import Failed
 from .agent.install_repair import ShellAtFailure, repair_install
@@ -29,7 +30,9 @@ def user_as_author(
         try:
             verdict = yield from repair_install(connect(), evaluator, shell, failed, code)
         except ModelError as error:
-            message = f"{failed.failure}\nThe model was asked to mend this, but: {error}"
+            message = (
+                f"{failed.failure}\n{cause_of(failed)}".strip() + f"\nThe model was asked to mend this, but: {error}"
+            )
             raise ModelError(message, error.passing) from None
     assert isinstance(verdict, Candidate)
     for check in verdict.trial.failed:
@@ -44,6 +47,8 @@ def _explained(failed: Failed) -> ToolmakerError:
     failure = failed.failure
     running = failure.stage in ("import", "call")
     lines = [f"The {'tool fails' if running else 'install failed'}: {failure}"]
+    if cause := cause_of(failed):
+        lines.append(cause)
     if running:
         lines += ["", *failure.log.rstrip().splitlines()[-12:], ""]
     if failed.tried:

@@ -129,9 +129,10 @@ a function that is newer than its repository:
     return int(statistics.NormalDist(lab.answer()).mean)
 
 a package that is newer than the repository:
-  rules: [undeclared_import, newer_than_the_date]
+  rules: [newer_than_the_date]
   date: 2020-08-01
   files:
+    requirements.txt: tomli
     lab.py: "def answer(): return 42"
   tool: |
     import lab, tomli

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from ...core.recipe import Step
 from ...sandbox.environments.requirements import name_of
 from .. import timeline
-from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
-from .rule import BUILDING, MISSING_MODULE, PROJECT, Case, Remedy, first_group, rule
+from ..guesses import NEVER_GUESSED
+from ..knowledge import known_distribution
+from ..own_parts import own_module
+from .rule import BUILDING, MISSING_MODULE, PROJECT, Case, NoRemedy, Remedy, first_group, guessed, not_guessed, rule
 
 
 def _old_tool(case: Case, pin: str, sentence: str) -> Remedy:
@@ -45,18 +47,29 @@ def pkg_resources_removed(case: Case, _: Match[str]) -> Remedy:
 @rule(
     BUILDING, MISSING_MODULE + r"|(?i:(?:install|requires?|needs?) `?(numpy|cython)\b[^\n]*(?:first|before|to build))"
 )
-def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | None:
+def undeclared_build_dependency(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
     module = first_group(match)
     top = module.partition(".")[0]
-    if top in STANDARD | PYTHON2_MODULES | {"pkg_resources"} or case.stage == "setup":
+    known = known_distribution(module) if match[1] else module.lower()
+    name = known or name_of(top)
+    if not name or top in NEVER_GUESSED | {"pkg_resources"} or case.stage == "setup":
         return None
-    name = known_distribution(module) or name_of(top)
     if case.dependency:
         recipe = case.recipe.adding(build_helpers=[(case.dependency, name)], requirements=[name])
-        return Remedy(recipe, f"{case.dependency} needs {name} to build and does not say so.")
-    if top in case.survey.packages:
+        need = f"{case.dependency} needs {name} to build and does not say so"
+    elif top in case.survey.packages:
         return None
-    return Remedy(case.recipe.adding(build_requirements=[name]), f"setup.py imports {top}, which it does not declare.")
+    else:
+        recipe, need = (
+            case.recipe.adding(build_requirements=[name]),
+            f"setup.py imports {top}, which it does not declare",
+        )
+    if known:
+        return Remedy(recipe, f"{need}.")
+    if own := own_module(case.survey.repository, top):
+        return NoRemedy(own)
+    objection = case.guesses.against_index(name, module)
+    return not_guessed(module, objection) if objection else guessed(recipe, name, need, "the index")
 
 
 @rule(

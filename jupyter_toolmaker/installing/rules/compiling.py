@@ -9,8 +9,9 @@ from ...core.recipe import Step
 from ...sandbox.environments.requirements import name_of
 from ..knowledge import system_package
 from ..languages.r import r_package
+from ..own_parts import own_program, own_r_package
 from ..toolchains import with_compilers, with_old_compilers
-from .rule import ANYWHERE, BUILDING, RUNNING, Case, Remedy, first_group, rule
+from .rule import ANYWHERE, BUILDING, RUNNING, Case, NoRemedy, Remedy, first_group, guessed, not_guessed, rule
 
 _COMPILER = r"(?:[\w./-]*[-/])?(?:gcc|g\+\+|cc|c\+\+|gfortran|f77|f95|clang)"
 _PROGRAM_NOT_FOUND = (
@@ -84,27 +85,43 @@ def missing_library(case: Case, match: Match[str]) -> Remedy | None:
 
 @rule(
     ANYWHERE,
-    _PROGRAM_NOT_FOUND.format(r"([A-Za-z][\w+-]*)")
+    _PROGRAM_NOT_FOUND.format(r"((?:[\w.+-]{0,80}/){0,12}[A-Za-z][\w+-]*)")
     + r"|(CMake|Rust|swig|[Gg]it) (?:must be installed|compiler|executable not found)",
 )
-def missing_program(case: Case, match: Match[str]) -> Remedy | None:
-    program = first_group(match)
+def missing_program(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
+    called = first_group(match)
+    program = posixpath.basename(called)
     package = system_package(program) or system_package(program.lower()) or {"Rust": "rust"}.get(program)
     # The same words report a missing data file, so an unknown name counts only if it was being started.
     started = "No such file or directory: '" not in match[0] or "_execute_child" in case.log
     if re.fullmatch(_COMPILER, program) or not started or not (package or case.predates_data(program)):
         return None
-    package = package or program.lower()
-    return Remedy(
-        case.recipe.adding(conda=[package]), f"The program {program} is missing, so conda-forge's {package} is added."
-    )
+    if called.startswith("/") and "/workspace/" not in called:
+        if not package:
+            return None  # no package would put it there
+    elif own := own_program(case.survey.repository, f"./{program}" if "/" in called else program, bool(package)):
+        return NoRemedy(own)
+    need = f"The program {program} is missing"
+    if package:
+        return Remedy(case.recipe.adding(conda=[package]), f"{need}, so conda-forge's {package} is added.")
+    name = program.lower()
+    if objection := case.guesses.against_conda_file(name, f"bin/{program}"):
+        return not_guessed(program, objection, "--conda")
+    return guessed(case.recipe.adding(conda=[name]), name, need, "conda-forge")
 
 
 @rule(ANYWHERE, r"there is no package called .([\w.]+).|dependenc(?:y|ies) .([\w.]+).* not available for package")
-def missing_r_package(case: Case, match: Match[str]) -> Remedy | None:
+def missing_r_package(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
     name = first_group(match)
-    remedy = Remedy(case.recipe.adding(conda=[r_package(name)]), f"R needs the package {name}, which is not declared.")
-    return remedy if case.predates_data(name) else None
+    if not case.predates_data(name):
+        return None
+    if own := own_r_package(case.survey.repository, name):
+        return NoRemedy(own)
+    package = r_package(name)
+    if objection := case.guesses.against_conda_file(package, f"lib/R/library/{name}/DESCRIPTION"):
+        return not_guessed(name, objection, "--conda")
+    need = f"R needs the package {name}, which is not declared"
+    return guessed(case.recipe.adding(conda=[package]), package, need, "conda-forge")
 
 
 @rule(

@@ -1,7 +1,7 @@
 """What a repair rule is given, and what it returns."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +9,7 @@ from ...core.lock import Lock
 from ...core.recipe import Recipe
 from ...sandbox.environments.failure import Stage
 from ..code_use import CodeUse
+from ..guesses import Guesses
 from ..plan import Plan
 from ..survey import Survey
 
@@ -37,6 +38,7 @@ class Case:
     tried: Sequence[tuple[str, Recipe]]  # each rule applied so far, and the recipe that it gave
     # Tells whether a text cannot have come from the user's data. Only such a text may be sent to the network.
     predates_data: Callable[[str], bool]
+    guesses: Guesses
 
     @property
     def last_file(self) -> str:
@@ -59,7 +61,14 @@ class Remedy:
     sentence: str
 
 
-RuleFunction = Callable[[Case, re.Match[str]], Remedy | None]
+@dataclass(frozen=True)
+class NoRemedy:
+    """A rule knows the cause and will not act on it. The user reads this if no other rule helps."""
+
+    sentence: str
+
+
+RuleFunction = Callable[[Case, re.Match[str]], Remedy | NoRemedy | None]
 Kind = Literal["exact", "broad", "guess"]
 
 
@@ -71,18 +80,30 @@ class Rule:
     function: RuleFunction
     kind: Kind
 
-    def remedies(self, case: Case) -> list[Remedy]:
+    def remedies(self, case: Case) -> Iterator[Remedy | NoRemedy]:
         """One remedy for each place where the log shows the symptom, the latest first."""
         if case.stage not in self.stages:
-            return []
+            return
         # uv wraps its sentences and draws a margin beside them.
         log = re.sub(r"[ \t]*\n[ │]{6,}(?=\S)", " ", case.log) if case.stage == "resolve" else case.log
         matches = {match[0]: match for match in self.symptom.finditer(log)}
-        return [remedy for match in reversed(list(matches.values())[-20:]) if (remedy := self.function(case, match))]
+        yield from filter(None, (self.function(case, match) for match in reversed(list(matches.values())[-20:])))
 
 
 def rule(stages: Sequence[When], symptom: str = r"\A", kind: Kind = "exact") -> Callable[[RuleFunction], Rule]:
     return lambda function: Rule(function.__name__, stages, re.compile(symptom, re.MULTILINE), function, kind)
+
+
+def guessed(recipe: Recipe, name: str, need: str, where: str) -> Remedy:
+    """The remedy of a `recipe` to which the vetted package `name` has been added."""
+    sentence = f"{need}. As a guess from that name, {where}'s {name} is installed."
+    return Remedy(recipe.adding(guessed=[name]), sentence)
+
+
+def not_guessed(what: str, objection: str, option: str = "--with") -> NoRemedy:
+    return NoRemedy(
+        f"Nothing was installed for `{what}`: {objection}. If you know the package that provides it, add {option} PACKAGE."
+    )
 
 
 def first_group(match: re.Match[str]) -> str:

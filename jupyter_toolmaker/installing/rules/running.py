@@ -2,14 +2,17 @@
 
 import ast
 import posixpath
+import re
 from re import Match
 
 from msgspec.structs import replace
 
 from ...core.spec.names import imported_modules, parsed
 from ...sandbox.environments.requirements import name_of
-from ..knowledge import PYTHON2_MODULES, STANDARD, known_distribution
-from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, Remedy, first_group, rule
+from ..guesses import NEVER_GUESSED
+from ..knowledge import KNOWN_DISTRIBUTIONS, known_distribution
+from ..own_parts import own_module, unbuilt_module
+from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, NoRemedy, Remedy, first_group, guessed, not_guessed, rule
 
 _INSTALL_ADVICE = (
     r"""(?:ImportError|ModuleNotFoundError|RuntimeError).*?(?:[Oo]ptional dependency ['`]([\w.-]+)"""
@@ -39,22 +42,54 @@ def module_elsewhere_in_the_source(case: Case, match: Match[str]) -> Remedy | No
     return Remedy(case.recipe.adding(paths=folders[:1]), sentence)
 
 
+def _with_the_others(case: Case, name: str) -> list[str]:
+    """One missing import hides the next, and each round is a whole build: add all that the code is seen to need."""
+    absent = _installed(case) | set(case.recipe.dropped)
+    return list(dict.fromkeys([name, *(other for other in case.use.distributions if other not in absent)]))
+
+
+def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy | None:
+    """Guess the package of a module that is not known. If it is `advised`, an error gave the package's name."""
+    top, repository = module.partition(".")[0], case.survey.repository
+    name = name_of(module if advised else top)
+    if not name or name in _installed(case) or not case.predates_data(top):
+        return None
+    if repository.import_folders(top, True):
+        last = module.rpartition(".")[2]
+        unbuilt = case.predates_data(last) and unbuilt_module(repository, last)
+        return NoRemedy(unbuilt) if unbuilt else None
+    if own := own_module(repository, top):
+        return NoRemedy(own)
+    if not case.predates_data(module if advised else module.rpartition(".")[2]):
+        return None
+    need = f"The code needs {module} without declaring it"
+    objection = f"the index has no usable {name}"
+    if name not in case.recipe.dropped:
+        objection = case.guesses.against_index(name, None if advised else module)
+    if not objection:
+        return guessed(case.recipe.adding(requirements=_with_the_others(case, name)), name, need, "the index")
+    if not case.guesses.against_conda_module(name, module):
+        return guessed(case.recipe.adding(conda=[name]), name, need, "conda-forge")
+    return not_guessed(module, objection)
+
+
 @rule((*RUNNING, "setup"), f"{MISSING_MODULE}|{_INSTALL_ADVICE}")
-def undeclared_import(case: Case, match: Match[str]) -> Remedy | None:
+def undeclared_import(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
     module = first_group(match)
     top = module.partition(".")[0]
-    known = known_distribution(module)
-    vague = match[4] and not known  # "requires a", "install it"
-    if top in STANDARD | PYTHON2_MODULES or vague or (not known and case.survey.repository.import_folders(top, True)):
+    name = known_distribution(module) or (
+        name_of(module) if match[3] and name_of(module) in KNOWN_DISTRIBUTIONS else ""
+    )
+    if top in NEVER_GUESSED or name in _installed(case):
         return None
-    name, installed = known or name_of(top), _installed(case)
-    if name in installed or not (known or case.predates_data(top)):
-        return None
+    if not name:
+        vague = match[4]  # "requires a", "install it"
+        # Python 2 reports `import package.part` as "No module named part".
+        part = "'" not in match[0] and re.search(rf"(?m)^\s*(from|import) [\w.]*\.{re.escape(top)}\b", case.log)
+        return None if vague or part else _unknown_module(case, module, advised=bool(match[3]))
     if name in case.recipe.dropped:
         return Remedy(case.recipe.adding(conda=[name]), f"The index has no {name}, so conda-forge is asked.")
-    # One missing import hides the next, and each round is a whole build: add all that the code is seen to need.
-    others = [d for d in case.use.distributions if d not in installed and d not in case.recipe.dropped]
-    names = list(dict.fromkeys([name, *others]))
+    names = _with_the_others(case, name)
     return Remedy(case.recipe.adding(requirements=names), f"The code needs {', '.join(names)} without declaring it.")
 
 

@@ -93,6 +93,7 @@ class Changes(Struct, frozen=True):
             assets=tuple(asset for asset in recipe.assets if asset not in self.remove),
             pins=tuple(pin for pin in recipe.pins if name_of(pin) not in superseded),
             conda=tuple(spec for spec in recipe.conda if name_of(spec) not in {*names, *map(name_of, self.conda)}),
+            guessed=tuple(name for name in recipe.guessed if name_of(name) not in names),
             dropped=tuple(name for name in recipe.dropped if name not in superseded),
         ).adding(
             pins=self.pip, conda=self.conda, apt=self.apt, steps=steps, assets=self.assets, dropped=names,

@@ -8,6 +8,7 @@ import msgspec
 from ...core.events import Diagnosis, Phase
 from ...core.recipe import Recipe
 from ...errors import InstallError
+from ...installing.repairs import cause_of
 from ...models.client import ModelClient
 from ...sandbox.commands import Result
 from ...sandbox.environments.builder import Built, Failed
@@ -35,7 +36,7 @@ def exception_name(failure: Failure) -> str:
 
 def _report(failed: Failed, private: bool) -> dict[str, object]:
     failure, recipe = failed.failure, msgspec.structs.replace(failed.recipe, wheels_only=(), metadata=())
-    line, log = failure.line, failure.log
+    line, log = f"{failure.line}\n{cause_of(failed)}".strip(), failure.log
     if private and failure.stage == "call":
         line, log = f"On the user's private data it raises {exception_name(failure)}.", ""
     shown = {"stage": failure.stage, "line": line, "log": log}
@@ -62,7 +63,8 @@ def repair_install(
         failed = verdict
         conversation.tell(prompt("install_failure", **_report(failed, options.private)))
     assert isinstance(decision, GiveUp)
-    raise InstallError(f"{failed.failure}\nThe model could not mend this: {decision.reason}")
+    what = f"{failed.failure}\n{cause_of(failed)}".strip()
+    raise InstallError(f"{what}\nThe model could not mend this: {decision.reason}")
 
 
 def attempt_with(recipe: Recipe, changes: Changes, code: str | None, guess: bool) -> Attempt:

@@ -14,6 +14,7 @@ from ...core.record import Check, Spec
 from ...core.spec.functions import function_spec
 from ...errors import MakeError, SpecError
 from ...installing.knowledge import STANDARD
+from ...installing.repairs import cause_of
 from ...installing.repository import imports_in
 from ...models.client import ModelClient
 from ...sandbox.environments.builder import Built, Failed
@@ -138,7 +139,7 @@ def _listed(checks: list[Check]) -> str:
 
 def _passing(verdict: Verdict) -> Candidate:
     if isinstance(verdict, Failed):
-        raise Rejected(verdict.failure.line, verdict.failure.log)
+        raise Rejected(verdict.failure.line, f"{verdict.failure.log}\n{cause_of(verdict)}".strip())
     assert isinstance(verdict, Candidate)
     if failed := verdict.trial.failed:
         raise Rejected(_listed(failed), verdict.trial.printed)
