@@ -94,10 +94,11 @@ def _worked_with(tree: ast.AST) -> set[object]:
                 operands += [*node.args, *(keyword.value for keyword in node.keywords)]
         elif isinstance(node, ast.arguments):
             operands += filter(None, (*node.defaults, *node.kw_defaults))
-    names = {node.id for node in operands if isinstance(node, ast.Name)}
+    tables = (node.value for node in operands if isinstance(node, ast.Subscript))
+    names = {node.id for node in (*operands, *tables) if isinstance(node, ast.Name)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign) and names & set(map(ast.unparse, node.targets)):
-            operands.append(node.value)
+            operands += node.value.values if isinstance(node.value, ast.Dict) else [node.value]
     unsigned = (node.operand if isinstance(node, ast.UnaryOp) else node for node in operands)
     return {node.value for node in unsigned if isinstance(node, ast.Constant) and isinstance(node.value, float)}
 

@@ -158,6 +158,7 @@ def test_a_rarer_form_of_a_format_is_whole(name, content):
         ("return {'k': 9.80665, 'b': g(a)}", True),
         ("k = float(9.80665)\nreturn {'k': 9.80665, 'b': g(a), 'c': k}", True),
         ("return {'k': 9.80665, 'b': g(a, 9.80665)}", False),
+        ("k = {'earth': 9.80665}\nreturn {'b': k[a] * g(a)}", False),
         ("k = 9.80665\nreturn {'k': k, 'b': k * g(a)}", False),
     ],
 )
