@@ -93,6 +93,7 @@ def test_the_repositorys_unbuilt_module_is_named_with_the_next_step(tmp_path):
         make(commit(tmp_path / "lab", files), ANSWER)
 
 
+@pytest.mark.full
 def test_a_guess_is_stored_with_the_tool(tmp_path):
     repository = commit(tmp_path / "lab", {"lab.py": "import inflection\ndef answer(): return 42"})
     assert make(repository, ANSWER).record.recipe.guessed == ("inflection",)

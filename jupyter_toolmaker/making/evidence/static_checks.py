@@ -64,7 +64,9 @@ def unused_parameters(code: str, name: str) -> set[str]:
             needed |= _read(statement) | {
                 ast.unparse(n.target) for n in ast.walk(statement) if isinstance(n, ast.AugAssign)
             }
-        elif isinstance(statement, ast.If | ast.Assert):
+        elif isinstance(statement, ast.If) or (
+            isinstance(statement, ast.Assert) and isinstance(statement.test, ast.Compare)
+        ):
             needed |= _switches(statement.test)
     return {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)} - needed
 

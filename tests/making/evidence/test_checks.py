@@ -136,6 +136,7 @@ def test_what_an_honest_tool_may_do_is_only_inconclusive(evidence, parameters, a
     assert evidence(parameters, arguments, body)[check].status == "inconclusive"
 
 
+@pytest.mark.full
 def test_a_tool_that_ignores_its_typed_arguments_still_fails(evidence):
     checks = evidence("v: list[float], x: float", "[1, 2], 0.5", "return spread.mean([1, 2] + [v, x][2:])")
     assert checks["responds"].status == "failed"
