@@ -23,7 +23,7 @@ class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     private: bool = False
     network: bool = False
     env: tuple[Variable, ...] = ()
-    python: Annotated[str, Meta(pattern=r"^3\.\d+(\.\d+)?$")] | None = None
+    python: Annotated[str, Meta(pattern=r"^[23]\.\d+(\.\d+)?$")] | None = None
     date: str | None = None
     with_: tuple[str, ...] = ()
     conda: tuple[str, ...] = ()

@@ -1,6 +1,8 @@
 """Starting a guest: the program in a sandbox that answers a session's messages."""
 
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +24,29 @@ class Sent:
 sys.meta_path.append(Sent)
 from _toolmaker.worker import main
 main()"""
+_OLD_BOOT = """import json, os, sys
+del sys.path[0]
+size = int(sys.argv[1]); text = b""
+while len(text) < size: text += os.read(0, size - len(text)) or sys.exit()
+sources = json.loads(text.decode())
+class Sent(object):
+    def find_module(self, name, path=None):
+        return self if name in sources else None
+    def load_module(self, name):
+        module = sys.modules[name] = type(os)(name)
+        module.__package__, module.__source__ = name.partition(".")[0], sources[name]
+        if "." not in name: module.__path__ = []
+        try: eval(compile(sources[name], "<toolmaker %s>" % name, "exec"), module.__dict__)
+        except BaseException: del sys.modules[name]; raise
+        return module
+sys.meta_path.append(Sent())
+__import__("_toolmaker_backports").mix_text_as_utf8()
+from _toolmaker.worker import main
+main()"""
+_OLD_HEADER = (
+    "from __future__ import absolute_import, division, print_function; "
+    "__import__('_toolmaker_backports').prepare(globals())\n"
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +55,38 @@ class Guest:
     preamble: bytes = b""  # what it reads before the first message
 
 
-def python_files() -> list[Path]:
-    return sorted(Path(__file__).with_name("guest").glob("*.py"))
+def for_old_python(source: str) -> str:
+    """A module of ours, translated."""
+    from .old_python.translate import translated
+
+    return _OLD_HEADER + translated(source).text
+
+
+def python_files(old: bool = False) -> dict[str, str]:
+    """The worker's files, by their place on the guest's import path."""
+    here = Path(__file__).parent
+    files = {f"_toolmaker/{path.name}": path.read_text() for path in sorted(here.glob("guest/*.py"))}
+    if not old:
+        return files
+    from .old_python.translate import without_types
+
+    backports = {f"_toolmaker_backports/{p.name}": p.read_text() for p in sorted(here.glob("old_python/guest/*.py"))}
+    return {name: for_old_python(text) for name, text in files.items()} | {
+        name: without_types(text) for name, text in backports.items()
+    }
 
 
 @cache
-def python_guest() -> Guest:
-    modules = {f"_toolmaker.{path.stem}".removesuffix(".__init__"): path.read_text() for path in python_files()}
+def python_guest(old: bool = False) -> Guest:
+    modules = {
+        re.sub(r"(/__init__)?\.py$", "", name).replace("/", "."): text for name, text in python_files(old).items()
+    }
     sources = json.dumps(modules).encode()
-    return Guest(f"python -c {quote(_BOOT)} {len(sources)}", sources)
+    return Guest(f"python -c {quote(_OLD_BOOT if old else _BOOT)} {len(sources)}", sources)
+
+
+def translations(sources: Iterable[str]) -> dict[str, list[object]]:
+    """What the worker on an old Python needs beside a request: each piece of its code, translated."""
+    from .old_python.translate import translated
+
+    return {source: list(translated(source)) for source in sources}

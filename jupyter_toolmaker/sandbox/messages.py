@@ -80,6 +80,11 @@ class Request(Generic[R]):
     operation: ClassVar[str]
     reply: type[R]
 
+    def python(self) -> list[str]:
+        """Each piece of code in it."""
+        fields = vars(self)
+        return [fields.get("code", ""), *fields.get("statements", ()), *fields.get("sources", ())]
+
 
 @dataclass(frozen=True)
 class Arrange(Request[CallReply]):

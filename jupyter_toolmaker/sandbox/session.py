@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from ..core.lock import Lock
+from ..core.python_versions import is_old
 from ..core.texts import masked
 from ..errors import ArgumentError, SandboxError, ToolCrashed, ToolError, ToolOutOfMemory, ToolOverLimit, ToolTimeout
 from .commands import THREAD_COUNTS, Result, base_variables, run
@@ -21,7 +22,7 @@ from .environments.failure import Failure, Stage
 from .grants import MountNames, covering_mount, identity_of
 from .guest import channel, codec
 from .guest.workspace import HOST
-from .launch import Guest, python_guest
+from .launch import Guest, python_guest, translations
 from .limits import KILLED
 from .messages import Arrange, Callbacks, CallTool, Message, R, Raised, Request, answer_callback, checked, decoded
 from .output import Log, OnOutput
@@ -42,7 +43,8 @@ class Session:
         guest: Guest | None = None,
     ) -> None:  # fmt: skip
         """`threads` is this session's share of the cores, for the numerical libraries that would each take them all."""
-        self.context, self.lock, self.network, self._guest = context, lock, network, guest or python_guest()
+        self.context, self.lock, self.network = context, lock, network
+        self._guest = guest or python_guest(is_old(lock.python))
         self._threads = dict.fromkeys(THREAD_COUNTS, str(threads)) if threads else {}
         self._sandbox: Sandbox | None = None
         self._process: Process | None = None
@@ -141,6 +143,8 @@ class Session:
         if not isinstance(request, Arrange):
             self.serve(None)
         fields = {"operation": request.operation, "in_repository": self.lock.run_in_repository, "links": self._links}
+        if is_old(self.lock.python):
+            fields["translations"] = translations(request.python())
         pieces = channel.message("call", vars(request) | fields, encoder or codec.Encoder(exact=True))
         self._links, log = {}, Log(on_output, self.context.secrets)
         message = self._converse(pieces, log, seconds, callbacks or {})

@@ -22,6 +22,7 @@ class Release:
     sha256: str
     date: str
     yanked: bool
+    requires_python: str = ""
 
     @property
     def wheel(self) -> bool:
@@ -44,7 +45,8 @@ def _listing(page: str, name: str) -> tuple[Release, ...]:
         url, date = without_credentials(file.url), file.upload_time.date().isoformat() if file.upload_time else ""
         with suppress(InvalidVersion):  # from before PEP 440
             version = Version(file.version or "")
-            found.append(Release(version, file.filename, url, file.digests.get("sha256", ""), date, file.is_yanked))
+            sha256, pythons = file.digests.get("sha256", ""), file.requires_python or ""
+            found.append(Release(version, file.filename, url, sha256, date, file.is_yanked, pythons))
     return tuple(found)
 
 

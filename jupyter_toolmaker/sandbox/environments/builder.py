@@ -8,17 +8,19 @@ from msgspec.structs import replace
 
 from ...core.events import reported
 from ...core.lock import Asset, Lock, Package, Source
+from ...core.python_versions import is_old
 from ...core.recipe import Recipe
 from ...errors import DownloadError
 from ..commands import Result
 from ..context import RunContext
 from ..output import Log
-from . import conda
+from . import conda, old_pip
 from .assets import resolve_asset
 from .build_sandbox import BuildSandbox
 from .failure import Failure
 from .file_locks import building
-from .replay import fetch_packages, finish, install_all
+from .packages import fetch_packages
+from .replay import finish, install_all
 from .resolve import resolve_packages
 
 
@@ -69,7 +71,8 @@ class EnvironmentBuilder:
         self._assets = dict(assets or {})
 
     def _solve(self, recipe: Recipe) -> tuple[Package, ...]:
-        specs = (f"python {recipe.python}.*", *recipe.conda)
+        installers = old_pip.conda_specs(recipe.python) if is_old(recipe.python) else ()
+        specs = (f"python {recipe.python}.*", *installers, *recipe.conda)
         key = specs, recipe.conda_date
         if key not in self._conda:
             with reported(self.context.emit, "Choosing conda packages", ", ".join(specs)):
@@ -118,7 +121,8 @@ class EnvironmentBuilder:
         before = tuple(step for step in recipe.steps if step.when == "before")
         key = replace(recipe, assets=(), paths=(), steps=before, run_in_repository=False)
         if key not in self._pypi:
-            pypi = resolve_packages(recipe, self._sandbox_for(lock))
+            resolve = old_pip.resolve_packages if is_old(lock.python) else resolve_packages
+            pypi = resolve(recipe, self._sandbox_for(lock))
             # If reading metadata ran a package's code here, build in a new sandbox, so that only the lock counts.
             self._fresh = recipe.project != "build" and all(package.url.endswith(".whl") for package in pypi)
             # Some mirrors give no hashes, and a lock must have them.

@@ -5,36 +5,27 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from shlex import join, quote
 
-from ...core.downloads import download
 from ...core.events import reported
 from ...core.lock import Lock, Package
-from ...core.settings import Toolmaker
+from ...core.python_versions import is_old
 from ...errors import DownloadError, InstallError
 from ..context import RunContext
+from ..old_python.translate import without_types
 from ..platforms import require_platform
+from . import old_pip
 from .activation import repository
 from .build_sandbox import GUEST, BuildSandbox, uv_dates
 from .bundled_files import bundled_wheels, source_tree
 from .failure import Failure
+from .packages import fetch_packages
 from .pyproject import put_backend
 from .steps import StepRunner
 
 _INSTALL = "uv pip install --no-deps"
-
-
-def fetch_packages(settings: Toolmaker, packages: tuple[Package, ...]) -> dict[Package, Path]:
-    files = [package for package in packages if not package.url.startswith("git+")]
-    threads = ThreadPoolExecutor(6)
-    try:
-        paths = threads.map(lambda package: download(settings.cache_path, package.url, package.sha256), files)
-        return dict(zip(files, paths, strict=True))
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _declares_its_build(sdist: Path) -> bool:
@@ -104,11 +95,15 @@ def _list_project_files(runner: StepRunner, name: str) -> None:
     runner.quietly(script)
 
 
+def _guest_file(name: str, lock: Lock) -> Path | bytes:
+    return without_types((GUEST / name).read_text()).encode() if is_old(lock.python) else GUEST / name
+
+
 def _install_startup_hook(runner: StepRunner, lock: Lock) -> None:
     hook = f"import _toolmaker_startup; _toolmaker_startup.start({repository(lock, runner.layout)!a})\n"
     helpers = {
-        "site/_toolmaker_startup.py": GUEST / "startup.py",
-        "site/toolmaker_notebooks.py": GUEST / "notebook_import.py",
+        "site/_toolmaker_startup.py": _guest_file("startup.py", lock),
+        "site/toolmaker_notebooks.py": _guest_file("notebook_import.py", lock),
     }
     runner.put({**helpers, "site/toolmaker.pth": hook.encode()})
     script = """cp "$OURS"/site/* "$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" && python -c pass"""
@@ -119,8 +114,8 @@ def _install_startup_hook(runner: StepRunner, lock: Lock) -> None:
 
 
 def _compile(runner: StepRunner) -> None:
-    runner.put({"bytecode.py": GUEST / "bytecode.py"})
-    runner.quietly('python -I "$OURS/bytecode.py"', seconds=120)
+    runner.put({"bytecode.py": _guest_file("bytecode.py", runner.lock)})
+    runner.quietly('python -Es "$OURS/bytecode.py"', seconds=120)
 
 
 def _delete_secret_files(runner: StepRunner) -> None:
@@ -136,12 +131,12 @@ def _delete_secret_files(runner: StepRunner) -> None:
 
 
 def install_all(runner: StepRunner, lock: Lock) -> None:
-    runner.lock = lock
+    runner.lock, old = lock, is_old(lock.python)
     if lock.pypi:
-        _install_dependencies(runner, lock)
+        (old_pip.install_dependencies if old else _install_dependencies)(runner, lock)
     runner.run_steps("build")
     if lock.project == "build":
-        _build_project(runner)
+        (old_pip.build_project if old else _build_project)(runner)
         _list_project_files(runner, '"$(basename "$OURS"/built/*.whl | cut -d- -f1)"')
     elif lock.project == "published":
         _list_project_files(runner, quote(lock.workspace))

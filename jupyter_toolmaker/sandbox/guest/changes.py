@@ -7,6 +7,7 @@ from typing import Any, Dict, List
 
 from .encoder import Encoder
 from .values import CodecError, Shared
+from .versions import PYTHON2
 
 
 def _is_a(value: Any, library: str, kind: str) -> bool:
@@ -19,7 +20,7 @@ def _is_table(value: Any) -> bool:
 
 def _digest(encoder: Encoder, node: Any) -> bytes:
     """Hash a node and its buffers without copying any array, and clear the encoder's buffers."""
-    digest = marshal.dumps(node, 2)  # the last version that writes equal values alike
+    digest = marshal.dumps(node, 0 if PYTHON2 else 2)  # the last version that writes equal values alike
     if encoder.buffers or len(digest) > 1000:
         import hashlib
 

@@ -9,6 +9,7 @@ from typing import IO, Any, Dict, List, Optional, Tuple
 from .decoder import Decoder
 from .encoder import Encoder
 from .values import CodecError
+from .versions import PYTHON2
 
 __all__ = ["CodecError", "Decoder", "Encoder"]
 
@@ -25,7 +26,7 @@ def pack(fields: Dict[str, Any], encoder: Optional[Encoder] = None) -> List[Any]
 
 
 def _allocate(size: int) -> Any:
-    if size < 2**22:
+    if size < 2**22 or PYTHON2:
         return bytearray(size)
     import mmap  # Its pages are not written twice, and are large: a gigabyte arrives in half the time.
 

@@ -67,14 +67,14 @@ def encode(encoder: Encoder, value: Any, where: str) -> Any:
         fields = [value.year, value.month, value.day, value.hour, value.minute, value.second, value.microsecond]
         offset = value.utcoffset()
         seconds = None if offset is None else offset.total_seconds()
-        return {"datetime": [fields, seconds, zone_of(encoder, value.tzinfo, where), value.fold]}
+        return {"datetime": [fields, seconds, zone_of(encoder, value.tzinfo, where), getattr(value, "fold", 0)]}
     if isinstance(value, datetime.date):
         encoder.expect(value, where, datetime.date)
         return {"date": [value.year, value.month, value.day]}
     if isinstance(value, datetime.time) and (value.tzinfo is None or type(value.tzinfo) is datetime.timezone):
         encoder.expect(value, where, datetime.time)
         zone = zone_of(encoder, value.tzinfo, where)
-        return {"time": [value.hour, value.minute, value.second, value.microsecond, zone, value.fold]}
+        return {"time": [value.hour, value.minute, value.second, value.microsecond, zone, getattr(value, "fold", 0)]}
     if isinstance(value, datetime.timedelta):
         encoder.expect(value, where, datetime.timedelta)
         return {"timedelta": [value.days, value.seconds, value.microseconds]}
@@ -86,7 +86,8 @@ def as_date(_: Decoder, year: int, month: int, day: int) -> datetime.date:
 
 
 def as_time(_: Decoder, hour: int, minute: int, second: int, micro: int, zone: Any = None, fold: int = 0) -> Any:
-    return datetime.time(hour, minute, second, micro, zone and fixed(*zone[1:]), fold=fold)
+    clock = datetime.time(hour, minute, second, micro, zone and fixed(*zone[1:]))
+    return clock.replace(fold=fold) if fold else clock
 
 
 def as_timedelta(_: Decoder, days: int, seconds: int, microseconds: int) -> datetime.timedelta:
@@ -94,7 +95,8 @@ def as_timedelta(_: Decoder, days: int, seconds: int, microseconds: int) -> date
 
 
 def as_datetime(decoder: Decoder, fields: Any, offset: Any, zone: Any, fold: int) -> datetime.datetime:
-    clock = datetime.datetime(*fields).replace(fold=fold)
+    clock = datetime.datetime(*fields)
+    clock = clock.replace(fold=fold) if fold else clock
     if offset is None:
         return clock
     library, name, *label = spelled_out(zone)

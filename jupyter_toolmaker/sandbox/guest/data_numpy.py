@@ -1,5 +1,6 @@
 """numpy's arrays and scalars, and scipy's sparse matrices, for the codec."""
 
+import contextlib
 from typing import Any, List
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from .decoder import Decoder
 from .encoder import Encoder
 from .values import CodecError
+from .versions import PYTHON2
 
 _VIEWS = ("matrix", "recarray")
 _MAX_TEXTS = 100_000  # in an array whose items are looked at as paths
@@ -64,6 +66,9 @@ def _plain(encoder: Encoder, value: Any, where: str) -> Any:
             items = encoder.items(value.ravel().tolist(), where)
         missing = encoder.items([dtype.na_object] if hasattr(dtype, "na_object") else [], where)
         return {"strings": [shape, items, missing]} if dtype.kind == "T" else {"objects": [shape, items]}
+    if PYTHON2 and dtype.kind == "S" and not encoder.exact:  # its text, if it can be read as such
+        with contextlib.suppress(UnicodeError):
+            return _plain(encoder, np.char.decode(value, "utf-8") if value.size else value.astype("U"), where)
     replaced = encoder.text and dtype.kind == "U" and value.size <= _MAX_TEXTS and _texts(encoder, value, where)
     if replaced:
         return replaced
@@ -173,7 +178,7 @@ def as_strings(decoder: Decoder, shape: List[int], items: List[Any], missing: Li
 
 
 def as_texts(_: Decoder, dtype: str, shape: List[int], items: List[str]) -> Any:
-    array = np.array(items, str)
+    array = np.array(items, "U")
     return array.astype(dtype if np.dtype(dtype).itemsize >= array.itemsize else array.dtype).reshape(shape)
 
 

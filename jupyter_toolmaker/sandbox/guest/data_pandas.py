@@ -1,4 +1,4 @@
-"""pandas' values, for the codec, between any two of its versions since 0.20."""
+"""pandas' values, for the codec, between any two of its versions since 0.18."""
 
 import contextlib
 import datetime
@@ -14,6 +14,8 @@ from .values import CodecError
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _OFFSET = pd.offsets.BaseOffset if _VERSION >= (1, 1) else pd.DateOffset
+_INTERVAL: Any = getattr(pd, "Interval", ())  # both are new in 0.20
+_INTERVAL_INDEX: Any = getattr(pd, "IntervalIndex", ())
 _PANDAS = "pandas " + pd.__version__
 
 
@@ -71,7 +73,7 @@ def index(encoder: Encoder, value: Any, where: str) -> Any:
         return {"range": [*(int(getattr(value, prefix + part)) for part in ("start", "stop", "step")), name]}
     if isinstance(value, pd.PeriodIndex):
         labels = {"periods": [encoder.content(value.asi8, where), _offset(encoder, value.freq, where)]}
-    elif isinstance(value, pd.IntervalIndex):
+    elif isinstance(value, _INTERVAL_INDEX):
         labels = {"intervals": [index(encoder, value.left, where), index(encoder, value.right, where), value.closed]}
     else:
         labels = column(encoder, pd.Series(value, dtype=object if value.dtype == object else None), where)
@@ -132,7 +134,7 @@ def _other(encoder: Encoder, value: Any, where: str) -> Any:
         return {"duration": [encoder.content(value.to_timedelta64(), where)]}
     if isinstance(value, pd.Period):
         return {"period": [int(value.ordinal), _offset(encoder, value.freq, where)]}
-    if isinstance(value, pd.Interval):
+    if isinstance(value, _INTERVAL):
         return {"interval": [*encoder.items([value.left, value.right], where), value.closed]}
     if isinstance(value, _OFFSET):
         return _offset(encoder, value, where)

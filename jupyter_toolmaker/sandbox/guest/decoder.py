@@ -5,7 +5,8 @@ import collections.abc
 import os
 from typing import Any, Dict, List, Optional
 
-from .values import FACTORIES, Attributes, CodecError, module_for, named_tuple
+from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, module_for, named_tuple
+from .versions import PYTHON2
 
 # A new kind is called LIBRARY.KIND. These are in stored files without their library.
 _KINDS = {
@@ -50,8 +51,11 @@ class Decoder:
             raise CodecError("{}. {}".format(problem, advice))
         self.note(problem, instead)
 
-    as_dict, as_attributes, as_tuple, as_set, as_frozenset = dict, Attributes, tuple, set, frozenset
+    as_attributes, as_tuple, as_set, as_frozenset = Attributes, tuple, set, frozenset
     as_ordered, as_deque, as_complex, as_span = collections.OrderedDict, collections.deque, complex, range
+
+    def as_dict(self, pairs: List[Any]) -> Dict[Any, Any]:
+        return dict(pairs)  # a call, so that on an old Python its translation keeps the order
 
     def as_object(self, number: int, value: Any) -> Any:
         self.objects[number] = value
@@ -73,7 +77,10 @@ class Decoder:
         return int(digits, 16)
 
     def as_bytes(self, number: int) -> bytes:
-        return bytes(self.buffers[number])
+        content = bytes(self.buffers[number])
+        if PYTHON2 and len(content) > 1:  # shorter ones are one object with any equal text
+            SENT_AS_BYTES[id(content)] = content
+        return content
 
     def as_bytearray(self, number: int) -> bytearray:
         return bytearray(self.buffers[number])

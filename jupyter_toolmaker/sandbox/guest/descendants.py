@@ -11,7 +11,7 @@ _SET_CHILD_SUBREAPER = 36
 
 def adopt_orphans() -> None:
     """Become the parent of every descendant that loses its own, so that a daemon cannot slip away."""
-    if sys.platform == "linux":
+    if sys.platform.startswith("linux"):
         import ctypes
 
         ctypes.pythonapi.prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

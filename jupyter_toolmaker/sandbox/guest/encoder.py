@@ -8,10 +8,12 @@ import os
 import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
-from .values import FACTORIES, Attributes, CodecError, Encoded, Place, Shared, class_name, module_for
+from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Encoded, Place, Shared, class_name, module_for
+from .versions import PYTHON2, backports
 
 _DEEPEST = 60
 _LONGEST_DECIMAL = 10**600  # Python can be set to refuse integers of more than 640 digits as text
+_LONG, _TEXTS = type(2**64), (str, type(b"".decode()))  # Python 2 has two types of each
 _MUTABLE = set(
     """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
     sparse values extension series matrix frame described""".split()  # noqa: SIM905
@@ -52,9 +54,9 @@ class Encoder:
         kind, shared = type(value), self.shared
         if value is None or kind is bool or kind is float:
             return value
-        if kind is int:
-            return value if abs(value) < _LONGEST_DECIMAL else {"integer": [hex(value)]}
-        if kind is str:
+        if kind is int or kind is _LONG:
+            return value if abs(value) < _LONGEST_DECIMAL else {"integer": ["{:#x}".format(value)]}
+        if kind in _TEXTS:
             return self.string(value)
         if shared and id(value) in shared.numbers:
             return {"same": [shared.numbers[id(value)]]}
@@ -89,7 +91,7 @@ class Encoder:
             self.inside.pop()
 
     def items(self, values: Any, where: str) -> List[Any]:
-        plain = (bool, float) if self.text else (bool, float, str)
+        plain = (bool, float) if self.text or PYTHON2 else (bool, float, str)
         return [
             value
             if type(value) in plain or (type(value) is int and abs(value) < _LONGEST_DECIMAL)
@@ -102,7 +104,7 @@ class Encoder:
     def pairs(self, value: Any, where: str) -> List[Any]:
         found = []
         for key, item in value.items():
-            if type(key) is str:
+            if type(key) in _TEXTS:
                 node = self.string(key, True)
             else:
                 with self.table():
@@ -112,8 +114,10 @@ class Encoder:
         return found
 
     def string(self, value: Any, is_key: bool = False) -> Any:
+        if PYTHON2 and (id(value) in SENT_AS_BYTES or backports.texts.is_binary(value)):
+            return {"bytes": [self.buffer(value)]}
         value = self.text(value, is_key or self.tables > 0) if self.text else value
-        if type(value) is str:
+        if type(value) in _TEXTS:
             return value
         if isinstance(value, Place):
             return {"place": [value.area, value.name, value.as_path]}
@@ -195,7 +199,11 @@ class Encoder:
     def scalar(self, value: Any, where: str) -> Any:
         if isinstance(value, Place):
             return {"place": [value.area, value.name, value.as_path]}
-        for base, plain in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):
+        if isinstance(value, os.PathLike) and backports:  # there it is a string too
+            return self.string(value)
+        if PYTHON2 and type(value).__name__ == "xrange":
+            return list(value)
+        for base, plain in ((_LONG, _LONG.__int__), (int, int.__int__), (float, float.__float__), (str, str.__str__)):
             if isinstance(value, base):
                 self.expect(value, where, base)
                 return self.encode(plain(value), where)  # type: ignore[arg-type]

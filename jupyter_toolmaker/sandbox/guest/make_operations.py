@@ -12,42 +12,53 @@ import sys
 from typing import Any, List
 
 from . import codec, tracing
-from .tool_code import Fields, described, load, remember
+from .tool_code import Fields, described, load, run
+from .versions import backports
 
 
 def imports(request: Fields) -> Fields:
     """Load the code and run the imports inside its functions, without calling any."""
     namespace = load(request)
     for statement in request["statements"]:
-        exec(compile(statement, remember(statement, "<import>"), "exec"), dict(namespace))
+        run(statement, "<import>", dict(namespace))
     return {}
 
 
 def show(value: Any) -> None:
     """Print a doctest's value, with numpy scalars as plain ones: `True`, where numpy 2 shows `np.True_`."""
-    sys.__displayhook__(value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value)
+    value = value.item() if hasattr(value, "dtype") and getattr(value, "shape", None) == () else value
+    if backports and value is not None:
+        print(repr(value))  # once translated, this is the `repr` of Python 3
+    else:
+        sys.__displayhook__(value)
+
+
+def _converted(value: Any, kind: str) -> Any:
+    if not kind or not isinstance(value, (str, list, tuple)):
+        return value
+    convert: Any = pathlib.Path if kind == "path" else importlib.import_module("numpy").asarray
+    return convert(value)
 
 
 def examples(request: Fields) -> Fields:
     """Run doctest examples. The function they see returns what a caller in the notebook would get."""
     namespace = dict(load(request))
-    function, log = namespace[request["name"]], sys.stdout
+    function, log, kinds = namespace[request["name"]], sys.stdout, request["conversions"]
     calls: List[Fields] = []
     tracer = tracing.prepare(vars(tracing)["__source__"], request["root"]) if request["root"] else None
 
     @functools.wraps(function)
     def observed(*args: Any, **kwargs: Any) -> Any:
         given: Fields = {}
-        if request["conversions"]:
-            bound = inspect.signature(function).bind(*args, **kwargs)
-            for name, kind in request["conversions"].items():
-                if isinstance(bound.arguments.get(name), (str, list, tuple)):
-                    convert = pathlib.Path if kind == "path" else importlib.import_module("numpy").asarray
-                    bound.arguments[name] = convert(bound.arguments[name])
-            args, kwargs = bound.args, bound.kwargs
+        if kinds:
+            names = [name for name, p in inspect.signature(function).parameters.items() if p.kind < 2] + [""] * len(
+                args
+            )
+            args = tuple(_converted(value, kinds.get(name, "")) for name, value in zip(names, args))
+            kwargs = {name: _converted(value, kinds.get(name, "")) for name, value in kwargs.items()}
         with contextlib.suppress(codec.CodecError):
             given = codec.copy_of({"args": list(args), "kwargs": kwargs}, "arguments")
-        with contextlib.redirect_stdout(log), tracer.tracing() if tracer else contextlib.ExitStack():
+        with contextlib.redirect_stdout(log), tracer.tracing() if tracer else contextlib.suppress(*()):
             result = function(*args, **kwargs)
         result = codec.copy_of(result, "result", request["loose"])
         calls.append(dict(given, result=codec.copy_of(result, "result")))
@@ -61,7 +72,7 @@ def examples(request: Fields) -> Fields:
         error = None
         with io.StringIO() as printed, contextlib.redirect_stdout(printed):
             try:
-                exec(compile(source + "\n", remember(source, "<example>"), "single"), namespace)
+                run(source, "<example>", namespace, "single")
             except (Exception, SystemExit) as raised:
                 error = described(raised)
             outcomes.append({"printed": printed.getvalue()[:100000], "error": error})

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from typing import Any, Callable, Optional, Set, Tuple
+from typing import Any, Callable, Set, Tuple
 
 listed: Set[Tuple[int, int]] = set()  # the device and number of each folder that was listed
 
@@ -43,11 +43,11 @@ def note_listings() -> None:
 def hide_links(inputs: str) -> None:
     """Make links to input files look like regular files, or `tarfile` and `shutil` would copy only the link."""
 
-    def through_inputs(original: Callable[..., Any], path: Any, dir_fd: Optional[int] = None) -> Any:
-        status = original(path, dir_fd=dir_fd)
-        if stat.S_ISLNK(status.st_mode) and os.fsdecode(os.readlink(path, dir_fd=dir_fd)).startswith(inputs):
+    def through_inputs(original: Callable[..., Any], path: Any, **options: Any) -> Any:
+        status = original(path, **options)
+        if stat.S_ISLNK(status.st_mode) and os.fsdecode(os.readlink(path, **options)).startswith(inputs):
             with contextlib.suppress(OSError):
-                target = os.stat(path, dir_fd=dir_fd)
+                target = os.stat(path, **options)
                 return target if stat.S_ISREG(target.st_mode) else status
         return status
 

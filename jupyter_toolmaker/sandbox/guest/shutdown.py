@@ -13,6 +13,7 @@ import time
 from typing import Any, List
 
 from .folders import Entries
+from .versions import PYTHON2
 
 _WAIT_SECONDS = 30
 
@@ -49,7 +50,7 @@ def left_open(entries: Entries) -> List[str]:
     """The names of the `entries` that this process still has open for writing."""
     files = {(status.st_dev, status.st_ino): name for name, status in entries.items() if stat.S_ISREG(status.st_mode)}
     found = []
-    for number in os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd") if files else ():
+    for number in os.listdir("/proc/self/fd" if sys.platform.startswith("linux") else "/dev/fd") if files else ():
         with contextlib.suppress(OSError, KeyError):
             status = os.fstat(int(number))
             if fcntl.fcntl(int(number), fcntl.F_GETFL) & (os.O_WRONLY | os.O_RDWR):
@@ -71,6 +72,8 @@ def close_files() -> None:
 
 def flush_files() -> None:
     """Flush Python's open files, in a process that must keep running."""
+    if PYTHON2:  # its files are the C library's
+        __import__("ctypes").CDLL(None).fflush(None)
     for item in gc.get_objects():
         if issubclass(type(item), io.IOBase):
             with contextlib.suppress(Exception):

@@ -12,6 +12,7 @@ from .decoder import Decoder
 from .encoder import Encoder
 from .tool_code import Fields
 from .values import CodecError, Encoded, Shared
+from .versions import backports
 from .workspace import Workspace
 
 
@@ -31,7 +32,7 @@ def variables() -> Dict[str, str]:
 
 def run_opening(request: Fields) -> None:
     start = os.getcwd()
-    if request.get("keep_state"):  # each call runs the whole function, in one process
+    if request.get("keep_state") or backports:  # each call runs the whole function
         Opened.function = tool_code.load(request)[request["name"]]
     else:
         Opened.function = opening.opened(request["code"], request["name"])
@@ -112,7 +113,7 @@ class Call:
         self._watch = Watch(decoder.objects)
         if request["in_place"]:
             self._encoder.shared = Shared(decoder.objects)
-        result = Opened.function(*args, **kwargs)
+        result = vars(Opened)["function"](*args, **kwargs)  # Python 2 would make an attribute a method
         self._send_changes()
         self._reply["result"] = Encoded(self._encoder.encode(result, "result"))
         self._reply["figures"] = tool_code.figures()

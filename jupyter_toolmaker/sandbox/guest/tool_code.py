@@ -9,6 +9,8 @@ import sys
 import types
 from typing import Any, Dict, List
 
+from .versions import PYTHON2, backports
+
 Fields = Dict[str, Any]
 _HUB_NAMES = ("repo_id", "path_or_repo_id", "model_name_or_path", "pretrained_model_name_or_path")
 
@@ -32,15 +34,34 @@ def parsed(code: str) -> ast.Module:
     return tree
 
 
-def executed(tree: ast.Module) -> Fields:
+def _new_module() -> Fields:
     module = sys.modules["__tool__"] = types.ModuleType("__tool__")
-    exec(compile(tree, "<tool>", "exec", dont_inherit=True), module.__dict__)
     return module.__dict__
+
+
+def executed(tree: ast.Module) -> Fields:
+    namespace = _new_module()
+    exec(compile(tree, "<tool>", "exec", dont_inherit=True), namespace)
+    return namespace
+
+
+def run(source: str, filename: str, namespace: Fields, mode: str = "exec") -> Fields:
+    """Run a piece of a request's code, and return `namespace`."""
+    remember(source, filename)
+    if backports:
+        backports.run(source, filename, namespace, mode)
+    else:
+        exec(compile(source + "\n", filename, mode), namespace)
+    return namespace
 
 
 def load(request: Fields) -> Fields:
     """Run the tool's code, and return its globals."""
-    return executed(parsed(request["code"]))
+    return run(request["code"], "<tool>", _new_module()) if backports else executed(parsed(request["code"]))
+
+
+def _frames(error: Any) -> Any:
+    return sys.exc_info()[2] if PYTHON2 else error.__traceback__
 
 
 def downloads_in(error: Any) -> List[str]:
@@ -49,15 +70,15 @@ def downloads_in(error: Any) -> List[str]:
 
     found: List[str] = []
     for _ in range(20):
-        for frame, _ in traceback.walk_tb(error.__traceback__):
+        for frame, _ in traceback.walk_tb(_frames(error)):
             names, package = frame.f_locals, str(frame.f_globals.get("__name__")).partition(".")[0]
             if package in ("huggingface_hub", "transformers"):
                 found += ["hf:" + names[name] for name in _HUB_NAMES if isinstance(names.get(name), str)]
-            elif package in ("urllib", "requests"):
+            elif package in ("urllib", "urllib2", "requests"):
                 request = names.get("fullurl") or names.get("request")
-                url = getattr(request, "full_url", None) or getattr(request, "url", request)
+                url = getattr(request, "get_full_url", lambda: getattr(request, "url", request))()  # noqa: B023
                 found += [url] if isinstance(url, str) and url.startswith("http") else []
-        error = error.__cause__ or error.__context__
+        error = None if PYTHON2 else error.__cause__ or error.__context__
         if error is None:
             break
     return sorted(set(found), key=found.index)
@@ -66,7 +87,7 @@ def downloads_in(error: Any) -> List[str]:
 def described(error: BaseException) -> Fields:
     import traceback
 
-    frames = error.__traceback__
+    frames = _frames(error)
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
@@ -75,9 +96,12 @@ def described(error: BaseException) -> Fields:
     for captured in (getattr(error, "stdout", None), getattr(error, "stderr", None)):
         if captured and isinstance(captured, (str, bytes)):
             text += (captured.decode(errors="replace") if isinstance(captured, bytes) else captured)[-8000:]
+    message = str(error)
+    if PYTHON2:  # they may hold any bytes
+        message, text = (bytes(part).decode(errors="replace") for part in (message, text))  # type: ignore[arg-type]
     return {
         "kind": type(error).__name__,
-        "message": str(error)[:4000],
+        "message": message[:4000],
         "traceback": text[-50000:],
         "downloads": downloads_in(error),
     }

@@ -24,6 +24,14 @@ _ENOUGH_FUNCTIONS = 40
 _ENOUGH_SECONDS = 5
 
 
+def _is_importing(frame: Any) -> bool:
+    if sys.version_info[0] > 2:
+        return bool(frame.f_code.co_filename.startswith("<frozen importlib"))
+    name = frame.f_globals.get("__name__")
+    imported = name in sys.modules and name not in ("__main__", "__tool__", "<run_path>")
+    return bool(imported and frame.f_code.co_name == "<module>" and not frame.f_code.co_filename.startswith("<"))
+
+
 class Tracer:
     def __init__(self) -> None:
         self.path, self.root = os.environ["TOOLMAKER_TRACE"], os.path.realpath(os.environ["TOOLMAKER_TRACE_ROOT"])
@@ -34,7 +42,7 @@ class Tracer:
         # The list of the project's files as it was installed. A copy from elsewhere has other hashes.
         record = os.path.join(sys.prefix, ".toolmaker-record")
         if os.path.exists(record):
-            with open(record, encoding="utf-8") as file:
+            with open(record, encoding=None if sys.version_info[0] == 2 else "utf-8") as file:
                 site = file.readline().strip()
                 self.installed = {os.path.realpath(os.path.join(site, row[0])): row for row in csv.reader(file) if row}
 
@@ -77,7 +85,7 @@ class Tracer:
         if script and frame.f_globals.get("__definitions_only__"):
             return
         while frame:
-            if frame.f_code.co_filename.startswith("<frozen importlib"):
+            if _is_importing(frame):
                 return
             frame = frame.f_back
         self.note("python", file, code.co_firstlineno, code.co_name)
@@ -90,7 +98,7 @@ class Tracer:
             for path in [shutil.which(word)] + [os.path.join(base, word) for base in [str(folder or "."), *moved]]:
                 if not (path and os.path.isfile(path)):
                     continue
-                if os.access(path, os.X_OK) or re.search(r"\.(?i:r|sh|pl|jar)$", path):
+                if os.access(path, os.X_OK) or re.search(r"\.(r|sh|pl|jar)$", path.lower()):
                     self.note("program", self.name_of(path))
         if "DESCRIPTION" in programs and re.search(r"\bR(script)?\b", text):
             with open(os.path.join(self.root, "DESCRIPTION"), errors="replace") as file:
@@ -150,6 +158,12 @@ def prepare(source: str, root: str) -> Tracer:
     os.mkdir(folder)
     with open(os.path.join(folder, "sitecustomize.py"), "w", encoding="utf-8") as file:
         file.write(source)
+    for name, module in list(sys.modules.items()):  # on an old Python, `source` is a translation that needs these
+        if name.startswith("_toolmaker_backports") and module:
+            path = os.path.join(folder, name.partition(".")[0], (name.partition(".")[2] or "__init__") + ".py")
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, "w", encoding="utf-8") as file:
+                file.write(module.__source__)
     os.environ.update(TOOLMAKER_TRACE=os.path.join(folder, "seen"), TOOLMAKER_TRACE_ROOT=root)
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
     return Tracer()

@@ -11,6 +11,7 @@ import importlib
 from typing import Any, Dict, Optional, Tuple
 
 FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, tuple, collections.Counter)}
+SENT_AS_BYTES: Dict[int, bytes] = {}  # on Python 2, where nothing else tells them from text
 
 
 class CodecError(TypeError):
@@ -65,7 +66,7 @@ def module_for(library: str) -> Any:
     try:
         return importlib.import_module(name) if library.isidentifier() else None
     except ImportError as error:
-        if error.name != name:
+        if not str(error).rstrip("'").endswith("data_" + library):
             raise
         return None
 

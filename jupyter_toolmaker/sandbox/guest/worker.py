@@ -14,6 +14,7 @@ from . import codec, descendants, mounts, random_state, shutdown, tool_code, wor
 from .channel import VERSION, Channel, reply
 from .tool_call import Call
 from .tool_code import Fields
+from .versions import backports
 from .warming import UnsafeToFork, Warming, open_ahead
 
 
@@ -66,6 +67,8 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
             return reply({})
         link(codec.Decoder([]).decode(tree["links"]))
         request = codec.unpack(tree, buffers)
+        if backports:
+            backports.translations.update(request["translations"])
         files = workspace.Workspace(request)
         if request["operation"] == "arrange":
             return reply({})
@@ -175,7 +178,7 @@ def set_time_zone() -> None:
         path = os.environ["TZ"] = os.environ["HOME"] + "/.toolmaker/zoneinfo/" + name.lstrip(":/")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
-            file.write(bytes.fromhex(rules))
+            file.write(bytearray.fromhex(rules))
         time.tzset()
 
 
@@ -188,7 +191,7 @@ def main() -> None:
     workspace.begin()
     descendants.adopt_orphans()
     can_look = os.path.isdir("/proc/self/task")
-    plan = {"opening": "kept" if can_look else "in turn", "libraries": can_look, "why": ""}
+    plan = {"opening": "kept" if can_look and not backports else "in turn", "libraries": can_look, "why": ""}
     while True:  # Each round prepares less in advance than the one before.
         read_end, write_end = os.pipe()
         server = os.fork()

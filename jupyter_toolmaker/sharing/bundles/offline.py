@@ -9,13 +9,15 @@ from msgspec.structs import replace
 from ...core.events import Phase, reported
 from ...core.files import staging
 from ...core.lock import Lock, Package
+from ...core.python_versions import is_old
 from ...core.settings import Toolmaker
 from ...sandbox.context import RunContext
 from ...sandbox.environments import conda
 from ...sandbox.environments.assets import asset_files
 from ...sandbox.environments.bundled_files import bundled_wheels, carried_folder, downloaded, wheels_of
 from ...sandbox.environments.failure import Failure
-from ...sandbox.environments.replay import builds_online, fetch_packages, install_all, rebuilding
+from ...sandbox.environments.packages import fetch_packages
+from ...sandbox.environments.replay import builds_online, install_all, rebuilding
 from ...sandbox.transfer import get
 from .archive import BundleError
 from .contents import source_parts
@@ -24,6 +26,8 @@ from .receiving import store_carried
 
 def packages_built_online(settings: Toolmaker, lock: Lock) -> list[Package]:
     """The packages that need the network while they are being built."""
+    if is_old(lock.python):  # pip builds them with what the lock names
+        return []
     unbuilt = tuple(package for package in lock.pypi if not package.url.endswith(".whl"))
     files, built = fetch_packages(settings, unbuilt), bundled_wheels(settings, lock)
     return [package for package in unbuilt if package not in built and builds_online(package, files.get(package))]

@@ -4,11 +4,12 @@ import json
 import re
 from pathlib import Path
 
+from ...core.python_versions import is_old
 from ...core.record import Record
 from ...core.render.text import headline
 from ...core.spec.signature import conversions
 from ...sandbox.environments.activation import activation
-from ...sandbox.launch import python_files
+from ...sandbox.launch import for_old_python, python_files, translations
 from ...sandbox.protocol import Layout
 
 TOOL = "/opt/tool"  # the runner and the code
@@ -28,10 +29,12 @@ def program_files(record: Record, layout: Layout) -> dict[str, bytes]:
         "positional": [p.name for p in ordered if variadic or p.kind == "positional"],
         "in_repository": record.lock.run_in_repository,
     }  # fmt: skip
+    old, main = is_old(record.lock.python), (Path(__file__).parent / "guest/main.py").read_text()
+    tool |= {"translations": translations([record.code])} if old else {}
     run = f'#!/bin/bash\n. {TOOL}/variables\n{activation(record.lock, layout, record.options.network)}exec python {TOOL}/main.py "$@"'
     return {
         "run": run.encode(),
-        "main.py": (Path(__file__).parent / "guest/main.py").read_bytes(),
+        "main.py": (for_old_python(main) if old else main).encode(),
         "tool.json": json.dumps(tool, indent=1).encode(),
-        **{f"_toolmaker/{path.name}": path.read_bytes() for path in python_files()},
+        **{name: text.encode() for name, text in python_files(old).items()},
     }

@@ -28,8 +28,8 @@ def run(path: str, cells: Optional[Iterable[int]] = None, variables: Optional[Di
     With no `cells`, only the notebook's imports, functions and classes are run. `variables` is used as the globals.
     """
     path = os.path.join(os.environ["TOOLMAKER_REPO"], path)
-    with open(path, encoding="utf-8-sig") as file:
-        found = cells_of(json.load(file))
+    with open(path, "rb") as file:
+        found = cells_of(json.loads(file.read().decode("utf-8-sig")))
     namespace = {} if variables is None else variables
     namespace.setdefault("__name__", "__notebook__")
     namespace["__definitions_only__"] = cells is None  # loading them is not yet running the repository's code
@@ -40,5 +40,5 @@ def run(path: str, cells: Optional[Iterable[int]] = None, variables: Optional[Di
             linecache.cache[name] = (len(source), None, source.splitlines(True), name)
             tree = ast.parse(source, name)
             tree.body = [node for node in tree.body if cells is not None or isinstance(node, _DEFINITIONS)]
-            exec(compile(tree, name, "exec"), namespace)
+            eval(compile(tree, name, "exec"), namespace)
     return namespace

@@ -1,6 +1,6 @@
 """Loaded by every Python process of an environment, through a .pth file. It mends without editing any source."""
 
-import importlib.util
+import importlib
 import io
 import json
 import os
@@ -21,10 +21,11 @@ def headers_of(file: Any) -> Dict[str, str]:
 def serve_urllib(module: Any) -> None:
     import email.message
 
-    original = module.OpenerDirector.open
+    opener = getattr(module, "OpenerDirector", None) or module.URLopener  # Python 2's urlretrieve has the older one
+    original = opener.open
 
     def open_url(self: Any, fullurl: Any, *args: Any, **kwargs: Any) -> Any:
-        url = getattr(fullurl, "full_url", fullurl)
+        url = fullurl.get_full_url() if hasattr(fullurl, "get_full_url") else fullurl
         file = asset_for(url)
         if not file:
             return original(self, fullurl, *args, **kwargs)
@@ -35,11 +36,11 @@ def serve_urllib(module: Any) -> None:
         response.getheader = headers.get
         return response
 
-    module.OpenerDirector.open = open_url
+    opener.open = open_url
 
 
 def serve_requests(module: Any) -> None:
-    import urllib3
+    urllib3 = sys.modules.get("requests.packages.urllib3") or importlib.import_module("urllib3")
 
     original = module.HTTPAdapter.send
 
@@ -68,7 +69,7 @@ class AfterImport:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         mend = self.mends.pop(name, None)
-        spec: Any = mend and importlib.util.find_spec(name)
+        spec: Any = mend and importlib.import_module("importlib.util").find_spec(name)
         if not (mend and spec):
             return None
         execute = spec.loader.exec_module
@@ -80,17 +81,27 @@ class AfterImport:
         spec.loader.exec_module = execute_and_mend
         return spec
 
+    def find_module(self, name: str, path: Any = None) -> Any:
+        """Python 2 asks this, and then `load_module`."""
+        return self if name in self.mends else None
+
+    def load_module(self, name: str) -> Any:
+        mend = self.mends.pop(name)
+        mend(importlib.import_module(name))
+        return sys.modules[name]
+
 
 def start(built_in: str) -> None:
     # Last on the path, the source still offers the scripts that its packaging leaves out. A call may have its own copy.
     sys.path.append(os.environ.get("TOOLMAKER_REPO", built_in))
     # The source's own folders come before installed packages, as for a script, but never before the standard library.
-    here = os.path.dirname(__file__)
+    here = os.path.dirname(os.path.abspath(__file__))
     place = sys.path.index(here) if here in sys.path else len(sys.path)
     sys.path[place:place] = [path for path in os.environ.get("TOOLMAKER_PATHS", "").split(os.pathsep) if path]
     mends: Dict[str, Callable[[Any], None]] = {}
     if os.environ.get("TOOLMAKER_URLS"):
-        mends.update({"urllib.request": serve_urllib, "requests.adapters": serve_requests})
+        mends = dict.fromkeys(["urllib.request"] if sys.version_info[0] > 2 else ["urllib", "urllib2"], serve_urllib)
+        mends["requests.adapters"] = serve_requests
     if os.environ.get("TOOLMAKER_HEADLESS"):
         mends["matplotlib"] = keep_headless
     if mends:

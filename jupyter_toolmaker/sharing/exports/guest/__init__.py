@@ -1,1 +1,1 @@
-"""Files that an exported image runs, on the tool's own Python (3.6 and up), with the standard library alone."""
+"""Files that an exported image runs, on the tool's own Python, with the standard library alone."""

@@ -44,6 +44,10 @@ def main() -> None:
     codec, operations, plain = (
         importlib.import_module("_toolmaker." + n) for n in ("codec", "tool_code", "json_values")
     )
+    if operations.backports:
+        operations.backports.mix_text_as_utf8()
+        operations.backports.translations.update(tool["translations"])
+        code = next((known for known in tool["translations"] if known.strip() == code.strip()), code)
     sys.path.remove(HERE)
     if isinstance(given, list):
         names = tool["parameters"] + [""] * len(given)
@@ -54,7 +58,7 @@ def main() -> None:
         rest = kwargs.pop(tool["variadic"], [])
         args += rest if isinstance(rest, list) else [rest]
     # Whatever the tool prints goes to stderr, so that stdout holds the result alone.
-    results = os.fdopen(os.dup(1), "w")
+    results = open(os.dup(1), "w")  # noqa: SIM115
     os.dup2(2, 1)
     sys.argv = ["tool"]
     folder = os.environ["TOOLMAKER_REPO" if tool["in_repository"] else "TOOLMAKER_OUTPUT"]
