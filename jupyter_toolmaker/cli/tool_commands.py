@@ -10,11 +10,12 @@ import msgspec
 
 from .. import api
 from ..calling.runner import context_for, reporting
+from ..core.departures import departures, methods
 from ..core.events import ModelCall
 from ..core.flags import add_make_flags, options_from
 from ..core.journal import read_journal
-from ..core.record import Record
-from ..core.render.text import CHECK_MARKS, card_text, headline, table_text, trajectory_text
+from ..core.record import AUTHORS, Record
+from ..core.render.text import CHECK_MARKS, card_text, check_lines, headline, table_text, trajectory_text, versions_text
 from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.spec.signature import by_name
@@ -102,13 +103,15 @@ def _show(given: argparse.Namespace) -> int:
     toolbox = Catalog(settings).holder(record.version)
     if given.json:
         print_json(_summary(record) | msgspec.to_builtins(record))
+    elif given.versions:
+        print(versions_text(record))
     elif given.trajectory:
         print(trajectory_text(Trajectory.of(read_journal(toolbox.folder(record.version) / "journal.jsonl"))))
     else:
         versions = ", ".join(other.version for other in toolbox.versions(record.name))
-        print(
-            f"{card_text(record)}\nAll versions: {versions}\n\n{printable(record.code)}\n{printable(record.patch)}".rstrip()
-        )
+        paragraph = f"For a methods section: {methods(record)}\n\n" if methods(record) else ""
+        rest = printable(f"{paragraph}{record.code}\n{record.patch}")
+        print(f"{card_text(record, differences=100)}\nAll versions: {versions}\n\n{rest}".rstrip())
     return 0
 
 
@@ -120,8 +123,10 @@ def _verify(given: argparse.Namespace) -> int:
     with reporting(context_for(record, settings, given.sandbox), record, "Verifying", ShowProgress()) as context:
         checks = verify(record, context)
     for check in checks:
-        print(printable(f"{CHECK_MARKS[check.status]} {check.name} ({check.status}): {check.detail}"))
-    return int(any(check.status == "failed" for check in checks))
+        print(printable(f"{CHECK_MARKS[check.status]} {check.name} ({check.status}): {check_lines(check, 100)}"))
+    for sentence in departures(record):
+        print(printable(f"! {sentence}"))
+    return int(any(check.status == "failed" and check.name != AUTHORS for check in checks))
 
 
 def _sent(given: argparse.Namespace) -> int:
@@ -156,6 +161,7 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("--json", action="store_true")
     sub = commands.add(_show, "show a tool", named=True)
     sub.add_argument("--json", action="store_true", help="its whole record")
+    sub.add_argument("--versions", action="store_true", help="each package's version, and where it came from")
     sub.add_argument("--trajectory", action="store_true", help="how it was made")
     sub = commands.add(_verify, "build a tool again from its lock and repeat all its checks", named=True)
     sub.add_argument("--sandbox", metavar="NAME")

@@ -9,6 +9,7 @@ from .options import Options
 from .recipe import Recipe
 
 FORMAT = 1
+AUTHORS = "authors"  # the check against the results that the repository stores
 
 Kind = Literal["positional", "either", "args", "keyword", "kwargs"]
 # "path" is a file or folder that is read if it exists and written if not; "output" is always written.
@@ -91,6 +92,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     patch: str = ""
     papers: tuple[str, ...] = ()  # addresses, file names or a task's keys
     cold: bool = False  # importing ahead of a call changed its result, so each call imports for itself
+    origins: tuple[tuple[str, str], ...] = ()  # a package, and where its version came from if not from the date
+    departures: tuple[str, ...] = ()  # from the versions that the authors stated; see departures.py for all
 
     @property
     def names(self) -> set[str]:

@@ -50,6 +50,7 @@ class Toolmaker(Configurable):
     max_seconds = Float(7200.0, min=0, help="Seconds in one make.").tag(config=True)
     example_seconds = Float(900.0, min=0, help="Seconds for one run of the examples.").tag(config=True)
     evidence_seconds = Float(120.0, min=0, help="Seconds for the further runs that check a tool.").tag(config=True)
+    authors_seconds = Float(20.0, min=0, help="Seconds for the authors' own tests; 0 leaves them out.").tag(config=True)
     max_memory = Unicode("", help="Of one sandbox, such as 8GB; by default 90% of the machine's.").tag(config=True)
     max_disk = Unicode("", help="What one sandbox may write; by default 90% of the free space.").tag(config=True)
     max_processes = Int(4096, min=32, help="Processes in one sandbox.").tag(config=True)

@@ -16,6 +16,7 @@ class CodeUse:
     files: list[str]  # the source's files that would run
     paths: list[str]  # the source's folders that must be on sys.path
     distributions: list[str]
+    code: str | None = None  # the tool's
 
 
 def use_of(survey: Survey, code: str | None) -> CodeUse:
@@ -38,4 +39,4 @@ def use_of(survey: Survey, code: str | None) -> CodeUse:
     if code is None and not survey.packaging:
         texts = [repository.code(name) for name in scripts]
         wanted = [d for d in wanted if d not in HUGE_PACKAGES or sum(d in text for text in texts) * 4 >= len(texts)]
-    return CodeUse(files, paths, wanted)
+    return CodeUse(files, paths, wanted, code)

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from ..core.spec.documents import load_yaml
+from .prose import versions_in
 from .repository import SIDELINE, Repository
 
 _NOT_FOR_RUNNING = re.compile(r"dev|test|doc|lint|(?<![a-z])ci(?![a-z])|rtd|build|optional|extra|bench", re.IGNORECASE)
@@ -106,15 +107,35 @@ def _install_lines(name: str, text: str) -> Declared:
     return declared
 
 
+def _with_prose(declared: Declared, text: str) -> Declared:
+    stated = versions_in(text)
+    declared.requirements += stated.requirements
+    declared.conda += stated.conda
+    declared.seen_on += stated.seen_on
+    declared.python = declared.python or stated.python
+    return declared
+
+
+def in_prose(name: str, text: str) -> Declared:
+    return _with_prose(Declared(name, kind="mention"), text)
+
+
 def _prose_or_script(repository: Repository, name: str) -> Declared:
-    return _install_lines(name, repository.text(name))
+    text = repository.text(name)
+    return _with_prose(_install_lines(name, text), text)
+
+
+def _session_info(repository: Repository, name: str) -> Declared:
+    return in_prose(name, repository.text(name))
 
 
 def _notebook(repository: Repository, name: str) -> Declared:
     cells, python = repository.notebook(name)
     declared = _install_lines(name, "\n".join(text for _, text in cells))
     declared.seen_on = re.findall(r"^\d\.\d+", python)
-    return declared
+    asking = re.compile(r"(?i)freeze|(pip|conda) (list|install)|watermark|session_?info|versions?(?![a-z])")
+    outputs = (cell.printed for cell in repository.stored_cells(name) if asking.search(cell.code))
+    return _with_prose(declared, "\n".join([*(text for kind, text in cells if kind == "markdown"), *outputs]))
 
 
 def _python_version(repository: Repository, name: str) -> Declared:
@@ -126,7 +147,11 @@ def _continuous_integration(repository: Repository, name: str) -> Declared:
         r"(?i)(?:python(?:[-_]versions?)?\s*[:=]|envlist\s*=)((?:\s*-.*|.*)(?:\n\s*-.*)*)", repository.text(name)
     )
     versions = re.findall(r"(?<![\d.])(?:py)?([23])\.?(\d\d?)(?!\d)", " ".join(lists))
-    return Declared(name, seen_on=[f"{major}.{minor}" for major, minor in versions], kind="mention")
+    declared = Declared(name, seen_on=[f"{major}.{minor}" for major, minor in versions], kind="mention")
+    if len(set(versions)) < 2:  # a matrix also tries versions that the authors did not work with
+        text = re.sub(r"(?i)\b([a-z]+)_VERSION=[\"']?", r"\1 ", repository.text(name))
+        declared.requirements = [line for line in versions_in(text).requirements if "==" in line]
+    return declared
 
 
 _READERS: dict[str, Callable[[Repository, str], Declared]] = {
@@ -136,6 +161,7 @@ _READERS: dict[str, Callable[[Repository, str], Declared]] = {
     r"Pipfile\.lock": _pipfile_lock,
     r"(poetry|uv|pdm)\.lock|pylock\.toml": _toml_lock,
     r"Dockerfile[\w.-]*|postBuild|README[\w.]*|INSTALL[\w.]*": _prose_or_script,
+    r"[\w.-]*(session[_-]?info|freeze|versions|dependencies)\.(txt|md|log)": _session_info,
     r"runtime\.txt|\.python-version": _python_version,
     r"\.travis\.yml|\.gitlab-ci\.yml|tox\.ini|\.?appveyor\.yml|workflows/[\w.-]+\.ya?ml": _continuous_integration,
     r"[^/]+\.ipynb": _notebook,

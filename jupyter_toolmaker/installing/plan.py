@@ -7,21 +7,25 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ..core.departures import TO_PYTHON3
 from ..core.options import Options
+from ..core.python_versions import series
 from ..core.recipe import Recipe, steps_for
 from ..errors import SpecError
-from ..sandbox.environments.requirements import name_of, parse_requirement
+from ..sandbox.environments.requirements import exact_version, name_of, parse_requirement
+from ..sources.index import releases
 from . import timeline
 from .code_use import CodeUse, use_of
 from .installable import from_conda, installable
 from .knowledge import REMOVALS, WHEELS_ONLY
 from .languages import languages
-from .pythons import TO_PYTHON3, is_python2, likely_pythons, possible_pythons, pythons_with_wheels
+from .pythons import PythonChoice, choose_python, pythons_with_wheels
 from .survey import Survey
-from .timeline import PYTHONS, minor, narrowed
+from .timeline import PYTHON2, PYTHONS, narrowed
 
 # Packages are taken from this long after the source's date, to get the quick fixes to those it was tested with.
 _DAYS_AFTER = 30
+_DAYS_IN_USE = 120
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,46 @@ class Plan:
     fixed_date: bool
     required_conda: Sequence[str]  # conda packages that the user asked for
     reasons: list[str]
+    python: PythonChoice
+
+
+def _mentioned(survey: Survey, firm: list[str], gpu: bool) -> list[str]:
+    """The first version that is mentioned of each package, unless a `firm` requirement settles or forbids it."""
+    limits = [requirement for requirement in map(parse_requirement, firm) if requirement]
+    lines = (line for d in survey.declarations if d.kind == "mention" for line in d.requirements + d.conda)
+    found: dict[str, str] = {}
+    for mention in filter(None, map(parse_requirement, installable(lines, gpu))):
+        name, version = name_of(mention.name), (exact_version(mention) or "").removesuffix(".*")
+        same = [limit for limit in limits if name_of(limit.name) == name]
+        fits = all(not exact_version(limit) and version and limit.specifier.contains(version, True) for limit in same)
+        if mention.specifier and fits and (name not in found or (version and "==" not in found[name])):
+            found[name] = str(mention)
+    return list(found.values())
+
+
+def _with_stated_r(recipe: Recipe, survey: Survey) -> Recipe:
+    stated = {name_of(spec): spec for d in reversed(survey.declarations) for spec in d.conda if spec.startswith("r-")}
+    return replace(recipe, conda=tuple(stated.get(spec, spec) for spec in recipe.conda))
+
+
+def _date_of_stated(survey: Survey, recipe: Recipe, reasons: list[str]) -> str | None:
+    """The recipe's date, moved back to the time of the main libraries whose versions the authors mention."""
+    declared = {line for d in survey.declarations if d.kind == "mention" for line in d.requirements}
+    mentioned, days = installable(declared, recipe.gpu), dict[str, str]()
+    stated = survey.packaging.requirements if survey.packaging else []
+    for line in (*recipe.constraints, *recipe.requirements, *stated):
+        if (wanted := parse_requirement(line)) and wanted.specifier and name_of(line) in WHEELS_ONLY:
+            dates = [file.date for file in releases(wanted.name) if wanted.specifier.contains(file.version)]
+            days[line] = min(dates, default="")
+    newest = max(days, key=days.__getitem__, default="")
+    if not any("==" in line and day for line, day in days.items() if line in mentioned):
+        return recipe.date
+    # They were seldom installed on the day of their release.
+    date = timeline.shifted(days[newest], _DAYS_IN_USE)
+    if date >= (recipe.date or timeline.today()):
+        return recipe.date
+    reasons.append(f"It names {newest}, from {days[newest]}, so the other packages are of that time.")
+    return date
 
 
 def _with_declared(recipe: Recipe, survey: Survey, use: CodeUse) -> Recipe:
@@ -53,11 +97,12 @@ def _with_declared(recipe: Recipe, survey: Survey, use: CodeUse) -> Recipe:
         requirements, conda = from_conda(files[0].conda, words, recipe.gpu)
         requirements += installable(files[0].requirements, recipe.gpu)
     # A line in a README or a notebook may be for anything, so it counts only for what the code mentions.
-    mentioned = installable(
-        (r for d in survey.declarations if d.kind == "mention" for r in d.requirements + d.conda), recipe.gpu
-    )
-    constraints = [line for line in mentioned if name_of(line) not in map(name_of, requirements)]
-    constraints += installable(locked, recipe.gpu)
+    firm = [
+        *requirements,
+        *installable(locked, recipe.gpu),
+        *(survey.packaging.requirements if survey.packaging else ()),
+    ]
+    constraints = _mentioned(survey, firm, recipe.gpu) + installable(locked, recipe.gpu)
     if survey.packaging and (survey.packaging.requirements or "install_requires" in survey.packaging.text):
         return recipe.adding(
             constraints=[*constraints, *requirements] if files and "/" not in files[0].file else constraints
@@ -78,7 +123,7 @@ def _package_date(survey: Survey, use: CodeUse, reasons: list[str]) -> str | Non
     near = [r.until for r in REMOVALS if r.pin and timeline.shifted(source.date, -45) <= r.until < date]
     date = max(source.date, min([date, *near]))
     reasons.append(
-        f"The source is from {source.date}." if source.dated else f"Its files were last written on {source.date}."
+        f"The code is from {source.date}." if source.dated else f"Its files were last written on {source.date}."
     )
     # A file's time is often only the time it was copied. What the code uses tells its age better.
     code = "" if source.dated else "\n".join(survey.repository.code(name) for name in use.files[:300])
@@ -105,29 +150,31 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
     date = None if options.date == "today" else options.date or _package_date(survey, use, reasons)
     recipe = Recipe(PYTHONS[-1], date, wheels_only=WHEELS_ONLY, gpu=options.gpu)
     recipe = _with_declared(recipe, survey, use)
-    pythons = possible_pythons(survey, code, options)
-    likely = likely_pythons(pythons, recipe.adding(pins=options.with_), survey, platform)
+    if source and not options.date:
+        date = _date_of_stated(survey, recipe, reasons)
+    choice = choose_python(survey, use, code, recipe, options, platform)
+    pythons, likely = choice.possible, choice.likely
+    two = series(likely[0]) == PYTHON2
     published = pythons_with_wheels(source.name, source.version, platform) if source and source.kind == "pypi" else []
-    if set(published) & {f"3.{minor(python)}" for python in pythons}:
+    if set(published) & set(map(series, likely if two else pythons)):
         recipe = replace(recipe, project="published")
         pythons = narrowed(pythons, published)
-        likely = narrowed(pythons, likely)
+        likely = likely if two else narrowed(pythons, likely)
         reasons.append("The release has a wheel, which is used as published.")
     elif language := next((language for language in languages() if language.detect(survey)), None):
-        recipe = language.install(recipe, survey)
+        recipe = _with_stated_r(language.install(recipe, survey), survey)
     installed = [*survey.roots, ".."] if recipe.project != "none" else []
     recipe = recipe.adding(paths=[path for path in use.paths if source and path not in installed])
     own = {name_of(survey.packaging.name) if survey.packaging else "", *map(name_of, recipe.conda)}
     recipe = recipe.adding(requirements=[name for name in use.distributions if name not in own])
-    scripts = [name for name in (*use.files, posixpath.join(survey.folder, "setup.py")) if name.endswith(".py")]
-    old = [name for name in scripts if is_python2(survey.repository.text(name))]
-    if old and recipe.project != "published" and (code is not None or survey.packaging or len(old) * 3 > len(scripts)):
-        likely = pythons = narrowed(pythons, PYTHONS[:2])
+    if two:
+        recipe = replace(recipe, python=likely[0])
+        reasons.append(choice.doubt or f"Python 2 is used, since {choice.origin.replace('--python', 'you gave')}.")
+    elif choice.needs_python2 and recipe.project != "published":
         recipe = recipe.adding(steps=[TO_PYTHON3])
-        reasons.append(
-            f"{old[0]} is Python 2, so the source is converted. Check any result that divides whole numbers."
-        )
+        reasons.append(f"{choice.statement}, so the source is converted. Its results may differ from the authors'.")
     recipe = timeline.moved_to(_with_options(recipe, options), date, likely)
     if options.date:
         recipe, reasons = replace(recipe, date=date), []
-    return Plan(recipe, pythons, bool(options.date), options.conda, [f"{timeline.described(recipe)}.", *reasons])
+    reasons.insert(0, f"{timeline.described(recipe)}.")
+    return Plan(recipe, pythons, bool(options.date), options.conda, reasons, choice)

@@ -86,7 +86,7 @@ def find_packaging(repository: Repository) -> Packaging | None:
         name=str(modern.get("name") or released["Name"] or old.get("name") or ""),
         version=str(released["Version"] or ""),
         requires_python=str(modern.get("requires-python") or old.get("python_requires") or poetry.replace("^", ">=")),
-        classifiers="\n".join(re.findall(r"Python :: (\d\.\d+)", text + info)),
+        classifiers="\n".join(re.findall(r"Python :: (\d(?:\.\d+)?)", text + info)),
         requirements=_list(modern.get("dependencies")) + _list(old.get("install_requires")),
         build_requirements=_list(pyproject.get("build-system", {}).get("requires")) + _list(old.get("setup_requires")),
         setup_imports=imports_in(setup, lazy=True),

@@ -1,40 +1,50 @@
-"""Choosing the Python versions that a tool could run on, and the likeliest among them."""
+"""Choosing the Python that the authors used, and the others that a repair may move to."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from ..core.options import Options
-from ..core.recipe import Recipe, Step
-from ..core.spec.names import parsed
+from ..core.python_versions import is_old, series
+from ..core.recipe import Recipe
 from ..errors import SpecError
 from ..sandbox.environments.requirements import exact_version, name_of, parse_requirement
+from ..sandbox.old_python.translate import translated
 from ..sources.index import releases
 from . import timeline
+from .code_use import CodeUse
 from .knowledge import WHEELS_ONLY
+from .python2 import only_python2, python2_sign, written_for
 from .survey import Survey
-from .timeline import PYTHONS, minor, narrowed
+from .timeline import PYTHON2, PYTHONS, minor, narrowed
 
 _MACHINES = {
     "linux-64": "manylinux.*x86_64",
     "linux-aarch64": "manylinux.*aarch64",
     "osx-arm64": "macosx.*(arm64|universal2)",
 }
-TO_PYTHON3 = Step(
-    r"""find . -name '*.py' -exec sed -i ':a;s/^\( *\)\t/\1        /;ta' {} + ; python -m lib2to3 -w -n --no-diffs . || true""",
-    "before",
-)
+_MOSTLY_PYTHON2_UNTIL = "2017-01-01"
 
 
-def is_python2(code: str) -> bool:
-    old_syntax = re.search(r"(?m)^\s*(print\s+[^\s(=]|except \w+, *\w+:|exec\s+[^\s(]|raise \w+, )", code)
-    return bool(old_syntax) and not parsed(code)
+@dataclass(frozen=True)
+class PythonChoice:
+    possible: Sequence[str]  # the versions of Python 3 that a repair may move to
+    likely: Sequence[str]  # of these, the date picks one
+    origin: str = "the newest for which the scientific packages had wheels at the date"
+    stated: Sequence[str] = ()  # any other version departs from the `statement`
+    statement: str = ""
+    doubt: str = ""  # a sentence for the user, if nothing says whether the source is Python 2 or 3
+    other_major: bool = False  # the authors may have used the other of Python 2 and 3
+    needs_python2: bool = False  # Python 3 cannot run the source unless it is converted
 
 
 def _wheel_fits(tag: str, abi: str, python: str) -> bool:
-    return "py3" in tag or tag == f"cp3{minor(python)}" or (abi == "abi3" and int(tag[3:]) <= minor(python))
+    stable = abi == "abi3" and python != PYTHON2 and int(tag[3:]) <= minor(python)
+    return f"py{python[0]}" in tag or tag == f"cp{python.replace('.', '')}" or stable
 
 
 def pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
@@ -47,33 +57,110 @@ def pythons_with_wheels(name: str, version: str, platform: str) -> list[str]:
         ]
         this_machine = f"^any$|{_MACHINES.get(platform, 'any')}"
         tags = [(tag, abi) for tag, abi, system in wheels if re.search(this_machine, system)]
-        return [python for python in PYTHONS if any(_wheel_fits(tag, abi, python) for tag, abi in tags)]
+        return [python for python in (PYTHON2, *PYTHONS) if any(_wheel_fits(tag, abi, python) for tag, abi in tags)]
     return []
 
 
-def possible_pythons(survey: Survey, code: str | None, options: Options) -> Sequence[str]:
-    if options.python:
-        if minor(options.python) < minor(PYTHONS[0]):
-            raise SpecError(
-                f"Tools run on Python {PYTHONS[0]} or later, not {options.python}. Choose another --python."
-            )
-        return [options.python]
-    pythons = narrowed(PYTHONS, timeline.able_to_run(code or ""))
+def _allowed(survey: Survey, pythons: Sequence[str]) -> list[str]:
     with suppress(InvalidSpecifier):
         required = SpecifierSet(survey.packaging.requires_python if survey.packaging else "")
-        pythons = narrowed(pythons, (python for python in PYTHONS if f"{python}.99" in required or python in required))
-    return pythons
+        return [python for python in pythons if f"{python}.99" in required or python in required]
+    return list(pythons)
 
 
-def likely_pythons(pythons: Sequence[str], recipe: Recipe, survey: Survey, platform: str) -> Sequence[str]:
+def _mentions(survey: Survey) -> dict[str, str]:
+    """Each Python that the source names, with the first place that does."""
+    named = [(v, d.file) for d in survey.declarations for v in filter(None, [d.python, *d.seen_on])]
+    named += (
+        [(version, "its packaging") for version in survey.packaging.classifiers.split()] if survey.packaging else []
+    )
+    return dict(reversed(named))
+
+
+def _python3(survey: Survey, code: str | None, recipe: Recipe, platform: str) -> PythonChoice:
+    possible = narrowed(PYTHONS, timeline.able_to_run(code or ""))
+    choice = PythonChoice(likely := narrowed(possible, _allowed(survey, PYTHONS)), ())
     stated = survey.packaging.requirements if survey.packaging else []
     lines = (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints)
     for requirement in filter(None, map(parse_requirement, lines)):
         if name_of(requirement.name) in WHEELS_ONLY and (version := exact_version(requirement)):
-            pythons = narrowed(pythons, pythons_with_wheels(requirement.name, version, platform))
-    pythons = narrowed(pythons, [declared.python for declared in survey.declarations if declared.python][:1])
-    seen = [version for declared in survey.declarations for version in declared.seen_on]
-    seen += survey.packaging.classifiers.split() if survey.packaging else []
+            likely = narrowed(likely, pythons_with_wheels(requirement.name, version, platform))
+    if named := next(
+        (d for d in survey.declarations if d.python.startswith("3") and _allowed(survey, [d.python])), None
+    ):
+        statement = f"{named.file} states Python {named.python}"
+        choice = replace(choice, stated=[named.python], statement=statement)
+        if named.python in likely:
+            return replace(choice, likely=[named.python], origin=statement)
     # Such lists go stale, so they only keep the Python from running far ahead of them.
-    newest = max(map(minor, seen), default=0)
-    return narrowed(pythons, (python for python in pythons if newest >= 6 and minor(python) <= newest + 2))
+    newest = max((minor(python) for python in _mentions(survey) if "." in python), default=0)
+    return replace(choice, likely=narrowed(likely, (p for p in likely if newest >= 6 and minor(p) <= newest + 2)))
+
+
+def _major(survey: Survey, use: CodeUse, code: str | None, choice: PythonChoice) -> PythonChoice:
+    """The choice with Python 2 in place of Python 3, if that is what the authors used."""
+    repository, source, mentions = survey.repository, survey.source, _mentions(survey)
+    if not source:
+        return choice
+    files = [name for name in (*use.files, posixpath.join(survey.folder, "setup.py")) if name in repository]
+    three = [version for version in mentions if version[0] == "3"] or not _allowed(survey, [PYTHON2])
+    unreadable = [name for name in files[:300] if only_python2(repository.code(name))]
+    if unreadable and (code is not None or survey.packaging or len(unreadable) * 3 > len(files)):
+        return _python2(choice, f"{unreadable[0]} is Python 2", needed=True)
+    if three:
+        # Of authors who named both, and no Python 3 that can still be had, Python 2.7 is the one to be had.
+        gone = all("." in version and minor(version) < 4 for version in mentions if version[0] == "3")
+        both = PYTHON2 in mentions and gone and _allowed(survey, [PYTHON2]) and source.date < _MOSTLY_PYTHON2_UNTIL
+        choice = replace(choice, other_major=PYTHON2 in mentions and is_old(timeline.able_to_run(code or "")[0]))
+        return _python2(choice, f"{mentions[PYTHON2]} states Python 2.7") if both else choice
+    if sign := python2_sign(repository, files):
+        return _python2(choice, sign, needed=True)
+    major, file = written_for(repository)
+    if major == "3":
+        return choice
+    if two := next(iter(mentions), None):
+        return _python2(choice, f"{mentions[two]} states Python {two}")
+    if major == "2" and source.date < timeline.LAST_DAY[PYTHON2]:
+        return _python2(choice, f"{file} is Python 2")
+    translatable = is_old(timeline.able_to_run(code or "")[0])
+    choice = replace(choice, other_major=translatable and source.date < timeline.LAST_DAY[PYTHON2])
+    if source.date >= _MOSTLY_PYTHON2_UNTIL or not any(name.endswith((".py", ".ipynb")) for name in use.files):
+        return choice
+    texts = "\n".join(map(repository.code, files[:300]))
+    calls_print = source.date > "2015" and re.search(r"\bprint\(", texts) and "__future__" not in texts
+    used = "3" if calls_print or not translatable else "2"
+    doubt = (
+        f"The source, from {source.date[:4]}, does not say whether it is for Python 2 or 3, which divide and round "
+        f"differently. Python {used} was assumed."
+    )
+    choice = replace(choice, doubt=doubt)
+    return replace(choice, likely=[PYTHON2], origin="the source's date") if used == "2" else choice
+
+
+def _python2(choice: PythonChoice, why: str, needed: bool = False) -> PythonChoice:
+    return replace(choice, likely=[PYTHON2], origin=why, stated=[PYTHON2], statement=why, needs_python2=needed)
+
+
+def require_translation(code: str | None, why: str) -> None:
+    try:
+        translated(code or "")
+    except SpecError as error:
+        raise SpecError(f"{error} Write that another way, since {why}; or give a newer --python.") from None
+
+
+def choose_python(
+    survey: Survey, use: CodeUse, code: str | None, recipe: Recipe, options: Options, platform: str
+) -> PythonChoice:
+    choice = _major(survey, use, code, _python3(survey, code, recipe.adding(pins=options.with_), platform))
+    if options.python:
+        if series(options.python) != PYTHON2 and minor(options.python) < minor(PYTHONS[0]):
+            raise SpecError(
+                f"Python {options.python} cannot be had. Give --python {PYTHON2}, or {PYTHONS[0]} or later."
+            )
+        only = [options.python]
+        choice = replace(
+            choice, possible=only, likely=only, origin=f"--python {options.python}", doubt="", other_major=False
+        )
+    if all(map(is_old, choice.likely)):
+        require_translation(code, choice.origin)
+    return choice

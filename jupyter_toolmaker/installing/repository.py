@@ -12,6 +12,7 @@ from ..core.spec.names import imported_modules, parsed, statements
 from ..sandbox.environments.guest.notebook_import import cells_of, without_magics
 from ..sources.trees import walk
 from .knowledge import STANDARD
+from .notebooks import StoredCell, stored_cells
 
 _LONGEST_TEXT = 2**20
 _LONGEST_NOTEBOOK = 50 * 2**20
@@ -59,9 +60,15 @@ class Repository:
         """A notebook's cells without their outputs, and the version of Python that last ran it."""
         try:
             notebook = json.loads(self.text(name, _LONGEST_NOTEBOOK))
-            return cells_of(notebook), str(notebook.get("metadata", {}).get("language_info", {}).get("version", ""))
+            metadata = notebook.get("metadata", {})
+            language, kernel = metadata.get("language_info", {}), metadata.get("kernelspec", {}).get("name")
+            python = language.get("version", "") if language.get("name", "python") == "python" else ""
+            return cells_of(notebook), str(python or ("2.7" if kernel == "python2" else ""))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return [], ""
+
+    def stored_cells(self, name: str) -> list[StoredCell]:
+        return stored_cells(self.text(name, _LONGEST_NOTEBOOK))
 
     def code(self, name: str) -> str:
         if not name.endswith(".ipynb"):

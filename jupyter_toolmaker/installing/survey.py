@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core.lock import Source
-from .declarations import Declared, find_declarations
+from .declarations import Declared, find_declarations, in_prose
 from .python_packaging import Packaging, find_packaging
 from .repository import SIDELINE, Repository
 
@@ -58,7 +58,7 @@ class Survey:
         return "\n".join(lines)
 
 
-def survey(source: Source | None, tree: Path | None) -> Survey:
+def survey(source: Source | None, tree: Path | None, paper: str = "") -> Survey:
     repository = Repository(tree / source.subdir if tree and source else None)
     packaging = find_packaging(repository)
     name = (packaging and packaging.name) or (posixpath.basename(source.subdir) or source.name if source else "")
@@ -69,4 +69,5 @@ def survey(source: Source | None, tree: Path | None) -> Survey:
         for language, suffixes in _LANGUAGES.items()
         if any(not SIDELINE.search(name) for name in repository.matching(rf"[^/]+\.({suffixes})"))
     ]
-    return Survey(source, repository, packaging, find_declarations(repository), languages)
+    declarations = find_declarations(repository) + ([in_prose("the paper", " ".join(paper.split()))] if paper else [])
+    return Survey(source, repository, packaging, declarations, languages)

@@ -7,10 +7,15 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from ..core import syntax
+from ..core.python_versions import is_old, series
 from ..core.recipe import Recipe
+from ..errors import SpecError
+from ..sandbox.old_python.translate import translated
 
 # The day from which the common scientific packages all had wheels for each Python.
 WHEELS_SINCE = {
+    "3.4": "2000-01-01",  # nothing older can be had, so it stands for those too
+    "3.5": "2015-11-01",
     "3.6": "2017-07-01",
     "3.7": "2019-01-01",
     "3.8": "2020-06-01",
@@ -22,6 +27,9 @@ WHEELS_SINCE = {
     "3.14": "2026-06-01",
 }
 PYTHONS = tuple(WHEELS_SINCE)
+PYTHON2 = "2.7"
+# After its last release, packages left a Python without always saying so.
+LAST_DAY = {PYTHON2: "2020-04-20", "3.4": "2019-03-18", "3.5": "2020-09-05"}
 _NEWER_LIBRARY = {
     "3.7": r"capture_output|\btext=True|dataclasses|fromisoformat",
     "3.8": r"math\.(prod|comb|dist)\b|cached_property|statistics\.fmean|shlex\.join|missing_ok|importlib\.metadata",
@@ -54,20 +62,27 @@ def able_to_run(code: str) -> list[str]:
     """The Pythons that have the syntax and the standard library that `code` uses."""
     oldest = max((minor(python) for python, use in _NEWER_LIBRARY.items() if re.search(use, code)), default=0)
     oldest = max(oldest, 8 if re.search(r"""f["'][^\n]*\{[^{}\n]*[^=!<>]=(![rs])?[:}]""", code) else 0)
+    try:
+        translated(code)
+    except (SpecError, SyntaxError, ValueError):
+        oldest = max(oldest, 6)
     for python in PYTHONS:
         try:
             syntax.parse(code, feature_version=(3, max(minor(python), 7)))
         except (SyntaxError, ValueError):
             continue
         return [later for later in PYTHONS if minor(later) >= max(minor(python), oldest)]
-    return []
+    return list(PYTHONS[-1:])
 
 
 def moved_to(recipe: Recipe, date: str | None, pythons: Sequence[str]) -> Recipe:
-    """The recipe moved to `date`, on the newest of `pythons` that had its wheels by then."""
-    eras = {python: WHEELS_SINCE.get(f"3.{minor(python)}", today()) for python in pythons}
+    """The recipe moved to `date`, on the newest of `pythons` that had its wheels by then. It stays on Python 2."""
+    pythons = [recipe.python] if series(recipe.python) == PYTHON2 else pythons
+    eras = {
+        python: WHEELS_SINCE.get(series(python), "" if series(python) == PYTHON2 else today()) for python in pythons
+    }
     python = next((p for p in reversed(pythons) if eras[p] <= (date or today())), pythons[0])
-    date = max(date or today(), eras[python])
+    date = min(max(date or today(), "" if is_old(python) else eras[python]), LAST_DAY.get(series(python), today()))
     date = None if date >= today() else date
     return replace(recipe, python=python, date=date, conda_date=recipe.conda_date and date)
 

@@ -27,6 +27,7 @@ class Candidate:
     code: str
     built: Built
     trial: Trial
+    chosen_by_results: bool = False  # its environment reproduced more of the authors' results than the planned one
 
 
 # What came of an attempt. One with no code gives `Built`.

@@ -1,6 +1,7 @@
 """The spec, code, examples and model of a make."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from ..core.record import Spec
 from ..core.spec.names import self_contained
+from ..errors import SpecError
 from ..installing.wrap import wrapped_name
 from ..models.client import connect
 from ..models.interface import Model
@@ -38,7 +40,10 @@ def check_inputs(request: MakeRequest, namespace: Mapping[str, Any], words: str 
         spec = replace(spec, name=wrapped_name(options.wrap))
     cases = capture(spec, {spec.name, options.name or spec.name}, namespace, request.body.data, words)
     if code or options.wrap:
-        return Inputs(spec, code and self_contained(code, namespace), cases, None, "", {})
+        paper = ""
+        with suppress(SpecError):  # here it is read only for the versions that it states, and may be a mere reference
+            paper = paper_text(options.paper) if options.paper else ""
+        return Inputs(spec, code and self_contained(code, namespace), cases, None, paper, {})
     stand_ins = given_stand_ins(options.stand_in, namespace)
     if options.private:
         with TemporaryDirectory() as folder:  # so that a missing stand-in is asked for now

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..sources.fetch import Sources
 from .agent.drafting import draft
 from .agent.loop import model_as_author
 from .attempts import Attempt, Author, Candidate
+from .authors.choosing import checked_against_authors
 from .evaluator import Evaluator
 from .evidence.stand_ins import stand_in_cases
 from .history import begin_journal, earlier_replies, finish_request, previous_code, record_failure, was_interrupted
@@ -51,7 +52,7 @@ def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
     """source -> survey -> recipe -> environment -> candidate -> evidence -> record"""
     request, context = make.request, make.context
     source, tree = _fetch(request, context)
-    found = _survey(source, tree, context.emit)
+    found = _survey(source, tree, make.inputs.paper, context.emit)
     evaluator = _evaluator(make, found, scratch)
     code = wrapped_use(request.options.wrap, found.repository) if request.options.wrap else make.inputs.code
     first = _plan(found, code, request.options, context)
@@ -70,9 +71,10 @@ def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
                 recipe = repairs.repair(verdict) if isinstance(verdict, Failed) else None
             verdict = repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict)
             step = author.send(verdict)
+        step = checked_against_authors(step, first, evaluator, partial(builder.build, improve=repairs.improve))
     finally:
         builder.remove_all_but(step.built.lock if isinstance(step, Candidate) else None)
-    record = record_of(request, step, make.budget.usage(request.settings.model), context)
+    record = record_of(request, step, found, first, make.budget.usage(request.settings.model), context)
     return record, data_of(step, evaluator.real_cases or evaluator.cases, context)
 
 
@@ -85,8 +87,8 @@ def _fetch(request: MakeRequest, context: RunContext) -> tuple[Source | None, Pa
     return source, Sources.of(request.settings, context.emit).tree(source) if source else None
 
 
-def _survey(source: Source | None, tree: Path | None, emit: Emit) -> Survey:
-    found = survey(source, tree)
+def _survey(source: Source | None, tree: Path | None, paper: str, emit: Emit) -> Survey:
+    found = survey(source, tree, paper)
     if source:
         emit(Note(str(source), found.summary()))
     return found

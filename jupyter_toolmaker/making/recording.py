@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from ..core.network import without_credentials
 from ..core.record import FORMAT, Check, Record, Usage
 from ..core.texts import masked
+from ..installing.origins import origins
+from ..installing.plan import Plan
+from ..installing.survey import Survey
 from ..sandbox.context import RunContext
 from ..sandbox.guest.codec import packed
 from ..toolbox.versions import version_of
@@ -26,10 +29,15 @@ def _papers(request: MakeRequest) -> tuple[str, ...]:
     return (*given, *(task.papers if task else ()))
 
 
-def record_of(request: MakeRequest, made: Candidate, usage: Usage, context: RunContext) -> Record:
+def record_of(
+    request: MakeRequest, made: Candidate, survey: Survey, plan: Plan, usage: Usage, context: RunContext
+) -> Record:
     options, spec = request.options, with_learnt_outputs(made.spec, made.trial)
     author: Literal["wrap", "user", "model"] = "wrap" if options.wrap else "user" if request.body.code else "model"
     checks = without_secrets(msgspec.to_builtins(made.trial.checks), context)
+    reasons, departures = origins(survey, plan, options, made.built.recipe, made.built.lock)
+    if made.chosen_by_results:
+        reasons["python"] = "it, and the packages' date, reproduce the most of the authors' results"
     record = Record(
         format=FORMAT,
         name=options.name or spec.name,
@@ -48,6 +56,8 @@ def record_of(request: MakeRequest, made: Candidate, usage: Usage, context: RunC
         patch=masked(made.built.patch, context.secrets),
         papers=_papers(request),
         cold=made.trial.cold,
+        origins=tuple(reasons.items()),
+        departures=tuple(departures),
     )
     return replace(record, version=version_of(record))
 

@@ -12,9 +12,10 @@ from mcp import types
 from msgspec import Meta, Struct
 
 from ..calling.confinement import Folders
+from ..core.departures import departures
 from ..core.events import Entry
 from ..core.record import Record
-from ..core.render.text import Printer, headline
+from ..core.render.text import Printer, check_text, checks, headline, never_run
 from ..core.settings import Toolmaker
 from ..core.texts import printable
 from ..errors import ArgumentError, ToolboxError
@@ -151,7 +152,10 @@ class OfferedTools:
         catalog, made = self.finder.catalog, make_process.make(asked, self._folders, progress)
         record = catalog.callable(made)
         named = catalog.current().get(record.name)
-        evidence = {"evidence": [f"{check.name}: {check.status}. {check.detail}" for check in record.evidence]}
+        evidence = {"evidence": [f"{check.name}: {check.status}. {check_text(check)}" for check in checks(record)]}
+        evidence |= (
+            {"warnings": warnings} if (warnings := [*filter(None, [never_run(record)]), *departures(record)]) else {}
+        )
         return answer(
             _as_search_result(record) | evidence | ({} if named and named.version == record.version else {"name": made})
         )

@@ -11,6 +11,8 @@ from ..core.files import staging
 from ..core.record import Check, Record
 from ..errors import ArgumentError, SpecError, ToolmakerError
 from ..installing.survey import survey
+from ..making.authors.finding import find_units
+from ..making.authors.results import compare_with_authors
 from ..making.evidence.cases import Cases, capture
 from ..making.evidence.comparing import TOLERANCE
 from ..making.evidence.gathering import Subject, gather, in_words, spread
@@ -23,6 +25,8 @@ from ..sandbox.guest.codec import unpacked
 from ..sandbox.session import Session
 from ..toolbox.store import holder
 from .bundles.recorded import read_recorded
+
+_MORE_TIME = 15  # nobody is waiting for the tool now
 
 
 def _cases(record: Record, data: Path) -> Cases | None:
@@ -72,11 +76,15 @@ def verify(record: Record, context: RunContext) -> list[Check]:
             with session() as first, reported(context.emit, "Running the examples"):
                 trial = try_out(first, record.spec, record.code, cases or Cases(), names, outputs)
             tree = source_tree(context.settings, lock, context.emit)
-            repository = survey(source, tree).repository if source else None
+            found = survey(source, tree)
+            repository = found.repository if source else None
             subject = Subject(
                 context, record.spec, record.code, cases or Cases(), names, repository, session, record.cold
             )
             checks = gather(subject, trial).checks
+        if source and (seconds := _MORE_TIME * context.settings.authors_seconds):
+            units = find_units(found, record.code, trial.ran)
+            checks.append(compare_with_authors(context, found, lock, units, seconds).check())
     except Failure as failure:
         return [Check("examples", "failed", str(failure))]
     finally:

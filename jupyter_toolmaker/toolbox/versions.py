@@ -3,12 +3,16 @@
 from msgspec.structs import replace
 
 from ..core.lock import digest
-from ..core.record import Record
+from ..core.record import AUTHORS, Check, Record
+
+
+def _without_details(check: Check) -> Check:
+    return check if check.name == AUTHORS else replace(check, detail="", items=())  # that one sees none of the data
 
 
 def for_sharing(record: Record, details: bool = False) -> Record:
     """Strip what is true only on this machine, and the evidence's details, which may quote the user's data."""
-    checks = record.evidence if details else tuple(replace(check, detail="", items=()) for check in record.evidence)
+    checks = record.evidence if details else tuple(map(_without_details, record.evidence))
     return replace(record, evidence=checks, lock=replace(record.lock, carried=""))
 
 

@@ -147,19 +147,63 @@ a release with misspelt metadata:
       def answer(): return int(pd.Series([42]).as_matrix()[0])
 
 Python 2:
-  quick: true
+  date: 2014-03-01
+  python: "2.7"
+  files:
+    lab.py: "import cPickle\ndef answer():\n\tprint 'working'\n        return sum(xrange(10)) - 7 / 2\n"
+
+Python 2 with a C extension, numpy in its setup.py and a dependency that has no wheel:
+  date: 2013-05-01
+  python: "2.7"
+  files:
+    setup.py: |
+      import numpy
+      from distutils.core import Extension
+      from setuptools import setup
+      print "building"
+      setup(name="lab", version="1", py_modules=["lab"], install_requires=open("needs.txt").read().split(),
+            ext_modules=[Extension("fast", ["fast.c"], include_dirs=[numpy.get_include()])])
+    needs.txt: docopt
+    fast.c: |
+      #include <Python.h>
+      static PyObject *six(PyObject *self, PyObject *args) { return PyInt_FromLong(6); }
+      static PyMethodDef methods[] = {{"six", six, METH_NOARGS, ""}, {NULL}};
+      PyMODINIT_FUNC initfast(void) { Py_InitModule("fast", methods); }
+    lab.py: |
+      import docopt, fast, numpy
+      def answer(): return fast.six() * int(numpy.__version__.split(".")[1])
+
+Python 2 with a download on first use:
+  rules: [downloads_on_first_use, downloads_on_first_use]
+  date: 2014-03-01
+  python: "2.7"
+  files:
+    lab.py: |
+      import urllib, urllib2
+      def answer():
+          return int(urllib2.urlopen("{site}/six.txt").read()) * int(open(urllib.urlretrieve("{site}/seven.txt")[0]).read())
+
+Python 2 on a Python 3 that the user chose:
   patched: true
   date: 2014-03-01
+  options: { python: "3.6" }
   python: "3.6"
   files:
-    lab.py: "import cPickle\ndef answer():\n\tprint 'working'\n        return sum(xrange(10)) - 3\n"
+    lab.py: "def answer():\n    print 'working'\n    return 42\n"
 
 Python 2 that looks like Python 3:
   rules: [python2]
-  patched: true
-  date: 2016-03-01
+  date: 2018-03-01
+  python: "2.7"
   files:
-    lab.py: "def answer(): return sum(xrange(10)) - 3"
+    lab.py: "def answer(): return sum(value for _, value in {1: 85 / 2}.iteritems())"
+
+Python 3 that looks like Python 2:
+  rules: [python3]
+  date: 2016-03-01
+  python: "3.5"
+  files:
+    lab.py: "def answer():\n    first, *rest = [84, 1]\n    return int(first / 2)\n"
 
 setup.py imports numpy and Cython undeclared:
   date: 2021-09-01

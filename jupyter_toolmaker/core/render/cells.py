@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from ..events import Offer
 from ..lock import digest
-from ..record import Record
+from ..record import AUTHORS, Check, Record
 from .examples import example_call, own_body
 from .markdown import blocks, fenced, folded, prose
-from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline, mark_of
+from .text import CHECK_MARKS, MARKS, check_text, checks, facts, first_sentence, headline, mark_of, never_run
 from .trajectory import Step, Trajectory, duration
 
 MIME_TYPE = "application/vnd.jupyter-toolmaker.story+json"
@@ -85,16 +85,19 @@ def step_markdown(step: Step, fatal: bool = False) -> str:
     return folded(title, code or diff, short_code and short_diff) if code or diff else _titled(title, step.text)
 
 
+def _check_markdown(check: Check) -> str:
+    result, *differences = check_text(check).split("\n") if check.name == AUTHORS else [check_text(check)]
+    first = _marked(CHECK_MARKS[check.status], f"{_label(check.name)} {_faint(result[:300])}")
+    return "<br>".join([first, *(_marked(" ", f"{_label('')} {_faint(line)}") for line in differences)])
+
+
 def card_markdown(record: Record) -> str:
-    checks = "<br>".join(
-        _marked(CHECK_MARKS[check.status], f"{_label(check.name)} {_faint((check.detail or check.status)[:300])}")
-        for check in record.evidence
-        if check.status != "not applicable"
-    )
+    shown = (check for check in checks(record) if check.status != "not applicable" or check.name == AUTHORS)
     return blocks(
         "---",  # where no extension draws the card's box
         f'<b class="tm-signature">{prose(headline(record))}</b><br>{prose(first_sentence(record))}',
-        checks,
+        f'<b class="tm-repair">⚠ {never_run(record)}</b>' if never_run(record) else "",
+        "<br>".join(map(_check_markdown, shown)),
         _fact_rows(facts(record).items()),
         fenced(example_call(record), "python"),
     )

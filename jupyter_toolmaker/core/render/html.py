@@ -10,7 +10,7 @@ from pygments.lexers import PythonLexer
 from ..events import Offer
 from ..record import Record
 from .examples import example_call
-from .text import CHECK_MARKS, MARKS, facts, first_sentence, headline, mark_of
+from .text import CHECK_MARKS, MARKS, check_text, checks, facts, first_sentence, headline, mark_of, never_run
 from .trajectory import Step, Trajectory, duration
 
 _COLOURS = {
@@ -90,8 +90,12 @@ def _row(name: str, value: str) -> str:
 
 
 def card_html(record: Record) -> str:
-    rows = [_row(_faint(name), value) for name, value in facts(record).items()]
-    rows += [_row(_mark(CHECK_MARKS[c.status]) + escape(c.name), c.detail or c.status) for c in record.evidence]
+    warning = never_run(record)
+    rows = (
+        [f'<div style="font-weight:600;color:{_COLOURS["↻"]};margin-bottom:6px">⚠ {warning}</div>'] if warning else []
+    )
+    rows += [_row(_faint(name), value) for name, value in facts(record).items()]
+    rows += [_row(_mark(CHECK_MARKS[c.status]) + escape(c.name), check_text(c)) for c in checks(record)]
     folds = _fold("A call", code_html(example_call(record)), True)
     folds += _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else ""
     folds += _fold("Code", code_html(record.code))

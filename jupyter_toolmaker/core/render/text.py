@@ -3,8 +3,10 @@
 import textwrap
 from typing import TextIO
 
+from ..departures import departures, patched_files, versions
 from ..events import Entry, Exit, Finished, Offer, Output
-from ..record import Record
+from ..lock import Source
+from ..record import AUTHORS, Check, Record
 from ..spec.signature import signature_of
 from ..texts import printable
 from .trajectory import Step, Trajectory, duration
@@ -78,13 +80,39 @@ def author(record: Record) -> str:
     return {"user": "its maker", "wrap": f"--wrap {record.options.wrap}", "model": record.usage.model}[record.author]
 
 
+def checks(record: Record) -> list[Check]:
+    """The checks to show. Format 1 also stored a `rebuilt` that no run stood behind."""
+    unrun = ("", "all this ran in an environment built from the lock alone")
+    return [c for c in record.evidence if not (c.name == "rebuilt" and c.status == "passed" and c.detail in unrun)]
+
+
+def check_text(check: Check, most: int = 3) -> str:
+    """A check's result, with up to `most` of its differences from the authors."""
+    items = check.items if check.name == AUTHORS else ()
+    more = [f"`jupyter-toolmaker show` lists {len(items) - most} more"] if len(items) > most else []
+    return "\n".join([check.detail or check.status, *items[:most], *more])
+
+
+def never_run(record: Record) -> str:
+    """A warning for a tool that has no example, or ""."""
+    examples = next((check for check in record.evidence if check.name == "examples"), None)
+    if examples and examples.status in ("not applicable", "inconclusive"):
+        return "This tool has never been run: no example calls it. Only its imports were tried."
+    return ""
+
+
+def revision_rows(source: Source) -> dict[str, str]:
+    changes = ", with uncommitted changes" if source.uncommitted else ""
+    commit = {"Commit": source.commit + changes} if source.commit else {}
+    return commit if source.kind == "git" else commit | {"SHA-256": source.revision}
+
+
 def facts(record: Record) -> dict[str, str]:
     """The labelled rows of a tool's card."""
     lock, options = record.lock, record.options
     needs = [name for name, needed in (("Docker", lock.apt), ("a GPU", lock.gpu)) if needed]
     assets = [f"{a.location} ({sum(file.size for file in a.files) / 2**20:,.1f} MB)" for a in lock.assets]
-    patched = dict.fromkeys(line[6:] for line in record.patch.split("\n") if line.startswith("+++ b/"))
-    unchecked = [check.name for check in record.evidence if check.status == "not applicable"]
+    unchecked = [check.name for check in record.evidence if check.status == "not applicable" and check.name != AUTHORS]
     rows = {
         "Source": str(lock.source or "none"),
         "Version": f"{record.version}, {record.created[:10]}, code by {author(record)}",
@@ -92,16 +120,28 @@ def facts(record: Record) -> dict[str, str]:
         "Needs": ", ".join(needs),
         "May use": ", ".join(["the network", *options.env] if options.network else options.env),
         "Assets": ", ".join(assets),
-        "Patched": ", ".join(patched)[:500],
+        "Patched": ", ".join(patched_files(record))[:500],
+        "Departures": " ".join(departures(record))[:2000],
         "Not checked": ", ".join([*unchecked, "scientific validity"]),
     }
     return {name: printable(value) for name, value in rows.items() if value}
 
 
-def card_text(record: Record) -> str:
-    rows = [f"{name}: {value}" for name, value in facts(record).items()]
-    rows += [f"{CHECK_MARKS[check.status]} {check.name}: {check.detail or check.status}" for check in record.evidence]
+def check_lines(check: Check, most: int = 3) -> str:
+    return check_text(check, most).replace("\n", "\n    ") if check.name == AUTHORS else check.detail or check.status
+
+
+def card_text(record: Record, differences: int = 3) -> str:
+    rows = [f"! {never_run(record)}"] if never_run(record) else []
+    rows += [f"{name}: {value}" for name, value in facts(record).items()]
+    rows += [f"{CHECK_MARKS[check.status]} {check.name}: {check_lines(check, differences)}" for check in checks(record)]
     return printable("\n".join([headline(record), _indented(record.spec.doc), *rows]))
+
+
+def versions_text(record: Record) -> str:
+    rows = versions(record)
+    width = max(len(name) + len(version) for name, version, _ in rows) + 1
+    return printable("\n".join(f"{f'{name} {version}':{width}}  {origin}" for name, version, origin in rows))
 
 
 def offer_text(offer: Offer) -> str:

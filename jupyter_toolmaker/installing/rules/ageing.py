@@ -6,10 +6,14 @@ from re import Match
 
 from msgspec.structs import replace
 
+from ...core.departures import TO_PYTHON3
+from ...core.python_versions import series
+from ...core.spec.names import parsed
 from ...sandbox.environments.requirements import name_of
 from .. import timeline
-from ..knowledge import PYTHON2_MODULES, REMOVALS
-from ..pythons import TO_PYTHON3, is_python2
+from ..knowledge import PYTHON2_MODULES, REMOVALS, STANDARD
+from ..python2 import only_python2
+from ..pythons import require_translation
 from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, Remedy, rule
 
 _YEAR = 365
@@ -42,19 +46,41 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
     repository = case.survey.repository
     if match[1] and match[1] not in PYTHON2_MODULES:
         return None
-    if case.last_file == "<tool>" or case.dependency:
+    if case.last_file == "<tool>" or case.dependency or series(case.recipe.python) == timeline.PYTHON2:
         return None
     if match[2]:  # a syntax error in this file
         broken = repository.matching(re.escape(match[2].rpartition("/")[2]))
-        if not any("TabError" in match[0] or is_python2(repository.text(name)) for name in broken):
+        if not any("TabError" in match[0] or only_python2(repository.text(name)) for name in broken):
             return None
-    pythons = timeline.narrowed(case.plan.pythons, timeline.PYTHONS[:2])
-    recipe = timeline.moved_to(
-        case.recipe, min(case.recipe.date or timeline.today(), timeline.WHEELS_SINCE["3.7"]), pythons
-    )
+    recipe = case.recipe
     recipe = replace(recipe, project="build") if recipe.project == "published" and case.survey.packaging else recipe
-    sentence = "The source is Python 2, so it is converted. Check any result that divides whole numbers."
-    return Remedy(recipe.adding(steps=[TO_PYTHON3]), sentence)
+    if _python_is_given(case):
+        sentence = "The source is Python 2, so it is converted. Its results may differ from the authors'."
+        return Remedy(recipe.adding(steps=[TO_PYTHON3]), sentence)
+    require_translation(case.use.code, "the source is Python 2")
+    date = (
+        recipe.date if case.plan.fixed_date or not case.survey.source else timeline.shifted(case.survey.source.date, 30)
+    )
+    recipe = timeline.moved_to(replace(recipe, python=timeline.PYTHON2), date, [])
+    return Remedy(recipe, f"The source is Python 2, so the tool moves to {timeline.described(recipe)}.")
+
+
+def _python_is_given(case: Case) -> bool:
+    return case.plan.python.origin.startswith("--python")
+
+
+@rule(ANYWHERE, r"""No module named ([\w.]+)|File "([^<"]+)", line \d+\n.*\n(?:.*\n)?\s*SyntaxError""")
+def python3(case: Case, match: Match[str]) -> Remedy | None:
+    if series(case.recipe.python) != timeline.PYTHON2 or _python_is_given(case) or case.plan.python.needs_python2:
+        return None
+    repository = case.survey.repository
+    broken = repository.matching(re.escape(match[2].rpartition("/")[2])) if match[2] else []
+    # The tool's own wish for a newer module must not change how the repository's code divides.
+    new_module = match[1] in STANDARD and case.last_file != "<tool>" and not case.last_file.startswith("<")
+    if case.dependency or not (new_module or any(parsed(repository.text(name)) for name in broken)):
+        return None
+    recipe = timeline.moved_to(replace(case.recipe, python=case.plan.pythons[0]), case.recipe.date, case.plan.pythons)
+    return Remedy(recipe, f"The source is Python 3 after all, so the tool moves to {timeline.described(recipe)}.")
 
 
 def _other_days(case: Case) -> Sequence[str | None]:

@@ -172,6 +172,12 @@ def conda_cannot_solve(case: Case, _: Match[str]) -> Remedy | None:
         return Remedy(
             replace(recipe, conda_date=None), "conda-forge has no such set from that day, so today's is used."
         )
+    if stated := [spec for spec in recipe.conda if re.match(r"r-\S+ ", spec) and spec not in case.plan.required_conda]:
+        lifted = stated[1:] or stated  # first those of R's packages, and then that of R
+        specs = tuple(spec.split()[0] if spec in lifted else spec for spec in recipe.conda)
+        return Remedy(
+            replace(recipe, conda=specs), f"conda-forge cannot provide {', '.join(lifted)}, so any version will do."
+        )
     for spec in recipe.conda:
         name = re.split("[ <>=!~]", spec)[0]
         if spec in case.plan.required_conda or not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", case.line):

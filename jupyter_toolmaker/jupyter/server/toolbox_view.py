@@ -10,7 +10,7 @@ from ...core.record import Record
 from ...core.render.cells import story
 from ...core.render.examples import example_call
 from ...core.render.markdown import fenced
-from ...core.render.text import facts, headline
+from ...core.render.text import check_text, checks, facts, headline, never_run, revision_rows, versions_text
 from ...core.render.trajectory import Trajectory
 from ...core.settings import Toolmaker
 from ...core.texts import printable
@@ -68,11 +68,10 @@ class ToolboxView:
         versions = [other for other in self._catalog.versions(toolbox) if other.name == record.name]
         journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
-        packages = "\n".join(f"{package.name}=={package.version}" for package in record.lock.pypi)
-        origin = {}
+        origin = {"Warning": never_run(record)} if never_run(record) else {}
         if source:
             origin["Source"] = str(source) if source.kind == "pypi" else source.location
-            origin["Commit" if source.kind == "git" else "SHA-256"] = source.revision
+            origin |= revision_rows(source)
             if source.subdir:
                 origin["Folder"] = source.subdir
         if listing.shared:
@@ -82,13 +81,13 @@ class ToolboxView:
             "signature": headline(record),
             "current": record.version == current,
             "facts": origin | {name: text for name, text in facts(record).items() if name not in origin},
-            "evidence": msgspec.to_builtins(record.evidence),
+            "evidence": [msgspec.to_builtins(c) | {"detail": check_text(c)} for c in checks(record)],
             "versions": [
                 {"version": other.version, "created": other.created, "current": other.version == current}
                 for other in sorted(versions, key=lambda other: other.created, reverse=True)
             ],
             "code": "\n\n".join([fenced(record.code, "python"), fenced(record.patch[:50_000], "diff")]),
-            "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(packages)]),
+            "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(versions_text(record))]),
             "trajectory": story(Trajectory.of(journal))["cells"],
             "call": example_call(record),
             "fields": msgspec.to_builtins(fields(record)),

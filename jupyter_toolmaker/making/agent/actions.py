@@ -76,7 +76,7 @@ class Changes(Struct, frozen=True):
     ] = ()
     remove: Annotated[tuple[str, ...], Meta(description="Packages to leave out, or commands of yours to undo.")] = ()
     variables: dict[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")], str] = {}
-    python: Annotated[str, Meta(pattern=r"^(3\.([6-9]|\d\d))?$", description="Such as 3.9.")] = ""
+    python: Annotated[str, Meta(pattern=r"^(2\.7|3\.([4-9]|\d\d))?$", description="Such as 3.9.")] = ""
     date: Annotated[str, Meta(pattern=r"^(\d{4}-\d\d-\d\d|today)?$", description="YYYY-MM-DD or today.")] = ""
     project: Annotated[Literal["", "build", "none"], Meta(description="none: use the source where it lies.")] = ""
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from email.parser import HeaderParser
 from pathlib import Path
 
-from ...core.record import Record
+from ...core.departures import methods
+from ...core.record import AUTHORS, Record
 from ...core.render.markdown import blocks, fenced, folded, prose
-from ...core.render.text import CHECK_MARKS, author, facts
+from ...core.render.text import CHECK_MARKS, author, check_text, checks, facts, never_run, revision_rows, versions_text
 from ...sandbox.environments.pyproject import read_pyproject
 
 _LONGEST = 40_000
@@ -61,10 +62,9 @@ def provenance(record: Record, tree: Path | None) -> str:
     licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
     citations = list(_texts(folders, "CITATION"))[:3] or [("the README", text) for text in _readme_citations(readme)]
     linked = dict.fromkeys(f"doi:{doi}" if doi else f"arXiv:{arxiv}" for doi, arxiv in _PAPER.findall(readme))
-    revision = f"{source.revision} ({source.date})" if source else ""
     rows = {
         "Source": (f"{source}, from {source.location}" if source.kind == "pypi" else str(source)) if source else "none",
-        "Commit" if source and source.kind == "git" else "SHA-256": revision,
+        **(revision_rows(source) | {"Code last changed": source.date} if source else {}),
         "Paper": ", ".join(record.papers) or "none was named",
         "Papers that its README links": ", ".join(list(linked)[:8]),
         "Licence": _declared_licence(folders) or ("see below" if licences else "none was found in the source"),
@@ -73,13 +73,21 @@ def provenance(record: Record, tree: Path | None) -> str:
         "Version": f"{record.version}, made on {record.created[:10]}",
     }
     rows |= {name: text for name, text in facts(record).items() if name not in rows}
-    rows["Evidence"] = ", ".join(
-        f"{CHECK_MARKS[check.status]} {check.name} ({check.status})" for check in record.evidence
-    )
+    rows["Evidence"] = ", ".join(f"{CHECK_MARKS[c.status]} {c.name} ({c.status})" for c in checks(record))
+    rows["The authors' results"] = "".join(check_text(c, 10) for c in record.evidence if c.name == AUTHORS)
+    rows["For a methods section"] = methods(record)
     return blocks(
         "## Provenance",
-        "\n".join(["| | |", "|---|---|", *(f"| {name} | {prose(text)} |" for name, text in rows.items() if text)]),
+        f"**{never_run(record)}**" if never_run(record) else "",
+        "\n".join(
+            [
+                "| | |",
+                "|---|---|",
+                *(f"| {name} | {prose(' '.join(text.split()))} |" for name, text in rows.items() if text),
+            ]
+        ),
         *(folded(f"Licence: {prose(name)}", fenced(text[:_LONGEST])) for name, text in licences),
         *(folded(f"Citation, from {prose(name)}", fenced(text[:_LONGEST]), opened=True) for name, text in citations),
+        folded("Each version, and where it came from", fenced(versions_text(record))),
         folded("How the source was patched", fenced(record.patch[:_LONGEST], "diff")) if record.patch else "",
     )

@@ -1,0 +1,77 @@
+"""How a tool departs from what its authors ran, in sentences that would fit a paper's methods section."""
+
+import datetime
+
+from .recipe import Step
+from .record import Record
+
+TO_PYTHON3 = Step(
+    r"""find . -name '*.py' -exec sed -i ':a;s/^\( *\)\t/\1        /;ta' {} + ; python -m lib2to3 -w -n --no-diffs . || true""",
+    "before",
+)
+_CONVERTED = (
+    "The source is Python 2, and was converted to Python 3 with 2to3. Division of whole numbers, rounding, sorting and "
+    "text may give other results than they did for its authors."
+)
+_USUAL_DAYS = 45  # packages are always taken from a little after the code
+_LISTED = 5
+
+
+def patched_files(record: Record) -> list[str]:
+    return list(dict.fromkeys(line[6:] for line in record.patch.split("\n") if line.startswith("+++ b/")))
+
+
+def is_converted(record: Record) -> bool:
+    return TO_PYTHON3 in record.lock.steps
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+
+
+def departures(record: Record) -> list[str]:
+    """Those that the make noted, and those that the recipe shows, which a tool of any release has."""
+    recipe, source, found = record.recipe, record.lock.source, list[str]()
+    if is_converted(record):
+        found.append(_CONVERTED)
+    elif patched := patched_files(record):
+        found.append(f"The source was edited before it ran: {_listed(patched)}.")
+    found += record.departures
+    if not record.origins and recipe.loosened:
+        found.append(f"The versions that were asked of {_listed(list(recipe.loosened))} were not kept to.")
+    if recipe.dropped:
+        found.append(f"Although required, {_listed(list(recipe.dropped))} was left out or replaced by another build.")
+    day = recipe.date or record.created[:10]
+    if source and source.dated and _days_between(source.date, day) > _USUAL_DAYS:
+        found.append(f"Packages whose versions are not stated are those of {day}; the code is from {source.date}.")
+    if recipe.guessed:
+        found.append(f"{_listed(list(recipe.guessed))} was installed as a guess, from a name that the code uses.")
+    return found
+
+
+def _days_between(first: str, last: str) -> int:
+    try:
+        return (datetime.date.fromisoformat(last) - datetime.date.fromisoformat(first)).days
+    except ValueError:  # a colleague's record may hold any text
+        return 0
+
+
+def methods(record: Record) -> str:
+    """One paragraph on what ran."""
+    lock = record.lock
+    if not lock.source:
+        return ""
+    packages = f"the packages of {lock.date}" if lock.date else f"the packages of {record.created[:10]}"
+    opening = f"We ran {lock.source.in_words} on Python {lock.python} with {packages} (tool version {record.version})."
+    return " ".join([opening, *departures(record)])
+
+
+def versions(record: Record) -> list[tuple[str, str, str]]:
+    """Each package of the lock, with its version and where that came from."""
+    lock, origins = record.lock, dict(record.origins)
+    usual = f"the newest that fits, on {lock.date or record.created[:10]}" if origins else "not recorded"
+    rows = [("python", lock.python, origins.get("python", usual))]
+    rows += [(package.name, package.version, origins.get(package.name, usual)) for package in lock.pypi]
+    conda = f"the newest on conda-forge that fits, on {record.recipe.conda_date or record.created[:10]}"
+    others = (package for package in lock.conda if package.name != "python")
+    return rows + [(package.name, package.version, origins.get(package.name, conda)) for package in others]

@@ -1,0 +1,1 @@
+"""Internal. Running the authors' own tests, doctests and notebooks in a tool's environment, and comparing the results."""

@@ -1,0 +1,85 @@
+"""Adding the authors' results to an accepted candidate, and letting them choose the environment if that is in doubt."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import msgspec
+
+from ...core.events import Note
+from ...core.python_versions import series
+from ...core.recipe import Recipe
+from ...installing import timeline
+from ...installing.knowledge import WHEELS_ONLY
+from ...installing.plan import Plan
+from ...installing.timeline import PYTHON2
+from ...sandbox.environments.builder import Built, Failed
+from ...sandbox.environments.requirements import name_of
+from ..attempts import Candidate
+from ..evaluator import Evaluator
+from .finding import find_units
+from .results import Results, compare_with_authors
+
+_YEARS_BACK = (2, 4)
+# Fewer differences than this share are mostly tests that failed for their authors too, and not worth further builds.
+_ENOUGH_DIFFERENCES = 0.1
+
+
+def _other_recipes(candidate: Candidate, plan: Plan, evaluator: Evaluator) -> Iterator[Recipe]:
+    """The environments that the authors may have had instead. What they or the user stated is never varied."""
+    recipe, source, pythons = candidate.built.recipe, evaluator.survey.source, plan.pythons
+    assert source
+    if plan.python.other_major and series(recipe.python) == PYTHON2:
+        yield timeline.moved_to(msgspec.structs.replace(recipe, python=pythons[0]), recipe.date, pythons)
+    elif plan.python.other_major:
+        yield timeline.moved_to(msgspec.structs.replace(recipe, python=PYTHON2), timeline.shifted(source.date, 30), [])
+    stated = {name_of(line) for line in (*recipe.requirements, *recipe.constraints, *recipe.pins) if "==" in line}
+    if (
+        not plan.fixed_date
+        and {name_of(package.name) for package in candidate.built.lock.pypi} & {*WHEELS_ONLY} - stated
+    ):
+        allowed = timeline.narrowed(pythons, plan.python.stated)
+        for years in _YEARS_BACK:
+            yield timeline.moved_to(recipe, timeline.shifted(recipe.date, -365 * years), allowed)
+
+
+def _moved(candidate: Candidate, built: Built, evaluator: Evaluator) -> Candidate | None:
+    """The candidate in another environment, if it does as well there on its examples and checks."""
+    evaluator = replace(evaluator, cases=evaluator.real_cases or evaluator.cases)
+    moved = evaluator.with_evidence(evaluator.evaluate(candidate.code, built))
+    failed = {check.name for check in candidate.trial.failed}
+    if not isinstance(moved, Candidate) or {check.name for check in moved.trial.failed} - failed:
+        return None
+    repeated = {check.name for check in moved.trial.checks}
+    return replace(moved, trial=moved.trial.adding(*(c for c in candidate.trial.checks if c.name not in repeated)))
+
+
+def checked_against_authors(
+    candidate: Candidate, plan: Plan, evaluator: Evaluator, build: Callable[[Recipe], Built | Failed]
+) -> Candidate:
+    context, survey = evaluator.context, evaluator.survey
+    seconds = context.settings.authors_seconds
+    if not (survey.source and seconds):
+        return candidate
+    units = find_units(survey, candidate.code, candidate.trial.ran)
+
+    def results_in(built: Built) -> Results:
+        return compare_with_authors(context, survey, built.lock, units, seconds)
+
+    best, tried = results_in(candidate.built), {candidate.built.recipe}
+    for recipe in _other_recipes(candidate, plan, evaluator):
+        if not best.differences or len(best.differences) < _ENOUGH_DIFFERENCES * best.compared:
+            break
+        if recipe in tried:
+            continue
+        tried.add(recipe)
+        context.emit(Note(f"Trying {timeline.described(recipe)}", "It may reproduce more of the authors' results."))
+        if not isinstance(built := build(recipe), Built):
+            continue
+        results = results_in(built)
+        better = len(results.differences) < len(best.differences) and len(results.reproduced) > len(best.reproduced)
+        if better and (moved := _moved(candidate, built, evaluator)):
+            candidate, best = replace(moved, chosen_by_results=True), results
+            context.emit(Note(f"Keeping {timeline.described(recipe)}", best.check().detail))
+    if best.differences:
+        context.emit(Note("Warning: some of the authors' results differ", "\n".join(best.check().items[:5])))
+    return replace(candidate, trial=candidate.trial.adding(best.check()))
