@@ -48,9 +48,9 @@ def _sign(code: str) -> str:
     if re.match(r"#!.*python2", code):
         return "asks for Python 2"
     found = _OLD_NAMES.search(bare := _bare(code))
-    if not found or _FOR_BOTH.search(bare) or re.search(rf"\b{re.escape(found[0].strip('.('))} *=|^from .* import \*", bare, re.MULTILINE):  # fmt: skip
-        return ""
-    return f"uses `{found[0].strip('.(')}`, of Python 2"
+    name = found[0].strip(".(") if found else ""
+    provided = re.search(rf"\b{name} *=|from \S+ import (\*|(\([^)]*|.*)\b{name}\b)", bare)
+    return f"uses `{name}`, of Python 2" if name and not provided and not _FOR_BOTH.search(bare) else ""
 
 
 def python2_sign(repository: Repository, used: Sequence[str]) -> str:

@@ -97,44 +97,57 @@ def _python3(survey: Survey, code: str | None, recipe: Recipe, platform: str) ->
     return replace(choice, likely=narrowed(likely, (p for p in likely if newest >= 6 and minor(p) <= newest + 2)))
 
 
+def _python2_evidence(survey: Survey, files: list[str], whole: bool) -> str:
+    """Why the source cannot be run as Python 3, or "". With `whole`, all of `files` would be run."""
+    repository = survey.repository
+    unreadable = [name for name in files[:300] if only_python2(repository.code(name))]
+    if unreadable and (whole or len(unreadable) * 3 > len(files)):
+        return f"{unreadable[0]} is Python 2"
+    converts = survey.packaging and re.search(r"use_2to3\W+True|build_py_2to3", survey.packaging.text)
+    if converts and survey.source and survey.source.date < _MOSTLY_PYTHON2_UNTIL:
+        return "its setup.py converts it from Python 2"
+    return "" if _names_python3(survey) else python2_sign(repository, files)
+
+
+def _names_python3(survey: Survey) -> bool:
+    return any(version[0] == "3" for version in _mentions(survey)) or not _allowed(survey, [PYTHON2])
+
+
 def _major(survey: Survey, use: CodeUse, code: str | None, choice: PythonChoice) -> PythonChoice:
     """The choice with Python 2 in place of Python 3, if that is what the authors used."""
     repository, source, mentions = survey.repository, survey.source, _mentions(survey)
     if not source:
         return choice
     files = [name for name in (*use.files, posixpath.join(survey.folder, "setup.py")) if name in repository]
-    three = [version for version in mentions if version[0] == "3"] or not _allowed(survey, [PYTHON2])
-    unreadable = [name for name in files[:300] if only_python2(repository.code(name))]
-    if unreadable and (code is not None or survey.packaging or len(unreadable) * 3 > len(files)):
-        return _python2(choice, f"{unreadable[0]} is Python 2", needed=True)
-    if three:
-        # Of authors who named both, and no Python 3 that can still be had, Python 2.7 is the one to be had.
-        gone = all("." in version and minor(version) < 4 for version in mentions if version[0] == "3")
-        both = PYTHON2 in mentions and gone and _allowed(survey, [PYTHON2]) and source.date < _MOSTLY_PYTHON2_UNTIL
-        choice = replace(choice, other_major=PYTHON2 in mentions and is_old(timeline.able_to_run(code or "")[0]))
-        return _python2(choice, f"{mentions[PYTHON2]} states Python 2.7") if both else choice
-    if sign := python2_sign(repository, files):
-        return _python2(choice, sign, needed=True)
+    if why := _python2_evidence(survey, files, whole=code is not None or bool(survey.packaging)):
+        return _python2(choice, why, needed=True)
     major, file = written_for(repository)
-    if major == "3":
+    if major == "3" or not _allowed(survey, [PYTHON2]):
         return choice
-    if two := next(iter(mentions), None):
-        return _python2(choice, f"{mentions[two]} states Python {two}")
-    if major == "2" and source.date < timeline.LAST_DAY[PYTHON2]:
-        return _python2(choice, f"{file} is Python 2")
-    translatable = is_old(timeline.able_to_run(code or "")[0])
-    choice = replace(choice, other_major=translatable and source.date < timeline.LAST_DAY[PYTHON2])
-    if source.date >= _MOSTLY_PYTHON2_UNTIL or not any(name.endswith((".py", ".ipynb")) for name in use.files):
+    two = max((version for version in mentions if version[0] == "2"), default="")
+    statement = f"{mentions[two]} states Python {two}" if two else ""
+    in_time = source.date < timeline.LAST_DAY[PYTHON2]
+    may_be_two = in_time and is_old(timeline.able_to_run(code or "")[0])
+    if _names_python3(survey):
+        choice = replace(choice, other_major=bool(two) and may_be_two)
+        # Until then, authors who supported both worked in Python 2.
+        early = choice.other_major and source.date < timeline.WHEELS_SINCE["3.5"] and not choice.stated
+        return replace(choice, likely=[PYTHON2], origin=statement) if early else choice
+    if two or (major == "2" and in_time):
+        return _python2(choice, statement or f"{file} is Python 2")
+    choice = replace(choice, other_major=may_be_two)
+    early = source.date < _MOSTLY_PYTHON2_UNTIL or all(map(is_old, choice.likely))
+    if not early or not any(name.endswith((".py", ".ipynb")) for name in use.files):
         return choice
     texts = "\n".join(map(repository.code, files[:300]))
     calls_print = source.date > "2015" and re.search(r"\bprint\(", texts) and "__future__" not in texts
-    used = "3" if calls_print or not translatable else "2"
+    assumed = 3 if calls_print or not may_be_two else 2
     doubt = (
         f"The source, from {source.date[:4]}, does not say whether it is for Python 2 or 3, which divide and round "
-        f"differently. Python {used} was assumed."
+        f"differently. Python {assumed} was assumed."
     )
     choice = replace(choice, doubt=doubt)
-    return replace(choice, likely=[PYTHON2], origin="the source's date") if used == "2" else choice
+    return replace(choice, likely=[PYTHON2], origin="the source's date") if assumed == 2 else choice
 
 
 def _python2(choice: PythonChoice, why: str, needed: bool = False) -> PythonChoice:

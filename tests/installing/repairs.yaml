@@ -494,14 +494,14 @@ a pin with no wheel for any usable Python:
   rules: [impossible_pin]
   date: 2017-09-01
   files:
-    requirements.txt: "numpy==1.7.1"
+    requirements.txt: "numpy==1.5.1"
     lab.py: "import numpy\ndef answer(): return 42"
 
 a range with no wheel for any usable Python:
   rules: [no_wheel]
   date: 2017-09-01
   files:
-    requirements.txt: "numpy<1.8"
+    requirements.txt: "numpy<1.6"
     lab.py: "import numpy\ndef answer(): return 42"
 
 a dependency whose setup.py imports what it does not declare:

@@ -81,11 +81,16 @@ def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str
     texts = [name for name in repository.matching(r"[^/]+\.(rst|md|txt)|README") if ">>>" in repository.text(name)]
     notebooks = repository.matching(r"[^/]+\.ipynb")
     mentions = {name: _words(repository.code(name)) for name in (*tests[:_MOST_READ], *texts[:50], *notebooks[:50])}
+    # Failing any that name the tool's functions, take those that name the functions beside them, or their callers.
+    near = {name for file, own in defined.items() if _words(repository.code(file)) & direct for name in own}
+    mentions = {file: words for file, words in mentions.items() if file in use.files or words & modules}
+    if not any(words & (direct or names) for words in mentions.values()):
+        direct = names = {name for name in near if name[0] != "_" and len(name) > 3}
     counts = Counter(name for words in mentions.values() for name in words & names)
     scores = {
         file: sum((3 if name in direct else 1) / counts[name] for name in words & names) + 3 * (file in use.files)
         for file, words in mentions.items()
-        if file in use.files or (words & modules and words & (direct or names))
+        if file in use.files or words & (direct or names)
     }
     chosen = sorted(scores, key=lambda file: -scores[file])[:_MOST_RUN]
     stems = {posixpath.basename(file) for file, _ in traced}

@@ -1,8 +1,8 @@
 """Comparing a stored output with a new one: numbers within a tolerance, and nothing that depends on the run."""
 
-import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Literal
 
 from ..evidence.comparing import TOLERANCE
@@ -23,9 +23,11 @@ _NOTATION = re.compile(
     r"<BLANKLINE>|\bdtype[=:] *\S+|\bshape=\([^)]*\)|\bnp\.\w+(?=\()|\b[ub](?=['\"])|(?<=\d)L\b|\[\d+ rows x \d+ columns\]|"
     r"\b(array|matrix|set|frozenset|OrderedDict|dict_\w+|\w*Index)(?=\()|\b(Length|Freq|Name): \S+|\bnp\.|(?<=[ea])_\b|\s#\s.*"
 )
-_NUMBER = r"[-+]?(?:\d+\.(?!\.\.)\d*|\.\d+|\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d+\.(?!\.\.)\d*|\.\d+|\d+)(?:[eE][-+]?\d{1,5})?"
 _TOKEN = re.compile(rf"(?<![\w.]){_NUMBER}(?:\.\.\.)?|\.\.\.|-?inf\b|\w+")
 _MOST_TOKENS = 5000
+_NEXT_TO_ZERO = Decimal("1e-10")
+_ROUND_OFF = Decimal("1e-18"), Decimal("1e-13")
 
 
 def _tokens(text: str) -> list[str]:
@@ -34,12 +36,12 @@ def _tokens(text: str) -> list[str]:
     return [token.replace("NaN", "nan") for token in _TOKEN.findall(text)[:_MOST_TOKENS]]
 
 
-def _last_place(number: str) -> float:
+def _last_place(number: str) -> Decimal:
     """The value of a number's last digit, if it shows so many that it was probably rounded there."""
     digits, _, exponent = number.lower().partition("e")
     many = "." in digits and len(re.sub(r"\D", "", digits).lstrip("0")) >= 4
     decimals = len(digits.partition(".")[2])
-    return float(f"1e{int(exponent or 0) - decimals}") if many or decimals >= 6 else 0.0
+    return Decimal(f"1e{int(exponent or 0) - decimals}") if many or decimals >= 6 else Decimal(0)
 
 
 def _alike(want: str, got: str) -> bool:
@@ -48,9 +50,14 @@ def _alike(want: str, got: str) -> bool:
         return want == got
     if re.fullmatch(r"[-+\d]+", stored + got):
         return got.startswith(stored) if stored != want else stored.lstrip("+") == got.lstrip("+")
-    cut = 10.0 ** -len(stored.partition(".")[2]) if stored != want else 0.0
-    margin = max(cut, 0.51 * _last_place(stored), 0.51 * _last_place(got), 1e-10)
-    return math.isclose(float(stored), float(got), rel_tol=TOLERANCE, abs_tol=margin)
+    old, new = Decimal(stored), Decimal(got)  # they may lie beyond what a float holds
+    cut = Decimal(f"1e-{len(stored.partition('.')[2])}") if stored != want else Decimal(0)
+    # What is left of a zero is noise, but two small numbers may both be measured, as p-values are.
+    noise = (
+        _NEXT_TO_ZERO if not (old and new) or _ROUND_OFF[0] < max(abs(old), abs(new)) < _ROUND_OFF[1] else Decimal(0)
+    )
+    rounding = max(_last_place(stored), _last_place(got)) * Decimal("0.51")
+    return abs(old - new) <= max(cut, rounding, abs(old) * Decimal(TOLERANCE), noise)
 
 
 def _match(want: Sequence[str], got: Sequence[str]) -> bool:

@@ -20,7 +20,7 @@ from .running import Outcome, run_unit
 _CANNOT_RUN = re.compile(
     r"(?m)^[\w.]*\b(ImportError|ModuleNotFoundError|IOError|OSError|FileNotFoundError|PermissionError|\w*URLError|"
     r"ConnectionError|gaierror|SyntaxError|IndentationError|NameError|TooSlow|TclError|SkipTest|EOFError|MemoryError|"
-    r"DistributionNotFound|LookupError)\b"
+    r"DistributionNotFound|LookupError)\b|\bnot installed\b"
 )
 _MAY_VARY = re.compile(r"#.*\b(random|may vary|will vary|SKIP)\b")
 _OUT_OF_TIME = "there was no time"

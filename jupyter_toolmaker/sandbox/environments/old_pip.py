@@ -44,7 +44,7 @@ def _resolver(recipe: Recipe, runner: BuildSandbox) -> Resolver:
         overrides=dict.fromkeys(recipe.loosened, SpecifierSet()) | pins,
         dropped=recipe.dropped, undated=(*recipe.undated, *itself),
         # What the user pins is built from source if it must be.
-        wheels_only={*recipe.wheels_only, "cython"} - pins.keys(),
+        wheels_only={*recipe.wheels_only, "cython", "lxml"} - pins.keys(),
     )  # fmt: skip
 
 
@@ -101,7 +101,9 @@ def resolve_packages(recipe: Recipe, runner: BuildSandbox) -> tuple[Package, ...
     resolver.dropped = {*recipe.dropped, name_of(itself)}
     helpers = [helper for _, helper in recipe.build_helpers]
     wanted = list(dict.fromkeys([*needs, *recipe.requirements, *recipe.pins]))
-    with reported(runner.emit, f"Choosing packages as of {recipe.date or 'today'}", ", ".join(wanted)):
+    with reported(
+        runner.emit, f"Choosing packages as of {recipe.date or 'today'}", ", ".join(map(str, resolver.needed(wanted)))
+    ):
         packages = resolver.resolve([*helpers, *wanted])
         if moving := next((p for p in packages if p.url.startswith("git+") and len(p.url.rpartition("@")[2]) != 40), None):  # fmt: skip
             raise Failure("resolve", f"Failed to download and build `{moving.name} @ {moving.url}`: it names no commit")

@@ -121,7 +121,7 @@ class Encoder:
             return value
         if isinstance(value, Place):
             return {"place": [value.area, value.name, value.as_path]}
-        return {"path": [os.fsdecode(value)]}
+        return {"path": [str(os.fsdecode(value))]}
 
     def buffer(self, content: Any) -> int:
         self.buffers.append(content)

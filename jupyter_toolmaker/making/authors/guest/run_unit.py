@@ -156,10 +156,18 @@ def _beside_the_package(file: str, packages: List[Any]) -> str:
     """A test inside a package must test the package that the tool imports, which may be an installed copy."""
     for package in packages:
         top, found, rest = ("/" + file).partition("/" + package.__name__ + "/")
-        if found:
-            installed = os.path.join(package.__path__[0], rest)
-            if os.path.exists(installed):
-                return installed
+        inner = re.match(r"((?:\w+/)*)(tests?)/", rest)
+        if found and inner:  # The source's own folder of tests also has their data.
+            parent = importlib.import_module((package.__name__ + "/" + inner.group(1)).strip("/").replace("/", "."))
+            parent.__path__.insert(0, REPOSITORY + top + found + inner.group(1))
+            try:
+                importlib.import_module(parent.__name__ + "." + inner.group(2))
+            except Exception:  # pytest will say why, if it matters
+                pass
+            del parent.__path__[0]
+        elif found and os.path.exists(os.path.join(package.__path__[0], rest)):
+            return str(os.path.join(package.__path__[0], rest))
+        elif found:
             package.__path__.append(REPOSITORY + top + found)
     return file
 
@@ -178,7 +186,11 @@ def run_tests(files: List[str], names: List[str]) -> None:
     files = [_beside_the_package(file, [p for p in packages if hasattr(p, "__path__")]) for file in files]
     os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PY_IGNORE_IMPORTMISMATCH="1")
     options = ["-p", "no:cacheprovider", "-o", "addopts=", "--tb=short", "--continue-on-collection-errors"]
-    importlib.import_module("pytest").main(options + files, [Listener()])
+    for more in ([], ["--noconftest"]):  # An old conftest.py may need a pytest that is long gone.
+        status = importlib.import_module("pytest").main(options + more + files, [Listener()])
+        if status in (0, 1, 5):  # all passed, some failed, or there were none
+            return
+    tell("the tests", "skipped", "pytest cannot start them")
 
 
 def main() -> None:
