@@ -41,11 +41,16 @@ def _cases(record: Record, data: Path) -> Cases | None:
     return cases if all(mount.host.exists() for mount in cases.mounts) else None
 
 
+def _stored(data: Path) -> list[object]:
+    return list(unpacked((data / "results").read_bytes())["results"])
+
+
 def _same_as_when_made(trial: Trial, checks: list[Check], data: Path, context: RunContext) -> Check:
-    if not trial.calls or not (data / "results").exists():
+    returns = any(call.result is not None for call in trial.calls)
+    if not trial.calls or not (data / "results").exists() or not (returns or any(r is not None for r in _stored(data))):
         return Check("rebuilt", "inconclusive", "it builds from its lock, but no result is stored to compare with")
     difference = spread(
-        unpacked((data / "results").read_bytes())["results"],
+        _stored(data),
         without_secrets([call.result for call in trial.calls], context),
     )
     if difference <= TOLERANCE:

@@ -85,6 +85,12 @@ def test_the_toolbox_is_listed_and_answers_the_same_request(toolbox, command):
     assert make(SOURCE, BODY).record.created == "2026-12-29T07:41:11.791+00:00"
 
 
+def test_a_check_that_never_ran_is_not_shown(toolbox, command):
+    assert '"rebuilt"' in (STORED / "toolbox/versions" / VERSION / "tool.json").read_text()
+    shown = command("show", "plurals").stdout
+    assert "repeatable" in shown and "rebuilt" not in shown
+
+
 def test_the_environment_is_built_afresh_from_the_lock(toolbox, command):
     """The other tests may find it in the cache."""
     command("verify", "plurals")

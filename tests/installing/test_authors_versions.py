@@ -137,3 +137,17 @@ def test_each_version_says_where_it_came_from_and_each_departure_is_shown(tmp_pa
         assert "six 1.9.0 was used" in text and "README.md states numpy==1.9.2" in text
         assert f"We ran commit {tool.record.lock.source.commit[:10]} of lab" in text
     assert "six 1.9.0 was used" in card_html(tool.record)
+
+
+@pytest.mark.full
+def test_a_converted_tool_says_so_even_if_it_was_stored_without_its_departures(tmp_path, home, capsys):
+    body = 'def one():\n    """\n    >>> one()\n    1\n    """\n    import lab\n    return lab.one()'
+    tool = make(commit(tmp_path / "lab", {"lab.py": "def one():\n    print 1\n    return 1\n"}), body, python="3.6")
+    stored = home / "versions" / tool.record.version / "tool.json"
+    fields = json.loads(stored.read_text())
+    del fields["departures"], fields["origins"]
+    stored.write_text(json.dumps(fields))
+    for command in ("show", "verify"):
+        capsys.readouterr()
+        assert main([command, "one"]) == 0
+        assert "was converted to Python 3" in capsys.readouterr().out

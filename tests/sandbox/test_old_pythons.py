@@ -136,3 +136,13 @@ def test_arguments_files_errors_and_chance_behave_as_on_any_python(run):
 def test_what_cannot_be_translated_is_refused_with_its_line(code):
     with pytest.raises(SpecError, match=f"Line {code.count(chr(10)) + 1} of the tool uses"):
         translated(code)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("sandbox", ["landlock", "none", pytest.param("docker", marks=pytest.mark.docker)])
+def test_python_2_runs_in_every_sandbox(tmp_path, sandbox):
+    tool = make(commit(tmp_path / "lab", {"lab.py": LAB}, "2016-08-01"), CODE, sandbox=sandbox)
+    Path("données.txt").write_text("new\n")
+    tool("copy", source="données.txt", output_path="log.txt")
+    assert tool("codon", 5) == 1 and Path("log.txt").read_text() == "new\n"
+    tool.close()

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.repositories import write
+from support.repositories import commit, write
+from support.sharing import offline
 
-from jupyter_toolmaker import ToolmakerError
+from jupyter_toolmaker import ToolmakerError, make
 from jupyter_toolmaker.sharing.exports.literals import text_literal
 from jupyter_toolmaker.sharing.exports.provenance import provenance
 
@@ -33,6 +34,27 @@ def test_the_context_builds_with_no_network_into_an_image_that_any_user_can_run(
         assert "are not JSON" in docker(*run, "{values}", ok=False).stderr
     finally:
         docker("rmi", tag)
+
+
+@pytest.mark.full
+@pytest.mark.docker
+def test_a_python_2_tool_goes_into_an_image_a_notebook_and_an_offline_bundle(tmp_path):
+    lab = "import numpy\ndef thirds(values):\n    print 'working'\n    return numpy.array(values) / 3"
+    body = 'def thirds(values: list):\n    """\n    >>> len(thirds([4])["of é"])\n    1\n    """\n    import lab\n'
+    tool = make(
+        commit(tmp_path / "lab", {"lab.py": lab}, "2014-03-01"), body + '    return {"of é": lab.thirds(values)}'
+    )
+    tag = f"toolmaker-test-{uuid.uuid4().hex[:8]}"
+    docker("build", "--force-rm", "--network", "none", "-t", tag, tool.export("context", "docker"))
+    try:
+        done = docker("run", "--rm", "--network", "none", tag, '{"values": [4, 8]}')
+        assert (json.loads(done.stdout), done.stderr) == ({"of é": [1, 2]}, "working\n")
+    finally:
+        docker("rmi", tag)
+    subprocess.run(["papermill", tool.export("thirds.ipynb"), "done.ipynb"], check=True)
+    assert "1 of 1 recorded case(s) checked" in Path("done.ipynb").read_text()
+    offline("import", tool.export("thirds.zip", offline=True), cache=tmp_path / "empty")
+    assert json.loads(offline("call", "thirds", "--args", "[[5]]", cache=tmp_path / "empty")) == {"of é": [1]}
 
 
 def test_toolarena_s_files_lie_beside_a_task_and_replace_only_their_own_kind(made):

@@ -62,7 +62,7 @@ def class_name(value: Any) -> str:
 @functools.lru_cache(maxsize=256)
 def module_for(library: str) -> Any:
     """The module that encodes and decodes the library's values, or None."""
-    name = "{}.data_{}".format(__package__, library)
+    name = "{}.data_{}".format(__name__.rpartition(".")[0], library)
     try:
         return importlib.import_module(name) if library.isidentifier() else None
     except ImportError as error:
