@@ -56,7 +56,7 @@ DECLARATIONS = {
     "setup.py": "from setuptools import setup\nsetup(name='lab', install_requires=['six'], python_requires='>=3.7')\n",
     "README.md": "pip install six==1.16 'attrs>=21'\nconda create -n a python=3.9\n",
     ".travis.yml": "python:\n  - 3.6\n  - '3.7'\n",
-    "a.ipynb": '{"cells": [{"cell_type": "code", "source": ["!pip install six"]}], "metadata": {}}',
+    "a.ipynb": '{"cells": [{"cell_type": "code", "source": ["!pip install six==1.15.0"]}], "metadata": {}}',
 }
 ODD = (
     *"\n\r\t\0 \xa0\ufeff\"'\\#@:=/[]{}()<>*&!|~%-.,;",

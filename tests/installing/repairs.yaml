@@ -29,7 +29,7 @@ ordinary pyproject:
 ordinary setup.py, from before there were build backends:
   quick: true
   date: 2015-06-01
-  python: "3.6"
+  python: "2.7"
   files:
     setup.py: |
       from distutils.core import setup
@@ -37,6 +37,15 @@ ordinary setup.py, from before there were build backends:
     lab/__init__.py: &six |
       import six
       def answer(): return 42
+
+the same on Python 3:
+  date: 2017-08-01
+  python: "3.6"
+  files:
+    setup.py: |
+      from distutils.core import setup
+      setup(name="lab", version="1", packages=["lab"], license=["MIT"], install_requires=["six" + ">=1.9"])
+    lab/__init__.py: *six
 
 requirements in a subfolder, saved by PowerShell:
   date: 2024-03-01

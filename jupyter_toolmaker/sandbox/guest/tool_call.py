@@ -81,8 +81,8 @@ class Call:
             self._send_changes()
         try:
             self._end()
-        except Exception as error:
-            self._reply["error"] = self._described(error)
+        except Exception as error:  # what it left, such as folders too deep to measure, must not burden the next call
+            self._reply.update(error=self._described(error), tidy=False)
         self._reply["notes"] = [*self._notes, *self._encoder.notes.values()]
         self._encoder.text = self._encoder.shared = None
         return reply(dict(self._reply, afresh=Opened.afresh), self._encoder)

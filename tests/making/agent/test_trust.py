@@ -42,7 +42,7 @@ def test_a_look_alike_is_refused_and_the_review_tries_its_own_cases(model, repos
     assert "--> 0.0" in model.last_heard(3) and "ZeroDivisionError" in model.last_heard(3)
     assert "ZeroDivisionError" in model.last_heard(4), "the author sees what the review tried"
     assert tool.__doc__.endswith("- It divides by n - 1.")
-    assert "1 further example" in tool.record.evidence[-1].detail
+    assert "1 further example" in next(check.detail for check in tool.record.evidence if check.name == "review")
     sent = command("sent", "deviation").stdout
     assert all(message["content"] in sent for request in model.requests for message in request["messages"])
 

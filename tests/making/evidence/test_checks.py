@@ -30,6 +30,7 @@ def test_an_honest_tool_passes_and_its_repository_functions_are_listed(evidence)
     assert {name: check.status for name, check in checks.items() if check.status != "passed"} == {
         "result": "not applicable",
         "files": "not applicable",
+        "authors": "not applicable",
     }
     assert "rebuilt" not in checks, "a make builds once, and has nothing to compare"
     assert checks["repository"].items == ("variance (spread.py:6)", "mean (spread.py:1)")
