@@ -61,6 +61,8 @@ def _date_of_stated(survey: Survey, recipe: Recipe, reasons: list[str]) -> str |
     """The recipe's date, moved back to the time of the main libraries whose versions the authors mention."""
     declared = {line for d in survey.declarations if d.kind == "mention" for line in d.requirements}
     mentioned, days = installable(declared, recipe.gpu), dict[str, str]()
+    if not any("==" in line and name_of(line) in WHEELS_ONLY for line in mentioned):
+        return recipe.date
     stated = survey.packaging.requirements if survey.packaging else []
     for line in (*recipe.constraints, *recipe.requirements, *stated):
         if (wanted := parse_requirement(line)) and wanted.specifier and name_of(line) in WHEELS_ONLY:

@@ -43,13 +43,15 @@ _MAX_TEXT = 300_000
 class Versions:
     requirements: list[str] = field(default_factory=list)
     conda: list[str] = field(default_factory=list)  # R and its packages
-    python: str = ""  # the one version that is named
-    seen_on: list[str] = field(default_factory=list)  # several versions, or the oldest that will do
+    python: str = ""  # the newest that is named, unless both Python 2 and 3 are
+    seen_on: list[str] = field(default_factory=list)  # all that are named; "3" for any Python 3
 
 
 def _sentences(text: str) -> Iterator[str]:
     badges = re.findall(r"shields\.io/badge/([^\s)\"'?]+)", text)
     yield from (re.sub(r"-+\w+(\.\w+)?$", "", unquote(badge)).replace("--", "-").replace("_", " ") for badge in badges)
+    for image, tag in re.findall(r"(?m)^FROM +(?:\S+/)?([\w-]+):(\S+)", text):  # of a Dockerfile
+        yield f"{'R' if image.startswith('r-') else image} {tag.partition('-')[0]}"
     text = re.sub(r"\]\([^)\s]*\)|\]\[[^\]]*\]|\s*<https?://[^>]*>`_*|https?://\S+|</?\w+>|[\[\]`*]", "", text)
     history = re.search(r"(?im)^[#=\s]{0,8}(change ?log|changes|history|release notes|what's new|news)\W*$", text)
     if history:  # up to the next heading that is no version or date
@@ -74,9 +76,10 @@ def _r_session(text: str) -> list[str]:
 
 
 def versions_in(text: str) -> Versions:
-    exact, oldest = dict[str, list[str]](), dict[str, str]()
-    for sentence in _sentences(text[:_MAX_TEXT]):
-        for found in () if _NOT_A_NEED.search(sentence) else _STATEMENT.finditer(sentence[:2000]):
+    exact, oldest, majors = dict[str, list[str]](), dict[str, str](), list[str]()
+    for sentence in (sentence[:2000] for sentence in _sentences(text[:_MAX_TEXT]) if not _NOT_A_NEED.search(sentence)):
+        majors += re.findall(r"(?i)(?<![\w/-])python[ :]?([23])(?:\.x)?(?![\w+-]|\.\d)", sentence)
+        for found in _STATEMENT.finditer(sentence):
             name, between = found["name"], found["between"]
             versions = [v.rstrip(".x*") for v in re.findall(_VERSION, found["version"] + " " + found["others"])]
             language = "python" if name.lower() in ("python", "cpython") else "r-base" if name == "R" else ""
@@ -86,15 +89,15 @@ def versions_in(text: str) -> Versions:
                 continue
             if found["later"] or "+" in found["others"] or re.search(r"[>≥^]|at least", between):
                 oldest.setdefault(package, versions[0])
-                exact.setdefault(f"{package} or later", []).extend(versions)
+                # "2.7 or later" may or may not take in Python 3, so alone it says nothing.
+                three = package == "python" and any(version.startswith("3") for version in versions)
+                majors += [version[0] for version in versions] if three else []
             else:
                 exact.setdefault(package, []).extend(versions if language else versions[:1])
-    named, later = (
-        [series(version) for version in exact.pop(key, []) if version.startswith(("2.", "3."))]
-        for key in ("python", "python or later")
-    )
-    stated = Versions(python=named[0] if len(set(named)) == 1 and not later else "", seen_on=[*named, *later])
-    newest = {package: max(versions, key=Version) for package, versions in exact.items() if " " not in package}
+    named = [series(version) for version in exact.pop("python", []) if version.startswith(("2.", "3."))]
+    one_major = len({version[0] for version in (*named, *majors)}) == 1
+    stated = Versions(python=max(named, key=Version) if named and one_major else "", seen_on=[*named, *majors])
+    newest = {package: max(versions, key=Version) for package, versions in exact.items()}
     if r := newest.pop("r-base", None):
         stated.conda = [f"r-base {'.'.join(r.split('.')[:2])}.*", *_r_session(text)]
     stated.requirements = [f"{name}=={v}" + ("" if v.count(".") > 1 else ".*") for name, v in newest.items()]

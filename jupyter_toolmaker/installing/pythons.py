@@ -79,19 +79,22 @@ def _mentions(survey: Survey) -> dict[str, str]:
 
 def _python3(survey: Survey, code: str | None, recipe: Recipe, platform: str) -> PythonChoice:
     possible = narrowed(PYTHONS, timeline.able_to_run(code or ""))
+    if not survey.repository.matching(r"[^/]+\.(py|pyx|ipynb)"):
+        possible = narrowed(possible, (python for python in possible if not is_old(python)))  # it only runs the tool
     choice = PythonChoice(likely := narrowed(possible, _allowed(survey, PYTHONS)), ())
     stated = survey.packaging.requirements if survey.packaging else []
     lines = (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints)
     for requirement in filter(None, map(parse_requirement, lines)):
         if name_of(requirement.name) in WHEELS_ONLY and (version := exact_version(requirement)):
             likely = narrowed(likely, pythons_with_wheels(requirement.name, version, platform))
-    if named := next(
-        (d for d in survey.declarations if d.python.startswith("3") and _allowed(survey, [d.python])), None
-    ):
-        statement = f"{named.file} states Python {named.python}"
-        choice = replace(choice, stated=[named.python], statement=statement)
-        if named.python in likely:
-            return replace(choice, likely=[named.python], origin=statement)
+    named = {d.python: d.file for d in survey.declarations if d.python.startswith("3") and _allowed(survey, [d.python])}
+    if not (named or survey.packaging):  # A library's CI files and notebooks lag behind it, but a paper's do not.
+        seen = {version: file for version, file in _mentions(survey).items() if version in PYTHONS}
+        named = dict(sorted(seen.items(), key=lambda pair: -minor(pair[0])))
+    for python, file in list(named.items())[:1]:
+        choice = replace(choice, stated=[python], statement=f"{file} states Python {python}")
+        if python in likely:
+            return replace(choice, likely=[python], origin=choice.statement)
     # Such lists go stale, so they only keep the Python from running far ahead of them.
     newest = max((minor(python) for python in _mentions(survey) if "." in python), default=0)
     return replace(choice, likely=narrowed(likely, (p for p in likely if newest >= 6 and minor(p) <= newest + 2)))
@@ -113,7 +116,7 @@ def _names_python3(survey: Survey) -> bool:
     return any(version[0] == "3" for version in _mentions(survey)) or not _allowed(survey, [PYTHON2])
 
 
-def _major(survey: Survey, use: CodeUse, code: str | None, choice: PythonChoice) -> PythonChoice:
+def _major(survey: Survey, use: CodeUse, code: str | None, choice: PythonChoice, platform: str) -> PythonChoice:
     """The choice with Python 2 in place of Python 3, if that is what the authors used."""
     repository, source, mentions = survey.repository, survey.source, _mentions(survey)
     if not source:
@@ -122,7 +125,8 @@ def _major(survey: Survey, use: CodeUse, code: str | None, choice: PythonChoice)
     if why := _python2_evidence(survey, files, whole=code is not None or bool(survey.packaging)):
         return _python2(choice, why, needed=True)
     major, file = written_for(repository)
-    if major == "3" or not _allowed(survey, [PYTHON2]):
+    published = pythons_with_wheels(source.name, source.version, platform) if source.kind == "pypi" else []
+    if major == "3" or not _allowed(survey, [PYTHON2]) or (published and PYTHON2 not in published):
         return choice
     two = max((version for version in mentions if version[0] == "2"), default="")
     statement = f"{mentions[two]} states Python {two}" if two else ""
@@ -131,9 +135,10 @@ def _major(survey: Survey, use: CodeUse, code: str | None, choice: PythonChoice)
     if _names_python3(survey):
         choice = replace(choice, other_major=bool(two) and may_be_two)
         # Until then, authors who supported both worked in Python 2.
-        early = choice.other_major and source.date < timeline.WHEELS_SINCE["3.5"] and not choice.stated
-        return replace(choice, likely=[PYTHON2], origin=statement) if early else choice
-    if two or (major == "2" and in_time):
+        early = choice.other_major and source.date < timeline.WHEELS_SINCE["3.5"]
+        return replace(choice, likely=[PYTHON2], origin=statement, stated=()) if early else choice
+    # A list of versions may be left over from long ago, in code that was changed after Python 2's end.
+    if any(declared.python.startswith("2") for declared in survey.declarations) or ((two or major == "2") and in_time):
         return _python2(choice, statement or f"{file} is Python 2")
     choice = replace(choice, other_major=may_be_two)
     early = source.date < _MOSTLY_PYTHON2_UNTIL or all(map(is_old, choice.likely))
@@ -164,7 +169,7 @@ def require_translation(code: str | None, why: str) -> None:
 def choose_python(
     survey: Survey, use: CodeUse, code: str | None, recipe: Recipe, options: Options, platform: str
 ) -> PythonChoice:
-    choice = _major(survey, use, code, _python3(survey, code, recipe.adding(pins=options.with_), platform))
+    choice = _major(survey, use, code, _python3(survey, code, recipe.adding(pins=options.with_), platform), platform)
     if options.python:
         if series(options.python) != PYTHON2 and minor(options.python) < minor(PYTHONS[0]):
             raise SpecError(

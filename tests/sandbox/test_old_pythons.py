@@ -146,3 +146,24 @@ def test_python_2_runs_in_every_sandbox(tmp_path, sandbox):
     tool("copy", source="données.txt", output_path="log.txt")
     assert tool("codon", 5) == 1 and Path("log.txt").read_text() == "new\n"
     tool.close()
+
+
+@pytest.mark.full
+def test_an_early_numpy_takes_arrays_and_its_warm_calls_draw_other_numbers(tmp_path):
+    lab = "import numpy\ndef draw(*values): return numpy.random.rand(), values"
+    draw = make(commit(tmp_path / "lab", {"lab.py": lab}, "2012-08-01"), wrap="lab.draw")
+    assert [p.version for p in draw.record.lock.pypi] == ["1.6.2"] and len({draw()[0] for _ in range(6)}) == 6
+    for array in (np.eye(2, dtype="f4"), np.array(["é"]), np.zeros(2, "i4,f8"), np.ma.masked_less([1, 2], 2)):
+        assert repr(draw(array)[1]) == repr((array,))
+
+
+@pytest.mark.full
+def test_a_python_2_script_is_wrapped_and_a_figure_comes_back(tmp_path):
+    script = "import sys\nprint int(sys.argv[1]) / 3, sys.stdin.read(), sys.argv[2:]"
+    plot = "import matplotlib.pyplot as plt\ndef plot():\n    print 'drawing'\n    plt.plot([1, 2])"
+    repository = commit(tmp_path / "lab", {"third.py": script, "lab.py": plot}, "2016-10-01")
+    third = make(repository, ">>> third(3)['stderr']\n''", wrap="third.py")
+    assert third(5, stdin="é", min_length=0.1 + 0.2)["stdout"] == "1 é ['--min-length', '0.30000000000000004']\n"
+    assert {check.name: check.status for check in third.record.evidence}["repository"] == "passed"
+    (figure,) = make(repository, wrap="lab.plot").run([], {}).figures
+    assert figure.startswith(b"\x89PNG")

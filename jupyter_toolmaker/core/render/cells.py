@@ -88,7 +88,7 @@ def step_markdown(step: Step, fatal: bool = False) -> str:
 def _check_markdown(check: Check) -> str:
     result, *differences = check_text(check).split("\n") if check.name == AUTHORS else [check_text(check)]
     first = _marked(CHECK_MARKS[check.status], f"{_label(check.name)} {_faint(result[:300])}")
-    return "<br>".join([first, *(_marked(" ", f"{_label('')} {_faint(line)}") for line in differences)])
+    return "<br>".join([first, *(_marked(" ", f"{_label('differs')} {_faint(line)}") for line in differences)])
 
 
 def card_markdown(record: Record) -> str:

@@ -116,7 +116,7 @@ def facts(record: Record) -> dict[str, str]:
     rows = {
         "Source": str(lock.source or "none"),
         "Version": f"{record.version}, {record.created[:10]}, code by {author(record)}",
-        "Runs on": f"Python {lock.python}, {len(lock.pypi)} packages{f' as of {lock.date}' if lock.date else ''}, {lock.platform}",
+        "Runs on": f"Python {lock.python}, {len(lock.pypi)} package{'' if len(lock.pypi) == 1 else 's'}{f' as of {lock.date}' if lock.date else ''}, {lock.platform}",
         "Needs": ", ".join(needs),
         "May use": ", ".join(["the network", *options.env] if options.network else options.env),
         "Assets": ", ".join(assets),

@@ -10,7 +10,16 @@ from ...core.record import Record
 from ...core.render.cells import story
 from ...core.render.examples import example_call
 from ...core.render.markdown import fenced
-from ...core.render.text import check_text, checks, facts, headline, never_run, revision_rows, versions_text
+from ...core.render.text import (
+    check_text,
+    checks,
+    facts,
+    first_sentence,
+    headline,
+    never_run,
+    revision_rows,
+    versions_text,
+)
 from ...core.render.trajectory import Trajectory
 from ...core.settings import Toolmaker
 from ...core.texts import printable
@@ -68,7 +77,7 @@ class ToolboxView:
         versions = [other for other in self._catalog.versions(toolbox) if other.name == record.name]
         journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
-        origin = {"Warning": never_run(record)} if never_run(record) else {}
+        origin = {}
         if source:
             origin["Source"] = str(source) if source.kind == "pypi" else source.location
             origin |= revision_rows(source)
@@ -77,11 +86,14 @@ class ToolboxView:
         if listing.shared:
             origin["Shared from"] = str(toolbox.home)
         return _row(listing) | {
+            "summary": " ".join(filter(None, [first_sentence(record), never_run(record) and f"⚠ {never_run(record)}"])),
             "doc": printable(record.spec.doc),
             "signature": headline(record),
             "current": record.version == current,
             "facts": origin | {name: text for name, text in facts(record).items() if name not in origin},
-            "evidence": [msgspec.to_builtins(c) | {"detail": check_text(c)} for c in checks(record)],
+            "evidence": [
+                msgspec.to_builtins(c) | {"detail": check_text(c).replace("\n", ". ")} for c in checks(record)
+            ],
             "versions": [
                 {"version": other.version, "created": other.created, "current": other.version == current}
                 for other in sorted(versions, key=lambda other: other.created, reverse=True)

@@ -19,7 +19,7 @@ from ...core.events import Output
 from ...core.record import Check, Example, Spec
 from ...core.spec.signature import bind, conversions
 from ...core.texts import masked
-from ...errors import ToolCrashed, ToolTimeout
+from ...errors import SpecError, ToolCrashed, ToolTimeout
 from ...sandbox.context import RunContext
 from ...sandbox.environments.activation import repository
 from ...sandbox.environments.failure import Failure, Stage
@@ -55,6 +55,8 @@ def ask(session: Session, request: Request[R], stage: Stage, quiet: bool = False
     seconds = min(seconds, context.settings.example_seconds, context.seconds_left())
     try:
         reply = session.call(request, None if quiet else lambda text: context.emit(Output(text)), seconds)
+    except SpecError as error:  # it cannot be translated for an old Python
+        raise Failure(stage, str(error), headline=str(error)) from None
     except (ToolCrashed, ToolTimeout) as error:
         context.seconds_left()
         headline = error.args[0].partition(" The next")[0]

@@ -24,7 +24,7 @@ def _dtype(dtype: Any) -> Any:
     parts = [
         ["names", list(dtype.names)], ["formats", [_dtype(field[0]) for field in fields]],
         ["offsets", [field[1] for field in fields]], ["titles", [(*field, None)[2] for field in fields]],
-        ["itemsize", dtype.itemsize], ["aligned", bool(dtype.isalignedstruct)],
+        ["itemsize", dtype.itemsize], ["aligned", bool(getattr(dtype, "isalignedstruct", False))],
     ]  # fmt: skip
     return {"dict": [parts]}
 

@@ -38,7 +38,7 @@ def _read_numpy(bits: Any) -> Generator:
 
 def _read_old_numpy(generator: Any) -> Generator:
     _, key, position = generator.get_state()[:3]
-    return Generator(hash((key.tobytes(), position)), position < 623, generator.seed, None)
+    return Generator(hash((*key.tolist(), position)), position < 623, generator.seed, None)
 
 
 def _read_torch(torch: Any) -> Generator:
@@ -79,6 +79,9 @@ def generators() -> Iterator[Generator]:
         namer = getattr(sys.modules.get("tempfile"), "_RandomNameSequence", None)
         objects, wanted = gc.get_objects(), {*readers, id(namer)}
         found = list(itertools.compress(objects, map(wanted.__contains__, map(id, map(type, objects)))))
+        shared = getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None)
+        if id(type(shared)) in readers and not gc.is_tracked(shared):  # before numpy 1.9
+            found.append(shared)
         # `tempfile` reseeds those that make its names in each new process. Importing joblib uses one.
         spared = {id(getattr(item, "_rng", None)) for item in found if type(item) is namer}
         yield from (

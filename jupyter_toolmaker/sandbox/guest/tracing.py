@@ -3,6 +3,7 @@
 A call's Python subprocesses load this file too, as their `sitecustomize`. All of them append to one file.
 """
 
+import atexit
 import base64
 import contextlib
 import csv
@@ -171,3 +172,4 @@ def prepare(source: str, root: str) -> Tracer:
 
 if __name__ == "sitecustomize":
     Tracer().start()
+    atexit.register(sys.settrace, None)  # Python 2 would go on tracing while it empties this module

@@ -34,6 +34,7 @@ def test_each_kind_of_stored_result_is_compared_and_a_difference_is_a_warning(tm
         "lab/tests/test_codon.py": "import lab\ndef test_right(): assert lab.codon(3) == 1\n"
         "def test_wrong():\n    found = lab.codon(30)\n    assert found == 11\n"
         "def test_data(): open('absent.fasta')",
+        "tests/script.py": "import lab\nassert lab.codon(12) == 4",
         "tests/test_other.py": "import lab\ndef test_unrelated(): assert lab.other()",
         "figures/one.ipynb": notebook(
             ("%matplotlib inline\nimport lab, random", ""),
@@ -45,7 +46,7 @@ def test_each_kind_of_stored_result_is_compared_and_a_difference_is_a_warning(tm
     }
     tool = make(commit(tmp_path / "lab", files, date), BODY, python=python)
     check = authors(tool)
-    assert check.detail.startswith("4 of 6 of the authors' stored results reproduced; 1 could not be run")
+    assert check.detail.startswith("5 of 7 of the authors' stored results reproduced; 1 could not be run")
     assert "absent.fasta" in check.detail and "1 vary from run to run" in check.detail
     assert [item.rpartition("/")[2] for item in check.items] == [
         "test_codon.py::test_wrong: assert 10 == 11",

@@ -123,6 +123,13 @@ def run_docstrings(name: str) -> None:
         run_snippets(snippets, dict(_customary(), **test.globs))
 
 
+def _reason(report: Any) -> Any:
+    try:
+        return _text(str(report.longrepr or ""))
+    except UnicodeError:
+        return type(b"".decode())(report.longrepr)
+
+
 class Listener(object):
     """A plug-in for pytest 3 and later."""
 
@@ -139,15 +146,22 @@ class Listener(object):
         elif report.skipped or report.failed or report.when == "call":
             self._tell(report, "skipped" if report.skipped or report.when != "call" else report.outcome)
 
+    def pytest_collectstart(self, collector: Any) -> None:
+        self._file = str(getattr(collector, "path", None) or collector.fspath)
+
     def pytest_collectreport(self, report: Any) -> None:
+        """A file may be a plain script, whose assertions run as it is imported."""
         if report.failed:
-            self._tell(report, "skipped")
+            self._tell(
+                report, "failed" if re.search(r"(?m)^E +(assert|AssertionError)", _reason(report)) else "skipped"
+            )
+        elif report.passed and not report.result and report.nodeid.endswith(".py") and os.path.isfile(self._file):
+            with open(self._file, "rb") as file:
+                if re.search(r"(?m)^[\w.]*assert", _text(file.read())):
+                    self._tell(report, "passed")
 
     def _tell(self, report: Any, state: str) -> None:
-        try:
-            text = _text(str(report.longrepr or ""))
-        except UnicodeError:
-            text = type(b"".decode())(report.longrepr)
+        text = _reason(report)
         lines = re.findall(r"(?m)^E +(.*\S)", text) or text.strip().splitlines()[-1:]
         tell(report.nodeid, state, "its authors skip it" if report.skipped else "\n".join(lines[:12]))
 
