@@ -15,6 +15,7 @@ from ..errors import ArgumentError, ToolError
 from ..sandbox.guest.changes import update
 from ..sandbox.guest.encoder import Encoder
 from ..sandbox.guest.values import CodecError, Encoded, Shared
+from .callbacks import outline
 
 See = Callable[[Role, Any, bool], Any]  # a parameter's role, a string or a path in it, and whether that is in a table
 _Changed = list[tuple[Annotated[int, msgspec.Meta(ge=0)], Any, list[int | None], str]]
@@ -31,6 +32,7 @@ class Arguments:
     parameters: list[str] = field(default_factory=list)  # for each object, the parameter that it was given for
     fixed: dict[int, str] = field(default_factory=dict)  # the objects in which no change can be made, and why
     notes: list[str] = field(default_factory=list)
+    functions: dict[int, Callable[..., Any]] = field(default_factory=dict)  # those that the tool may call back
 
     def encoder(self) -> Encoder:
         encoder = Encoder()
@@ -82,6 +84,12 @@ def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See,
     bound, shared, found = bind(spec, args, kwargs), Shared(), Arguments()
     given = bound.signature.bind(*args, **kwargs).arguments
     encoder = Encoder(exact=True, shared=shared)
+
+    def offer(function: Callable[..., Any]) -> list[Any]:
+        found.functions[number := len(found.functions)] = function
+        return [number, *outline(function)]
+
+    encoder.function = offer
     for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
         name, value = parameter.name, bound.arguments[parameter.name]
         # Whatever was given as a Path is a path, even if the signature then turned it into text.

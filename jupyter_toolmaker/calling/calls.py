@@ -14,11 +14,12 @@ from ..core.record import Record, Role, Spec
 from ..core.texts import masked, printable
 from ..errors import ArgumentError, ToolError
 from ..sandbox.guest.workspace import HOST
-from ..sandbox.messages import Arrange, CallReply, CallTool
+from ..sandbox.messages import Arrange, CallReply, CallTool, Raised
 from ..sandbox.output import OnOutput
 from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
 from .arguments import Arguments, encode
+from .callbacks import KernelCallbacks
 from .copies import LARGEST_COPY, Copies
 from .delivery import Changes, Delivery
 from .file_view import FileView
@@ -127,26 +128,38 @@ class CallRun:
 
     def outcome(self) -> Outcome:
         self.output_dir = self.output_dir and self.output_dir.resolve()
-        repeatable = not (self.keep_state or self.function.network)
+        repeatable = not (self.keep_state or self.function.network or self.call.arguments.functions)
+        self._callbacks, self._notes = KernelCallbacks(self.call.arguments.functions), list[str]()
         if self.session.lock.run_in_repository:
             absolute = "all"
         else:
             absolute = "certain" if changes_its_folder(self.function.code) else ""
-        relative, notes = self.call.view.relative, list[str]()
+        relative, notes = self.call.view.relative, self._notes
         with OutputLocks(self.session, self.call.view, self.output_dir, repeatable) as locks:
             while True:
                 copies, reply = self._run(absolute)
                 try:
                     if reply.error and absolute != "all" and fails_on_relative(reply.error, relative):
-                        absolute, notes = "all", [_MADE_ABSOLUTE]
+                        absolute = "all"
+                        notes.append(_MADE_ABSOLUTE)
                     elif reply.error:
                         self.call.arguments.take_changes(reply.changed)
-                        raise _error(self.function, self.session.error(reply.error), reply.refused)
+                        raise self._error(reply.error, reply.refused)
                     elif delivery := self._deliver(copies, reply, locks):
                         return _outcome(self.session, self.function, self.call, reply, delivery, notes)
                 finally:
                     if not reply.tidy:
-                        self.session.close("a call left processes that could not be ended")
+                        self.session.close("a call left processes or files that could not be cleared away")
+
+    def _error(self, raised: Raised, refused: bool) -> Exception:
+        """The call's error. One that a callback raised and the tool let pass is the caller's own again, as natively."""
+        error, own = _error(self.function, self.session.error(raised), refused), self._callbacks.raised
+        if own and raised.callback == self._callbacks.raised_at and self.call.arguments.objects:
+            own.add_note(f"It was called by {self.function.name}:\n{printable(self.session.error(raised).traceback)}")
+            return own
+        if own:
+            error.__cause__ = own
+        return error
 
     def _run(self, absolute: str) -> tuple[Copies, CallReply]:
         session, function, call = self.session, self.function, self.call
@@ -169,6 +182,8 @@ class CallRun:
             session.copies = {} if reply.changes is None else held
             if not reply.again:
                 return copies, reply
+            if self._callbacks.count:
+                self._notes.append("It had to be started again, so your callback has seen its first calls twice.")
         raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
 
     def _send(self, view: dict[str, Any], absolute: str | None) -> CallReply:
@@ -181,7 +196,9 @@ class CallRun:
             in_place=bool(arguments.objects), fixed=list(arguments.fixed), loose=function.spec.form == "wrap",
             absolute=absolute, warm="" if self.keep_state else function.warm,
         )  # fmt: skip
-        return self.session.call(request, self.on_output, self.seconds, None, arguments.encoder(), arguments.objects)
+        return self.session.call(
+            request, self.on_output, self.seconds, self._callbacks, arguments.encoder(), arguments.objects
+        )
 
     def _deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
         """Deliver the call's files. Returns None if another call changed one of them, and this one must run again."""

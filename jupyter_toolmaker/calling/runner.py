@@ -103,6 +103,10 @@ class Runner:
 
         if not options.cache:
             return fresh()
+        if call.arguments.functions:
+            raise ArgumentError(
+                "A call that is given a function cannot be cached, since that may change. Leave out `cache`."
+            )
         from .result_cache import cached_call
 
         state = options.folder_state or self.folder_state(options)

@@ -14,8 +14,19 @@ from ..errors import ArgumentError, ToolError
 from .guest import channel, codec
 
 Message = tuple[dict[str, Any], list[Any]]  # its fields, still encoded, and their buffers
-# The functions that a guest may call during one request. A ToolError or an ArgumentError is raised in the guest.
-Callbacks = Mapping[str, Callable[[Any], Any]]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A guest's callback."""
+
+    function: str
+    argument: Any
+    objects: dict[int, Any]  # the mutable ones in `argument`, by the guest's numbers
+
+
+# It encodes the answer to a callback. A ToolError or an ArgumentError is raised in the guest.
+Callbacks = Callable[[Asked], list[Any]]
 
 
 class Raised(Struct):
@@ -25,6 +36,7 @@ class Raised(Struct):
     message: str = ""
     traceback: str = ""
     downloads: list[str] = []  # what the code was fetching
+    callback: int = 0  # if it came from a callback, which one of the call's, counted from 1
 
 
 class Reply(Struct, kw_only=True):
@@ -164,8 +176,7 @@ def checked(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def decoded(message: Message, kind: type[R], objects: dict[int, Any] | None) -> R:
-    decoder = codec.Decoder(message[1], objects)
+def decoded(message: Message, kind: type[R], decoder: codec.Decoder) -> R:
     try:
         reply = msgspec.convert(codec.unpack(*message, decoder), kind)
     except ImportError as error:
@@ -181,12 +192,22 @@ class _Callback(Reply):
     argument: Any
 
 
-def answer_callback(message: Message, callbacks: Callbacks) -> list[Any]:
+def offering(functions: Mapping[str, Callable[[Any], Any]]) -> Callbacks:
+    """Callbacks that each take one value and return one."""
+
+    def answer(asked: Asked) -> list[Any]:
+        if asked.function not in functions:
+            raise ArgumentError(f"This call offers no function `{asked.function}`.")
+        return channel.reply({"result": functions[asked.function](asked.argument)}, codec.Encoder(exact=True))
+
+    return answer
+
+
+def answer_callback(message: Message, callbacks: Callbacks | None) -> list[Any]:
     """Run the function that the guest asked for, and encode the answer."""
     try:
-        asked = decoded(message, _Callback, None)
-        if asked.function not in callbacks:
-            raise ArgumentError(f"This call offers no function `{asked.function}`.")
-        return channel.reply({"result": callbacks[asked.function](asked.argument)}, codec.Encoder(exact=True))
+        decoder = codec.Decoder(message[1])
+        asked = decoded(message, _Callback, decoder)
+        return (callbacks or offering({}))(Asked(asked.function, asked.argument, decoder.objects))
     except (ToolError, ArgumentError, codec.CodecError) as error:
         return channel.reply({"error": {"kind": type(error).__name__, "message": str(error)}})

@@ -147,19 +147,19 @@ class Session:
             fields["translations"] = translations(request.python())
         pieces = channel.message("call", vars(request) | fields, encoder or codec.Encoder(exact=True))
         self._links, log = {}, Log(on_output, self.context.secrets)
-        message = self._converse(pieces, log, seconds, callbacks or {})
+        message = self._converse(pieces, log, seconds, callbacks)
         self._has_state = isinstance(request, CallTool) and request.keep_state
-        reply = decoded(message, request.reply, objects)
+        reply = decoded(message, request.reply, codec.Decoder(message[1], objects))
         reply.log = log.finish()
         return reply
 
     def release(self) -> None:
         """Have the guest drop what earlier calls kept. The sandbox and its grants stay."""
         if self._process:
-            self._converse(channel.message("release", {}), Log(), math.inf, {})
+            self._converse(channel.message("release", {}), Log(), math.inf, None)
             self._has_state = False
 
-    def _converse(self, pieces: list[Any], log: Log, seconds: float, callbacks: Callbacks) -> Message:
+    def _converse(self, pieces: list[Any], log: Log, seconds: float, callbacks: Callbacks | None) -> Message:
         """Send a message, and answer callbacks until its result or error comes."""
         try:
             if not self._process:

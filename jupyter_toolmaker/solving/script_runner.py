@@ -25,7 +25,7 @@ from ..installing.timeline import PYTHONS
 from ..sandbox.context import RunContext
 from ..sandbox.environments.builder import EnvironmentBuilder, Failed
 from ..sandbox.environments.file_locks import using_cache
-from ..sandbox.messages import RunScript
+from ..sandbox.messages import RunScript, offering
 from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
 from .data import Data
@@ -94,7 +94,7 @@ class ScriptRunner:
         seconds = min(self.context.settings.example_seconds, self.context.seconds_left())
         call_tool = partial(self._call_tool, result, time.monotonic() + seconds)
         try:
-            reply = session.call(request, seconds=seconds, callbacks={"tool": call_tool})
+            reply = session.call(request, seconds=seconds, callbacks=offering({"tool": call_tool}))
         except ToolTimeout:
             result.kind, result.error = "TimeoutError", f"The code did not finish within {seconds:g} s."
         except ToolOverLimit as error:

@@ -111,3 +111,24 @@ def test_an_output_cannot_replace_an_input_or_reach_into_a_neighbour(run):
     ]
     assert kept == ["written", "reads", "notes", "notes"]
     assert len([path for path in Path("rest").rglob("*") if path.is_file()]) == 2
+
+
+def test_a_call_reaches_the_function_that_it_was_given_and_no_other(run):
+    heard = []
+
+    def given(text, secret="private"):
+        heard.append(text)
+
+    # The callback's own channel, used as hostile code would.
+    channel = "next(c.cell_contents for c in where.__closure__ if hasattr(c.cell_contents, 'end'))._channel"
+    forged = "{}.callback({!r}, {})".format
+    run("where('first')", where=given)
+    for name, argument, refusal in [
+        ("1", "[['x'], {}]", "offers no function"),
+        ("0.__globals__", "[[], {}]", "offers no function"),
+        ("0", "'text'", "takes a list of arguments"),
+    ]:
+        with pytest.raises(ToolError, match=refusal):
+            run(forged(channel, name, argument), where=given)
+    assert "private" not in run("str(__import__('inspect').signature(where))", where=given)
+    assert heard == ["first"]

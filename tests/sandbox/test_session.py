@@ -14,7 +14,7 @@ from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.errors import ToolTimeout
 from jupyter_toolmaker.sandbox.guest import channel
 from jupyter_toolmaker.sandbox.launch import Guest
-from jupyter_toolmaker.sandbox.messages import RunScript
+from jupyter_toolmaker.sandbox.messages import RunScript, offering
 from jupyter_toolmaker.sandbox.session import Session
 
 PERL = Path(__file__).with_name("guest.pl").read_text()
@@ -37,13 +37,13 @@ def script(code, tools=()):
 def test_a_guest_in_another_language_speaks_all_five_messages(record):
     offered = {"times_ten": lambda count: 10 * count}
     with session_with(record, PERL) as session:
-        first, second = (session.call(script("times_ten"), callbacks=offered) for _ in range(2))
+        first, second = (session.call(script("times_ten"), callbacks=offering(offered)) for _ in range(2))
         assert (first.answer, second.answer, second.log) == (10, 20, "asking for times_ten\n")
-        refused = session.call(script("open"), callbacks=offered)
+        refused = session.call(script("open"), callbacks=offering(offered))
         assert refused.error.message == "This call offers no function `open`."
         assert "no function `times_ten`" in session.call(script("times_ten")).error.message
         session.release()
-        assert session.call(script("times_ten"), callbacks=offered).answer == 10
+        assert session.call(script("times_ten"), callbacks=offering(offered)).answer == 10
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_guest_in_another_language_speaks_all_five_messages(record):
 )
 def test_a_reply_that_breaks_the_protocol_is_refused(record, old, new, message):
     with session_with(record, PERL.replace(old, new)) as session, pytest.raises(ToolError, match=message):
-        session.call(script("same"), callbacks={"same": lambda value: value})
+        session.call(script("same"), callbacks=offering({"same": lambda value: value}))
 
 
 def test_the_worker_refuses_another_version(record, monkeypatch):
@@ -72,13 +72,13 @@ def test_threads_of_a_script_each_get_their_own_callbacks_answer(record):
     code = "from concurrent.futures import ThreadPoolExecutor as T\nanswer = list(T(4).map(square, range(40)))"
     offered = {"tool": lambda call: {"result": call["args"][0] ** 2, "files": {}, "notes": []}}
     with session_with(record) as session:
-        assert session.call(script(code, ["square"]), callbacks=offered).answer == [n**2 for n in range(40)]
+        assert session.call(script(code, ["square"]), callbacks=offering(offered)).answer == [n**2 for n in range(40)]
 
 
 def test_one_time_limit_covers_a_call_and_all_its_callbacks(record):
     offered = {"tool": lambda _: {"result": None, "files": {}, "notes": []}}
     with session_with(record) as session, pytest.raises(ToolTimeout):
-        session.call(script("while True: again()", ["again"]), seconds=0.5, callbacks=offered)
+        session.call(script("while True: again()", ["again"]), seconds=0.5, callbacks=offering(offered))
 
 
 def test_a_release_drops_the_workers_state_and_keeps_its_sandbox(record):

@@ -193,6 +193,11 @@ def capture(
                     files.translate(namespace[name], roles.get(name, "")), f"`{name}`", exact=True
                 )
             except codec.CodecError as error:
+                if callable(namespace[name]):
+                    raise SpecError(
+                        f"An example uses the notebook's function `{name}`. Examples are stored and run without the "
+                        "notebook, so write a lambda or a def in the example itself. A call can be given any function."
+                    ) from None
                 raise SpecError(f"An example cannot be run: {error}") from None
             cases.captured.append(name)
         else:

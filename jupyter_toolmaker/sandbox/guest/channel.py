@@ -40,12 +40,16 @@ class Channel:
         self._outgoing.writelines(pieces)
         self._outgoing.flush()
 
+    def exchange(self, pieces: List[Any]) -> Tuple[Dict[str, Any], List[Any]]:
+        """Send a callback's message, and wait for the answer."""
+        with self._lock:
+            self.send(pieces)
+            return self.receive()
+
     def callback(self, function: str, argument: Any) -> Any:
         """Call one of the functions that the host offers during this call."""
         pieces = message("callback", {"function": function, "argument": argument}, codec.Encoder(exact=True))
-        with self._lock:
-            self.send(pieces)
-            answer = codec.unpack(*self.receive())
+        answer = codec.unpack(*self.exchange(pieces))
         if answer["type"] == "error":
             raise CallbackError(answer["error"]["message"])
         return answer["result"]

@@ -3,7 +3,7 @@
 import collections
 import collections.abc
 import os
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
 from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, module_for, named_tuple
 from .versions import PYTHON2
@@ -31,6 +31,7 @@ class Decoder:
     ) -> None:  # fmt: skip
         self.buffers, self.objects, self.exact, self.moved = buffers, dict(objects or {}), exact, moved or {}
         self.notes: Dict[str, str] = {}
+        self.function: Optional[Callable[..., Any]] = None  # makes a callback; only a call's arguments may hold one
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -60,6 +61,11 @@ class Decoder:
     def as_object(self, number: int, value: Any) -> Any:
         self.objects[number] = value
         return value
+
+    def as_function(self, *parts: Any) -> Any:
+        if not self.function:
+            raise CodecError("A function was sent.")
+        return self.function(*parts)
 
     def as_same(self, number: int) -> Any:
         return self.objects[number]

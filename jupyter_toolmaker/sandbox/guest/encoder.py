@@ -16,7 +16,7 @@ _LONGEST_DECIMAL = 10**600  # Python can be set to refuse integers of more than 
 _LONG, _TEXTS = type(2**64), (str, type(b"".decode()))  # Python 2 has two types of each
 _MUTABLE = set(
     """dict attributes ordered counter defaults set deque bytearray array masked objects records strings texts viewed
-    sparse values extension series matrix frame described""".split()  # noqa: SIM905
+    sparse values extension series matrix frame described function""".split()  # noqa: SIM905
 )
 _COMMON_DUNDERS = {
     "__{}__".format(name)
@@ -49,6 +49,7 @@ class Encoder:
         self.notes: Dict[str, str] = {}  # one for each cause
         self.inside: List[int] = []
         self.tables = 0
+        self.function: Optional[Callable[[Any], List[Any]]] = None  # if set, it gives the parts of a callback's node
 
     def encode(self, value: Any, where: str) -> Any:
         kind, shared = type(value), self.shared
@@ -224,6 +225,8 @@ class Encoder:
         return self.string(value) if isinstance(value, os.PathLike) else self.unknown(value, where)
 
     def unknown(self, value: Any, where: str) -> Any:
+        if self.function and callable(value) and not isinstance(value, type):
+            return {"function": self.function(value)}
         if not self.loose:
             raise CodecError(
                 "{} is a {}, which cannot cross between the kernel and the sandbox. "

@@ -6,8 +6,9 @@ import time
 from typing import Any, Callable, Dict, List, Optional
 
 from . import descendants, fork_safety, opening, random_state, shutdown, tool_code
+from .callbacks import FROM_CALLBACK, Callbacks
 from .changes import Watch
-from .channel import reply
+from .channel import Channel, reply
 from .decoder import Decoder
 from .encoder import Encoder
 from .tool_code import Fields
@@ -51,12 +52,12 @@ def _observed_opening(request: Fields, workspace: Workspace) -> Fields:
 
 
 class Call:
-    def __init__(self, request: Fields, workspace: Workspace, report: Fields) -> None:
+    def __init__(self, request: Fields, workspace: Workspace, report: Fields, channel: Channel) -> None:
         """`report` is filled in for the worker, which uses it to decide what to prepare for later calls."""
         self._request, self._workspace, self._report = request, workspace, report
         text = workspace.in_users_terms if workspace.translates else None
         self._encoder = Encoder(request["loose"], shared=Shared(), text=text)
-        self._watch = Watch({})
+        self._watch, self._callbacks = Watch({}), Callbacks(channel)
         self._reply: Fields = {}
         self._notes: List[str] = []
 
@@ -70,6 +71,7 @@ class Call:
             self._reply["error"] = self._described(error)
         if os.getpid() != process:  # the tool forked, and its child came back here
             os._exit(0)
+        self._callbacks.end()
         if Opened.libraries and variables() != before:  # the libraries were imported before this change
             self._report["again"] = True
             return reply({"again": True, "tidy": descendants.end_all()})
@@ -88,7 +90,7 @@ class Call:
         return reply(dict(self._reply, afresh=Opened.afresh), self._encoder)
 
     def _described(self, error: BaseException) -> Fields:
-        fields = tool_code.described(error)
+        fields = dict(tool_code.described(error), callback=getattr(error, FROM_CALLBACK, 0))
         for key in ("message", "traceback") if self._workspace.translates else ():
             fields[key] = self._workspace.in_users_terms(fields[key])
         return fields
@@ -104,6 +106,7 @@ class Call:
             run_opening(request)
         assert Opened.function
         decoder = Decoder(buffers, exact=True, moved=self._workspace.moved)
+        decoder.function = self._callbacks.function
         try:
             args, kwargs = decoder.decode([arguments["args"], arguments["kwargs"]])
         except CodecError:

@@ -78,7 +78,7 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
         raise
     except BaseException as error:
         return reply({"error": tool_code.described(error), "tidy": descendants.end_all()})
-    return Call(request, files, report).answer(arguments, buffers)
+    return Call(request, files, report, channel).answer(arguments, buffers)
 
 
 def serve_one(channel: Channel, report: Fields) -> bool:
