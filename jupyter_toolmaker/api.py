@@ -38,6 +38,7 @@ def make(source: str | Path | None, spec: str | Path = "", **options: Any) -> "T
 
     `spec` is what the body of a `%%maketool` cell would hold, or the path of a task file. The options are the magic's,
     with `_` for `-` and `with_` for `--with`, plus `implementation`. Examples may name the caller's variables.
+    If it holds several tools, the last function's is returned, and `load` gives the others.
     With no source and no body, one is searched for. `suggest=True` lists the tools that the source could give.
     """
     implementation = options.pop("implementation", None)

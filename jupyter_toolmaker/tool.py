@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .calling.calls import Call, Outcome, prepare
+from .calling.failed_calls import FailedCall, LastFailure, lacks_something
 from .calling.mapping import Executor, Results, Threads, cores, map_calls
 from .calling.runner import CallOptions, context_for, reporting
 from .core.events import Listener
@@ -21,7 +22,7 @@ from .core.settings import Toolmaker, byte_count
 from .core.shell import in_kernel
 from .core.spec.signature import signature_of
 from .display.live import ShowProgress
-from .errors import ArgumentError, ToolWarning
+from .errors import ArgumentError, MakeError, ToolError, ToolWarning
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .sharing.pickling import PortableRunner
@@ -66,9 +67,28 @@ class Tool:
         self.__signature__ = signature_of(record.spec)
         self._runner = PortableRunner(record, settings, sandbox)
         self._options = CallOptions(keep_state=record.options.keep_state)
+        self._failure = LastFailure()  # shared with the copies that `with_options` makes
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _show_outcome(self.__name__, self.run(args, kwargs, on_output=_print))
+        try:
+            return _show_outcome(self.__name__, self.run(args, kwargs, on_output=_print))
+        except ToolError as error:
+            self._offer_repair(error)
+            raise
+
+    def _offer_repair(self, error: Exception) -> None:
+        if isinstance(error, ToolError) and lacks_something(error, self.record.options.network):
+            offer = f"Its environment may lack what this call needs. `{self.__name__} = {self.__name__}.repair()` adds that."
+            error.args = (f"{error.args[0]}\n{offer}",)
+
+    def _perform(self, options: CallOptions, cwd: Path, on_event: Listener, call: Call, *more: Any) -> Outcome:
+        """Make a call, and remember it if it fails."""
+        try:
+            return self._runner.run(options, cwd, on_event, call, *more)
+        except ToolError as error:
+            lacking = lacks_something(error, self.record.options.network)
+            self._failure.note(FailedCall(call, options, cwd, error.kind, lacking))
+            raise
 
     async def acall(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call the tool from asynchronous code. Cancelling the coroutine stops the tool."""
@@ -83,6 +103,9 @@ class Tool:
         try:
             outcome = await asyncio.to_thread(self.run, args, kwargs, on_output=on_output, stop=stop)
             return _show_outcome(self.__name__, outcome)
+        except ToolError as error:
+            self._offer_repair(error)
+            raise
         finally:
             stop.set()
 
@@ -96,7 +119,7 @@ class Tool:
         If the environment must be built first, the steps are shown, or sent to `on_event` if that is given.
         """
         call = prepare(self.record.spec, args, kwargs, mounts, self._options.folders)
-        return self._runner.run(self._options, Path.cwd(), on_event or ShowProgress(), call, (), stop, on_output)
+        return self._perform(self._options, Path.cwd(), on_event or ShowProgress(), call, (), stop, on_output)
 
     def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
         """Like `run`, but the tool's printed output and the notes go to stderr."""
@@ -130,6 +153,8 @@ class Tool:
             hidden, file = (not progress, sys.stdout) if in_kernel() else (None if progress else True, sys.stderr)
             results = Results(tqdm(calls, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
         _warn(self.__name__, notes, 2)
+        for error in results.errors.values() if client is None else ():  # a cluster's calls fail in other processes
+            self._offer_repair(error)
         return results
 
     def _executor(self, workers: int | None, client: Any) -> Executor:
@@ -142,7 +167,7 @@ class Tool:
             return Cluster(perform, self.record.name, client)
         count = max(workers or cores(), 1)
         options = replace(options, threads=max(cores() // count, 1) if count > 1 else None, side_by_side=count > 1)
-        return Threads(partial(self._runner.run, options, Path.cwd(), ShowProgress()), count)
+        return Threads(partial(self._perform, options, Path.cwd(), ShowProgress()), count)
 
     def with_options(
         self, *, timeout: float | None = None, output_dir: str | Path | None = None, memory: str | int | None = None,
@@ -172,6 +197,27 @@ class Tool:
         changed = copy.copy(self)
         changed._options = replace(self._options, **{name: v for name, v in given.items() if v is not None})
         return changed
+
+    def repair(self) -> "Tool":
+        """After a failed call, return a new version in whose environment that call and the examples pass.
+
+        The repair rules are applied, and then the model if one is set. The call is run again offline, and changes none
+        of your files. The tool's name, its cell and its pin then stand for the new version.
+        """
+        if not (failed := self._failure.call):
+            raise MakeError(
+                f"No call of this {self.__name__} has failed in this process, so there is nothing to repair. "
+                f"Make the call that fails, and then run `{self.__name__} = {self.__name__}.repair()`."
+            )
+        from .making.repairing import repair  # slow to import
+
+        runner, caller = self._runner, sys._getframe(1)
+        with closing(ShowProgress()) as on_event:
+            variables = {**caller.f_globals, **caller.f_locals}
+            record = repair(runner.record, failed, runner.settings, runner.sandbox, variables, on_event)
+        tool = Tool(record, runner.settings, runner.sandbox)
+        tool._options = self._options
+        return tool
 
     def export(
         self, to: str | Path, format: str | None = None, *, offline: bool = False, with_data: bool = False

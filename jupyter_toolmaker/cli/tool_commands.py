@@ -23,7 +23,7 @@ from ..core.texts import printable
 from ..display.consent import ask_the_user
 from ..display.live import ShowProgress
 from ..errors import ArgumentError, SpecError
-from ..making.entry import find_or_make
+from ..making.entry import find_or_make_all
 from ..making.request import new_request
 from ..sandbox.guest.json_values import jsonable
 from ..sandbox.protocol import Mount
@@ -55,8 +55,8 @@ def _make(given: argparse.Namespace) -> int:
         raise SpecError("Give a task (a .yaml or .py file), or --wrap with --repo.")
     task = Path(given.task) if given.task else ""
     request = new_request(given.repo, task, options_from(given), settings_here(), given.implementation)
-    record = find_or_make(request, {}, ShowProgress(), ask_the_user)
-    print(f"{record.name}@{record.version}")
+    for record in find_or_make_all(request, {}, ShowProgress(), ask_the_user):
+        print(f"{record.name}@{record.version}")
     return 0
 
 

@@ -32,7 +32,7 @@ class LiveDisplay:
         self.trajectory = Trajectory()
         self._anchor, self._changes = anchor, threading.Condition()
         self._handle: Any = None
-        self._record: Record | None = None
+        self._records: Sequence[Record] = ()
         self._offers: Sequence[Offer] = ()
         self._interval, self._closed = _CLOCK_INTERVAL, False
         # ipykernel finds in the context which cell a thread's output belongs to.
@@ -51,17 +51,17 @@ class LiveDisplay:
         from ..core.render.cells import MIME_TYPE, story
         from ..core.render.html import card_html, offer_html, trajectory_html
 
-        trajectory, record, now = self.trajectory, self._record, time.time()
+        trajectory, records, now = self.trajectory, self._records, time.time()
         texts = [trajectory_text(trajectory)] if trajectory.heard else []
         pages = [trajectory_html(trajectory, now)] if trajectory.heard else []
-        if record:
-            texts.append(card_text(record))
-            pages.append(card_html(record))
+        texts += map(card_text, records)
+        pages += map(card_html, records)
         texts += map(offer_text, self._offers)
         pages += map(offer_html, self._offers)
-        cells = (
-            {MIME_TYPE: story(trajectory, record, now, self._offers) | {"anchor": self._anchor}} if self._anchor else {}
-        )
+        cells = {}
+        if self._anchor:
+            told = story(trajectory, records[-1] if records else None, now, self._offers, records[:-1])
+            cells[MIME_TYPE] = told | {"anchor": self._anchor}
         return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
 
     def draw(self) -> None:
@@ -85,16 +85,16 @@ class LiveDisplay:
                     return
             self.draw()
 
-    def close(self, record: Record | None = None, offers: Sequence[Offer] = ()) -> None:
-        """Draw for the last time, with the cards of the tool or the offers if there are any."""
+    def close(self, *records: Record, offers: Sequence[Offer] = ()) -> None:
+        """Draw for the last time, with the cards of the tools or the offers if there are any."""
         with self._changes:
-            self._closed, self._record, self._offers = True, record, offers
+            self._closed, self._records, self._offers = True, records, offers
             self._changes.notify()
             if self.trajectory.heard and self.trajectory.state == "running":
                 self.trajectory.cut_off()
         if self._ticker.is_alive():
             self._ticker.join()
-        if self._handle or record or offers:
+        if self._handle or records or offers:
             self.draw()
 
 

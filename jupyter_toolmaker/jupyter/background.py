@@ -49,15 +49,16 @@ class BackgroundMake:
         self._progress.follow(self._live.trajectory)
 
     def _follow(self) -> None:
-        request, report, tool = self._request, self._child.follow(self._on_event), None
+        request, report, records = self._request, self._child.follow(self._on_event), []
         self.running = False
         outcome = f"{report.error} Run the cell again to resume." if report.stopped else report.error
         try:
             if report.result:
-                record = request.toolbox.read(report.result)
-                tool = self._define(Tool(record, request.settings, request.options.sandbox))
-                outcome = f"{tool.record.name} is ready."
+                records = [request.toolbox.read(version) for version in report.result]
+                for record in records:
+                    self._define(Tool(record, request.settings, request.options.sandbox))
+                outcome = f"{', '.join(record.name for record in records)} {'are' if records[1:] else 'is'} ready."
         except ToolmakerError as error:
             outcome = str(error)
-        self._live.close(tool.record if tool else None)
+        self._live.close(*records)
         self._progress.end(outcome)

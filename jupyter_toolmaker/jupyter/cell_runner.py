@@ -16,9 +16,8 @@ from ..core.shell import in_kernel
 from ..display.consent import ask_the_user
 from ..display.live import LiveDisplay, ShowProgress
 from ..errors import MakeError
-from ..making.entry import find_or_make
+from ..making.entry import existing_cell, find_or_make_all
 from ..making.request import MakeRequest, Written, new_request
-from ..making.reuse import existing
 from ..tool import Tool
 from ..toolbox.pins import pins_here
 from ..toolbox.store import writable
@@ -61,27 +60,27 @@ class CellRunner:
         self._shell.push({tool.record.name: tool})
         return tool
 
-    def _make(self, request: MakeRequest, on_event: Listener) -> Tool:
-        record = find_or_make(request, self._shell.user_ns, on_event, ask_the_user, pin=True)
-        return self._define(Tool(record, request.settings, request.options.sandbox))
+    def _make(self, request: MakeRequest, on_event: Listener) -> list[Tool]:
+        records = find_or_make_all(request, self._shell.user_ns, on_event, ask_the_user, pin=True)
+        return [self._define(Tool(record, request.settings, request.options.sandbox)) for record in records]
 
     def make(
         self, source: str | None, body: str | Path, options: Options, implementation: str | None, background: bool
     ) -> None:
         request = new_request(source, body, options, settings_here(), implementation)
         if not in_kernel():
-            display(self._make(request, ShowProgress()))
+            display(*self._make(request, ShowProgress()))
             return
         # papermill and nbclient allow no input, and there the next cell needs the tool.
         attended = self._message().get("content", {}).get("allow_stdin")
         if background and attended and self._start_in_background(request, (source, body, options, implementation)):
             return
-        live, tool = self._display(), None
+        live, tools = self._display(), []
         try:
             with _interrupt_hint():
-                tool = self._make(request, live)
+                tools = self._make(request, live)
         finally:
-            live.close(tool.record if tool else None)
+            live.close(*(tool.record for tool in tools))
 
     def suggest(self, source: str | None, focus: str | Path, options: Options) -> None:
         from ..making.discovery.suggesting import suggest
@@ -121,7 +120,7 @@ class CellRunner:
             self._running[request.identity].show_progress()
             return True
         with writable(settings):
-            if existing(request, pins_here(settings)):
+            if existing_cell(request, pins_here(settings)):
                 return False
         from .background import BackgroundMake  # ipywidgets is slow to import, and Run All never needs it
 

@@ -1,6 +1,6 @@
 """Running a make's code on its examples, and gathering the evidence on it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -39,6 +39,7 @@ class Evaluator:
     scratch: Path
     real_cases: Cases | None = None  # with --private, the user's own examples; `cases` then holds stand-ins
     published: bool = False  # the plan uses a release's wheel, which must import however the recipe changes later
+    later_call: Callable[[Session], None] | None = None  # in a repair, runs the user's failed call, which must pass too
 
     @contextmanager
     def session(self, lock: Lock) -> Iterator[Session]:
@@ -48,7 +49,8 @@ class Evaluator:
 
     def predates_data(self, lock: Lock, text: str) -> bool:
         """Tell whether `text` occurs in the spec, the source or an installed package, and so is not the user's data."""
-        if not self.cases.hold_user_data or self.options.network or text in f"{self.spec.text}{self.spec.invocation}":
+        seen = self.cases.hold_user_data or self.later_call
+        if not seen or self.options.network or text in f"{self.spec.text}{self.spec.invocation}":
             return True
         search = f'grep -rqFI -e {quote(text)} . || grep -rqF --include="*.py" -e {quote(text)} "$CONDA_PREFIX/lib"'
         with self.session(lock) as session:
@@ -79,6 +81,9 @@ class Evaluator:
         spec, cases, outputs = self.spec, self.cases, self.scratch / "outputs"
         remove_tree(outputs)
         outputs.mkdir()
+        if self.later_call:
+            with self.session(built.lock) as session, reported(self.context.emit, "Running the call that failed"):
+                self.later_call(session)
         shown = "\n".join(example.source for example in cases.examples)[:2000]
         title = "Running the examples on made-up data" if cases.made_up else "Running the examples"
         title = title if shown else "Importing the tool"

@@ -5,7 +5,23 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..core.events import Attempt, Emit, Event, Failed, Listener, ModelCall, Started
+import msgspec
+
+from ..core.events import (
+    Attempt,
+    Command,
+    Emit,
+    Event,
+    Exit,
+    Failed,
+    Finished,
+    Listener,
+    ModelCall,
+    Patched,
+    Phase,
+    Repair,
+    Started,
+)
 from ..core.journal import Journal, read_journal
 from ..core.network import without_credentials
 from ..core.record import Record, Spec
@@ -44,6 +60,23 @@ def _events(journal: Path) -> list[Event]:
     return [entry.event for entry in read_journal(journal)]
 
 
+def without_user_data(journal: Path) -> bytes:
+    """The journal without what was printed or written once the tool's code had run. No export holds a `ModelCall`."""
+    kept, ran, replied = [], False, False
+    for entry in read_journal(journal):
+        event = entry.event
+        ran |= isinstance(event, Command) and event.title.startswith("Running the")
+        replied |= isinstance(event, ModelCall)
+        if isinstance(event, Command) and (ran or replied):  # a model may name a step after a value that it has seen
+            event = Command(f"{event.title.partition(' ')[0]} …" if replied else event.title)
+        elif isinstance(event, Repair):
+            event = Repair(event.rule, event.sentence)
+        elif (ran or replied) and not isinstance(event, Phase | Exit | Patched | ModelCall | Finished):
+            continue
+        kept.append(msgspec.structs.replace(entry, event=event))
+    return msgspec.json.Encoder().encode_lines(kept)
+
+
 def earlier_replies(request: MakeRequest) -> list[ModelCall]:
     return replies_in(request.toolbox.unfinished(request.identity), request.options.rebuild)
 
@@ -74,10 +107,15 @@ def previous_code(request: MakeRequest, spec: Spec) -> str:
     """The last code written for this function, from which the model goes on if there is a hint."""
     if not request.options.hint:
         return ""
-    written = [(record.created, record.code) for record in request.toolbox.records() if record.spec.text == spec.text]
+    written = [
+        (record.created, record.code)
+        for record in request.toolbox.records()
+        if (record.spec.text, record.spec.name) == (spec.text, spec.name)
+    ]
     for entries in map(read_journal, request.toolbox.unfinished()[-20:]):
         if entries and isinstance(started := entries[0].event, Started) and started.spec == request.body.spec.text:
-            written += [(timestamp(e.time), e.event.code) for e in entries if isinstance(e.event, Attempt)]
+            attempts = [(timestamp(e.time), e.event.code) for e in entries if isinstance(e.event, Attempt)]
+            written += [one for one in attempts if not request.body.tools or f"def {spec.name}(" in one[1]]
     return max(written, default=("", ""))[1]
 
 

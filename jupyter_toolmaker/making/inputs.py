@@ -1,5 +1,6 @@
 """The spec, code, examples and model of a make."""
 
+import ast
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..core.record import Spec
-from ..core.spec.names import self_contained
+from ..core.spec.names import self_contained, statements
 from ..errors import SpecError
 from ..installing.wrap import wrapped_name
 from ..models.client import connect
@@ -31,6 +32,29 @@ class Inputs:
     model: Model | None
     paper: str
     stand_ins: Mapping[str, Any]
+
+
+def _names_in(request: MakeRequest) -> set[str]:
+    """The names that a function of the cell and its examples mention."""
+    spec = request.body.spec
+    nodes: list[ast.AST] = [node for node in statements(spec.text) if getattr(node, "name", "") == spec.name]
+    nodes += [node for example in spec.examples for node in statements(example.source)]
+    return {inner.id for node in nodes for inner in ast.walk(node) if isinstance(inner, ast.Name)} - {spec.name}
+
+
+def cell_requests(request: MakeRequest) -> list[MakeRequest]:
+    """A request for each tool of the cell, with the last function's last. Raises if they cannot be made together."""
+    others = request.others()
+    if request.name in (other.name for other in others):
+        raise SpecError(f"--name {request.name} is the name of another tool of the cell. Choose another.")
+    unwritten = {one.body.spec.name for one in (*others, request) if one.body.code is None}
+    for one in (*others, request) if others else ():
+        if used := sorted(_names_in(one) & unwritten):
+            raise SpecError(
+                f"`{one.body.spec.name}` uses the stub `{used[0]}`, whose code a model writes apart from it. "
+                f"Write the body of `{used[0]}`, or do without it there."
+            )
+    return [*others, request]
 
 
 def check_inputs(request: MakeRequest, namespace: Mapping[str, Any], words: str | None = None) -> Inputs:

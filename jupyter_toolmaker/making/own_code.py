@@ -19,11 +19,16 @@ _WHAT_YOU_CAN_DO = (
 
 
 def user_as_author(
-    connect: Callable[[], ModelClient], evaluator: Evaluator, shell: ShellAtFailure, recipe: Recipe, code: str
+    connect: Callable[[], ModelClient],
+    evaluator: Evaluator,
+    shell: ShellAtFailure,
+    recipe: Recipe,
+    code: str,
+    guess: bool = True,
 ) -> Author:
     """Try the user's code. Rules repair its environment, and a model does so only if the rules run out."""
     context = evaluator.context
-    verdict = yield Attempt(recipe, code)
+    verdict = yield Attempt(recipe, code, guess)
     if isinstance(failed := verdict, Failed):
         if not context.settings.model:
             raise _explained(failed)

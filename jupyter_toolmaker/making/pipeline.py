@@ -1,8 +1,8 @@
 """Making a tool that does not exist yet. `run_pipeline` shows all the stages."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +14,30 @@ from ..core.recipe import Recipe
 from ..core.record import FORMAT, Record
 from ..core.spec.tasks import GRANT
 from ..installing.plan import Plan, plan
-from ..installing.repairs import Repairs
 from ..installing.survey import Survey, survey
 from ..installing.wrap import wrapped_use
 from ..models.budget import Budget
 from ..models.client import ModelClient, connect
 from ..sandbox.context import RunContext, granted
-from ..sandbox.environments.builder import Built, EnvironmentBuilder, Failed
+from ..sandbox.environments.builder import EnvironmentBuilder
 from ..sandbox.selection import choose_backend
 from ..sources.fetch import Sources
 from .agent.drafting import draft
 from .agent.loop import model_as_author
-from .attempts import Attempt, Author, Candidate
-from .authors.choosing import checked_against_authors
+from .attempts import Author, Candidate
+from .converging import Function, all_against_authors, in_one_environment
 from .evaluator import Evaluator
 from .evidence.stand_ins import stand_in_cases
 from .history import begin_journal, earlier_replies, finish_request, previous_code, record_failure, was_interrupted
-from .inputs import Inputs, check_inputs
+from .inputs import Inputs, cell_requests, check_inputs
 from .own_code import user_as_author
-from .recording import data_of, record_of
+from .recording import Made, data_of, record_of, store
 from .request import MakeRequest
 
 
 @dataclass(frozen=True)
 class Make:
-    """One run of the pipeline: what is asked, and what it may use."""
+    """The making of one tool: what is asked, and what it may use."""
 
     request: MakeRequest
     inputs: Inputs
@@ -48,34 +47,22 @@ class Make:
     client: Callable[[], ModelClient]  # connects when it is first called, and then returns the same client
 
 
-def run_pipeline(make: Make, scratch: Path) -> tuple[Record, dict[str, bytes]]:
-    """source -> survey -> recipe -> environment -> candidate -> evidence -> record"""
-    request, context = make.request, make.context
+def run_pipeline(makes: Sequence[Make], scratch: Path) -> list[Made]:
+    """source -> survey -> recipe -> environment -> candidates -> evidence -> records, one for each tool of a cell"""
+    request, inputs, context = makes[-1].request, makes[-1].inputs, makes[-1].context
     source, tree = _fetch(request, context)
-    found = _survey(source, tree, make.inputs.paper, context.emit)
-    evaluator = _evaluator(make, found, scratch)
-    code = wrapped_use(request.options.wrap, found.repository) if request.options.wrap else make.inputs.code
-    first = _plan(found, code, request.options, context)
-    evaluator = replace(evaluator, published=first.recipe.project == "published")
-    builder = EnvironmentBuilder(context, source, tree)
-    repairs = Repairs(context, found, first, evaluator.predates_data)
-    author = _author(make, evaluator, builder, first.recipe, code)
-    step = next(author)
+    found = _survey(source, tree, inputs.paper, context.emit)
+    evaluators = [_evaluator(make, found, scratch / str(number)) for number, make in enumerate(makes)]
+    first = _plan(found, _code(makes[-1], found), request.options, context)
+    builder, kept = EnvironmentBuilder(context, source, tree), None
+    functions = [_function(make, evaluator, builder, first) for make, evaluator in zip(makes, evaluators, strict=True)]
     try:
-        while isinstance(step, Attempt):
-            repairs.begin(step.code, step.guess, step.named)
-            recipe: Recipe | None = step.recipe
-            while recipe:  # the repair loop
-                built = builder.build(recipe, repairs.improve)
-                verdict = evaluator.evaluate(step.code, built) if isinstance(built, Built) else built
-                recipe = repairs.repair(verdict) if isinstance(verdict, Failed) else None
-            verdict = repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict)
-            step = author.send(verdict)
-        step = checked_against_authors(step, first, evaluator, partial(builder.build, improve=repairs.improve))
+        made = in_one_environment(functions, _first_recipe(first, request, evaluators), builder, first)
+        made = all_against_authors(made, functions, builder, first)
+        kept = made[-1].built.lock
     finally:
-        builder.remove_all_but(step.built.lock if isinstance(step, Candidate) else None)
-    record = record_of(request, step, found, first, make.budget.usage(request.settings.model), context)
-    return record, data_of(step, evaluator.real_cases or evaluator.cases, context)
+        builder.remove_all_but(kept)
+    return [_made(*parts, first) for parts in zip(makes, made, evaluators, strict=True)]
 
 
 def _fetch(request: MakeRequest, context: RunContext) -> tuple[Source | None, Path | None]:
@@ -98,6 +85,7 @@ def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
     """Set up the examples. Plain words first become a stub, and with --private a model sees only stand-ins."""
     inputs, options = make.inputs, make.request.options
     spec, cases = inputs.spec, inputs.cases
+    scratch.mkdir()
     if inputs.model and spec.form == "words":
         spec, cases = draft(make.client(), found, spec.text, make.namespace, options, inputs.stand_ins)
     if inputs.model and options.private and cases.hold_user_data:
@@ -113,15 +101,36 @@ def _plan(found: Survey, code: str | None, options: Options, context: RunContext
     return first
 
 
-def _author(make: Make, evaluator: Evaluator, builder: EnvironmentBuilder, recipe: Recipe, code: str | None) -> Author:
-    """Choose the user or a model as the author, and add what the examples and the task need to the first recipe."""
-    task = make.request.body.task
+def _code(make: Make, found: Survey) -> str | None:
+    wrap = make.request.options.wrap
+    return wrapped_use(wrap, found.repository) if wrap else make.inputs.code
+
+
+def _first_recipe(first: Plan, request: MakeRequest, evaluators: Sequence[Evaluator]) -> Recipe:
+    """The planned recipe, with what the examples and the task need."""
+    task = request.body.task
     variables = [(name, GRANT.sub(r"${\1}", value)) for name, value in (task.variables if task else ())]
-    recipe = recipe.adding(requirements=evaluator.cases.libraries(evaluator.spec), variables=variables)
-    if code:
-        return user_as_author(make.client, evaluator, builder.shell, recipe, code)
-    previous = previous_code(make.request, evaluator.spec)
-    return model_as_author(make.client(), evaluator, builder.shell, recipe, make.inputs.paper, previous)
+    libraries = [name for evaluator in evaluators for name in evaluator.cases.libraries(evaluator.spec)]
+    return first.recipe.adding(requirements=libraries, variables=variables)
+
+
+def _function(make: Make, evaluator: Evaluator, builder: EnvironmentBuilder, first: Plan) -> Function:
+    """Choose the user or a model as the function's author."""
+    evaluator = replace(evaluator, published=first.recipe.project == "published")
+
+    def author(recipe: Recipe) -> Author:
+        if code := _code(make, evaluator.survey):
+            return user_as_author(make.client, evaluator, builder.shell, recipe, code)
+        previous = previous_code(make.request, evaluator.spec)
+        return model_as_author(make.client(), evaluator, builder.shell, recipe, make.inputs.paper, previous)
+
+    return Function(evaluator, author)
+
+
+def _made(make: Make, candidate: Candidate, evaluator: Evaluator, first: Plan) -> Made:
+    usage, cases = make.budget.usage(make.request.settings.model), evaluator.real_cases or evaluator.cases
+    record = record_of(make.request, candidate, evaluator.survey, first, usage, make.context)
+    return Made(record, data_of(candidate, cases, make.context), cases.hold_user_data)
 
 
 def make_new(
@@ -131,29 +140,33 @@ def make_new(
     within: Budget | None = None,
     words: str | None = None,
 ) -> Record:
-    """Run the pipeline with a journal and a budget, and store its tool.
+    """Run the pipeline with a journal and a budget, store its tools, and return the last function's.
 
     If a model wrote the request, its examples get only the variables and files that the user's `words` name.
     """
     settings, options, secrets = request.settings, request.options, granted(request.options.env)
-    inputs, budget = check_inputs(request, namespace, words), Budget(settings, options.max_cost, within)
-    earlier = earlier_replies(request)
-    if inputs.model and not earlier:
+    asked = [(one, check_inputs(one, namespace, words)) for one in cell_requests(request)]
+    model = next((inputs.model for _, inputs in asked if inputs.model), None)
+    budget, earlier = Budget(settings, options.max_cost, within), earlier_replies(request)
+    if model and not earlier:
         budget.allow_a_call()
     backend, target = choose_backend(settings, options.sandbox)
     path = request.toolbox.new_journal(request.identity)
     emit = begin_journal(path, on_event, secrets)
     context = RunContext(settings, backend, target, emit, secrets, budget.seconds_left)
-    client = cache(lambda: ModelClient(inputs.model or connect(settings), context, budget, earlier))
+    client = cache(lambda: ModelClient(model or connect(settings), context, budget, earlier))
     try:
-        name = options.name or inputs.spec.name
+        name = options.name or asked[-1][1].spec.name
         emit(Started(path.stem, name, request.source, request.body.spec.text, FORMAT, options.rebuild))
         with staging(settings.cache_path / "outputs") as scratch:
-            record, data = run_pipeline(Make(request, inputs, namespace, context, budget, client), scratch)
+            made = run_pipeline([Make(*one, namespace, context, budget, client) for one in asked], scratch)
+        record = made[-1].record
         emit(Finished(record.name, record.version))
-        request.toolbox.add(record, path, data)
+        store(request.toolbox, made, path, any(one.guarded for one in made))
     except BaseException as error:
         record_failure(error, was_interrupted(error), emit, path, secrets)
         raise
+    for other in made[:-1]:
+        request.select(other.record)
     finish_request(request, record)
     return record

@@ -1,11 +1,14 @@
 """Turning an accepted candidate into what the toolbox stores."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
 
+from ..core.files import staging
 from ..core.network import without_credentials
 from ..core.record import FORMAT, Check, Record, Usage
 from ..core.texts import masked
@@ -14,12 +17,35 @@ from ..installing.plan import Plan
 from ..installing.survey import Survey
 from ..sandbox.context import RunContext
 from ..sandbox.guest.codec import packed
+from ..toolbox.store import Toolbox
 from ..toolbox.versions import version_of
 from .attempts import Candidate
 from .evidence.cases import Cases
 from .evidence.trial import with_learnt_outputs, without_secrets
-from .history import timestamp
+from .history import timestamp, without_user_data
 from .request import MakeRequest
+
+
+@dataclass(frozen=True)
+class Made:
+    """A new version, and the files of its `data` folder."""
+
+    record: Record
+    data: dict[str, bytes]
+    guarded: bool = False  # an export already treats its journal as holding the user's data
+
+
+def store(toolbox: Toolbox, made: Sequence[Made], journal: Path, saw_user_data: bool) -> None:
+    """Store the tools of one run, each with its journal.
+
+    An export judges a journal by the tool's own examples. So if the run saw other data of the user's, a tool that is
+    not `guarded` gets the journal without what may quote it.
+    """
+    with staging(toolbox.home / "versions") as folder:
+        if saw_user_data:
+            (folder / "journal").write_bytes(without_user_data(journal))
+        for one in made:
+            toolbox.add(one.record, folder / "journal" if saw_user_data and not one.guarded else journal, one.data)
 
 
 def _papers(request: MakeRequest) -> tuple[str, ...]:

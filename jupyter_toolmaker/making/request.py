@@ -1,5 +1,6 @@
 """What the user asks for: a source, a body and options."""
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ..core.network import without_credentials
 from ..core.options import Options
 from ..core.record import Record
 from ..core.settings import Toolmaker
-from ..core.spec.bodies import Body, read_body
+from ..core.spec.bodies import Body, other_bodies, read_body
 from ..core.spec.tasks import GRANT
 from ..errors import SpecError
 from ..sources.address import Address, folder_name, parse_address
@@ -33,9 +34,23 @@ class MakeRequest:
     def toolbox(self) -> Toolbox:
         return Toolbox(self.settings.home_path)
 
+    @property
+    def name(self) -> str:
+        return self.options.name or self.body.spec.name
+
+    def others(self) -> list["MakeRequest"]:
+        """A request for each of the cell's other tools. `--name` names only the last."""
+        options = replace(self.options, name=None)
+        return [dataclasses.replace(self, body=body, options=options) for body in other_bodies(self.body)]
+
+    def alone(self) -> "MakeRequest":
+        """The request for the last function as the cell's only tool, which is how earlier releases stored it."""
+        return dataclasses.replace(self, body=dataclasses.replace(self.body, tools=()))
+
     def _asked(self) -> object:
-        task = self.body.task
-        return self.body.spec, self.body.code, self.options.defining(), task and (task.workspace, task.variables)
+        body, task = self.body, self.body.task
+        asked = body.spec, body.code, self.options.defining(), task and (task.workspace, task.variables)
+        return (*asked, body.tools) if body.tools else asked
 
     @property
     def identity(self) -> str:

@@ -16,11 +16,8 @@ from ..sources.address import Address
 from ..toolbox.catalog import Catalog
 from ..toolbox.pins import Pins
 from ..toolbox.store import Toolbox
+from ..toolbox.versions import for_sharing
 from .request import MakeRequest
-
-
-def _name(request: MakeRequest) -> str:
-    return request.options.name or request.body.spec.name
 
 
 def _fetch_from_here(request: MakeRequest, address: Address, source: Source) -> None:
@@ -39,7 +36,7 @@ def _pinned(request: MakeRequest, pins: Pins) -> Record | None:
         address = None
     # A task's source is a path beside it, which differs from machine to machine. Its content is compared below.
     moved = not record and address and address.editable
-    record = pins.named(_name(request)) if moved else record
+    record = pins.named(request.name) if moved else record
     # The file may come from someone else, and must not grant what the cell does not.
     if not record or record.options != request.options.defining():
         return None
@@ -55,7 +52,7 @@ def _pinned(request: MakeRequest, pins: Pins) -> Record | None:
 def _refuse_without_a_model(request: MakeRequest, pins: Pins) -> None:
     """If the cell no longer matches its pin and no model is set, raise an error that says what changed."""
     needs_one = request.body.code is None and not request.options.wrap and not request.settings.model
-    if not (needs_one and (pinned := pins.named(_name(request)))):
+    if not (needs_one and (pinned := pins.named(request.name))):
         return
     old, new = pinned.spec.text.splitlines(), request.body.spec.text.splitlines()
     lines = [line for line in difflib.ndiff(old, new) if line[0] in "+-"] if len(old + new) < 400 else []
@@ -74,15 +71,43 @@ def existing(request: MakeRequest, pins: Pins | None) -> Record | None:
     """The tool already made for this request: the project's own pin first, then the toolbox's. Needs no network."""
     if request.options.rebuild:
         return None
-    if record := pins and _pinned(request, pins):
-        return record
+    readings = [request, request.alone()] if request.body.tools else [request]
+    for reading in readings:
+        if record := pins and _pinned(reading, pins):
+            return record
     source = request.resolve(ignore, offline=True)
-    record = request.toolbox.made_for(request.key(source)) if source or not request.source else None
-    # An imported or shared tool may claim any key, and must not grant what the request does not.
-    if record and record.options == request.options.defining():
-        return record
+    for reading in readings if source or not request.source else ():
+        record = request.toolbox.made_for(reading.key(source))
+        # An imported or shared tool may claim any key, and must not grant what the request does not.
+        if record and record.options == request.options.defining():
+            return record
     if pins:
         _refuse_without_a_model(request, pins)
+    return None
+
+
+def _copy(record: Record, shared: Toolbox, own: Toolbox) -> None:
+    journal = shared.folder(record.version) / "journal.jsonl"
+    own.add(record, journal if os.access(journal, os.R_OK) else None)
+
+
+def made_with(last: Record, request: MakeRequest, pins: Pins | None) -> Record | None:
+    """The tool for `request` that shares the environment of `last`, the last tool of the same cell."""
+    key = request.key(last.lock.source)
+
+    def fits(record: Record | None) -> bool:
+        wanted = key, request.name, request.options.defining(), for_sharing(last).lock.key
+        return bool(record and (record.key, record.name, record.options, for_sharing(record).lock.key) == wanted)
+
+    if fits(record := pins.named(request.name) if pins else None) or fits(record := request.toolbox.made_for(key)):
+        return record
+    if record := next(filter(fits, reversed(request.toolbox.versions(request.name))), None):
+        return record
+    for shared in Catalog(request.settings).shared:
+        with suppress(ToolboxError, OSError):
+            if (record := shared.made_for(key)) and fits(record):
+                _copy(record, shared, request.toolbox)
+                return record
     return None
 
 
@@ -95,8 +120,7 @@ def shared_copy(request: MakeRequest) -> Record | None:
         with suppress(ToolboxError, OSError):  # then a new one is made
             record = existing(dataclasses.replace(request, settings=settings), None)
         if record:
-            journal = shared.folder(record.version) / "journal.jsonl"
-            request.toolbox.add(record, journal if os.access(journal, os.R_OK) else None)
+            _copy(record, shared, request.toolbox)
             request.remember(record.lock.source)
             return record
     return None

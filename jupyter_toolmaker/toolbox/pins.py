@@ -1,6 +1,7 @@
 """`toolmaker.lock`: a file to commit, which pins the exact tools that one folder's notebooks made, code included."""
 
 import sys
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,14 @@ class Pins:
     def named(self, name: str) -> Record | None:
         entry = self._entries().get(name)
         return self._record(entry) if entry else None
+
+    def records(self) -> list[Record]:
+        """The pinned tools. A damaged one is left out, so as not to hide the others."""
+        found = []
+        for entry in self._entries().values():
+            with suppress(ToolboxError):
+                found.append(self._record(entry))
+        return found
 
     def made_for(self, request: str) -> Record | None:
         return next((self._record(entry) for entry in self._entries().values() if entry["request"] == request), None)

@@ -142,6 +142,13 @@ class Toolbox:
             if _version_at(pointer) != record.version:
                 write_atomically(pointer, record.version.encode())
 
+    def supersede(self, old: Record, new: Record) -> None:
+        """Select `new`, also for every other request that gave `old`, such as one whose source was searched for."""
+        for pointer in self.home.glob("keys/[!.]*"):
+            if _version_at(pointer) == old.version:
+                write_atomically(pointer, new.version.encode())
+        self.select(new)
+
     def remove(self, reference: str) -> list[str]:
         """Remove one version, or with a bare name all of them. Returns the versions removed."""
         name, _, version = reference.partition("@")

@@ -131,9 +131,13 @@ def _step_cells(trajectory: Trajectory) -> list[Cell]:
 
 
 def story(
-    trajectory: Trajectory, record: Record | None = None, now: float | None = None, offers: Sequence[Offer] = ()
+    trajectory: Trajectory,
+    record: Record | None = None,
+    now: float | None = None,
+    offers: Sequence[Offer] = (),
+    others: Sequence[Record] = (),
 ) -> dict[str, Any]:
-    """The `Story` of a make, as plain data. It ends in the cards of `record` and `offers`, if those are given."""
+    """The `Story` of a make, as plain data. It ends in the cards of the cell's `others`, `record` and `offers`."""
     cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
         name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {_faint(trajectory.status(now))}"
@@ -141,6 +145,7 @@ def story(
     if trajectory.error:
         reason, _, rest = trajectory.error.partition("\n")
         cells.append(Cell("failure", "failure", folded(_marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
+    cells += [Cell(f"card-{other.name}", "card", card_markdown(other), example_call(other)) for other in others]
     if record:
         cells.append(Cell("card", "card", card_markdown(record), example_call(record)))
     cells += [Cell(f"offer-{n}", "card", offer_markdown(offer), offer.cell) for n, offer in enumerate(offers)]

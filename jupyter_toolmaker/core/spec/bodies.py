@@ -10,7 +10,7 @@ from pathlib import Path
 from ...errors import SpecError
 from ..options import Options
 from ..record import Spec
-from .functions import function_spec, parse_examples
+from .functions import function_spec, parse_examples, tool_names
 from .tasks import Task, parse_task
 
 MAX_BODY = 5 * 2**20
@@ -32,6 +32,7 @@ class Body:
     code: str | None = None  # the user's own implementation
     task: Task | None = None
     data: Path | None = None  # the folder of a task's mounts
+    tools: tuple[str, ...] = ()  # if the cell holds several, their functions' names
 
 
 def normalised(text: str) -> str:
@@ -82,8 +83,8 @@ def parse_body(text: str, options: Options) -> Body:
             "or add --wrap with a function or command of the repository."
         )
     if _PYTHON.match(first) or (_FUNCTION.search(text) and re.match(r"[\w.]+\(|(if|for|with) .*:$", first)):
-        spec = function_spec(text)
-        return Body(spec, code=text if spec.form == "function" else None)
+        spec, tools = function_spec(text), tool_names(text)
+        return Body(spec, code=text if spec.form == "function" else None, tools=tools if len(tools) > 1 else ())
     keys = {key.lower() for key in _TASK_KEY.findall(text)}
     if first == "---" or first.startswith("{") or (len(keys) >= 2 and re.match(r"""["']?\w+["']?\s*:""", first)):
         return _task_body(text, Path.cwd())
@@ -105,6 +106,19 @@ def read_body(spec: str | Path, options: Options, implementation: str | Path | N
     return _with_implementation(body, Path(implementation)) if implementation else body
 
 
+def other_bodies(body: Body) -> list[Body]:
+    """A body for each tool of the cell but the last."""
+    text, others = body.spec.text, []
+    for name in body.tools[:-1]:
+        other = Body(function_spec(text, name), tools=body.tools)
+        if other.spec.form == "function":
+            other = replace(other, code=text)
+        elif body.code and body.spec.form == "stub":
+            other = _with_code(other, body.code, "The --implementation file")
+        others.append(other)
+    return others
+
+
 def _names_a_file(text: str) -> bool:
     line = text.strip()
     if "\n" in line or len(line) > 1000 or not line.lower().endswith((".yaml", ".yml", ".py")):
@@ -115,8 +129,11 @@ def _names_a_file(text: str) -> bool:
 def _with_implementation(body: Body, path: Path) -> Body:
     if body.spec.form not in ("task", "stub"):
         raise SpecError("--implementation goes with a task or a stub. Remove it, or give one of those.")
-    code = read_text(path)
+    return _with_code(body, read_text(path), str(path))
+
+
+def _with_code(body: Body, code: str, where: str) -> Body:
     written = function_spec(code, body.spec.name)
     if written.name != body.spec.name or written.form == "stub":
-        raise SpecError(f"{path} does not implement `{body.spec.name}`. Define that function in it.")
+        raise SpecError(f"{where} does not implement `{body.spec.name}`. Define that function in it.")
     return replace(body, code=code)

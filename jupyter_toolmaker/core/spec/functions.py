@@ -90,6 +90,18 @@ def _is_stub(function: ast.FunctionDef) -> bool:
     )
 
 
+def tool_names(text: str) -> tuple[str, ...]:
+    """The functions of a cell that are tools: each public one with an example, and then the last."""
+    nodes = [node for node in syntax.parse(text).body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+    shown = (
+        name
+        for name, node in {node.name: node for node in nodes}.items()
+        if isinstance(node, ast.FunctionDef) and re.search(r"(?m)^\s*>>>", ast.get_docstring(node) or "")
+    )
+    last = nodes[-1].name
+    return (*(name for name in shown if name != last and not name.startswith("_")), last)
+
+
 def function_spec(text: str, name: str = "") -> Spec:
     """The spec of the function called `name` if there is one, else of the last function."""
     functions = [n for n in parse_python(text).body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]

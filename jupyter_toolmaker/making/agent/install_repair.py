@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Callable, Generator
+from contextlib import nullcontext
 
 import msgspec
 
@@ -18,7 +19,7 @@ from ..attempts import Attempt, Candidate, Verdict
 from ..evaluator import Evaluator
 from .actions import LOOKING, ChangeRecipe, Changes, GiveUp
 from .conversation import Conversation
-from .executor import ActionExecutor
+from .executor import ActionExecutor, executor_in
 from .prompting import prompt
 
 # Runs a command near a failure, with the network and none of the user's inputs.
@@ -49,13 +50,21 @@ def repair_install(
     """Try the model's recipes until one works. The tool's `code`, if it has any yet, stays as it is."""
     context, options = evaluator.context, evaluator.options
     context.emit(Phase("Mending the install with the model"))
-    system, shown = prompt("install", docker=context.backend.has_root), "" if options.wrap else code
+    # A later call's error may quote data that the user never gave as an example.
+    offline = bool(evaluator.later_call) and not (options.private or options.network)
+    system, shown = prompt("install", docker=context.backend.has_root, offline=offline), "" if options.wrap else code
     task = prompt(
         "install_task", survey=evaluator.survey, code=shown, hint=options.hint, **_report(failed, options.private)
     )
     conversation = Conversation(client, "install", system, task, (*LOOKING, ChangeRecipe, GiveUp))
     executor = ActionExecutor(context, lambda *command: shell(failed, *command), may_fetch=lambda _: True)
-    while isinstance(decision := conversation.decide(executor.perform), ChangeRecipe):
+    lock = failed.lock
+    while True:
+        lock = failed.lock or lock
+        with executor_in(evaluator, lock) if offline and lock else nullcontext(executor) as current:
+            decision = conversation.decide(current.perform)
+        if not isinstance(decision, ChangeRecipe):
+            break
         context.emit(Diagnosis(decision.diagnosis))
         verdict = yield attempt_with(failed.recipe, decision.changes, code, guess=True)
         if not isinstance(verdict, Failed):
