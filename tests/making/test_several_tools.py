@@ -8,7 +8,7 @@ import pytest
 import yaml
 from jupyter_client.manager import start_new_kernel
 from support.kernels import run_cells, shown
-from support.model import accept, submit
+from support.model import accept, act, submit
 from support.repositories import RIGHT, SPREAD, STUB, commit
 
 from jupyter_toolmaker import load, make, search_tools
@@ -143,3 +143,14 @@ def test_a_cell_that_cannot_be_made_together_is_refused_before_any_work(reposito
         make(repository, CELL, name="centre")
     with pytest.raises(SpecError, match="`deviation` uses the stub `centre`"):
         make(repository, CELL.replace(CENTRE, CENTRE_STUB))
+
+
+@pytest.mark.full
+def test_functions_whose_repairs_undo_each_other_are_sent_to_their_own_cells(model):
+    def needing(name):
+        return f'def {name}():\n    """\n    >>> {name}()\n    """\n    import os\n    assert os.environ["MODE"].startswith("{name}")\n'
+
+    modes = [{"variables": {"MODE": f"{name}{turn}"}} for turn in range(3) for name in ("fast", "slow")]
+    model.replies = [act("change_recipe", diagnosis="It needs its mode.", changes=changes) for changes in modes]
+    with pytest.raises(MakeError, match="No environment suits all of fast, slow"):
+        make(None, needing("fast") + needing("slow"))
