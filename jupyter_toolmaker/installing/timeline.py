@@ -37,6 +37,7 @@ _NEWER_LIBRARY = {
     "3.10": r"itertools\.pairwise|\bzip\(.*strict=",
     "3.11": r"tomllib",
 }
+_BACKPORTED = r"capture_output|\btext=True|\.remove(prefix|suffix)\(|functools\.cache\b"
 
 
 def minor(python: str) -> int:
@@ -58,20 +59,25 @@ def narrowed(pythons: Sequence[str], wanted: Iterable[str]) -> Sequence[str]:
     return [python for python in pythons if python in wanted] or pythons
 
 
+def _can_be_translated(code: str) -> bool:
+    try:
+        translated(code)
+    except (SpecError, SyntaxError, ValueError):
+        return False
+    return not any(re.search(use, re.sub(_BACKPORTED, "", code)) for use in _NEWER_LIBRARY.values())
+
+
 def able_to_run(code: str) -> list[str]:
     """The Pythons that have the syntax and the standard library that `code` uses."""
     oldest = max((minor(python) for python, use in _NEWER_LIBRARY.items() if re.search(use, code)), default=0)
     oldest = max(oldest, 8 if re.search(r"""f["'][^\n]*\{[^{}\n]*[^=!<>]=(![rs])?[:}]""", code) else 0)
-    try:
-        translated(code)
-    except (SpecError, SyntaxError, ValueError):
-        oldest = max(oldest, 6)
+    old = [python for python in PYTHONS if is_old(python)] if _can_be_translated(code) else []
     for python in PYTHONS:
         try:
             syntax.parse(code, feature_version=(3, max(minor(python), 7)))
         except (SyntaxError, ValueError):
             continue
-        return [later for later in PYTHONS if minor(later) >= max(minor(python), oldest)]
+        return old + [later for later in PYTHONS if minor(later) >= max(minor(python), oldest, 6)]
     return list(PYTHONS[-1:])
 
 
@@ -81,6 +87,9 @@ def moved_to(recipe: Recipe, date: str | None, pythons: Sequence[str]) -> Recipe
     eras = {
         python: WHEELS_SINCE.get(series(python), "" if series(python) == PYTHON2 else today()) for python in pythons
     }
+    # An old Python is no stand-in for a later one that the tool's code cannot run on.
+    late = (date or today()) >= WHEELS_SINCE["3.6"]
+    pythons = narrowed(pythons, (python for python in pythons if not (late and is_old(python))))
     python = next((p for p in reversed(pythons) if eras[p] <= (date or today())), pythons[0])
     date = min(max(date or today(), "" if is_old(python) else eras[python]), LAST_DAY.get(series(python), today()))
     date = None if date >= today() else date

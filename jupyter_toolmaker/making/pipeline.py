@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +14,18 @@ from ..core.recipe import Recipe
 from ..core.record import FORMAT, Record
 from ..core.spec.tasks import GRANT
 from ..installing.plan import Plan, plan
+from ..installing.repairs import Repairs
 from ..installing.survey import Survey, survey
 from ..installing.wrap import wrapped_use
 from ..models.budget import Budget
 from ..models.client import ModelClient, connect
 from ..sandbox.context import RunContext, granted
-from ..sandbox.environments.builder import EnvironmentBuilder
+from ..sandbox.environments.builder import Built, EnvironmentBuilder, Failed
 from ..sandbox.selection import choose_backend
 from ..sources.fetch import Sources
 from .agent.drafting import draft
 from .agent.loop import model_as_author
-from .attempts import Author, Candidate
-from .converging import Function, all_against_authors, in_one_environment
+from .attempts import Attempt, Author, Candidate
 from .evaluator import Evaluator
 from .evidence.stand_ins import stand_in_cases
 from .history import begin_journal, earlier_replies, finish_request, previous_code, record_failure, was_interrupted
@@ -33,6 +33,7 @@ from .inputs import Inputs, cell_requests, check_inputs
 from .own_code import user_as_author
 from .recording import Made, data_of, record_of, store
 from .request import MakeRequest
+from .several_functions import Function, all_against_authors, in_one_environment
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,30 @@ def run_pipeline(makes: Sequence[Make], scratch: Path) -> list[Made]:
     builder, kept = EnvironmentBuilder(context, source, tree), None
     functions = [_function(make, evaluator, builder, first) for make, evaluator in zip(makes, evaluators, strict=True)]
     try:
-        made = in_one_environment(functions, _first_recipe(first, request, evaluators), builder, first)
+        made = in_one_environment(
+            functions, _first_recipe(first, request, evaluators), partial(build_and_repair, builder, first)
+        )
         made = all_against_authors(made, functions, builder, first)
         kept = made[-1].built.lock
     finally:
         builder.remove_all_but(kept)
     return [_made(*parts, first) for parts in zip(makes, made, evaluators, strict=True)]
+
+
+def build_and_repair(builder: EnvironmentBuilder, plan: Plan, function: Function, first: Recipe) -> Candidate:
+    """Build and run the author's attempts, repairing each by rule, until the author accepts one."""
+    evaluator, author = function.evaluator, function.author(first)
+    repairs = Repairs(evaluator.context, evaluator.survey, plan, evaluator.predates_data)
+    step = next(author)
+    while isinstance(step, Attempt):
+        repairs.begin(step.code, step.guess, step.named)
+        recipe: Recipe | None = step.recipe
+        while recipe:  # the repair loop
+            built = builder.build(recipe, repairs.improve)
+            verdict = evaluator.evaluate(step.code, built) if isinstance(built, Built) else built
+            recipe = repairs.repair(verdict) if isinstance(verdict, Failed) else None
+        step = author.send(repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict))
+    return step
 
 
 def _fetch(request: MakeRequest, context: RunContext) -> tuple[Source | None, Path | None]:

@@ -21,7 +21,7 @@ from ..toolbox.relatives import REPAIRED
 from ..toolbox.store import holder
 from ..toolbox.versions import version_of
 from .attempts import Candidate
-from .converging import with_authors_check
+from .authors.choosing import with_authors_check
 from .evaluator import Evaluator
 from .evidence.cases import Cases, capture
 from .evidence.comparing import TOLERANCE

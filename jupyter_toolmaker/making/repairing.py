@@ -29,12 +29,13 @@ from ..sandbox.environments.file_locks import request_lock, using_cache
 from ..toolbox.pins import pins_here
 from ..toolbox.relatives import cell_mates, with_earlier_repairs
 from ..toolbox.store import Toolbox, writable
-from .converging import Function, in_one_environment
 from .evaluator import Evaluator
 from .history import begin_journal, record_failure, replies_in, was_interrupted
 from .own_code import user_as_author
+from .pipeline import build_and_repair
 from .recording import Made, store
 from .repaired import StoredExamples, repaired, stored_examples
+from .several_functions import Function, in_one_environment
 from .steady_builder import SteadyBuilder
 
 
@@ -77,7 +78,7 @@ def _mend(run: _Repair, scratch: Path) -> list[Made]:
         for number, (record, own) in enumerate(zip(run.records, examples, strict=True))
     ]
     try:
-        made = in_one_environment(functions, old.recipe, builder, first)
+        made = in_one_environment(functions, old.recipe, partial(build_and_repair, builder, first))
         kept = made[0].built.lock
     except (InstallError, MakeError) as error:
         advice = "" if run.failed.lacks_something else " The fault may be in the call's arguments, or in the code."

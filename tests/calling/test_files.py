@@ -54,11 +54,12 @@ def test_a_bare_word_grants_no_folder_and_says_so(run):
         run("__import__('glob').glob(anything + '/*')", anything="scans")
 
 
+@pytest.mark.parametrize("run", ["bubblewrap", pytest.param("landlock", marks=pytest.mark.full)], indirect=True)
 def test_only_the_functions_own_listing_of_a_folder_counts(run, cache):
     write(".", {"notes.txt": ""})
 
     def walk(_):  # as the watch on the disk limit does
-        assert list(Path(cache, "environments", run.record.sandbox, "running").rglob("*"))
+        assert list(Path(cache, "environments").glob("*/running/**/*"))
 
     assert run.run(["print('now') or __import__('time').sleep(0.3)"], {}, on_output=walk).notes == []
     assert run("__import__('pickle').loads(__import__('pickle').dumps(os.listdir)) is os.listdir")

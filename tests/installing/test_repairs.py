@@ -9,7 +9,9 @@ from support.repositories import commit, write
 from jupyter_toolmaker import make
 from jupyter_toolmaker.core.events import Repair
 from jupyter_toolmaker.core.journal import read_journal
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.installing.rules import RULES
+from jupyter_toolmaker.sandbox.selection import choose_backend
 from jupyter_toolmaker.sources.index import releases
 
 FIXTURES = yaml.safe_load(Path(__file__).with_name("repairs.yaml").read_text())
@@ -56,3 +58,5 @@ def test_a_decayed_repository_runs_again_with_no_model(name, tmp_path, home, sit
     assert bool(tool.record.patch) == fixture.get("patched", False)
     assert tool.record.lock.python.rpartition(".")[0] == fixture.get("python", tool.record.recipe.python)
     assert all(package.sha256 for package in (*tool.record.lock.conda, *tool.record.lock.pypi))
+    tool.close()
+    choose_backend(current_settings(), None)[0].remove(tool.record.lock.key)  # all of them would take 20 GB

@@ -42,9 +42,11 @@ def _other_recipes(candidate: Candidate, plan: Plan, evaluator: Evaluator) -> It
             yield timeline.moved_to(recipe, timeline.shifted(recipe.date, -365 * years), allowed)
 
 
-def _moved(candidate: Candidate, built: Built, evaluator: Evaluator) -> Candidate | None:
+def moved_to(candidate: Candidate, built: Built, evaluator: Evaluator) -> Candidate | None:
     """The candidate in another environment, if it does as well there on its examples and checks."""
-    evaluator = replace(evaluator, cases=evaluator.real_cases or evaluator.cases)
+    if candidate.built.lock == built.lock:
+        return replace(candidate, built=built)
+    evaluator = replace(evaluator, spec=candidate.spec, cases=evaluator.real_cases or evaluator.cases)
     moved = evaluator.with_evidence(evaluator.evaluate(candidate.code, built))
     failed = {check.name for check in candidate.trial.failed}
     if not isinstance(moved, Candidate) or {check.name for check in moved.trial.failed} - failed:
@@ -53,19 +55,35 @@ def _moved(candidate: Candidate, built: Built, evaluator: Evaluator) -> Candidat
     return replace(moved, trial=moved.trial.adding(*(c for c in candidate.trial.checks if c.name not in repeated)))
 
 
+def _results(candidate: Candidate, built: Built, evaluator: Evaluator) -> Results | None:
+    context, survey = evaluator.context, evaluator.survey
+    if not (survey.source and context.settings.authors_seconds):
+        return None
+    units = find_units(survey, candidate.code, candidate.trial.ran)
+    return compare_with_authors(context, survey, built.lock, units, context.settings.authors_seconds)
+
+
+def _with_results(candidate: Candidate, results: Results, evaluator: Evaluator) -> Candidate:
+    if results.differences:
+        evaluator.context.emit(
+            Note("Warning: some of the authors' results differ", "\n".join(results.check().items[:5]))
+        )
+    return replace(candidate, trial=candidate.trial.adding(results.check()))
+
+
+def with_authors_check(candidate: Candidate, evaluator: Evaluator) -> Candidate:
+    """Add the comparison with the authors' results, in the environment that the candidate has."""
+    results = _results(candidate, candidate.built, evaluator)
+    return _with_results(candidate, results, evaluator) if results else candidate
+
+
 def checked_against_authors(
     candidate: Candidate, plan: Plan, evaluator: Evaluator, build: Callable[[Recipe], Built | Failed]
 ) -> Candidate:
-    context, survey = evaluator.context, evaluator.survey
-    seconds = context.settings.authors_seconds
-    if not (survey.source and seconds):
+    """The same, but in another environment if that reproduces more of them."""
+    context, tried = evaluator.context, {candidate.built.recipe}
+    if not (best := _results(candidate, candidate.built, evaluator)):
         return candidate
-    units = find_units(survey, candidate.code, candidate.trial.ran)
-
-    def results_in(built: Built) -> Results:
-        return compare_with_authors(context, survey, built.lock, units, seconds)
-
-    best, tried = results_in(candidate.built), {candidate.built.recipe}
     for recipe in _other_recipes(candidate, plan, evaluator):
         if not best.differences or len(best.differences) < _ENOUGH_DIFFERENCES * best.compared:
             break
@@ -73,13 +91,10 @@ def checked_against_authors(
             continue
         tried.add(recipe)
         context.emit(Note(f"Trying {timeline.described(recipe)}", "It may reproduce more of the authors' results."))
-        if not isinstance(built := build(recipe), Built):
+        if not isinstance(built := build(recipe), Built) or not (results := _results(candidate, built, evaluator)):
             continue
-        results = results_in(built)
         better = len(results.differences) < len(best.differences) and len(results.reproduced) > len(best.reproduced)
-        if better and (moved := _moved(candidate, built, evaluator)):
+        if better and (moved := moved_to(candidate, built, evaluator)):
             candidate, best = replace(moved, chosen_by_results=True), results
             context.emit(Note(f"Keeping {timeline.described(recipe)}", best.check().detail))
-    if best.differences:
-        context.emit(Note("Warning: some of the authors' results differ", "\n".join(best.check().items[:5])))
-    return replace(candidate, trial=candidate.trial.adding(best.check()))
+    return _with_results(candidate, best, evaluator)

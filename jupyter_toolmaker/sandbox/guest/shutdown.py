@@ -60,6 +60,11 @@ def left_open(entries: Entries) -> List[str]:
 
 def close_files() -> None:
     """Flush open files by letting a fork exit normally. Nothing else flushes Python, C, Fortran and HDF5 alike."""
+    for item in gc.get_objects():  # What an exit flushes depends on the order in which it frees things.
+        if type(item) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(Exception):
+                if type(getattr(item, "buffer", item).raw) is io.FileIO:  # not through a compressor
+                    item.flush()
     copy = os.fork()
     if not copy:
         raise Exiting(0)
