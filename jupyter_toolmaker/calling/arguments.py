@@ -14,11 +14,21 @@ from ..core.spec.signature import bind
 from ..errors import ArgumentError, ToolError
 from ..sandbox.guest.changes import update
 from ..sandbox.guest.encoder import Encoder
+from ..sandbox.guest.libraries import module_for, optional_library
 from ..sandbox.guest.values import CodecError, Encoded, Shared
 from .callbacks import outline
 
 See = Callable[[Role, Any, bool], Any]  # a parameter's role, a string or a path in it, and whether that is in a table
 _Changed = list[tuple[Annotated[int, msgspec.Meta(ge=0)], Any, list[int | None], str]]
+
+
+def _memory(value: Any) -> Any:
+    """An array on the value's own memory, or None."""
+    np = sys.modules.get("numpy")
+    if np and isinstance(value, np.ndarray):
+        return value.view(np.ndarray)
+    memory = (library := optional_library(value)) and getattr(module_for(library), "memory", None)
+    return memory(value) if memory else None
 
 
 @dataclass
@@ -69,11 +79,11 @@ class Arguments:
         return list(dict.fromkeys(name for name, *_ in changes)), list(notes.values())
 
     def _refuse_overlap(self, name: str, value: Any) -> None:
-        np = sys.modules.get("numpy")
-        if not (np and isinstance(value, np.ndarray)):
+        if (memory := _memory(value)) is None:
             return
         for number, other in self.objects.items():
-            if other is not value and isinstance(other, np.ndarray) and np.shares_memory(value, other):
+            others = None if other is value else _memory(other)
+            if others is not None and sys.modules["numpy"].shares_memory(memory, others):
                 raise ArgumentError(
                     f"The function changed `{name}`, which shares memory with an array in `{self.parameters[number]}`. "
                     "It had separate copies, so its result may be wrong, and nothing was changed. Pass a copy of one."

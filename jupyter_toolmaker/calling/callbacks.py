@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import ArgumentError
 from ..sandbox.guest import channel
-from ..sandbox.guest.changes import Watch
+from ..sandbox.guest.changes import Watch, new_content
 from ..sandbox.guest.encoder import Encoder
 from ..sandbox.guest.values import CodecError, Encoded, Shared
 from ..sandbox.messages import Asked
@@ -50,7 +50,7 @@ class KernelCallbacks:
         encoder = Encoder(exact=True, shared=Shared(asked.objects))
         try:
             changed = [
-                [number, Encoded(encoder.content(asked.objects[number], "the callback's argument")), kept]
+                [number, Encoded(new_content(encoder, asked.objects[number], "the callback's argument")), kept]
                 for number, kept in watch.changed().items()
             ]
             answer = Encoded(encoder.encode(result, "the callback's result"))

@@ -32,6 +32,7 @@ from .mount_paths import (
     transformed,
 )
 from .output_locks import OutputLocks
+from .result_types import unasked_libraries
 
 _ADVICE = {
     "Read-only file system": "A path that exists is an input, and read-only. If it is meant as an output, put `output` "
@@ -194,7 +195,7 @@ class CallRun:
         request = CallTool(
             view, folders, self.keep_state, function.code, function.spec.name, arguments.args, arguments.kwargs,
             in_place=bool(arguments.objects), fixed=list(arguments.fixed), loose=function.spec.form == "wrap",
-            absolute=absolute, warm="" if self.keep_state else function.warm,
+            absolute=absolute, warm="" if self.keep_state else function.warm, unasked=unasked_libraries(function.spec),
         )  # fmt: skip
         return self.session.call(
             request, self.on_output, self.seconds, self._callbacks, arguments.encoder(), arguments.objects

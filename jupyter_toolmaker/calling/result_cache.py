@@ -73,7 +73,7 @@ def cached_call(
         whole = all(map(os.path.lexists, kept["made"]))
         if whole and all(_content(path) == content for path, content in kept["files"].items()):
             return Outcome(kept["result"], list(kept["files"]), kept["figures"], notes=kept["notes"])
-    except (OSError, EOFError, ValueError, TypeError):
+    except (OSError, EOFError, ValueError, TypeError, ImportError):
         pass  # It is missing or damaged, and either way is made anew.
     outcome = perform()
     if not outcome.changed:

@@ -8,6 +8,9 @@ from functools import cache
 from pathlib import Path
 from shlex import quote
 
+from ..errors import SpecError
+from .guest.libraries import added
+
 # The worker's source arrives on its input, so an environment built long ago runs today's worker.
 _BOOT = """import json, os, sys
 del sys.path[0]
@@ -66,14 +69,20 @@ def python_files(old: bool = False) -> dict[str, str]:
     """The worker's files, by their place on the guest's import path."""
     here = Path(__file__).parent
     files = {f"_toolmaker/{path.name}": path.read_text() for path in sorted(here.glob("guest/*.py"))}
+    files |= {f"_toolmaker/data_{name}.py": Path(path).read_text() for name, path in added().items()}
     if not old:
         return files
     from .old_python.translate import without_types
 
     backports = {f"_toolmaker_backports/{p.name}": p.read_text() for p in sorted(here.glob("old_python/guest/*.py"))}
-    return {name: for_old_python(text) for name, text in files.items()} | {
-        name: without_types(text) for name, text in backports.items()
-    }
+    translated = {name: without_types(text) for name, text in backports.items()}
+    for name, text in files.items():
+        try:
+            translated[name] = for_old_python(text)
+        except SpecError:  # another package's file need not run there, and its values are then refused
+            if name.removeprefix("_toolmaker/data_").removesuffix(".py") not in added():
+                raise
+    return translated
 
 
 @cache

@@ -4,7 +4,7 @@ A guest runs untrusted code, so each reply is checked against its type as it arr
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import msgspec
@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from ..errors import ArgumentError, ToolError
 from .guest import channel, codec
+from .guest.libraries import installed
 
 Message = tuple[dict[str, Any], list[Any]]  # its fields, still encoded, and their buffers
 
@@ -122,6 +123,8 @@ class CallTool(Arrange):
     loose: bool  # an object of an unknown class comes back as its attributes
     absolute: str  # which relative paths it gets as absolute ones: "", "certain" or "all"
     warm: Literal["all", "libraries", ""]  # what the worker may keep for later calls
+    libraries: list[str] = field(default_factory=installed)  # the optional ones whose values the kernel can take
+    unasked: list[str] = field(default_factory=list)  # those that it wants even from a call that was given none
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,8 @@ class RunExamples(Request[ExamplesReply]):
     folders: list[str]
     view: dict[str, Any]
     variables: dict[str, Any]
+    libraries: list[str] = field(default_factory=installed)  # both as in a call
+    unasked: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -165,6 +170,7 @@ class RunScript(Request[ScriptReply]):
     tools: dict[str, dict[str, str]]  # the role of each one's parameters
     variables: dict[str, Any]
     files: dict[str, str]
+    libraries: list[str] = field(default_factory=installed)  # as in a call
 
 
 def checked(fields: dict[str, Any]) -> dict[str, Any]:

@@ -43,7 +43,9 @@ def _choices(node: ast.expr) -> list[tuple[str, list[ast.expr]]]:
         return _choices(node.left) + _choices(node.right)
     inner = node.slice if isinstance(node, ast.Subscript) else None
     parts = [*inner.elts] if isinstance(inner, ast.Tuple) else [inner] if inner else []
-    name = ast.unparse(node.value if isinstance(node, ast.Subscript) else node).rpartition(".")[2].lower()
+    written = ast.unparse(node.value if isinstance(node, ast.Subscript) else node).lower()
+    # polars' DataFrame and Series are not pandas'.
+    name = written if written.startswith(("pl.", "polars.")) else written.rpartition(".")[2]
     if name in ("union", "optional"):
         choices = [choice for part in parts for choice in _choices(part)]
         return [*choices, ("none", [])] if name == "optional" else choices

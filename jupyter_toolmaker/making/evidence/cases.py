@@ -4,6 +4,7 @@ import ast
 import builtins
 import os
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,6 +20,7 @@ from ...core.spec.names import free_names, import_line
 from ...errors import SpecError
 from ...sandbox.guest import codec
 from ...sandbox.guest.codec import packed, unpacked
+from ...sandbox.guest.libraries import distribution
 from ...sandbox.protocol import Mount
 from ...sandbox.session import MAX_GRANTS
 
@@ -69,12 +71,14 @@ class Cases:
     def libraries(self, spec: Spec) -> list[str]:
         """The libraries that the environment needs for the tool's arguments and results."""
         annotations = " ".join([spec.returns, *(parameter.annotation for parameter in spec.parameters)])
-        tree = str(codec.Encoder(loose=True).encode({n: _sample(v) for n, v in self.variables.items()}, ""))
+        encoder = codec.Encoder()
+        tree = str(encoder.encode({n: _sample(v) for n, v in self.variables.items()}, ""))
         kinds = {"pandas": "'(frame|matrix|series)': ", "numpy": "'(array|objects)': ", "scipy": "'sparse': "}
         text = " ".join(self.imports)
-        return [
+        common = [
             n for n in _TYPES if re.search(_TYPES[n], annotations) or re.search(kinds[n], tree) or f"import {n}" in text
         ]
+        return common + [distribution(name) for name in encoder.met if name not in sys.stdlib_module_names]
 
     def to_bytes(self) -> bytes:
         fields = vars(self) | {

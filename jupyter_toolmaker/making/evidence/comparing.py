@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ...sandbox.guest.json_values import jsonable
+from ...sandbox.guest.json_values import jsonable, opened
 
 # Threads add floating-point numbers in no fixed order.
 TOLERANCE = 1e-6
@@ -25,6 +25,7 @@ def leaves(value: Any) -> Iterator[tuple[str, Any]]:
 
 def distance(first: Any, second: Any) -> float:
     """The largest relative difference between the numbers of two results; infinite if anything else differs."""
+    first, second = opened(first), opened(second)
     if type(first).__name__ == type(second).__name__ == "ndarray" and first.dtype.kind == second.dtype.kind == "f":
         import numpy as np  # a large array must not become a list
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ...calling.copies import aliased
 from ...calling.delivery import Changes
 from ...calling.mount_paths import as_mount_path, changes_its_folder, fails_on_relative, paths_for_sandbox, transformed
+from ...calling.result_types import unasked_libraries
 from ...core import syntax
 from ...core.events import Output
 from ...core.record import Check, Example, Spec
@@ -108,6 +109,7 @@ def run_examples(
             code, spec.name, sorted(names), spec.form == "wrap", cases.imports + cases.sources, conversions(spec),
             root="" if quiet else repository(session.lock, session.layout), folders=cases.free_folders,
             view=aliased(cases.aliases, session.layout), variables=paths_for_sandbox(cases.as_given(cases.variables)),
+            unasked=unasked_libraries(spec),
         )  # fmt: skip
         reply = ask(session, request, "call", quiet, seconds)
         errors = [outcome.error for outcome in reply.outcomes if outcome.error]

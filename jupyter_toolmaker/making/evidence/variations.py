@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...sandbox.guest.libraries import module_for, optional_library
+
 _NUMBER = re.compile(rb"(?<![\w.])\d+\.\d+")
 # No text in any common encoding, so whatever reads a file as text or by its format stumbles over it.
 NONSENSE_CONTENT = b"\xff\x81\x00?\n\x9d\xfe nonsense\n" * 3
@@ -50,6 +52,17 @@ def _other_arrays(value: Any) -> Iterator[Any]:
     yield from (rows[count // 2 :], rows[:1])
 
 
+def _other_objects(value: Any, library: str) -> Iterator[Any]:
+    """A smaller part of the value, and the value scaled, as far as its library can do either."""
+    smaller = getattr(module_for(library), "smaller", lambda whole: whole[: len(whole) * 2 // 3])
+    for change in (smaller, lambda whole: whole * 3):
+        try:
+            other = change(value)
+        except Exception:  # each library has its own errors
+            continue
+        yield other
+
+
 def other_values(value: Any) -> Iterator[Any]:
     """Yield other values for an argument. Mild changes come first, since they are the likeliest to be valid."""
     if isinstance(value, bool):
@@ -62,6 +75,8 @@ def other_values(value: Any) -> Iterator[Any]:
         yield from (-value or -1.0, _unlike(value, 0))
     elif isinstance(value, str):
         yield from (value[len(value) // 3 + 1 :] or "other", value[::-1] + "x", value[:1], value[:1] * len(value))
+    elif library := optional_library(value):
+        yield from _other_objects(value, library)
     elif isinstance(value, list | tuple):
         yield from map(list if isinstance(value, list) else tuple, _other_lists(list(value)))
     elif isinstance(value, set | frozenset):

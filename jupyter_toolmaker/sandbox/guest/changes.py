@@ -5,8 +5,10 @@ import marshal
 import sys
 from typing import Any, Dict, List
 
+from .decoder import Decoder
 from .encoder import Encoder
-from .values import CodecError, Shared
+from .libraries import CORE, module_for, optional_library
+from .values import CodecError, Parts, Shared
 from .versions import PYTHON2
 
 
@@ -76,6 +78,33 @@ class Watch:
         return found
 
 
+def new_content(encoder: Encoder, value: Any, where: str) -> Any:
+    """Encode a changed object for `update`.
+
+    One of an optional library goes as its parts. It cannot be built as it arrives: some of its parts are the caller's
+    own objects, which have yet to get their changes.
+    """
+    node = encoder.content(value, where)
+    library, _, kind = next(iter(node)).rpartition(".") if isinstance(node, dict) else ("", "", "")
+    return {"parts": [library, kind, node[library + "." + kind]]} if library and library not in CORE else node
+
+
+def _update_by_library(value: Any, new: Any, kept: List[Any]) -> None:
+    if not isinstance(new, Parts):
+        encoder = Encoder(exact=True)
+        node = new_content(encoder, new, "it")
+        new = Decoder([bytearray(buffer) for buffer in encoder.buffers]).decode(node)
+    library = optional_library(value)
+    if not isinstance(new, Parts) or new.library != library:
+        raise CodecError("it is of another type now")
+    change = getattr(module_for(library), "update_" + new.kind, None)
+    if not change:
+        raise CodecError("changes to a {} are not carried back".format(type(value).__name__))
+    if _is_table(value):  # its first part is the plain table
+        _update_table(value, new.parts[0], kept)
+    change(Decoder([], exact=True), value, *new.parts)
+
+
 def _update_table(table: Any, new: Any, kept: List[Any]) -> None:
     if kept[:1] == [-1]:
         new.index = table.index
@@ -115,7 +144,9 @@ def _update_array(array: Any, new: Any) -> None:
 
 def update(value: Any, new: Any, kept: List[Any]) -> None:
     """Make the caller's `value` hold what `new` does. Raises `CodecError` with the reason if it cannot."""
-    if _is_a(value, "numpy", "ndarray") and _is_a(new, "numpy", "ndarray"):
+    if isinstance(new, Parts) or optional_library(new):
+        _update_by_library(value, new, kept)
+    elif _is_a(value, "numpy", "ndarray") and _is_a(new, "numpy", "ndarray"):
         _update_array(value, new)
     elif not isinstance(value, type(new)):
         raise CodecError("it is of another type now")

@@ -65,9 +65,9 @@ def unpack(tree: Dict[str, Any], buffers: List[Any], decoder: Optional[Decoder] 
     return {name: decoder.decode(node) for name, node in tree.items()}
 
 
-def copy_of(value: Any, where: str, loose: bool = False, exact: bool = False) -> Any:
+def copy_of(value: Any, where: str, loose: bool = False, exact: bool = False, encoder: Optional[Encoder] = None) -> Any:
     """Encode and decode a value, to get the copy that the other side would receive."""
-    encoder = Encoder(loose, exact)
+    encoder = encoder or Encoder(loose, exact)
     tree = encoder.encode(value, where)
     return Decoder([bytearray(buffer) for buffer in encoder.buffers]).decode(tree)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from . import data_datetime
 from .decoder import Decoder
 from .encoder import Encoder
+from .libraries import module_for
 from .values import CodecError
 
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -22,7 +23,8 @@ _PANDAS = "pandas " + pd.__version__
 def encode(encoder: Encoder, value: Any, where: str) -> Any:
     with encoder.table():
         if isinstance(value, (pd.DataFrame, pd.Series)):
-            return _described(encoder, value, where)
+            encoder.expect(value, where, pd.Series if value.ndim == 1 else pd.DataFrame)
+            return described(encoder, value, where)
         node = index(encoder, value, where) if isinstance(value, pd.Index) else _other(encoder, value, where)
     if node is not NotImplemented and not type(value).__module__.startswith("pandas"):
         encoder.subclass(value, where, next(k.__name__ for k in type(value).__mro__ if "pandas" in k.__module__))
@@ -34,13 +36,11 @@ def is_matrix(frame: Any) -> bool:
     return len(kinds) == 1 and all(isinstance(kind, np.dtype) and kind.kind in "biufc" for kind in kinds)
 
 
-def _described(encoder: Encoder, value: Any, where: str) -> Any:
+def described(encoder: Encoder, value: Any, where: str) -> Any:
     if isinstance(value, pd.Series):
-        encoder.expect(value, where, pd.Series)
         parts = [column(encoder, value, where), index(encoder, value.index, where), encoder.encode(value.name, where)]
         node = {"series": parts}
     else:
-        encoder.expect(value, where, pd.DataFrame)
         axes = [index(encoder, value.index, where), index(encoder, value.columns, where)]
         if is_matrix(value):
             node = {"matrix": [*axes, encoder.content(value.values, where)]}
@@ -83,6 +83,8 @@ def index(encoder: Encoder, value: Any, where: str) -> Any:
 
 def column(encoder: Encoder, series: Any, where: str) -> Any:
     kind = str(series.dtype)
+    if kind == "geometry" and encoder.sends("geopandas"):
+        return module_for("geopandas").column(encoder, series, where)
     if kind == "category":
         codes, categories = encoder.content(series.cat.codes.values, where), series.cat.categories
         return {"categories": [codes, index(encoder, categories, where), bool(series.cat.ordered)]}
@@ -145,7 +147,7 @@ def _other(encoder: Encoder, value: Any, where: str) -> Any:
     return NotImplemented
 
 
-def _in_range(values: Any) -> Any:
+def in_range(values: Any) -> Any:
     """Convert times to nanoseconds for pandas before 2, and refuse those that would overflow."""
     if _VERSION >= (2, 0) or values.dtype.kind not in "mM":
         return values
@@ -180,7 +182,7 @@ def _other_rules(decoder: Decoder, zone: Any) -> None:
 
 
 def as_column(_: Decoder, values: Any) -> Any:
-    return pd.Series(_in_range(values), dtype=object if values.dtype.hasobject else None)
+    return pd.Series(in_range(values), dtype=object if values.dtype.hasobject else None)
 
 
 def as_categories(_: Decoder, codes: Any, categories: Any, ordered: bool) -> Any:
@@ -188,7 +190,7 @@ def as_categories(_: Decoder, codes: Any, categories: Any, ordered: bool) -> Any
 
 
 def as_zoned(decoder: Decoder, values: Any, zone: Any, shift: Any = None) -> Any:
-    series = pd.Series(_in_range(values)).dt.tz_localize("UTC").dt.tz_convert(_zone(zone))
+    series = pd.Series(in_range(values)).dt.tz_localize("UTC").dt.tz_convert(_zone(zone))
     if shift is not None and zone[0] != "fixed" and shift != _shift(series):
         _other_rules(decoder, zone)
     return series
@@ -296,7 +298,7 @@ def as_missing(decoder: Decoder, name: str) -> Any:
 
 
 def as_timestamp(decoder: Decoder, instant: Any, zone: Any, offset: Any = None) -> Any:
-    stamp = pd.Timestamp(_in_range(instant))
+    stamp = pd.Timestamp(in_range(instant))
     if zone is None:
         return stamp
     stamp = stamp.tz_localize("UTC").tz_convert(_zone(["fixed", offset] if zone == ["fixed", None] else zone))
@@ -306,7 +308,7 @@ def as_timestamp(decoder: Decoder, instant: Any, zone: Any, offset: Any = None) 
 
 
 def as_duration(_: Decoder, length: Any) -> Any:
-    return pd.Timedelta(_in_range(length))
+    return pd.Timedelta(in_range(length))
 
 
 def as_period(_: Decoder, ordinal: int, frequency: Any) -> Any:

@@ -5,7 +5,8 @@ import collections.abc
 import os
 from typing import Any, Callable, Dict, List, Optional
 
-from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, module_for, named_tuple
+from .libraries import CORE, module_for
+from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Parts, named_tuple
 from .versions import PYTHON2
 
 # A new kind is called LIBRARY.KIND. These are in stored files without their library.
@@ -31,6 +32,7 @@ class Decoder:
     ) -> None:  # fmt: skip
         self.buffers, self.objects, self.exact, self.moved = buffers, dict(objects or {}), exact, moved or {}
         self.notes: Dict[str, str] = {}
+        self.met: List[str] = []  # the optional libraries whose values it decoded
         self.function: Optional[Callable[..., Any]] = None  # makes a callback; only a call's arguments may hold one
 
     def decode(self, node: Any) -> Any:
@@ -39,6 +41,8 @@ class Decoder:
         if isinstance(node, dict):
             ((kind, parts),) = node.items()
             library, _, kind = kind.rpartition(".")
+            if library and library not in CORE and library not in self.met:
+                self.met.append(library)
             if library or kind in _LIBRARY_OF:
                 return getattr(module_for(library or _LIBRARY_OF[kind]), "as_" + kind)(self, *self.decode(parts))
             return getattr(self, "as_" + kind)(*self.decode(parts))
@@ -54,6 +58,7 @@ class Decoder:
 
     as_attributes, as_tuple, as_set, as_frozenset = Attributes, tuple, set, frozenset
     as_ordered, as_deque, as_complex, as_span = collections.OrderedDict, collections.deque, complex, range
+    as_parts = Parts
 
     def as_dict(self, pairs: List[Any]) -> Dict[Any, Any]:
         return dict(pairs)  # a call, so that on an old Python its translation keeps the order

@@ -8,7 +8,8 @@ import os
 import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional
 
-from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Encoded, Place, Shared, class_name, module_for
+from .libraries import CORE, distribution, libraries_of, module_for, optional_library
+from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Encoded, Place, Shared, class_name
 from .versions import PYTHON2, backports
 
 _DEEPEST = 60
@@ -38,6 +39,7 @@ class Encoder:
 
     What cannot be sent whole is reported in `notes`. With `exact`, as for arguments, it is refused instead, and numpy's
     scalars keep their type. `text` sees each string and path, and whether it lies in a table, and may replace it.
+    Only the optional `libraries` are sent whole, or all if that is None. The others' values are objects like any other.
     """
 
     def __init__(
@@ -49,6 +51,8 @@ class Encoder:
         self.notes: Dict[str, str] = {}  # one for each cause
         self.inside: List[int] = []
         self.tables = 0
+        self.libraries: Optional[List[str]] = [] if loose else None
+        self.met: List[str] = []  # the optional libraries whose values it encoded
         self.function: Optional[Callable[[Any], List[Any]]] = None  # if set, it gives the parts of a callback's node
 
     def encode(self, value: Any, where: str) -> Any:
@@ -80,9 +84,8 @@ class Encoder:
                 return {"dict": [self.pairs(value, where)]}
             if type(value) is tuple:
                 return {"tuple": [self.items(value, where)]}
-            for library in dict.fromkeys(str(kind.__module__).partition(".")[0] for kind in type(value).__mro__):
-                module = module_for(library)
-                node = module.encode(self, value, where) if module else NotImplemented
+            for library in libraries_of(type(value)):  # type: ignore[arg-type]
+                node = self.by_library(library, value, where)
                 if node is not NotImplemented:
                     return node
             if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(value):
@@ -90,6 +93,21 @@ class Encoder:
             return self.container(value, where)
         finally:
             self.inside.pop()
+
+    def sends(self, library: str) -> bool:
+        return self.libraries is None or library in self.libraries
+
+    def by_library(self, library: str, value: Any, where: str) -> Any:
+        if library in CORE:
+            return module_for(library).encode(self, value, where)
+        module = self.sends(library) and module_for(library)
+        if not module:
+            return NotImplemented
+        with self.table():
+            node = module.encode(self, value, where)
+        if node is not NotImplemented and library not in self.met:
+            self.met.append(library)
+        return node
 
     def items(self, values: Any, where: str) -> List[Any]:
         plain = (bool, float) if self.text or PYTHON2 else (bool, float, str)
@@ -149,6 +167,25 @@ class Encoder:
             for number in range(objects, len(shared.objects)):
                 del shared.numbers[id(shared.objects.pop(number))]
             raise
+
+    @contextlib.contextmanager
+    def copies(self) -> Iterator[None]:
+        """Record no identities in this block, which encodes temporary copies: a change to those would reach nobody."""
+        shared, self.shared = self.shared, None
+        try:
+            yield
+        finally:
+            self.shared = shared
+
+    def note(self, where: str, problem: str, instead: str) -> None:
+        """Report a difference that does not make an argument unfit."""
+        self.notes.setdefault(problem, "{} {}, so {}.".format(where, problem, instead))
+
+    def only_known(self, value: Any, where: str, known: Any = ()) -> None:
+        """Report the attributes that were added to an object, and that are not sent with it."""
+        names = [n for n in vars(value) if not (n.startswith("_") or n in known or hasattr(type(value), n))]
+        if names:
+            self.note(where, "has attributes of its own ({})".format(", ".join(sorted(names))), "it crossed without them")
 
     def lose(self, where: str, problem: str, becomes: str) -> None:
         if self.exact:
@@ -224,10 +261,20 @@ class Encoder:
             return {"fraction": self.items([value.numerator, value.denominator], where)}
         return self.string(value) if isinstance(value, os.PathLike) else self.unknown(value, where)
 
+    def refuse_if_not_installed(self, value: Any, where: str) -> None:
+        library = optional_library(value)
+        if library and not self.sends(library) and Encoder().by_library(library, value, where) is not NotImplemented:
+            raise CodecError(
+                "{0} is a {1}, and the kernel lacks {2}. Install {2} there and import it, or return plain data.".format(
+                    where, class_name(value), distribution(library)
+                )
+            )
+
     def unknown(self, value: Any, where: str) -> Any:
         if self.function and callable(value) and not isinstance(value, type):
             return {"function": self.function(value)}
         if not self.loose:
+            self.refuse_if_not_installed(value, where)
             raise CodecError(
                 "{} is a {}, which cannot cross between the kernel and the sandbox. "
                 "Use plain data, arrays, DataFrames or a file.".format(where, class_name(value))
@@ -248,4 +295,7 @@ class Encoder:
 
 
 def _is_mutable(node: Any) -> bool:
-    return isinstance(node, list) or (isinstance(node, dict) and next(iter(node)) in _MUTABLE)
+    if not isinstance(node, dict):
+        return isinstance(node, list)
+    kind = next(iter(node))
+    return kind in _MUTABLE or "." in kind

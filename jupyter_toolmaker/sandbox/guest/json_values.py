@@ -7,6 +7,10 @@ from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
+from .decoder import Decoder
+from .encoder import Encoder
+from .libraries import module_for, optional_library
+
 
 def _with_index(table: Any) -> Any:
     try:
@@ -15,12 +19,30 @@ def _with_index(table: Any) -> Any:
         return table.reset_index(allow_duplicates=True)
 
 
+def opened(value: Any) -> Any:
+    """All that a value of an optional library holds, as containers, arrays and tables. Any other value is left as it is."""
+    library = optional_library(value)
+    if not library:
+        return value
+    plain = getattr(module_for(library), "plain", None)
+    if plain:
+        found = plain(value)
+        return value if found is NotImplemented else found
+    encoder = Encoder()
+    node = encoder.by_library(library, value, "result")
+    if node is NotImplemented:
+        return value
+    decoder = Decoder([bytearray(buffer) for buffer in encoder.buffers])
+    return {kind: decoder.decode(parts) for kind, parts in node.items()}
+
+
 def jsonable(value: Any) -> Any:
     """Convert a value to plain JSON data. NaN and the infinities become null, since JSON lacks them."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, (bool, int, str)):
         return value
+    value = opened(value)
     if hasattr(value, "_asdict") and not isinstance(value, Mapping):
         return jsonable(value._asdict())
     if isinstance(value, Mapping):

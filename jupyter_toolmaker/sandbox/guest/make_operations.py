@@ -56,11 +56,14 @@ def examples(request: Fields) -> Fields:
             )
             args = tuple(_converted(value, kinds.get(name, "")) for name, value in zip(names, args))
             kwargs = {name: _converted(value, kinds.get(name, "")) for name, value in kwargs.items()}
+        sent, returned = codec.Encoder(), codec.Encoder(request["loose"])
+        sent.libraries = request["libraries"]
         with contextlib.suppress(codec.CodecError):
-            given = codec.copy_of({"args": list(args), "kwargs": kwargs}, "arguments")
+            given = codec.copy_of({"args": list(args), "kwargs": kwargs}, "arguments", encoder=sent)
+        returned.libraries = request["libraries" if sent.met else "unasked"]
         with contextlib.redirect_stdout(log), tracer.tracing() if tracer else contextlib.suppress(*()):
             result = function(*args, **kwargs)
-        result = codec.copy_of(result, "result", request["loose"])
+        result = codec.copy_of(result, "result", encoder=returned)
         calls.append(dict(given, result=codec.copy_of(result, "result")))
         return result
 

@@ -107,7 +107,9 @@ def run(request: Fields, channel: Channel) -> Fields:
         tree = ast.parse(request["code"], remember(request["code"], "<code>"))
         _with_user_files(tree, request["files"])
         exec(compile(tree, "<code>", "exec"), namespace)
-        codec.Encoder().encode(namespace.get("answer"), "`answer`")
+        encoder = codec.Encoder()
+        encoder.libraries = request["libraries"]
+        encoder.encode(namespace.get("answer"), "`answer`")
     except BaseException as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<code>"]
         text = "".join([*traceback.format_list(frames), *traceback.format_exception_only(type(error), error)])

@@ -7,7 +7,7 @@ from typing import Any, Callable, Dict, List, Optional
 
 from . import descendants, fork_safety, opening, random_state, shutdown, tool_code
 from .callbacks import FROM_CALLBACK, Callbacks
-from .changes import Watch
+from .changes import Watch, new_content
 from .channel import Channel, reply
 from .decoder import Decoder
 from .encoder import Encoder
@@ -114,6 +114,7 @@ class Call:
             raise
         self._notes += decoder.notes.values()
         self._watch = Watch(decoder.objects)
+        self._encoder.libraries = request["libraries" if decoder.met else "unasked"]
         if request["in_place"]:
             self._encoder.shared = Shared(decoder.objects)
         result = vars(Opened)["function"](*args, **kwargs)  # Python 2 would make an attribute a method
@@ -127,11 +128,12 @@ class Call:
             return
         encoder, in_place, changed, unsent = self._encoder, self._request["in_place"], [], False
         loose, encoder.loose, encoder.exact = encoder.loose, False, True
+        libraries, encoder.libraries = encoder.libraries, self._request.get("libraries")
         for number, kept in self._watch.changed().items():
             try:
                 with encoder.attempt():
                     wanted = in_place and number not in self._request["fixed"]
-                    content = encoder.content(self._watch.objects[number], "it") if wanted else None
+                    content = new_content(encoder, self._watch.objects[number], "it") if wanted else None
                 changed.append([number, Encoded(content), kept, ""])
             except CodecError as error:
                 content = None
@@ -139,7 +141,7 @@ class Call:
             unsent = unsent or content is None
         if unsent and encoder.shared:  # The result must not refer to the caller's objects, which stay as they were.
             encoder.shared.numbers.clear()
-        encoder.loose, encoder.exact = loose, False
+        encoder.loose, encoder.exact, encoder.libraries = loose, False, libraries
         self._reply["changed"] = changed
 
     def _end(self) -> None:

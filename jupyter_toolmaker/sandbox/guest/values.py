@@ -6,8 +6,6 @@ those of any other library are in `data_LIBRARY.py`, which is imported when one 
 
 import collections
 import collections.abc
-import functools
-import importlib
 from typing import Any, Dict, Optional, Tuple
 
 FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, tuple, collections.Counter)}
@@ -30,6 +28,13 @@ class Encoded:
 
     def __init__(self, node: Any) -> None:
         self.node = node
+
+
+class Parts:
+    """The new content of an optional library's object, which that library's `update_KIND` puts into the caller's."""
+
+    def __init__(self, library: str, kind: str, parts: Any) -> None:
+        self.library, self.kind, self.parts = library, kind, parts
 
 
 class Attributes(Dict[str, Any]):
@@ -57,18 +62,6 @@ def named_tuple(name: str, fields: Tuple[str, ...], values: Tuple[Any, ...]) -> 
 
 def class_name(value: Any) -> str:
     return "{}.{}".format(type(value).__module__, type(value).__name__)
-
-
-@functools.lru_cache(maxsize=256)
-def module_for(library: str) -> Any:
-    """The module that encodes and decodes the library's values, or None."""
-    name = "{}.data_{}".format(__name__.rpartition(".")[0], library)
-    try:
-        return importlib.import_module(name) if library.isidentifier() else None
-    except ImportError as error:
-        if not str(error).rstrip("'").endswith("data_" + library):
-            raise
-        return None
 
 
 class Shared:

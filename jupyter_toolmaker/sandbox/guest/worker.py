@@ -73,7 +73,9 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
         if request["operation"] == "arrange":
             return reply({})
         if request["operation"] != "call":
-            return reply(run_operation(request, files, channel), codec.Encoder(request.get("loose", False)))
+            encoder = codec.Encoder(request.get("loose", False))
+            encoder.libraries = request.get("libraries", [])
+            return reply(run_operation(request, files, channel), encoder)
     except shutdown.Exiting:
         raise
     except BaseException as error:
