@@ -7,6 +7,7 @@ It needs an idle machine, 5 GB of disk and 6 GB of memory. It exits non-zero if 
 """
 
 import argparse
+import itertools
 import os
 import shutil
 import statistics
@@ -41,6 +42,11 @@ HEAVY = '''def heavy(value):
     """Return the value, with a real library imported. Of an array it returns a view, which must be sent back whole."""
     import lifelines
     return value[:] if hasattr(value, "shape") else value
+'''
+ANNOTATE = '''def annotate(cells, run):
+    """Add a column to an AnnData."""
+    import anndata
+    cells.obs["run"] = run
 '''
 # What was measured, the figure with its baseline, and whether the target is met (None where there is none).
 Row = tuple[str, str, bool | None]
@@ -187,6 +193,37 @@ def array(subjects: Subjects) -> Iterator[Row]:
     )
 
 
+def anndata(subjects: Subjects) -> Iterator[Row]:
+    """As scanpy is used: the function annotates the cells that it was given."""
+    import anndata as ad
+    import pandas as pd
+    from scipy import sparse
+
+    count, each = 100_000, 1250
+    values, columns = np.random.default_rng(0).random(count * each, "f4"), np.tile(np.arange(each, dtype="i4"), count)
+    matrix = sparse.csr_matrix((values, columns, np.arange(count + 1, dtype="i4") * each), (count, 20_000))
+    with pd.option_context("future.infer_string", False):  # not every anndata can write pandas' own text
+        obs = pd.DataFrame({"kind": pd.Categorical(np.arange(count) % 9)}, [f"cell{n}" for n in range(count)])
+        cells = ad.AnnData(matrix, obs)
+
+    def through_a_file() -> None:
+        cells.write_h5ad("cells.h5ad")
+        ad.read_h5ad("cells.h5ad")
+        os.unlink("cells.h5ad")
+
+    with closing(make(None, ANNOTATE, with_="anndata", python="3.12")) as made:
+        tool, runs = made.with_options(memory="1.6GB"), itertools.count()
+        given = ad.AnnData(matrix, obs.copy())
+        tool(given, next(runs))
+        ours, saved = medians_in_turn(lambda: tool(given, next(runs)), through_a_file, 5)
+        here = _peak_growth(lambda: tool(given, -1)) / 1e9
+        assert given.obs["run"].iloc[0] == -1
+        tool.close()
+    figure = f"{ms(ours)}; {ours / saved:.1f}× writing and reading its h5ad, {ms(saved)}"
+    yield "A 1 GB AnnData in, and its change back", figure, ours <= saved
+    yield "Its memory", f"{here:.2f} GB more in the kernel; the tool ran in 1.6 GB", here < 0.5
+
+
 def file(subjects: Subjects) -> Iterator[Row]:
     with open("large.bin", "wb") as large:
         os.posix_fallocate(large.fileno(), 0, 5 * 10**9)
@@ -263,7 +300,7 @@ def magics(subjects: Subjects) -> Iterator[Row]:
 
 MEASURES = {
     measure.__name__: measure
-    for measure in (warm, callback, spaced, first, reset, array, file, parallel, sizes, many, magics)
+    for measure in (warm, callback, spaced, first, reset, array, anndata, file, parallel, sizes, many, magics)
 }
 
 

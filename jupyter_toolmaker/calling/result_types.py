@@ -1,7 +1,7 @@
 """Which of the optional libraries' values a result may hold."""
 
 from ..core.record import Spec
-from ..sandbox.guest.libraries import installed
+from ..sandbox.guest.libraries import ARRAYS, installed
 
 
 def unasked_libraries(spec: Spec) -> list[str]:
@@ -12,4 +12,4 @@ def unasked_libraries(spec: Spec) -> list[str]:
     """
     if spec.form == "wrap":
         return []
-    return [name for name in installed() if name != "astropy" or "Quantity" in spec.returns]
+    return [name for name in installed() if name not in ARRAYS or "Quantity" in spec.returns]

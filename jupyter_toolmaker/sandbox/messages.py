@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..errors import ArgumentError, ToolError
 from .guest import channel, codec
-from .guest.libraries import installed
+from .guest.libraries import ARRAYS, installed
 
 Message = tuple[dict[str, Any], list[Any]]  # its fields, still encoded, and their buffers
 
@@ -170,7 +170,7 @@ class RunScript(Request[ScriptReply]):
     tools: dict[str, dict[str, str]]  # the role of each one's parameters
     variables: dict[str, Any]
     files: dict[str, str]
-    libraries: list[str] = field(default_factory=installed)  # as in a call
+    libraries: list[str] = field(default_factory=lambda: [name for name in installed() if name not in ARRAYS])
 
 
 def checked(fields: dict[str, Any]) -> dict[str, Any]:

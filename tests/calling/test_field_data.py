@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from msgspec.structs import replace
 from support.fields import RUN, built
@@ -27,7 +28,7 @@ pytestmark = pytest.mark.filterwarnings("error::jupyter_toolmaker.errors.ToolWar
 
 @pytest.fixture(scope="module")
 def graphs(cache):
-    tool = make(None, RUN, with_="networkx==2.5.1", python="3.12")
+    tool = make(None, RUN, with_="networkx==2.6.3", python="3.12")
     yield tool
     tool.close()
 
@@ -58,7 +59,8 @@ def test_two_anndata_differ_in_any_part(change):
 def test_a_backed_anndata_is_refused():
     import anndata
 
-    anndata.AnnData(np.ones((2, 2)), {"obs_names": np.array(["a", "b"], object)}).write_h5ad("cells.h5ad")
+    with pd.option_context("future.infer_string", False):  # not every anndata can write pandas' own text
+        anndata.AnnData(np.ones((2, 2))).write_h5ad("cells.h5ad")
     with pytest.raises(codec.CodecError, match=r"cells is backed by a file. Load it with \.to_memory"):
         codec.copy_of(anndata.read_h5ad("cells.h5ad", backed="r"), "cells")
 

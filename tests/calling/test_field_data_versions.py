@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from jupyter_toolmaker import make
 from jupyter_toolmaker.errors import ArgumentError, ToolWarning
 from jupyter_toolmaker.making.evidence.comparing import distance
 from jupyter_toolmaker.making.evidence.variations import other_values
+from jupyter_toolmaker.sandbox.guest import codec
 from jupyter_toolmaker.sandbox.guest.json_values import jsonable
 
 pytestmark = [pytest.mark.full, pytest.mark.filterwarnings("error::jupyter_toolmaker.errors.ToolWarning")]
@@ -36,7 +38,7 @@ def of_2022(cache):
 
 @pytest.fixture(scope="module")
 def of_2019(cache):
-    yield from _tool(date="2019-06-01", python="3.6", with_=["anndata", "networkx==1.11"])
+    yield from _tool(date="2019-10-01", python="3.6", with_=["anndata", "networkx==1.11"])
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,10 @@ def new_torch(cache):
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_value_goes_to_an_old_library_and_comes_back(request, name):
     tool, value = request.getfixturevalue("of_2022" if name == "polars" else "old"), built(name)
-    code = {"polars": "result = [v.clone() for v in value]", "pint": "result = [1 * v for v in value[:2]] + value[2:]"}
+    code = {
+        "polars": "result = [v.clone() for v in value]",
+        "pint": "result = [v.to(v.units) for v in value[:2]] + value[2:]",
+    }
     outcome = tool.run([code.get(name, COPY), value], {})
     assert (outcome.changed, outcome.notes) == ([], [])
     assert json.dumps(jsonable(outcome.result), allow_nan=False) == json.dumps(jsonable(value))
@@ -64,7 +69,7 @@ def test_a_value_goes_to_an_old_library_and_comes_back(request, name):
         ("anndata", "value.X.data[:] = np.log1p(value.X.data); value.obsm['X_umap'] = np.zeros((3, 2)); del value.layers['counts']"),
         ("anndata", "value.X = value.X.toarray(); value.raw = None; value.var_names = ['p', 'q']"),
         ("anndata", "del value.obsm['table']; value.obs_names = list('klm')"),
-        ("dataset", "value['tas'] += 1; value['anomaly'] = value.tas * 2; value.attrs['by'] = 'me'; del value['count']"),
+        ("dataset", "value['tas'] += 1; value['new'] = 'site', [1, 2]; value.attrs['by'] = 'me'; del value['count']"),
         ("dataset", "value.tas.attrs['units'] = 'C'; value.coords['site'] = ['c', 'd']"),
         ("stacked", "value[0] = 9; value.name = 'w'; value.attrs['a'] = 1"),
         ("map", "value[0]['m'] = 5; value[0].set_geometry('centre', inplace=True)"),
@@ -86,7 +91,10 @@ def test_a_change_in_place_is_what_it_is_natively(request, name, change):
 def test_only_the_changed_parts_of_an_anndata_are_replaced(old):
     cells = built("anndata")
     matrix, obs, kinds = cells.X, cells.obs, list(cells.obs.dtypes)
-    assert old("value.obsm['new'] = value.X.toarray(); value.obs['a'] = 1; result = str(value.X.dtype)", cells) == "float64"
+    assert (
+        old("value.obsm['new'] = value.X.toarray(); value.obs['a'] = 1; result = str(value.X.dtype)", cells)
+        == "float64"
+    )
     assert cells.X is matrix and cells.obs is obs and list(obs.dtypes) == [*kinds, np.int64]
 
 
@@ -115,6 +123,16 @@ def test_a_change_to_a_datasets_variable_reaches_the_dataset(old):
 def test_a_quantity_stays_an_array_for_a_call_that_was_given_none(old):
     with pytest.warns(ToolWarning, match="came back as a plain ndarray"):
         assert type(old("from astropy import units; result = [1, 2] * units.m")) is np.ndarray
+    assert type(codec.copy_of(built("astropy")[0], "an exported program's result")) is np.ndarray
+
+
+@pytest.mark.parametrize(("returns", "unit"), [("", "2 * value.unit"), (" -> 'Quantity'", "2 * m")])
+def test_an_example_and_a_call_get_a_quantity_if_they_ask(returns, unit):
+    length = built("astropy")[0]  # the example reads it
+    example = f">>> type(twice({'None' if returns else 'length'})).__name__\n    'Quantity'"
+    code = f'def twice(value){returns}:\n    """\n    {example}\n    """\n    from astropy.units import m\n    return {unit}'
+    with closing(make(None, code, date="2021-05-17", python="3.8", with_="astropy")) as tool:
+        assert type(tool(None if returns else length)) is type(length)
 
 
 def test_a_pint_result_is_in_the_callers_registry(old):

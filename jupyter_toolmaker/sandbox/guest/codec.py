@@ -8,6 +8,7 @@ from typing import IO, Any, Dict, List, Optional, Tuple
 
 from .decoder import Decoder
 from .encoder import Encoder
+from .libraries import ARRAYS
 from .values import CodecError
 from .versions import PYTHON2
 
@@ -67,7 +68,9 @@ def unpack(tree: Dict[str, Any], buffers: List[Any], decoder: Optional[Decoder] 
 
 def copy_of(value: Any, where: str, loose: bool = False, exact: bool = False, encoder: Optional[Encoder] = None) -> Any:
     """Encode and decode a value, to get the copy that the other side would receive."""
-    encoder = encoder or Encoder(loose, exact)
+    if encoder is None:
+        encoder = Encoder(loose, exact)
+        encoder.unwanted = () if exact else ARRAYS
     tree = encoder.encode(value, where)
     return Decoder([bytearray(buffer) for buffer in encoder.buffers]).decode(tree)
 

@@ -62,7 +62,9 @@ def encode(encoder: Encoder, value: Any, where: str) -> Any:
     parts = []
     for name in _FIELDS[kind].split():
         part, place = getattr(value, name), "{}.{}".format(where, name)
-        parts.append(encoder.content(dict(part), place) if name == "letter_annotations" else encoder.encode(part, place))
+        parts.append(
+            encoder.content(dict(part), place) if name == "letter_annotations" else encoder.encode(part, place)
+        )
     return {"Bio.fields": [kind, parts]}
 
 
@@ -99,9 +101,10 @@ def as_fields(decoder: Decoder, kind: str, parts: List[Any]) -> Any:
 
 def update_fields(_: Decoder, value: Any, kind: str, parts: List[Any]) -> None:
     if kind == "record":
-        value.letter_annotations = {}
+        value.letter_annotations.clear()
     for name, part in zip(_FIELDS[kind].split(), parts):
-        setattr(value, name, part)
+        if name != "letter_annotations" or value.seq is not None:
+            setattr(value, name, part)
 
 
 def plain(value: Any) -> Any:

@@ -32,7 +32,9 @@ def encode(encoder: Encoder, value: Any, where: str) -> Any:
     elif getattr(value, "n_frames", 1) > 1:
         encoder.lose(where, "has several frames", "an image of one frame")
     else:
-        encoder.note(where, "is a " + class_name(value), "it crossed as a plain Image, with its `info` but not its file")
+        encoder.note(
+            where, "is a " + class_name(value), "it crossed as a plain Image, with its `info` but not its file"
+        )
     pixels, info = encoder.content(value.tobytes(), where), encoder.content(dict(value.info), where + ".info")
     return {"PIL.image": [value.mode, list(value.size), pixels, _palette(value), info]}
 

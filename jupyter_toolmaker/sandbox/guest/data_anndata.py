@@ -4,6 +4,7 @@ import warnings
 from typing import Any, Dict, List
 
 import anndata
+import numpy as np
 import pandas as pd
 
 from .decoder import Decoder
@@ -18,12 +19,21 @@ def _group(owner: Any, name: str) -> Dict[str, Any]:
     return {key: part for key, part in getattr(owner, name).items() if key is not None}  # None is X, as a layer
 
 
+def _part(encoder: Encoder, part: Any, where: str) -> Any:
+    """Old versions leave their own view classes in an AnnData that they have subset, where those mean nothing."""
+    if type(part).__module__ != "anndata._core.views":
+        return encoder.encode(part, where)
+    base = next(kind for kind in type(part).__mro__ if not kind.__module__.startswith("anndata"))
+    return encoder.content(np.asarray(part) if base is np.ndarray else base(part), where)
+
+
 def _parts(encoder: Encoder, value: Any, where: str) -> List[Any]:
     def part(owner: Any, name: str, place: str = where) -> Any:
-        return encoder.encode(getattr(owner, name), "{}.{}".format(place, name))
+        return _part(encoder, getattr(owner, name), "{}.{}".format(place, name))
 
     def group(owner: Any, name: str, place: str = where) -> Any:
-        return encoder.content(_group(owner, name), "{}.{}".format(place, name))
+        parts = _group(owner, name).items()
+        return {"dict": [[[key, _part(encoder, own, "{}.{}[{!r}]".format(place, name, key))] for key, own in parts]]}
 
     raw, inside = value.raw, where + ".raw"
     return [

@@ -60,4 +60,6 @@ def update_quantity(_: Decoder, value: Any, array: Any, unit: Any) -> None:
 def plain(value: Any) -> Any:
     if isinstance(value, units.UnitBase):
         return {"unit": str(value)}
-    return {"value": np.asarray(value), "unit": str(value.unit)} if isinstance(value, units.Quantity) else NotImplemented
+    return (
+        {"value": np.asarray(value), "unit": str(value.unit)} if isinstance(value, units.Quantity) else NotImplemented
+    )

@@ -42,7 +42,9 @@ def _tables(directed: bool, nodes: List[Any], attributes: List[Any], rows: Any, 
     adjacent: Dict[Any, Any] = {}
     remaining = iter(edges)
     for number, (node, row) in enumerate(zip(nodes, rows)):
-        adjacent[node] = {nodes[n]: next(remaining) if directed or n >= number else adjacent[nodes[n]][node] for n in row}
+        adjacent[node] = {
+            nodes[n]: next(remaining) if directed or n >= number else adjacent[nodes[n]][node] for n in row
+        }
     tables = {"node": dict(zip(nodes, attributes)), "adj": adjacent}
     if directed:
         tables["pred"] = {node: {nodes[n]: adjacent[nodes[n]][node] for n in row} for node, row in zip(nodes, before)}

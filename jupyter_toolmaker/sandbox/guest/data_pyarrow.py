@@ -28,7 +28,8 @@ def encode(encoder: Encoder, value: Any, where: str) -> Any:
     if not isinstance(value, (pa.Table, pa.RecordBatch)):
         return NotImplemented
     columns = [_column(encoder, field, values) for field, values in zip(value.schema, value.columns)]
-    return {"pyarrow.table": [columns, encoder.content(value.schema.metadata, where), isinstance(value, pa.Table)]}
+    metadata = encoder.content(value.schema.metadata or {}, where)
+    return {"pyarrow.table": [columns, metadata, isinstance(value, pa.Table)]}
 
 
 def _read(decoder: Decoder, name: str, kind: str, number: int) -> Any:
@@ -58,7 +59,7 @@ def as_array(decoder: Decoder, column: List[Any], chunked: bool) -> Any:
 
 def as_table(decoder: Decoder, columns: List[Any], metadata: Any, chunked: bool) -> Any:
     tables = [_read(decoder, *column) for column in columns]
-    schema = pa.schema([table.schema[0] for table in tables], metadata)
+    schema = pa.schema([table.schema[0] for table in tables], metadata or None)
     arrays = [table.column(0) if chunked else _single(table.column(0)) for table in tables]
     return (pa.Table if chunked else pa.RecordBatch).from_arrays(arrays, schema=schema)
 
@@ -69,4 +70,6 @@ def plain(value: Any) -> Any:
     if not isinstance(value, (pa.Table, pa.RecordBatch)):
         return NotImplemented
     names, rows = value.schema.names, list(zip(*(column.to_pylist() for column in value.columns)))
-    return [dict(zip(names, row)) for row in rows] if len(set(names)) == len(names) else {"columns": names, "data": rows}
+    return (
+        [dict(zip(names, row)) for row in rows] if len(set(names)) == len(names) else {"columns": names, "data": rows}
+    )

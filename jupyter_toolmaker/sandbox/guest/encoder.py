@@ -6,7 +6,7 @@ import contextlib
 import enum
 import os
 import sys
-from typing import Any, Callable, Dict, Iterator, List, Optional
+from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence
 
 from .libraries import CORE, distribution, libraries_of, module_for, optional_library
 from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Encoded, Place, Shared, class_name
@@ -52,6 +52,7 @@ class Encoder:
         self.inside: List[int] = []
         self.tables = 0
         self.libraries: Optional[List[str]] = [] if loose else None
+        self.unwanted: Sequence[str] = ()  # the exceptions, if that is all
         self.met: List[str] = []  # the optional libraries whose values it encoded
         self.function: Optional[Callable[[Any], List[Any]]] = None  # if set, it gives the parts of a callback's node
 
@@ -95,7 +96,7 @@ class Encoder:
             self.inside.pop()
 
     def sends(self, library: str) -> bool:
-        return self.libraries is None or library in self.libraries
+        return library not in self.unwanted if self.libraries is None else library in self.libraries
 
     def by_library(self, library: str, value: Any, where: str) -> Any:
         if library in CORE:
@@ -185,7 +186,9 @@ class Encoder:
         """Report the attributes that were added to an object, and that are not sent with it."""
         names = [n for n in vars(value) if not (n.startswith("_") or n in known or hasattr(type(value), n))]
         if names:
-            self.note(where, "has attributes of its own ({})".format(", ".join(sorted(names))), "it crossed without them")
+            self.note(
+                where, "has attributes of its own ({})".format(", ".join(sorted(names))), "it crossed without them"
+            )
 
     def lose(self, where: str, problem: str, becomes: str) -> None:
         if self.exact:

@@ -10,6 +10,7 @@ import sys
 from typing import Any, Dict, List
 
 CORE = ("datetime", "numpy", "pandas")
+ARRAYS = ("astropy",)  # their values are numpy's arrays too, and in a result only those unless more is asked for
 ENTRY_POINTS = "jupyter_toolmaker.data"
 _PACKAGE = __name__.rpartition(".")[0]
 IN_KERNEL = _PACKAGE != "_toolmaker"

@@ -64,7 +64,7 @@ def examples(request: Fields) -> Fields:
         with contextlib.redirect_stdout(log), tracer.tracing() if tracer else contextlib.suppress(*()):
             result = function(*args, **kwargs)
         result = codec.copy_of(result, "result", encoder=returned)
-        calls.append(dict(given, result=codec.copy_of(result, "result")))
+        calls.append(dict(given, result=codec.copy_of(result, "result", encoder=codec.Encoder())))
         return result
 
     namespace.update(request["variables"])
