@@ -118,7 +118,7 @@ def test_a_wrapped_result_is_whole_only_for_a_call_that_was_given_such_a_value(g
     wrapped = Tool(replace(graphs.record, spec=replace(graphs.record.spec, form="wrap")), current_settings())
     code = "import networkx; result = networkx.path_graph(2)"
     with pytest.warns(ToolWarning):
-        assert wrapped(code)["nodes"] == {0: {}, 1: {}}
+        assert wrapped(code)["adj"] == {0: {1: {}}, 1: {0: {}}}
     assert list(wrapped(code, built("graph")).edges) == list(graphs(code).edges) == [(0, 1)]
     wrapped.close()
 

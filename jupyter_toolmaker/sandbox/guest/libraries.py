@@ -94,7 +94,7 @@ def libraries_of(kind: type) -> List[str]:
 
 def optional_library(value: Any) -> str:
     """The optional library that the value's class comes from, or ""."""
-    for name in libraries_of(type(value)):
+    for name in libraries_of(type(value)):  # type: ignore[arg-type]
         if name not in CORE and module_for(name):
             return name
     return ""
