@@ -13,7 +13,7 @@ from jupyter_toolmaker.core.settings import Toolmaker
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
-PAGES = [README, *dict.fromkeys(ROOT / link for link in re.findall(r"\((docs/\w+\.md)\) ?[|,]", README.read_text()))]
+PAGES = [README, *dict.fromkeys(ROOT / link for link in re.findall(r"\((docs/[\w-]+\.md)\) ?[|,]", README.read_text()))]
 BLOCK = re.compile(r"(?ms)^(<!-- not run: [^\n]+ -->\n)?```(\w*)\n(.*?)^```")
 
 
@@ -23,7 +23,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_examples_run():
     blocks = [block for page in PAGES for block in BLOCK.findall(page.read_text())]
-    assert {language for _, language, _ in blocks} <= {"python", "sh", "text", "json"}
+    assert {language for _, language, _ in blocks} <= {"python", "sh", "text", "json", "ini"}
     prefixes = {"python": "", "sh": "%%bash\nset -e\n"}
     cells = [prefixes[language] + text for excuse, language, text in blocks if language in prefixes and not excuse]
     assert len(cells) >= 10

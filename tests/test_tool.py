@@ -39,7 +39,7 @@ def run(request, cache):
         (("1",), {"time": 2}, "unexpected keyword argument 'time'"),
         ((1,), {}, "`code` must be str, not int 1"),
         (("1",), {"times": True}, "`times` must be int, not bool"),
-        (("1",), {"anything": {"f": [len]}}, r"anything\['f'\]\[0\] is a builtins.builtin_function"),
+        (("1",), {"anything": {"f": [object()]}}, r"anything\['f'\]\[0\] is a builtins.object"),
     ],
 )
 def test_arguments_are_checked(run, args, kwargs, message):

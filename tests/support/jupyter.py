@@ -61,6 +61,12 @@ class JupyterServer:
         soon(lambda: self._process.poll() is not None or (info.exists() and info.read_text().endswith("}")), 180)
         assert info.exists(), self.log.read_text()
         self.url = json.loads(info.read_text())["url"]
+        assert soon(self._answers, 180), self.log.read_text()  # it writes that file before it listens
+
+    def _answers(self):
+        with suppress(requests.ConnectionError):
+            return self.ask("GET", "api").ok
+        return False
 
     def ask(self, method, path, timeout=180, **more):
         headers = {"Authorization": f"token {self.token}"}
