@@ -151,7 +151,8 @@ def test_python_2_runs_in_every_sandbox(tmp_path, sandbox):
 @pytest.mark.full
 def test_an_early_numpy_takes_arrays_and_its_warm_calls_draw_other_numbers(tmp_path):
     lab = "import numpy\ndef draw(*values): return numpy.random.rand(), values"
-    draw = make(commit(tmp_path / "lab", {"lab.py": lab}, "2012-08-01"), wrap="lab.draw")
+    example = ">>> draw(np.array([True]))[1][0].tolist()\n[True]"
+    draw = make(commit(tmp_path / "lab", {"lab.py": lab}, "2012-08-01"), example, wrap="lab.draw")
     assert [p.version for p in draw.record.lock.pypi] == ["1.6.2"] and len({draw()[0] for _ in range(6)}) == 6
     for array in (np.eye(2, dtype="f4"), np.array(["é"]), np.zeros(2, "i4,f8"), np.ma.masked_less([1, 2], 2)):
         assert repr(draw(array)[1]) == repr((array,))

@@ -75,8 +75,11 @@ def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str
         file: set(re.findall(r"(?m)^\s*(?:c?p?def|class) +(?:\w+ +)?(\w+)", repository.code(file))) for file in sources
     }
     direct = {name for name in _words(code) & set().union(*defined.values(), (n for _, n in traced)) if name[0] != "_"}
+    if not use.files:  # its setup.py installs it under another name than its folder's
+        direct |= set(re.findall(r"\.([A-Za-z]\w*)\(", code))
     names = direct | {name for _, name in traced if name.isidentifier() and not name.startswith("__")}
     modules = {_module(survey, file, use.paths).partition(".")[0] for file in use.files} | set(survey.packages)
+    modules |= {survey.packaging.name} if survey.packaging else set()
     tests = [name for name in repository.matching(_TEST) if not name.endswith(("__init__.py", "conftest.py"))]
     texts = [name for name in repository.matching(r"[^/]+\.(rst|md|txt)|README") if ">>>" in repository.text(name)]
     notebooks = repository.matching(r"[^/]+\.ipynb")

@@ -72,7 +72,8 @@ def copy_of(value: Any, where: str, loose: bool = False, exact: bool = False, en
         encoder = Encoder(loose, exact)
         encoder.unwanted = () if exact else ARRAYS
     tree = encoder.encode(value, where)
-    return Decoder([bytearray(buffer) for buffer in encoder.buffers]).decode(tree)
+    # To an old numpy, an array of one byte is also a number, and `bytearray` would take it for a size.
+    return Decoder([bytearray(memoryview(buffer)) for buffer in encoder.buffers]).decode(tree)
 
 
 def packed(fields: Dict[str, Any], exact: bool = False) -> bytes:
