@@ -260,7 +260,7 @@ setup.py uses use_2to3:
   files:
     setup.py: |
       from setuptools import setup
-      setup(name="lab", version="1", py_modules=["lab"], use_2to3=True)
+      setup(name="lab", version="1", py_modules=["lab"], use_2to3=True, classifiers=["Programming Language :: Python :: 3"])
     lab.py: "def answer(): return sum(xrange(10)) - 3"
 
 setup.py uses pkg_resources:

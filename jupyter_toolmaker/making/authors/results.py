@@ -71,7 +71,9 @@ def _add(results: Results, unit: Unit, outcome: Outcome) -> None:
     where, got, want = outcome.where, outcome.got, outcome.want
     stored = unit.kind == "tests" or (has_a_value(want) if unit.kind == "notebook" else bool(want.strip()))
     remark = f" ({unit.remark})" if unit.remark else ""
-    if outcome.state in ("raised", "failed") and not _CANNOT_RUN.search(got):
+    if outcome.state == "raised" and not stored and unit.kind != "notebook":
+        results.not_run[where] = got  # nothing shows that this example ever ran for its authors
+    elif outcome.state in ("raised", "failed") and not _CANNOT_RUN.search(got):
         words = f"the authors got {_short(want) or 'no error'}; this raises " if outcome.state == "raised" else ""
         results.differences[where] = words + _short(got, 400) + remark
     elif not stored and want != "?":

@@ -29,7 +29,7 @@ def test_each_kind_of_stored_result_is_compared_and_a_difference_is_a_warning(tm
     files = {
         "setup.py": "from setuptools import setup\nsetup(name='lab', version='1', packages=['lab'])",
         "lab/__init__.py": 'def codon(n):\n    """\n    >>> codon(7)\n    2\n    """\n    return n // 3\n\ndef other(): pass\n',
-        "README.md": "```python\n>>> from lab import codon\n>>> codon(9)\n3\n```",
+        "README.md": "```python\n>>> from lab import codon\n>>> codon(9)\n3\n>>> x = codon('a slip')\n```",
         "lab/tests/__init__.py": "",
         "lab/tests/test_codon.py": "import lab\ndef test_right(): assert lab.codon(3) == 1\n"
         "def test_wrong():\n    found = lab.codon(30)\n    assert found == 11\n"
@@ -46,8 +46,8 @@ def test_each_kind_of_stored_result_is_compared_and_a_difference_is_a_warning(tm
     }
     tool = make(commit(tmp_path / "lab", files, date), BODY, python=python)
     check = authors(tool)
-    assert check.detail.startswith("5 of 7 of the authors' stored results reproduced; 1 could not be run")
-    assert "absent.fasta" in check.detail and "1 vary from run to run" in check.detail
+    assert check.detail.startswith("5 of 7 of the authors' stored results reproduced; 2 could not be run")
+    assert "1 vary from run to run" in check.detail
     assert [item.rpartition("/")[2] for item in check.items] == [
         "test_codon.py::test_wrong: assert 10 == 11",
         "one.ipynb, cell 3: the authors got 10.25; this gives 10.0",
