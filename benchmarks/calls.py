@@ -112,12 +112,11 @@ def warm(subjects: Subjects) -> Iterator[Row]:
 
 def callback(subjects: Subjects) -> Iterator[Row]:
     count, loop = 2000, "[value(item) for _ in range(2000)]"
+    tool = make(None, LIGHT, with_="numpy", sandbox=subjects.sandbox)
     for title, item in (("a number", "0.5"), ("an array of 10", "__import__('numpy').ones(10)")):
         code = f"(lambda item: {loop})({item})"
-        subjects.light(f"globals().update(value=value) or {code}", abs)
-        ours = (
-            median_seconds(lambda code=code: subjects.light(f"globals().update(value=value) or {code}", abs), 3) / count
-        )
+        tool(f"globals().update(value=value) or {code}", abs)
+        ours = median_seconds(lambda code=code: tool(f"globals().update(value=value) or {code}", abs), 3) / count
         native = median_seconds(lambda code=code: eval(code, {"value": abs}), 3) / count
         yield (
             f"A callback with {title}",

@@ -151,7 +151,7 @@ def main() -> None:
                 method = "words and meaning" if settings.search_by_meaning else "words alone"
                 print(json.dumps({"distractors": size, "by": method, **measure(settings, queries)}, indent=1))
             listing = ToolboxView(settings).listing
-            seconds = [round(timed(work), 3) for work in (Toolbox(settings.home_path).current, listing, listing)]
+            seconds = [round(timed(work), 3) for work in (Toolbox(settings.home_path).versions, listing, listing)]
             print(json.dumps({"distractors": size, "s to read every record; the panel's list, cold; warm": seconds}))
             for listed, asked in ((30, [query for query, _ in queries]), (10**6, [])):
                 print(json.dumps({"distractors": size, "MCP": asyncio.run(served(settings, asked, listed))}))
