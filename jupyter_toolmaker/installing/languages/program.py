@@ -10,6 +10,7 @@ from ...errors import SpecError
 from ...sandbox.environments.failure import Failure
 from ...sandbox.output import Log
 from ...sandbox.session import Session
+from ..builds import build_command
 from ..repository import Repository
 from ..survey import Survey
 from ..toolchains import for_compiling
@@ -34,33 +35,14 @@ Returns a dict with its stdout, its stderr and the files that it wrote.
 {help}"""
 
 
-def _compile_line(repository: Repository) -> str:
-    """The README's own command for compiling, if the files that it names are there."""
-    text = "".join(repository.text(name) for name in repository.matching(r"README[\w.]*")[:1])
-    for line in re.findall(r"(?m)^[\s$>`]*((?:gcc|g\+\+|cc|gfortran) [\w ./=+*,-]+?)[\s`]*$", text):
-        sources = re.findall(r"\S+\.(?:c|cc|cpp|cxx|f|f90)\b", line)
-        if sources and all("*" in name or name.removeprefix("./") in repository for name in sources):
-            return str(line)
-    return ""
-
-
-def _build_command(repository: Repository) -> str:
-    if "CMakeLists.txt" in repository:
-        return "cmake -B build -DCMAKE_BUILD_TYPE=Release && make -C build -j2"
-    for name in repository.matching("(GNU)?makefile"):
-        if (folder := name.rpartition("/")[0]) in ("", "src"):
-            return "make -C src" if folder else "make"
-    return "sh ./configure && make" if "configure" in repository else _compile_line(repository)
-
-
 def detect(survey: Survey) -> bool:
-    return survey.compiled and bool(_build_command(survey.repository))
+    return survey.compiled and bool(build_command(survey.repository))
 
 
 def install(recipe: Recipe, survey: Survey) -> Recipe:
     recipe = recipe.adding(conda=["cmake <4"] if "CMakeLists.txt" in survey.repository else [])
     return for_compiling(recipe, survey).adding(
-        steps=[Step(_build_command(survey.repository))], variables=[_PATH_WITH_BUILDS]
+        steps=[Step(build_command(survey.repository))], variables=[_PATH_WITH_BUILDS]
     )
 
 
