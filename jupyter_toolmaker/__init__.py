@@ -12,19 +12,24 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
     from jupyter_server.serverapp import ServerApp
 
-    from .api import load, make, search_tools, solve
+    from .api import load, make, module, search_tools, solve
     from .sharing.sweeping import sweep
     from .tool import Tool
 
-__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "search_tools", "solve", "sweep"]
+__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "module", "search_tools", "solve", "sweep"]
 
 # Imported on first use, so that `%load_ext` and the Jupyter server start at once.
-_HOMES = dict.fromkeys(("load", "make", "search_tools", "solve"), "api") | {"Tool": "tool", "sweep": "sharing.sweeping"}
+_HOMES = dict.fromkeys(("load", "make", "module", "search_tools", "solve"), "api") | {
+    "Tool": "tool",
+    "sweep": "sharing.sweeping",
+}
 
 _old_imports.install()
 
 
 def __getattr__(name: str) -> Any:
+    if name == "handles":
+        return import_module(".handles", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_HOMES[name]}", __name__), name)

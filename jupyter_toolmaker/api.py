@@ -11,15 +11,15 @@ from .core.settings import Toolmaker, settings_here
 from .display.consent import ask_the_user
 from .display.live import ShowProgress
 from .making.entry import find_or_make
-from .making.request import new_request
-from .tool import Tool
+from .making.request import as_modules, new_request
+from .tool import Tool, modules_of
 from .toolbox.lookup import find, search
 
 if TYPE_CHECKING:
     from .making.discovery.suggesting import Suggestion
     from .solving.solution import Solution
 
-__all__ = ["list_tools", "load", "make", "search_tools", "solve"]
+__all__ = ["list_tools", "load", "make", "module", "search_tools", "solve"]
 
 
 def _callers_variables() -> dict[str, Any]:
@@ -50,6 +50,21 @@ def make(source: str | Path | None, spec: str | Path = "", **options: Any) -> "T
             return suggest(source, spec, given, settings, on_event)
         request = new_request(source, spec, given, settings, implementation)
         return Tool(find_or_make(request, _callers_variables(), on_event, ask_the_user), settings, given.sandbox)
+
+
+def module(source: str | Path, name: str, examples: str = "", **options: Any) -> Any:
+    """A module of `source`, to be used as if it were imported. It runs in a sandbox, and this needs no model.
+
+    It is stored as a tool, with the options of `make`. `examples` are doctests that use it, by which it is checked.
+    Several names with commas between them give a tuple of modules that share one environment.
+    """
+    names, settings = [one.strip() for one in name.split(",")], settings_here()
+    given = as_modules(names, parse_options(options))
+    with closing(ShowProgress()) as on_event:
+        request = new_request(source, examples, given, settings)
+        tool = Tool(find_or_make(request, _callers_variables(), on_event, ask_the_user), settings, given.sandbox)
+    modules = modules_of(tool)
+    return tuple(modules) if len(names) > 1 else modules[0]
 
 
 def solve(question: str, **options: Any) -> "Solution":

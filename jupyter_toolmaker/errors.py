@@ -1,9 +1,9 @@
 """What can go wrong, in the user's terms. Each message gives the cause and then the next step."""
 
 __all__ = [
-    "ArgumentError", "BudgetError", "ContextError", "DownloadError", "InstallError", "MakeError", "ModelError",
-    "SandboxError", "SourceError", "SpecError", "ToolCrashed", "ToolError", "ToolOutOfMemory", "ToolOverLimit",
-    "ToolTimeout", "ToolWarning", "ToolboxError", "ToolmakerError",
+    "ArgumentError", "BudgetError", "ContextError", "DownloadError", "HandleLost", "InstallError", "MakeError",
+    "ModelError", "SandboxError", "SourceError", "SpecError", "ToolCrashed", "ToolError", "ToolOutOfMemory",
+    "ToolOverLimit", "ToolTimeout", "ToolWarning", "ToolboxError", "ToolmakerError",
 ]  # fmt: skip
 
 
@@ -79,6 +79,10 @@ class ToolWarning(UserWarning):
 
 class ToolTimeout(ToolError, TimeoutError):
     """A call ran past its time limit."""
+
+
+class HandleLost(ToolError):
+    """The sandbox that had a handle's object has ended."""
 
 
 class ToolCrashed(ToolError):

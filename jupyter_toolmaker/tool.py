@@ -3,54 +3,33 @@
 import copy
 import sys
 import threading
-import warnings
 from collections.abc import Iterable, Sequence, Sized
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .calling.calls import Call, Outcome, prepare
 from .calling.failed_calls import FailedCall, LastFailure, lacks_something
+from .calling.handles import Handle
 from .calling.mapping import Executor, Results, Threads, cores, map_calls
-from .calling.runner import CallOptions, context_for, reporting
+from .calling.options import CallOptions
+from .calling.runner import context_for, reporting
 from .core.events import Listener
-from .core.record import Record
+from .core.record import Record, wrapped_names
 from .core.render.text import card_text, headline
 from .core.settings import Toolmaker, byte_count
 from .core.shell import in_kernel
 from .core.spec.signature import signature_of
 from .display.live import ShowProgress
-from .errors import ArgumentError, MakeError, ToolError, ToolWarning
+from .display.outcomes import present, show_outcome, show_output, warn
+from .errors import ArgumentError, MakeError, ToolError
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .sharing.pickling import PortableRunner
 
 __all__ = ["Tool"]
-
-
-def _print(text: str) -> None:
-    # A kernel sends its output five times a second by itself, and the server would drop more.
-    print(text, end="", flush=not in_kernel())
-
-
-def _warn(name: str, notes: Iterable[str], depth: int) -> None:
-    for note in notes:
-        # Unlike `warnings.warn`, this warns on every call, and not only on the first from that line.
-        caller = sys._getframe(depth)
-        warnings.warn_explicit(f"{name}: {note}", ToolWarning, caller.f_code.co_filename, caller.f_lineno)
-
-
-def _show_outcome(name: str, outcome: Outcome) -> Any:
-    """Show a call's warnings and figures, and return its result."""
-    _warn(name, outcome.notes, 3)
-    if outcome.figures and in_kernel():
-        from IPython.display import Image, display
-
-        for figure in outcome.figures:
-            display(Image(figure, format="png"))
-    return outcome.result
 
 
 def _absolute(path: str | Path) -> Path:
@@ -66,15 +45,31 @@ class Tool:
         self.__doc__ = record.spec.doc
         self.__signature__ = signature_of(record.spec)
         self._runner = PortableRunner(record, settings, sandbox)
-        self._options = CallOptions(keep_state=record.options.keep_state)
+        self._options = CallOptions(keep_state=record.options.keep_state, present=present)
         self._failure = LastFailure()  # shared with the copies that `with_options` makes
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            return _show_outcome(self.__name__, self.run(args, kwargs, on_output=_print))
+            return show_outcome(self.__name__, self.run(args, kwargs, on_output=show_output))
         except ToolError as error:
             self._offer_repair(error)
             raise
+
+    def _class(self) -> Any:
+        """The handle of the class that this tool wraps."""
+        return self._runner.look_up(wrapped_names(self.record)[0], self._options)
+
+    if not TYPE_CHECKING:  # or any misspelt attribute would pass
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_") or "record" not in vars(self) or self.record.spec.kind != "class":
+                raise AttributeError(f"'Tool' object has no attribute {name!r}")
+            return getattr(self._class(), name)
+
+    def __instancecheck__(self, value: Any) -> bool:
+        if self.record.spec.kind != "class":
+            raise TypeError(f"{self.__name__} is a function, and has no instances.")
+        return isinstance(value, Handle) and isinstance(value, self._class())
 
     def _offer_repair(self, error: Exception) -> None:
         if isinstance(error, ToolError) and lacks_something(error, self.record.options.network):
@@ -98,11 +93,11 @@ class Tool:
 
         def on_output(text: str) -> None:
             if not stop.is_set():
-                loop.call_soon_threadsafe(_print, text)
+                loop.call_soon_threadsafe(show_output, text)
 
         try:
             outcome = await asyncio.to_thread(self.run, args, kwargs, on_output=on_output, stop=stop)
-            return _show_outcome(self.__name__, outcome)
+            return show_outcome(self.__name__, outcome)
         except ToolError as error:
             self._offer_repair(error)
             raise
@@ -118,18 +113,22 @@ class Tool:
         Setting `stop` ends the call with KeyboardInterrupt. With `mounts`, paths are under /mount, not the caller's own.
         If the environment must be built first, the steps are shown, or sent to `on_event` if that is given.
         """
-        call = prepare(self.record.spec, args, kwargs, mounts, self._options.folders)
+        call = prepare(
+            self.record.spec, args, kwargs, mounts, self._options.folders, environment=self._runner.environment
+        )
         return self._perform(self._options, Path.cwd(), on_event or ShowProgress(), call, (), stop, on_output)
 
     def call_mounted(self, args: Sequence[Any], kwargs: dict[str, Any], mounts: Sequence[Mount] | None) -> Outcome:
-        """Like `run`, but the tool's printed output and the notes go to stderr."""
-        outcome = self.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
+        """Like `run`, but the tool's printed output and the notes go to stderr, and an object comes back as its state."""
+        tool = copy.copy(self)
+        tool._options = replace(self._options, handles=False)
+        outcome = tool.run(args, kwargs, on_output=lambda text: print(text, end="", file=sys.stderr), mounts=mounts)
         for note in outcome.notes_without_arguments:
             print(f"{self.__name__}: {note}", file=sys.stderr)
         return outcome
 
     def _prepare(self, args: Sequence[Any], kwargs: dict[str, Any], generated: bool) -> Call:
-        call = prepare(self.record.spec, args, kwargs, None, self._options.folders, in_place=False)
+        call = prepare(self.record.spec, args, kwargs, None, self._options.folders, False, self._runner.environment)
         if generated:
             call.arguments.snapshot()
         return call
@@ -152,7 +151,7 @@ class Tool:
         with closing(map_calls(partial(self._prepare, generated=total is None), inputs, executor, notes)) as calls:
             hidden, file = (not progress, sys.stdout) if in_kernel() else (None if progress else True, sys.stderr)
             results = Results(tqdm(calls, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
-        _warn(self.__name__, notes, 2)
+        warn(self.__name__, notes)
         for error in results.errors.values() if client is None else ():  # a cluster's calls fail in other processes
             self._offer_repair(error)
         return results
@@ -245,7 +244,7 @@ class Tool:
         return ToolForm(self.record, self)
 
     def close(self) -> None:
-        """End the tool's sandboxes. The next call starts a new one."""
+        """End the tool's sandboxes, with the objects in them. The next call starts a new one."""
         self._runner.close()
 
     def __repr__(self) -> str:
@@ -255,3 +254,8 @@ class Tool:
         from .core.render.html import card_html
 
         return {"text/plain": card_text(self.record), "text/html": card_html(self.record)}
+
+
+def modules_of(tool: Tool) -> list[Any]:
+    """The handles of the modules that a tool wraps."""
+    return [tool(), *(tool._runner.look_up(name, tool._options) for name in wrapped_names(tool.record)[1:])]

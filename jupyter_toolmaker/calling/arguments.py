@@ -1,8 +1,11 @@
 """Encoding a call's arguments, and applying the function's changes in place to the caller's objects."""
 
+import io
+import itertools
 import os
+import secrets
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Annotated, Any
@@ -11,15 +14,19 @@ import msgspec
 
 from ..core.record import Role, Spec
 from ..core.spec.signature import bind
-from ..errors import ArgumentError, ToolError
+from ..errors import ArgumentError, HandleLost, ToolError
 from ..sandbox.guest.changes import update
 from ..sandbox.guest.encoder import Encoder
 from ..sandbox.guest.libraries import module_for, optional_library
 from ..sandbox.guest.values import CodecError, Encoded, Shared
 from .callbacks import outline
+from .handles import Handle, Method, handle_in, reference
 
 See = Callable[[Role, Any, bool], Any]  # a parameter's role, a string or a path in it, and whether that is in a table
 _Changed = list[tuple[Annotated[int, msgspec.Meta(ge=0)], Any, list[int | None], str]]
+_DICT_VIEWS = (KeysView, ValuesView, ItemsView)
+# An object may keep a callback, so no two have one number, even if one was made in another process of a cluster.
+_FUNCTION_NUMBERS = itertools.count(secrets.randbits(50))
 
 
 def _memory(value: Any) -> Any:
@@ -43,6 +50,7 @@ class Arguments:
     fixed: dict[int, str] = field(default_factory=dict)  # the objects in which no change can be made, and why
     notes: list[str] = field(default_factory=list)
     functions: dict[int, Callable[..., Any]] = field(default_factory=dict)  # those that the tool may call back
+    handles: list[Handle] = field(default_factory=list)  # the nodes have -1 for the first, and so on
 
     def encoder(self) -> Encoder:
         encoder = Encoder()
@@ -90,41 +98,101 @@ class Arguments:
                 )
 
 
-def encode(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See, in_place: bool) -> Arguments:
-    bound, shared, found = bind(spec, args, kwargs), Shared(), Arguments()
-    given = bound.signature.bind(*args, **kwargs).arguments
-    encoder = Encoder(exact=True, shared=shared)
+def require_usable(handle: Handle, function: str, environment: object) -> None:
+    found, name = reference(handle), type(handle).__name__
+    if found.lost:
+        raise HandleLost(f"The {name} that {function} was given is gone, since {found.lost}", "HandleLost")
+    if found.keeper.environment != environment:
+        raise CodecError(
+            f"the {name} that it was given lives in another environment, or in one with other grants. Make both "
+            "tools in one cell, or pass its data, such as an attribute or jupyter_toolmaker.handles.value_of(it)."
+        )
 
-    def offer(function: Callable[..., Any]) -> list[Any]:
-        found.functions[number := len(found.functions)] = function
+
+def _by_name(kind: type) -> Any:
+    """The node of a class that every environment has under the same name, such as `float` or `numpy.int8`, or None."""
+    module, name = kind.__module__, kind.__name__
+    if module not in ("builtins", "collections", "numpy") or getattr(sys.modules[module], name, None) is not kind:
+        return None
+    return {"global": [module, "bool_" if (module, name) == ("numpy", "bool") else name]}
+
+
+class Encoding:
+    """Encodes one call's arguments. `environment` is that of the handles which it may be given."""
+
+    def __init__(self, name: str, see: See | None, environment: object) -> None:
+        self.found, self.shared = Arguments(), Shared()
+        self._name, self.see, self._environment = name, see, environment
+        self.encoder = Encoder(exact=True, shared=self.shared)
+        self.encoder.function, self.encoder.refer = self._offer, self._refer
+        self._as_dict = False
+
+    def _offer(self, function: Callable[..., Any]) -> list[Any]:
+        self.found.functions[number := next(_FUNCTION_NUMBERS)] = function
         return [number, *outline(function)]
 
-    encoder.function = offer
+    def _refer(self, value: Any) -> Any:
+        """The node of a value that does not cross as data, or None."""
+        if isinstance(value, Method):
+            return {"method": [self._refer(value.__self__), value.__name__]}
+        if (handle := handle_in(value)) is not None:
+            return self._handle(handle, value)
+        if isinstance(value, type):
+            return _by_name(value)
+        if isinstance(value, _DICT_VIEWS):
+            return {"tuple": [self.encoder.items(value, "a dict's view")]}
+        if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+            return {"iterator": [{"function": self._offer(lambda: list(itertools.islice(value, 1)))}]}
+        return None
+
+    def _handle(self, handle: Handle, given: Any) -> Any:
+        found = reference(handle)
+        if given is not handle and (self._as_dict or found.lost or found.keeper.environment != self._environment):
+            return None  # it crosses as the dict that it also is
+        require_usable(handle, self._name, self._environment)
+        self.found.handles.append(handle)
+        return {"handle": [-len(self.found.handles)]}
+
+    def value(self, value: Any, where: str, name: str, role: Role, as_dict: bool = False) -> Encoded:
+        """Encode what is given for the parameter `name`, or one of the values that it collects."""
+        # The cells of a table are not paths just because its parameter is called `csv`.
+        is_table = not isinstance(value, Handle | dict | type) and getattr(value, "ndim", 0) > 1
+        self.encoder.text, self._as_dict = self.see and partial(self.see, "" if is_table else role), as_dict
+        try:
+            return Encoded(self.encoder.encode(value, where))
+        except CodecError as error:
+            raise ArgumentError(f"{self._name}(): {error}") from None
+        finally:
+            self.found.parameters += [name] * (len(self.shared.objects) - len(self.found.parameters))
+
+    def finish(self, args: Sequence[Encoded], kwargs: dict[str, Encoded], in_place: bool) -> Arguments:
+        found, objects = self.found, self.shared.objects
+        found.args, found.kwargs, found.buffers = list(args), kwargs, self.encoder.buffers
+        if np := sys.modules.get("numpy"):
+            for number, held in objects.items():
+                if isinstance(held, np.ndarray) and not held.flags.writeable:
+                    found.fixed.setdefault(number, "it is read-only. Pass a copy")
+        found.notes, found.objects = list(self.encoder.notes.values()), objects if in_place else {}
+        self.encoder.function = self.encoder.refer = None  # or handles would live until the next collection
+        return found
+
+
+def encode(
+    spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See, in_place: bool, environment: object = None
+) -> Arguments:
+    bound, encoding = bind(spec, args, kwargs), Encoding(spec.name, see, environment)
+    given, numbers = bound.signature.bind(*args, **kwargs).arguments, encoding.shared.numbers
     for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
         name, value = parameter.name, bound.arguments[parameter.name]
         # Whatever was given as a Path is a path, even if the signature then turned it into text.
         role = parameter.role or ("path" if isinstance(given.get(name), os.PathLike) else "")
-        # The cells of a table are not paths just because its parameter is called `csv`.
-        encoder.text = partial(see, "" if getattr(value, "ndim", 0) > 1 else role)
-        try:
-            if parameter.kind == "args":
-                bound.arguments[name] = [Encoded(encoder.encode(v, f"{name}[{n}]")) for n, v in enumerate(value)]
-            elif parameter.kind == "kwargs":
-                bound.arguments[name] = {key: Encoded(encoder.encode(item, key)) for key, item in value.items()}
-            else:
-                bound.arguments[name] = Encoded(encoder.encode(value, name))
-                if value is not given[name] and id(value) in shared.numbers:
-                    found.fixed[shared.numbers[id(value)]] = (
-                        "it was converted to the declared type first. Pass that type"
-                    )
-        except CodecError as error:
-            raise ArgumentError(f"{spec.name}(): {error}") from None
-        found.parameters += [name] * (len(shared.objects) - len(found.parameters))
-    found.args, found.kwargs, found.buffers = list(bound.args), bound.kwargs, encoder.buffers
-    if np := sys.modules.get("numpy"):
-        for number, held in shared.objects.items():
-            if isinstance(held, np.ndarray) and not held.flags.writeable:
-                found.fixed.setdefault(number, "it is read-only. Pass a copy")
-    found.notes = list(encoder.notes.values())
-    found.objects = shared.objects if in_place else {}
-    return found
+        encoded = partial(encoding.value, name=name, role=role, as_dict="dict" in parameter.annotation.lower())
+        if parameter.kind == "args":
+            bound.arguments[name] = [encoded(item, f"{name}[{n}]") for n, item in enumerate(value)]
+        elif parameter.kind == "kwargs":
+            bound.arguments[name] = {key: encoded(item, key) for key, item in value.items()}
+        else:
+            bound.arguments[name] = encoded(value, name)
+            if value is not given[name] and id(value) in numbers:
+                encoding.found.fixed[numbers[id(value)]] = "it was converted to the declared type first. Pass that type"
+    return encoding.finish(bound.args, bound.kwargs, in_place)

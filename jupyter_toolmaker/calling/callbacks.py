@@ -1,6 +1,7 @@
 """Running the functions that the user passed to a tool, when the tool calls them."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from ..sandbox.guest.changes import Watch, new_content
 from ..sandbox.guest.encoder import Encoder
 from ..sandbox.guest.values import CodecError, Encoded, Shared
 from ..sandbox.messages import Asked
+
+Functions = Mapping[int, Callable[..., Any]]
 
 
 def outline(function: Callable[..., Any]) -> list[Any]:
@@ -27,18 +30,23 @@ def outline(function: Callable[..., Any]) -> list[Any]:
 class KernelCallbacks:
     """Answers one call's callbacks. It can reach these functions and nothing else."""
 
-    def __init__(self, functions: Mapping[int, Callable[..., Any]]) -> None:
-        self._functions = {str(number): function for number, function in functions.items()}
+    def __init__(self, functions: Functions) -> None:
+        self.offer(lambda: functions, None)
         self.count = 0
         self.raised: Exception | None = None  # the latest; it is known to the sandbox by `raised_at`
         self.raised_at = 0
 
+    def offer(self, functions: Callable[[], Functions], refer: Callable[[Any], Any] | None) -> None:
+        """Replace the functions by those that `functions` gives when one is called. `refer` encodes a handle."""
+        self._functions, self._refer = functions, refer
+
     def __call__(self, asked: Asked) -> list[Any]:
-        if asked.function not in self._functions:
+        function = self._functions().get(int(asked.function)) if re.fullmatch(r"[0-9]{1,20}", asked.function) else None
+        if function is None:
             raise ArgumentError(f"This call offers no function `{asked.function}`.")
         match asked.argument:
             case [list(args), dict(kwargs)] if all(isinstance(name, str) for name in kwargs):
-                function, watch = self._functions[asked.function], Watch(asked.objects)
+                watch = Watch(asked.objects)
             case _:
                 raise ArgumentError("A callback takes a list of arguments and a dict of keywords.")
         result, raised, self.count = None, None, self.count + 1
@@ -48,6 +56,7 @@ class KernelCallbacks:
             self.raised, self.raised_at = error, self.count
             raised = [[kind.__name__ for kind in type(error).__mro__], str(error), self.count]
         encoder = Encoder(exact=True, shared=Shared(asked.objects))
+        encoder.refer = self._refer
         try:
             changed = [
                 [number, Encoded(new_content(encoder, asked.objects[number], "the callback's argument")), kept]

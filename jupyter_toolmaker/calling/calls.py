@@ -3,7 +3,7 @@
 import math
 import os
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,8 @@ from ..core.files import staging
 from ..core.record import Record, Role, Spec
 from ..core.texts import masked, printable
 from ..errors import ArgumentError, ToolError
+from ..sandbox.guest.libraries import installed
+from ..sandbox.guest.values import Encoded
 from ..sandbox.guest.workspace import HOST
 from ..sandbox.messages import Arrange, CallReply, CallTool, Raised
 from ..sandbox.output import OnOutput
@@ -32,6 +34,7 @@ from .mount_paths import (
     transformed,
 )
 from .output_locks import OutputLocks
+from .raised import as_raised
 from .result_types import unasked_libraries
 
 _ADVICE = {
@@ -39,7 +42,7 @@ _ADVICE = {
     "in the parameter's name.",
     "Permission denied": "Inputs are read-only, and under Landlock so are the packages and /tmp: see docs/sandboxes.md. "
     f"To read a file of over {LARGEST_COPY // 2**20} MB in an output folder, pass it as an input too.",
-    "No module named": "Make the tool again with this call as an example, or with --with PACKAGE.",
+    "No module named": "To add a package yourself, make the tool with --with PACKAGE.",
     "name resolution": "Calls have no network. Make the tool again with this call as an example, or with --network.",
 }
 _MADE_ABSOLUTE = "It failed on a relative path, so it was called again with absolute ones. Pass those to spare that."
@@ -55,6 +58,7 @@ class Function:
     code: str
     cold: bool = False
     network: bool = False
+    action: str = ""  # a function of guest/actions.py or guest/saving.py, which is run in the tool's place
 
     @classmethod
     def of(cls, record: Record) -> "Function":
@@ -85,6 +89,7 @@ class Outcome:
     changed: list[str] = field(default_factory=list)  # the parameters whose values it changed in place
     notes: list[str] = field(default_factory=list)  # where it may differ from a native call
     afresh: str = ""  # why the process cannot keep its imports between calls
+    more_figures: Callable[[], list[bytes]] | None = None  # it takes those that were left open for further calls
 
     @property
     def notes_without_arguments(self) -> list[str]:
@@ -95,12 +100,13 @@ class Outcome:
 
 def prepare(
     spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], mounts: Sequence[Mount] | None = None,
-    whole: Sequence[Path] = (), in_place: bool = True,
+    whole: Sequence[Path] = (), in_place: bool = True, environment: object = None,
 ) -> Call:  # fmt: skip
     """Encode the arguments, and find the files that they name.
 
     With `mounts`, the arguments name those under /mount/input; without, they name the caller's own files.
     The folders `whole` may be read too. With `in_place`, the function's changes are made in the caller's arguments.
+    Handles must be those of `environment`.
     """
     view = FileView(os.getcwd() if mounts is None else "", whole)
 
@@ -109,7 +115,7 @@ def prepare(
             return for_sandbox(value)
         return view.see(value, role, in_table)
 
-    arguments = encode(spec, args, kwargs, see, in_place)
+    arguments = encode(spec, args, kwargs, see, in_place, environment)
     view.follow_links()
     return Call(arguments, view, view.mounts if mounts is None else list(mounts))
 
@@ -130,32 +136,70 @@ class CallRun:
     def outcome(self) -> Outcome:
         self.output_dir = self.output_dir and self.output_dir.resolve()
         repeatable = not (self.keep_state or self.function.network or self.call.arguments.functions)
-        self._callbacks, self._notes = KernelCallbacks(self.call.arguments.functions), list[str]()
-        if self.session.lock.run_in_repository:
-            absolute = "all"
-        else:
-            absolute = "certain" if changes_its_folder(self.function.code) else ""
-        relative, notes = self.call.view.relative, self._notes
+        absolute, relative = self.absolute, self.call.view.relative
         with OutputLocks(self.session, self.call.view, self.output_dir, repeatable) as locks:
             while True:
                 copies, reply = self._run(absolute)
                 try:
                     if reply.error and absolute != "all" and fails_on_relative(reply.error, relative):
                         absolute = "all"
-                        notes.append(_MADE_ABSOLUTE)
-                    elif reply.error:
-                        self.call.arguments.take_changes(reply.changed)
-                        raise self._error(reply.error, reply.refused)
-                    elif delivery := self._deliver(copies, reply, locks):
-                        return _outcome(self.session, self.function, self.call, reply, delivery, notes)
+                        self.notes.append(_MADE_ABSOLUTE)
+                    elif outcome := self.conclude(copies, reply, locks):
+                        return outcome
                 finally:
                     if not reply.tidy:
                         self.session.close("a call left processes or files that could not be cleared away")
+                if reply.kept and not self.keep_state:  # it is run again, and that too must be in a fresh process
+                    self.session.release()
 
-    def _error(self, raised: Raised, refused: bool) -> Exception:
+    def __post_init__(self) -> None:
+        self.callbacks, self.notes = KernelCallbacks(self.call.arguments.functions), list[str]()
+
+    @property
+    def absolute(self) -> str:
+        """Which relative paths the function gets as absolute ones."""
+        return (
+            "all"
+            if self.session.lock.run_in_repository
+            else "certain"
+            if changes_its_folder(self.function.code)
+            else ""
+        )
+
+    def conclude(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Outcome | None:
+        """Deliver the files, and return the outcome or raise the error. Returns None if the call must run again."""
+        if reply.error and reply.changes is None:  # a process that stays reports even what a failed call wrote
+            return self.finish(reply, None)
+        delivery = self.deliver(copies, reply, locks)
+        return self.finish(reply, delivery) if delivery else None
+
+    def finish(self, reply: CallReply, delivery: Delivery | None) -> Outcome:
+        changed, unreturned = self.call.arguments.take_changes(reply.changed) if reply.changed else ([], [])
+        if reply.stopped:
+            raise reply.stopped
+        if reply.error:
+            raise self.error(reply.error, reply.refused)
+        session, call = self.session, self.call
+        figures = [image for image in reply.figures if isinstance(image, bytes)]
+        notes = [*call.arguments.notes, *call.view.notes, *reply.notes[:20], *unreturned, *self.notes]
+        notes += delivery.notes if delivery else ()
+        if session.lost and self.keep_state:
+            notes.insert(0, f"It ran without the state that earlier calls kept, since {session.lost}.")
+        session.lost = ""
+        notes = [printable(masked(str(note), session.context.secrets))[:2000] for note in notes]
+        result = _with_paths(session, self.function, call, reply.result, delivery) if delivery else reply.result
+        return Outcome(result, delivery.files if delivery else [], figures, changed, notes, reply.afresh[:200])
+
+    def error(self, raised: Raised, refused: bool) -> Exception:
         """The call's error. One that a callback raised and the tool let pass is the caller's own again, as natively."""
-        error, own = _error(self.function, self.session.error(raised), refused), self._callbacks.raised
-        if own and raised.callback == self._callbacks.raised_at and self.call.arguments.objects:
+        error, own = _error(self.function, self.session.error(raised), refused), self.callbacks.raised
+        if isinstance(error, ToolError) and (self.function.action or self.function.spec.kind):
+            error = as_raised(error, raised.bases)
+        if (
+            own
+            and raised.callback == self.callbacks.raised_at
+            and (self.call.arguments.objects or self.function.action)
+        ):
             own.add_note(f"It was called by {self.function.name}:\n{printable(self.session.error(raised).traceback)}")
             return own
         if own:
@@ -173,35 +217,59 @@ class CallRun:
                 f"{error.filename} is not on {platform.node()}. Put it on a disk that it sees."
             ) from None
         for _ in range(2):
-            copies = Copies(call.view, self.output_dir, session.layout, copy_all=session.context.backend.name == "none")
-            copies.show_aliases(call.aliases)
-            held, session.copies = session.copies, {}  # unless the call says what it changed, any may differ afterwards
-            for view, last in copies.requests(held):
-                reply = self._send(view, absolute if last else None)
-                if reply.error:
-                    break
-            session.copies = {} if reply.changes is None else held
+            copies = self.copies()
+            reply = self.lay_out_and_send(copies, absolute)
             if not reply.again:
                 return copies, reply
-            if self._callbacks.count:
-                self._notes.append("It had to be started again, so your callback has seen its first calls twice.")
+            if self.callbacks.count:
+                self.notes.append("It had to be started again, so your callback has seen its first calls twice.")
         raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
 
-    def _send(self, view: dict[str, Any], absolute: str | None) -> CallReply:
-        """Send the call or, if `absolute` is None, only one batch of the files that come before it."""
-        function, arguments, folders = self.function, self.call.arguments, list(self.call.folders)
-        if absolute is None:
-            return self.session.call(Arrange(view, folders, self.keep_state), self.on_output, self.seconds)
-        request = CallTool(
-            view, folders, self.keep_state, function.code, function.spec.name, arguments.args, arguments.kwargs,
-            in_place=bool(arguments.objects), fixed=list(arguments.fixed), loose=function.spec.form == "wrap",
-            absolute=absolute, warm="" if self.keep_state else function.warm, unasked=unasked_libraries(function.spec),
+    def copies(self) -> Copies:
+        session = self.session
+        copies = Copies(
+            self.call.view, self.output_dir, session.layout, copy_all=session.context.backend.name == "none"
+        )
+        copies.show_aliases(self.call.aliases)
+        return copies
+
+    def lay_out_and_send(self, copies: Copies, absolute: str) -> CallReply:
+        session = self.session
+        held, session.copies = session.copies, {}  # unless the call says what it changed, any may differ afterwards
+        for view, last in copies.requests(held):
+            if last:
+                reply = self.send(view, absolute)
+            else:  # a batch of the files that come before the call
+                reply = session.call(
+                    Arrange(view, list(self.call.folders), self.keep_state), self.on_output, self.seconds
+                )
+            if reply.error:
+                break
+        session.copies = {} if reply.changes is None else held
+        return reply
+
+    def request(self, view: dict[str, Any] | None, absolute: str, **more: Any) -> CallTool:
+        function, arguments, libraries = self.function, self.call.arguments, installed()
+        fields: dict[str, Any] = {
+            "in_place": bool(arguments.objects), "fixed": list(arguments.fixed), "absolute": absolute,
+            "loose": function.spec.form == "wrap", "warm": "" if self.keep_state or function.action else function.warm,
+            "libraries": libraries, "unasked": unasked_libraries(function.spec, libraries), "action": function.action,
+            "keep_state": self.keep_state,
+        }  # fmt: skip
+        return CallTool(
+            view, list(self.call.folders), code="" if function.action else function.code, name=function.spec.name,
+            args=Encoded([value.node for value in arguments.args]),
+            kwargs=Encoded({"dict": [[[name, value.node] for name, value in arguments.kwargs.items()]]}),
+            **{name: Encoded(value) if type(value) is list else value for name, value in (fields | more).items()},
         )  # fmt: skip
+
+    def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
+        arguments, request = self.call.arguments, self.request(view, absolute)
         return self.session.call(
-            request, self.on_output, self.seconds, self._callbacks, arguments.encoder(), arguments.objects
+            request, self.on_output, self.seconds, self.callbacks, arguments.encoder(), arguments.objects
         )
 
-    def _deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
+    def deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
         """Deliver the call's files. Returns None if another call changed one of them, and this one must run again."""
         name, changes = self.function.name, Changes.read(reply.changes or {})
         for changed in changes.names:
@@ -235,7 +303,7 @@ def _error(function: Function, error: ToolError, refused: bool) -> ToolError | A
 
 
 def _is_command(function: Function) -> bool:
-    return function.spec.form == "wrap" and "os.walk(" in function.code
+    return function.spec.form == "wrap" and not function.action and "os.walk(" in function.code
 
 
 def _notes_on_hidden_files(copies: Copies, listed: Sequence[str], function: Function, wrote: bool) -> list[str]:
@@ -254,21 +322,14 @@ def _notes_on_hidden_files(copies: Copies, listed: Sequence[str], function: Func
     return notes
 
 
-def _outcome(
-    session: Session, function: Function, call: Call, reply: CallReply, delivery: Delivery, notes: list[str],
-) -> Outcome:  # fmt: skip
-    layout, result = session.layout, reply.result
-    changed, unreturned = call.arguments.take_changes(reply.changed)
+def _with_paths(session: Session, function: Function, call: Call, result: Any, delivery: Delivery) -> Any:
+    """The result, with the paths of the call's files as the caller has them."""
+    layout = session.layout
     if _is_command(function) and isinstance(result, dict):  # it looks only in its working folder, and finds inputs too
         written = [f"{layout.output}/{name}" for name in sorted(delivery.written)]
         result = result | {"files": delivery.files if call.view.cwd else written}
     if not call.view.cwd:
         result = transformed(result, lambda text: as_mount_path(text, layout.input, layout.output))
-    elif delivery.places or call.view.outputs:
+    elif delivery.places or (call.view.outputs and not function.action):
         result = transformed(result, partial(delivery.as_path, output=layout.output))
-    figures = [image for image in reply.figures if isinstance(image, bytes)]
-    notes = [*call.arguments.notes, *call.view.notes, *reply.notes[:20], *unreturned, *notes, *delivery.notes]
-    if session.lost:
-        notes, session.lost = [f"It ran without the state that earlier calls kept, since {session.lost}.", *notes], ""
-    notes = [printable(masked(str(note), session.context.secrets))[:2000] for note in notes]
-    return Outcome(result, delivery.files, figures, changed, notes, reply.afresh[:200])
+    return result

@@ -93,6 +93,10 @@ class Delivery:
         return sorted(Path(self.places[name]) for name in self._changes.files)
 
     @property
+    def rest(self) -> Path:
+        return Path(self._rest)
+
+    @property
     def has_unnamed(self) -> bool:
         return self._rest in self.owners
 

@@ -14,8 +14,8 @@ from ..sandbox.session import Session
 from .calls import Call, CallRun, Function
 from .copies import Copies
 from .delivery import Delivery
+from .options import CallOptions
 from .output_locks import OutputLocks
-from .runner import CallOptions
 
 _LACKS_SOMETHING = re.compile(
     r"\b(ImportError|ModuleNotFoundError|DistributionNotFound|PackageNotFoundError)\b|No module named|pip3? install"
@@ -38,12 +38,12 @@ class _Rehearsal(CallRun):
 
     reply: CallReply | None = None
 
-    def _run(self, absolute: str) -> tuple[Copies, CallReply]:
-        copies, self.reply = super()._run(absolute)
-        return copies, self.reply
+    def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
+        self.reply = super().send(view, absolute)
+        return self.reply
 
-    def _deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
-        return super()._deliver(copies, msgspec.structs.replace(reply, changes={}), locks)
+    def deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
+        return super().deliver(copies, msgspec.structs.replace(reply, changes={}), locks)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ class Executor(Protocol):
 def result_or_error(perform: Callable[[], Outcome]) -> Any:
     """Make a call, and return its outcome without files and figures, or the error that it raised."""
     try:
-        return replace(perform(), files=[], figures=[])
+        return replace(perform(), files=[], figures=[], more_figures=None)
     except (ToolError, ArgumentError) as error:
         return error.with_traceback(None)
 
@@ -70,14 +70,16 @@ def cores() -> int:
 class Threads:
     def __init__(self, perform: Callable[[Call, list[Mount], threading.Event], Outcome], count: int) -> None:
         self._perform, self._threads, self._stop = perform, ThreadPoolExecutor(count), threading.Event()
-        self.window = 8 * count
+        self._in_turn, self.window = ThreadPoolExecutor(1), 8 * count
 
     def submit(self, call: Call, ahead: list[Mount]) -> Callable[[], Any]:
-        return self._threads.submit(result_or_error, partial(self._perform, call, ahead, self._stop)).result
+        threads = self._in_turn if call.arguments.handles else self._threads  # a call may change an object for the next
+        return threads.submit(result_or_error, partial(self._perform, call, ahead, self._stop)).result
 
     def close(self) -> None:
         self._stop.set()
-        self._threads.shutdown(cancel_futures=True)
+        for threads in (self._threads, self._in_turn):
+            threads.shutdown(cancel_futures=True)
 
 
 def _prepared(prepare: Prepare, item: Any) -> Call | ArgumentError:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -80,6 +81,10 @@ def cached_call(
         fields = {"result": outcome.result, "figures": outcome.figures, "notes": outcome.notes}
         fields["files"] = {path: _content(path) for path in outcome.files}
         fields["made"] = list(filter(os.path.lexists, call.view.outputs))
+        try:
+            content = codec.packed(fields, exact=True)
+        except codec.CodecError:
+            return replace(outcome, notes=[*outcome.notes, "Its result has a handle, and so was not cached."])
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        write_atomically(entry, codec.packed(fields, exact=True))
+        write_atomically(entry, content)
     return outcome

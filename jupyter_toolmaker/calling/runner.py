@@ -1,17 +1,19 @@
 """Running a stored tool on this machine: its sandbox, its environment and its sessions."""
 
 import copy
-import math
+import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
 
 from ..core.events import Failed, Finished, Listener, Phase, Started, ignore
 from ..core.journal import Journal
-from ..core.record import Record
+from ..core.record import Record, wrapped_names
 from ..core.settings import Toolmaker
 from ..core.texts import masked
 from ..errors import ArgumentError
@@ -21,7 +23,12 @@ from ..sandbox.output import OnOutput
 from ..sandbox.protocol import Mount
 from ..sandbox.selection import choose_backend
 from ..sandbox.session import Session
+from . import running
 from .calls import Call, CallRun, Function, Outcome
+from .handles import Handle, Reference, handle_class, new_handle, reference
+from .holdings import new_serial
+from .object_session import ObjectSession
+from .options import Caller, CallOptions
 from .pool import KeptSession, Pool
 
 
@@ -46,21 +53,6 @@ def reporting(context: RunContext, record: Record, phase: str, on_event: Listene
     emit(Finished(record.name, record.version))
 
 
-@dataclass(frozen=True)
-class CallOptions:
-    """How calls are run. `Tool.with_options` describes them."""
-
-    timeout: float = math.inf
-    output_dir: Path | None = None
-    memory: int = 0
-    keep_state: bool = False
-    cache: bool | Path = False
-    folders: tuple[Path, ...] = ()
-    threads: int | None = None
-    side_by_side: bool = False  # the call belongs to a map with several processes, any of which may serve it
-    folder_state: str = ""  # for the cache, where many calls share one look at `folders`
-
-
 class _SessionStarter:
     """Starts a tool's sessions with one set of options, and builds its environment first if that is missing."""
 
@@ -78,12 +70,57 @@ class _SessionStarter:
         return Session(context, record.lock, record.options.network, self._threads)
 
 
+# The classes and modules of one environment share a process, as they would an interpreter.
+_shared: WeakValueDictionary[object, ObjectSession] = WeakValueDictionary()
+os.register_at_fork(after_in_child=_shared.clear)
+
+
 class Runner:
     """Calls one stored tool, and keeps its sessions between calls."""
 
     def __init__(self, record: Record, settings: Toolmaker, sandbox: str | None) -> None:
         self.record, self.settings, self.sandbox = record, settings, sandbox
+        # The user's data must not reach the network, nor a secret the code that was not granted it, by way of a handle.
+        grants = (record.options.network, frozenset(record.options.env), sandbox or settings.sandbox or record.sandbox)
+        self.environment: tuple[object, ...] = (record.lock.key, *grants)
         self._pools: dict[tuple[object, ...], Pool | KeptSession] = {}
+        self._with_state: WeakValueDictionary[int, ObjectSession] = WeakValueDictionary()
+
+    def lease(self, options: CallOptions, caller: Caller) -> AbstractContextManager[Session]:
+        running.free_unused()
+        return self._pool(options).session(caller.on_event, caller.stop)
+
+    def _keeper(self, options: CallOptions, cwd: Path) -> ObjectSession:
+        """Where a call runs unless its handles are elsewhere."""
+        spec, keeper = self.record.spec, ObjectSession(self, options, cwd)
+        if spec.kind and not options.side_by_side:
+            keeper = _shared.setdefault((self.environment, options.memory), keeper)
+            keeper.shared = keeper.kept.shares_generators = True
+        elif options.keep_state and not options.side_by_side:
+            if (earlier := self._with_state.get(options.memory)) and earlier.kept.holdings.handles:
+                return earlier
+            self._with_state[options.memory], keeper.shared = keeper, True
+        if spec.kind:
+            keeper.kept.own.update(name.partition(".")[0] for name in wrapped_names(self.record))
+            keeper.kept.classes.update([spec.name] if spec.kind == "class" else ())
+        return keeper
+
+    def look_up(self, path: str, options: CallOptions) -> Any:
+        """A module or a class of the tool's environment, by its dotted name."""
+        found = self._keeper(options, Path.cwd()).act(path, "lookup", [path], {}, options)
+        if isinstance(found, Handle):
+            reference(found).path = path
+        return found
+
+    def reopen(self, content: bytes, outline: Sequence[str], hashed: int | None, options: CallOptions) -> Handle:
+        """A handle to an object that was saved in this environment. No sandbox starts until it is used."""
+        keeper = ObjectSession(self, replace(options, keep_state=False), Path.cwd())
+        kept, kind = keeper.kept, handle_class(self.environment, *outline, False)
+        kept.saved, kept.saved_as = content, new_serial() << 32
+        handle = kept.holdings.handles[kept.saved_as] = new_handle(
+            kind, Reference(keeper, kept.saved_as, hashed, options)
+        )
+        return handle
 
     def run(
         self, options: CallOptions, cwd: Path, on_event: Listener, call: Call, ahead: Sequence[Mount] = (),
@@ -92,20 +129,23 @@ class Runner:
         """Make one call. `ahead` are inputs that later calls will need, which are granted with this one's."""
 
         def fresh() -> Outcome:
-            with self._pool(options).session(on_event, stop) as session:
-                if ahead and not session.holds(call.mounts):
-                    with suppress(FileNotFoundError, ArgumentError):  # the call that needs the file will say so
-                        session.grant(ahead, keep_running=True)
-                function, seconds = Function.of(self.record), options.timeout
+            function, caller = Function.of(self.record), Caller(on_event, stop, on_output)
+            if options.handles:
+                outcome = self._keeper(options, cwd).run(function, call, options, caller, ahead)
+                if self.record.spec.kind == "module" and isinstance(outcome.result, Handle):
+                    reference(outcome.result).path = wrapped_names(self.record)[0]
+                return outcome
+            with self.lease(options, caller) as session:
+                session.grant_ahead(call.mounts, ahead)
                 return CallRun(
-                    session, function, call, options.output_dir, cwd, on_output, seconds, options.keep_state
+                    session, function, call, options.output_dir, cwd, on_output, options.timeout, options.keep_state
                 ).outcome()
 
         if not options.cache:
             return fresh()
-        if call.arguments.functions:
+        if call.arguments.functions or call.arguments.handles:
             raise ArgumentError(
-                "A call that is given a function cannot be cached, since that may change. Leave out `cache`."
+                "A call that is given a function or a handle cannot be cached, since that may change. Leave out `cache`."
             )
         from .result_cache import cached_call
 
@@ -129,6 +169,10 @@ class Runner:
             self._pools.setdefault(kind, holder(_SessionStarter(self.record, self.settings, self.sandbox, options)))
         return self._pools[kind]
 
-    def close(self) -> None:
+    def close(self, handles: bool = True) -> None:
+        """End its sandboxes; without `handles`, only those that keep no objects."""
+        for keeper in running.sessions() if handles else ():
+            if isinstance(keeper, ObjectSession) and keeper.origin is self:
+                keeper.close(f"{self.record.name}.close() was called")
         for pool in list(self._pools.values()):
             pool.close()

@@ -14,13 +14,25 @@ class Parser(argparse.ArgumentParser):
 
 def add_make_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--wrap", metavar="X", help="make the tool from a function (pkg.module.function), a command, or pkg::fn in R")
+    add(
+        "--wrap",
+        metavar="X",
+        help="make the tool from a function or class (pkg.module.name), a module (pkg.*), a command, or pkg::fn in R",
+    )
     add("--name", metavar="N", help="the tool's name, if not the function's")
     add("--paper", metavar="PDF_OR_URL", help="the paper, as context for the model")
     add("--hint", metavar="TEXT", help="advice for the model, which goes on from its last code")
     add("--rebuild", action="store_true", help="resolve the source again and make a new version")
     add("--suggest", action="store_true", help="make nothing, and list the tools that the source could give")
     add("--keep-state", action="store_true", help="keep the tool's globals between calls, so a model is loaded once")
+    _add_grants(parser)
+    _add_recipe(parser)
+
+
+def add_module_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--name", metavar="N", help="its name in the toolbox, if not the module's")
+    add("--rebuild", action="store_true", help="resolve the source again and make a new version")
     _add_grants(parser)
     _add_recipe(parser)
 

@@ -1,5 +1,6 @@
 """A tool is data: what was asked, the code, how its environment is built, and what was checked."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -14,6 +15,8 @@ AUTHORS = "authors"  # the check against the results that the repository stores
 Kind = Literal["positional", "either", "args", "keyword", "kwargs"]
 # "path" is a file or folder that is read if it exists and written if not; "output" is always written.
 Role = Literal["", "path", "output"]
+INSTANCE, MODULE = "Handle", "Module"  # what a wrapped class and a wrapped module return
+_KINDS: dict[str, Literal["class", "module", ""]] = {INSTANCE: "class", MODULE: "module"}
 
 
 class Parameter(Struct, frozen=True, omit_defaults=True):
@@ -55,6 +58,12 @@ class Spec(Struct, frozen=True, omit_defaults=True):
     examples: tuple[Example, ...] = ()
     fields: tuple[Field, ...] = ()
     invocation: Invocation | None = None
+    handles: bool = False  # an example's result had one
+
+    @property
+    def kind(self) -> Literal["class", "module", ""]:
+        """What `--wrap` named, if it is no function or program."""
+        return _KINDS.get(self.returns, "") if self.form == "wrap" else ""
 
 
 class Check(Struct, frozen=True, omit_defaults=True):
@@ -99,3 +108,14 @@ class Record(Struct, frozen=True, omit_defaults=True):
     def names(self) -> set[str]:
         """The names by which its examples may call the tool: the function's, and the one that `--name` gave."""
         return {self.name, self.spec.name}
+
+
+def modules_in(target: str) -> list[str]:
+    """The modules that a target of `--wrap` names, if it is one such as `a.*` or `a, b.c.*`."""
+    name = r"[^\W\d]\w*(\.[^\W\d]\w*)*"
+    return re.findall(r"[\w.]+", target[:-2]) if re.fullmatch(rf"{name}(, ?{name})*\.\*", target) else []
+
+
+def wrapped_names(record: Record) -> list[str]:
+    """The dotted name of a wrapped class, or those of the wrapped modules."""
+    return modules_in(target := record.options.wrap or "") or [target.replace(":", ".")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +18,8 @@ from ..display.consent import ask_the_user
 from ..display.live import LiveDisplay, ShowProgress
 from ..errors import MakeError
 from ..making.entry import existing_cell, find_or_make_all
-from ..making.request import MakeRequest, Written, new_request
-from ..tool import Tool
+from ..making.request import MakeRequest, Written, as_modules, new_request
+from ..tool import Tool, modules_of
 from ..toolbox.pins import pins_here
 from ..toolbox.store import writable
 
@@ -56,29 +57,44 @@ class CellRunner:
         first, self._anchored = identity != self._anchored, identity
         return LiveDisplay(str(cell) if first else "")
 
-    def _define(self, tool: Tool) -> Tool:
-        self._shell.push({tool.record.name: tool})
+    def define(self, tool: Tool) -> Tool:
+        self._shell.push({tool.record.name: tool() if tool.record.spec.kind == "module" else tool})
         return tool
 
-    def _make(self, request: MakeRequest, on_event: Listener) -> list[Tool]:
+    def _define_modules(self, aliases: dict[str, str | None], tool: Tool) -> Tool:
+        """Bind the names as `import` does: `a.b` with no alias binds `a`."""
+        for (name, alias), module in zip(aliases.items(), modules_of(tool), strict=True):
+            top = name.partition(".")[0]
+            self._shell.push({alias: module} if alias else {top: tool._runner.look_up(top, tool._options)})
+        return tool
+
+    def _make(self, request: MakeRequest, on_event: Listener, define: Callable[[Tool], Tool]) -> list[Tool]:
         records = find_or_make_all(request, self._shell.user_ns, on_event, ask_the_user, pin=True)
-        return [self._define(Tool(record, request.settings, request.options.sandbox)) for record in records]
+        return [define(Tool(record, request.settings, request.options.sandbox)) for record in records]
+
+    def import_modules(self, source: str, aliases: dict[str, str | None], examples: str, options: Options) -> None:
+        request = new_request(source, examples, as_modules(list(aliases), options), settings_here())
+        self._make_and_show(request, partial(self._define_modules, aliases))
 
     def make(
         self, source: str | None, body: str | Path, options: Options, implementation: str | None, background: bool
     ) -> None:
         request = new_request(source, body, options, settings_here(), implementation)
-        if not in_kernel():
-            display(*self._make(request, ShowProgress()))
-            return
         # papermill and nbclient allow no input, and there the next cell needs the tool.
-        attended = self._message().get("content", {}).get("allow_stdin")
-        if background and attended and self._start_in_background(request, (source, body, options, implementation)):
+        attended = in_kernel() and self._message().get("content", {}).get("allow_stdin")
+        if not (
+            background and attended and self._start_in_background(request, (source, body, options, implementation))
+        ):
+            self._make_and_show(request, self.define)
+
+    def _make_and_show(self, request: MakeRequest, define: Callable[[Tool], Tool]) -> None:
+        if not in_kernel():
+            display(*self._make(request, ShowProgress(), define))
             return
         live, tools = self._display(), []
         try:
             with _interrupt_hint():
-                tools = self._make(request, live)
+                tools = self._make(request, live, define)
         finally:
             live.close(*(tool.record for tool in tools))
 
@@ -126,7 +142,7 @@ class CellRunner:
 
         try:
             self._running[request.identity] = BackgroundMake(
-                request, written, self._shell.user_ns, self._display(), self._define
+                request, written, self._shell.user_ns, self._display(), self.define
             )
         except OSError as error:
             raise MakeError(f"No process could be started ({error}). Run the cell without --background.") from None

@@ -1,5 +1,6 @@
-"""`%%maketool`, `%%solve`, `%usetool` and `%tools`. The rest of the package is imported when one of them first runs."""
+"""`%%maketool`, `%importtool`, `%%solve`, `%usetool` and `%tools`. The rest of the package is imported when one of them first runs."""
 
+import keyword
 import re
 import shlex
 from functools import cached_property
@@ -11,18 +12,19 @@ from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class
 from IPython.display import display
 
 from ..errors import SpecError
+from .imports import SandboxImports
 
 if TYPE_CHECKING:
     from .cell_runner import CellRunner
 
 
 def pass_cell_as_typed(lines: list[str]) -> list[str]:
-    """Pass a `%%maketool` or `%%solve` cell to its magic exactly as it was typed.
+    """Pass a `%%maketool`, `%%importtool` or `%%solve` cell to its magic exactly as it was typed.
 
     IPython would refuse a comment above the magic or nothing below it, and strip the `>>>` from a body of examples.
     """
     start = next((n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")), 0)
-    if not (magic := lines and re.match(r"\s*%%(maketool|solve)(\s.*|$)", lines[start])):
+    if not (magic := lines and re.match(r"\s*%%(maketool|importtool|solve)(\s.*|$)", lines[start])):
         return lines
     body = "".join(lines[start + 1 :]) or "\n"
     return [f"get_ipython().run_cell_magic({magic[1]!r}, {magic[2].strip()!r}, {body!r})\n"]
@@ -81,6 +83,33 @@ class ToolMagics(Magics):
             self._cells.make(source, body, options_from(given), given.implementation, given.background)
 
     @line_cell_magic
+    def importtool(self, line: str, cell: str | None = None) -> None:
+        """Import a module from a repository. It runs in a sandbox, and is used as if it were here.
+
+            %importtool SOURCE pkg as alias
+            %importtool SOURCE pkg.models as models, matplotlib.pyplot as plt
+
+        As `%%importtool`, the body holds `>>>` examples by which it is checked. `%importtool --help` lists the options.
+        """
+        from ..core.flags import Parser, add_module_flags, options_from
+
+        parser = Parser(prog="%importtool", allow_abbrev=False, add_help=False)
+        parser.add_argument("words", nargs="*", metavar="SOURCE NAME [as ALIAS]")
+        parser.add_argument("-h", "--help", action="store_true", help="show this")
+        add_module_flags(parser)
+        given = parser.parse_intermixed_args(_words(line))
+        if given.help:
+            print(parser.format_help())
+            return
+        source, *words = given.words or [""]
+        names = [re.fullmatch(r"([\w.]+)(?: as ([^\W\d]\w*))?", part.strip()) for part in " ".join(words).split(",")]
+        if not all(found and not keyword.iskeyword(found[2]) for found in names):
+            raise SpecError("Name a source and then a module, as after `import`: %importtool SOURCE pkg as alias")
+        self._cells.import_modules(
+            source, {found[1]: found[2] for found in names if found}, cell or "", options_from(given)
+        )
+
+    @line_cell_magic
     def solve(self, line: str, cell: str | None = None) -> None:
         """Answer a question with the toolbox, making the tools that it lacks.
 
@@ -112,9 +141,7 @@ class ToolMagics(Magics):
         if not _words(line):
             raise SpecError("Name a tool: %usetool NAME. `%tools` lists them.")
         for name in _words(line):
-            tool = load(name)
-            self.shell.push({tool.record.name: tool})
-            display(tool)
+            display(self._cells.define(load(name)))
 
     @no_var_expand
     @line_magic
@@ -131,5 +158,7 @@ class ToolMagics(Magics):
 
 def register(shell: InteractiveShell) -> None:
     shell.register_magics(ToolMagics)
+    if not any(isinstance(transformer, SandboxImports) for transformer in shell.ast_transformers):
+        shell.ast_transformers.append(SandboxImports(shell.user_ns))
     if pass_cell_as_typed not in shell.input_transformers_cleanup:
         shell.input_transformers_cleanup.insert(0, pass_cell_as_typed)

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..core.record import Spec
+from ..core.record import Spec, modules_in
 from ..core.spec.names import self_contained, statements
 from ..errors import SpecError
 from ..installing.wrap import wrapped_name
@@ -61,7 +61,8 @@ def check_inputs(request: MakeRequest, namespace: Mapping[str, Any], words: str 
     """Collect a make's inputs, and raise any error in them before the long work begins."""
     spec, code, options = request.body.spec, request.body.code, request.options
     if options.wrap:
-        spec = replace(spec, name=wrapped_name(options.wrap))
+        modules = modules_in(options.wrap)
+        spec = replace(spec, name=modules[0].replace(".", "_") if modules else wrapped_name(options.wrap))
     cases = capture(spec, {spec.name, options.name or spec.name}, namespace, request.body.data, words)
     if code or options.wrap:
         paper = ""

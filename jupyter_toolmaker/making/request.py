@@ -1,6 +1,8 @@
 """What the user asks for: a source, a body and options."""
 
 import dataclasses
+import keyword
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from ..core.events import Emit
 from ..core.lock import Source, digest
 from ..core.network import without_credentials
 from ..core.options import Options
-from ..core.record import Record
+from ..core.record import Record, modules_in
 from ..core.settings import Toolmaker
 from ..core.spec.bodies import Body, other_bodies, read_body
 from ..core.spec.tasks import GRANT
@@ -93,6 +95,17 @@ class MakeRequest:
         if source and (address := self.address) and not address.editable:
             name = source.name if source.kind == "pypi" else address.name
             self.toolbox.remember(self._memo(address), replace(source, name=name))
+
+
+def as_modules(names: list[str], options: Options) -> Options:
+    """The options that ask for these modules."""
+    if options.wrap or options.suggest:
+        raise SpecError("A module is imported whole. Leave out --wrap and --suggest.")
+    if modules_in(target := f"{', '.join(names)}.*") != names or any(map(keyword.iskeyword, re.split(r"\W+", target))):
+        raise SpecError(
+            f"`{', '.join(names)}` is not a module's name. Write it as after `import`, such as pkg.plotting."
+        )
+    return replace(options, wrap=target)
 
 
 def new_request(

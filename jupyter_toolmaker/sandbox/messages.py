@@ -13,6 +13,7 @@ from msgspec import Struct
 from ..errors import ArgumentError, ToolError
 from .guest import channel, codec
 from .guest.libraries import ARRAYS, installed
+from .guest.values import Encoded
 
 Message = tuple[dict[str, Any], list[Any]]  # its fields, still encoded, and their buffers
 
@@ -26,6 +27,9 @@ class Asked:
     objects: dict[int, Any]  # the mutable ones in `argument`, by the guest's numbers
 
 
+# It prepares a message's decoder, given the message's field `handed`: the objects that it holds handles to.
+Receiver = Callable[[codec.Decoder, Any], None]
+
 # It encodes the answer to a callback. A ToolError or an ArgumentError is raised in the guest.
 Callbacks = Callable[[Asked], list[Any]]
 
@@ -38,12 +42,15 @@ class Raised(Struct):
     traceback: str = ""
     downloads: list[str] = []  # what the code was fetching
     callback: int = 0  # if it came from a callback, which one of the call's, counted from 1
+    bases: list[str] = []  # its class and those above it, each with its module
 
 
 class Reply(Struct, kw_only=True):
     error: Raised | None = None
     notes: list[Any] = []  # where the outcome may differ from a native one
-    log: str = ""  # all that was printed meanwhile; the host fills it in
+    log: str = ""  # all that was printed meanwhile; the host fills it in, like the next two
+    objects: Any = None  # the mutable ones that crossed with the request and this reply, by number
+    stopped: Any = None  # the exception for which the guest was asked to stop
 
 
 class CallReply(Reply):
@@ -56,6 +63,14 @@ class CallReply(Reply):
     again: bool = False  # the call must be repeated, without the libraries that were imported ahead
     refused: bool = False  # an argument could not be decoded
     tidy: bool = False  # it left no process running
+    kept: bool = False  # its process stays, with objects to which it gave handles
+    saved: bytes = b""  # it gave handles, and these are their objects
+    functions: list[int] = []  # the callbacks that those objects hold
+    generators: dict[str, Any] = {}  # the states of the global ones from which it drew
+    drawing: bool = False  # it has left figures open
+    synced: list[int] = []  # the values of this request that they hold; see guest/syncing.py
+    synced_changes: list[tuple[int, Any, list[int | None]]] = []
+    forgotten: list[int] = []  # the synced values that they no longer hold
 
 
 class ExampleOutcome(Struct):
@@ -77,6 +92,7 @@ class DescribeReply(Reply):
     module: str = ""
     parameters: list[dict[str, Any]] = []
     doc: str = ""
+    is_class: bool = False
 
 
 class ScriptReply(Reply):
@@ -104,7 +120,7 @@ class Arrange(Request[CallReply]):
     """Lay out a part of a call's files, where they are too many for one message."""
 
     operation, reply = "arrange", CallReply
-    view: dict[str, Any]
+    view: dict[str, Any] | None  # None leaves the files as they are
     folders: list[str]
     keep_state: bool
 
@@ -116,8 +132,8 @@ class CallTool(Arrange):
     operation = "call"
     code: str
     name: str
-    args: list[Any]
-    kwargs: dict[str, Any]
+    args: Encoded
+    kwargs: Encoded
     in_place: bool  # changes to the arguments are to come back
     fixed: list[int]  # the numbers of the objects whose changes are not to come back
     loose: bool  # an object of an unknown class comes back as its attributes
@@ -125,6 +141,9 @@ class CallTool(Arrange):
     warm: Literal["all", "libraries", ""]  # what the worker may keep for later calls
     libraries: list[str] = field(default_factory=installed)  # the optional ones whose values the kernel can take
     unasked: list[str] = field(default_factory=list)  # those that it wants even from a call that was given none
+    action: str = ""  # a function of guest/actions.py or guest/saving.py, to call in place of the tool
+    held: list[Any] | None = None  # see guest/keeping.py; with None, an object comes back as its state
+    synced: Any = None  # the user's changes to synced values
 
 
 @dataclass(frozen=True)
@@ -151,6 +170,7 @@ class RunExamples(Request[ExamplesReply]):
     variables: dict[str, Any]
     libraries: list[str] = field(default_factory=installed)  # both as in a call
     unasked: list[str] = field(default_factory=list)
+    kind: str = ""  # "class" or "module", if the tool is one
 
 
 @dataclass(frozen=True)
@@ -159,6 +179,7 @@ class Describe(Request[DescribeReply]):
 
     operation, reply = "describe", DescribeReply
     target: str
+    is_module: bool = False  # it need not be callable
 
 
 @dataclass(frozen=True)
@@ -182,14 +203,18 @@ def checked(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def decoded(message: Message, kind: type[R], decoder: codec.Decoder) -> R:
+def decoded(message: Message, kind: type[R], decoder: codec.Decoder, receiver: Receiver | None = None) -> R:
     try:
+        handed = message[0].pop("handed", None)
+        if receiver:
+            receiver(decoder, handed)
         reply = msgspec.convert(codec.unpack(*message, decoder), kind)
     except ImportError as error:
         raise ToolError(f"The result needs {error.name}, which this kernel lacks. Install it here.") from None
     except Exception as error:
         raise ToolError(f"The result cannot be read here ({error}). Return plainer data.") from None
     reply.notes += decoder.notes.values()
+    reply.objects, reply.stopped = decoder.objects, None
     return reply
 
 
@@ -209,11 +234,10 @@ def offering(functions: Mapping[str, Callable[[Any], Any]]) -> Callbacks:
     return answer
 
 
-def answer_callback(message: Message, callbacks: Callbacks | None) -> list[Any]:
+def answer_callback(message: Message, callbacks: Callbacks | None, receiver: Receiver | None = None) -> list[Any]:
     """Run the function that the guest asked for, and encode the answer."""
     try:
-        decoder = codec.Decoder(message[1])
-        asked = decoded(message, _Callback, decoder)
-        return (callbacks or offering({}))(Asked(asked.function, asked.argument, decoder.objects))
+        asked = decoded(message, _Callback, codec.Decoder(message[1]), receiver)
+        return (callbacks or offering({}))(Asked(asked.function, asked.argument, asked.objects))
     except (ToolError, ArgumentError, codec.CodecError) as error:
         return channel.reply({"error": {"kind": type(error).__name__, "message": str(error)}})

@@ -86,6 +86,9 @@ class Sandbox(Protocol):
         Returns the symbolic links that a process inside still has to make, each with its target.
         """
 
+    def add_inputs(self, mounts: Sequence[Mount]) -> bool:
+        """Put files and folders under `layout.linked`, beside those there. False if that is impossible or too much."""
+
     def overrun(self) -> Overrun | None:
         """After a process was killed: the limit that it was killed for, if any."""
 

@@ -4,9 +4,9 @@ import math
 import signal
 import sys
 import threading
-import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -19,20 +19,37 @@ from .context import RunContext
 from .environments.activation import activation, connect
 from .environments.environment import open_environment
 from .environments.failure import Failure, Stage
-from .grants import MountNames, covering_mount, identity_of
+from .grants import AddedInputs, MountNames, covering_mount, identity_of
 from .guest import channel, codec
 from .guest.workspace import HOST
 from .launch import Guest, python_guest, translations
 from .limits import KILLED
-from .messages import Arrange, Callbacks, CallTool, Message, R, Raised, Request, answer_callback, checked, decoded
+from .messages import (
+    Arrange,
+    Callbacks,
+    CallTool,
+    Message,
+    R,
+    Raised,
+    Receiver,
+    Request,
+    answer_callback,
+    checked,
+    decoded,
+)
 from .output import Log, OnOutput
 from .protocol import Layout, Mount, Process, Sandbox
 from .reply_stream import ReplyStream
+from .stopping import GentleLimit, Limit
 from .time_zone import time_zone, zone_rules
 from .transfer import get
 
 MAX_GRANTS = 400
 _MAX_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
+
+
+def _timed_out(seconds: float) -> ToolTimeout:
+    return ToolTimeout(f"The call did not finish within {seconds:g} s and was stopped.", "ToolTimeout")
 
 
 class Session:
@@ -55,6 +72,8 @@ class Session:
         self._variables: dict[str, str] = {}
         self._serving: object = None
         self._has_state = False
+        self.keeps_objects = False  # its process holds objects to which the user has handles
+        self.added = AddedInputs()
         self.lost = ""  # why a process that kept state has ended; whoever tells the user clears it
         self.copies: dict[str, Any] = {}  # the copies of the user's output files that the sandbox holds
         self.stop: threading.Event | None = None  # how another thread interrupts the request that is running
@@ -113,6 +132,12 @@ class Session:
         kept = [old for old in self._grants if old.host.exists() and not names.overlap(old)]
         self._grants = {mount: identity_of(mount) for mount in (kept[-room:] if room > 0 else ())} | wanted
 
+    def grant_ahead(self, mounts: Iterable[Mount], ahead: Sequence[Mount]) -> None:
+        """If `mounts` are not granted yet, grant those of later calls with them."""
+        if ahead and not self.holds(mounts):
+            with suppress(FileNotFoundError, ArgumentError):  # the call that needs the file will say so
+                self.grant(ahead, keep_running=True)
+
     def _admit(self, wanted: dict[Mount, tuple[int, ...]]) -> bool:
         linkable = all(mount.name.count("/") == 1 or mount.name.startswith(f"{HOST}/") for mount in wanted)
         if not linkable or any(map(MountNames(self._grants).overlap, wanted)):
@@ -120,8 +145,12 @@ class Session:
         links = self.sandbox.admit(list(wanted))
         if links is not None:
             self._links |= dict.fromkeys(self._linked, "") | links
-            self._admitted, self._linked = wanted, list(links)
+            self._admitted, self._linked, self.added = wanted, list(links), AddedInputs()
         return links is not None
+
+    def add_inputs(self, mounts: Iterable[Mount], named: Container[Mount]) -> bool:
+        """Give the running process these inputs beside those that it has. False if only a new sandbox could have them."""
+        return self.added.add(self.sandbox, self._needed(mounts), self._grants | self._admitted, named)
 
     def _start(self) -> None:
         script = f"{activation(self.lock, self.layout, self.network)}exec {self._guest.command}"
@@ -134,11 +163,13 @@ class Session:
     def call(
         self, request: Request[R], on_output: OnOutput | None = None, seconds: float = math.inf,
         callbacks: Callbacks | None = None, encoder: codec.Encoder | None = None, objects: dict[int, Any] | None = None,
+        receiver: Receiver | None = None,
     ) -> R:  # fmt: skip
         """Send a request. A guest's exception is the reply's `error`. A time-out or crash raises and ends the process.
 
         Arguments that are already encoded come with the `encoder` that holds their buffers, and with the caller's
-        `objects`, to which the reply may refer.
+        `objects`, to which the reply may refer. A process that keeps objects is first asked to stop, and if it does, the
+        exception to raise is the reply's `stopped`.
         """
         if not isinstance(request, Arrange):
             self.serve(None)
@@ -147,43 +178,53 @@ class Session:
             fields["translations"] = translations(request.python())
         pieces = channel.message("call", vars(request) | fields, encoder or codec.Encoder(exact=True))
         self._links, log = {}, Log(on_output, self.context.secrets)
-        message = self._converse(pieces, log, seconds, callbacks)
-        self._has_state = isinstance(request, CallTool) and request.keep_state
-        reply = decoded(message, request.reply, codec.Decoder(message[1], objects))
-        reply.log = log.finish()
+        message, stopped = self._converse(pieces, log, seconds, callbacks, receiver)
+        if isinstance(request, CallTool):
+            self.keeps_objects = message[0].get("kept", self.keeps_objects) is True
+            self._has_state = request.keep_state or self.keeps_objects
+        else:
+            self._has_state = self.keeps_objects
+        reply = decoded(message, request.reply, codec.Decoder(message[1], objects), receiver)
+        reply.log, reply.stopped = log.finish(), _timed_out(seconds) if isinstance(stopped, TimeoutError) else stopped
         return reply
 
     def release(self) -> None:
         """Have the guest drop what earlier calls kept. The sandbox and its grants stay."""
         if self._process:
             self._converse(channel.message("release", {}), Log(), math.inf, None)
-            self._has_state = False
+            self._has_state = self.keeps_objects = False
 
-    def _converse(self, pieces: list[Any], log: Log, seconds: float, callbacks: Callbacks | None) -> Message:
+    def _converse(
+        self, pieces: list[Any], log: Log, seconds: float, callbacks: Callbacks | None, receiver: Receiver | None = None
+    ) -> tuple[Message, BaseException | None]:
         """Send a message, and answer callbacks until its result or error comes."""
         try:
             if not self._process:
                 with suppress(BrokenPipeError):  # It has died, and what it printed says why.
                     self._start()
-            deadline = time.monotonic() + seconds
-            while (message := self._exchange(pieces, log, deadline))[0]["type"] == "callback":
-                pieces = answer_callback(message, callbacks)
-            return message
+            process = self._process
+            assert process
+            limit = GentleLimit(seconds, self.stop, process, log) if self.keeps_objects else Limit(seconds, self.stop)
+            with limit:
+                while (message := self._exchange(process, pieces, log, limit))[0]["type"] == "callback":
+                    pieces = limit.answer(partial(answer_callback, message, callbacks, receiver))
+                    if self._process is not process:
+                        raise ToolCrashed("The tool's process ended during a call from its callback.", "ToolCrashed")
+            return message, limit.reason
         except EOFError:
             raise self._crash(log.finish()) from None
         except TimeoutError:
             self.close("a call ran out of time")
-            raise ToolTimeout(f"The call did not finish within {seconds:g} s and was stopped.", "ToolTimeout") from None
+            raise _timed_out(seconds) from None
         except BaseException:
             self.close("a call was stopped")
             raise
 
-    def _exchange(self, pieces: list[Any], log: Log, deadline: float) -> Message:
-        assert self._process
+    def _exchange(self, process: Process, pieces: list[Any], log: Log, limit: Limit) -> Message:
         with suppress(BrokenPipeError):
-            self._process.stdin.writelines(pieces)
-            self._process.stdin.flush()
-        stream = ReplyStream(self._process, log, deadline, self.stop)
+            process.stdin.writelines(pieces)
+            process.stdin.flush()
+        stream = ReplyStream(process, log, limit)
         try:
             fields, buffers = codec.receive(cast(IO[bytes], stream))
             return checked(fields), buffers
@@ -246,6 +287,7 @@ class Session:
         """End the sandbox. `why` is for the user, if state is lost that they did not ask to lose."""
         if self._has_state:
             self.lost, self._has_state = why, False
+        self.keeps_objects, self.added = False, AddedInputs()
         try:
             with suppress(SandboxError):
                 self._stop()

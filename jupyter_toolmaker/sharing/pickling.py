@@ -1,11 +1,13 @@
 """Sending a tool to another of the user's own processes, such as a Dask worker."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
-from ..calling.calls import Outcome
+from ..calling.options import Caller, CallOptions
 from ..calling.runner import Runner
 from ..core.record import Record
 from ..core.settings import current_settings
+from ..sandbox.session import Session
 
 
 class PortableRunner(Runner):
@@ -20,12 +22,12 @@ class PortableRunner(Runner):
         self.bundle = self.bundle or pack(self.record, self.settings)
         return _unpickle, (self.record, self.sandbox, self.bundle)
 
-    def run(self, *args: Any, **kwargs: Any) -> Outcome:
+    def lease(self, options: CallOptions, caller: Caller) -> AbstractContextManager[Session]:
         if self.needs_import:  # not done when unpickling, since Dask's scheduler only passes the tool on
             from .bundles.receiving import receive
 
             self.record, self.needs_import = receive(self.bundle, self.settings, self.record.options), False
-        return super().run(*args, **kwargs)
+        return super().lease(options, caller)
 
 
 _RUNNERS: dict[tuple[object, ...], PortableRunner] = {}

@@ -15,7 +15,8 @@ import msgspec
 
 from ..calling.calls import prepare
 from ..calling.mount_paths import paths_for_sandbox, transformed
-from ..calling.runner import CallOptions, Runner
+from ..calling.options import CallOptions
+from ..calling.runner import Runner
 from ..core.events import Listener
 from ..core.files import leaves_its_folder, remove_tree, staging, write_atomically
 from ..core.lock import Lock, digest

@@ -120,13 +120,13 @@ def test_a_call_reaches_the_function_that_it_was_given_and_no_other(run):
         heard.append(text)
 
     # The callback's own channel, used as hostile code would.
-    channel = "next(c.cell_contents for c in where.__closure__ if hasattr(c.cell_contents, 'end'))._channel"
-    forged = "{}.callback({!r}, {})".format
+    channel, number = "where.__globals__['_calls'][-1]._channel", "where._toolmaker_callback"
+    forged = "{}.callback({}, {})".format
     run("where('first')", where=given)
     for name, argument, refusal in [
-        ("1", "[['x'], {}]", "offers no function"),
-        ("0.__globals__", "[[], {}]", "offers no function"),
-        ("0", "'text'", "takes a list of arguments"),
+        (f"str({number} - 1)", "[['x'], {}]", "offers no function"),  # the one of the call before
+        (f"str({number}) + '.__globals__'", "[[], {}]", "offers no function"),
+        (f"str({number})", "'text'", "takes a list of arguments"),
     ]:
         with pytest.raises(ToolError, match=refusal):
             run(forged(channel, name, argument), where=given)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...core.recipe import Recipe
-from ...core.record import Parameter
+from ...core.record import INSTANCE, MODULE, Parameter, modules_in
 from ...core.spec.functions import role_of
 from ...errors import SpecError
 from ...sandbox.environments.requirements import name_of
@@ -48,12 +48,29 @@ def install(recipe: Recipe, survey: Survey) -> Recipe:
 
 
 def is_dotted_name(target: str, repository: Repository) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_]\w*([.:][A-Za-z_]\w*)+", target)) and target not in repository
+    is_name = re.fullmatch(r"[A-Za-z_]\w*([.:][A-Za-z_]\w*)+", target) and target not in repository
+    return bool(is_name or modules_in(target))
+
+
+def _describe_modules(names: list[str], session: Session) -> Description:
+    docs = []
+    for name in names:
+        found = session.call(Describe(name, is_module=True), seconds=DESCRIBE_SECONDS)
+        if found.error:
+            raise session.failure("import", found.error, found.log)
+        if found.missing is not None:
+            near = difflib.get_close_matches(found.missing, found.known, 5) or found.known[:12]
+            raise SpecError(f"{name} is not in this source. Nearby are: {', '.join(near)}.")
+        docs.append((found.module, found.doc))
+    doc = f"The module {names[0]}.\n\n{docs[0][1]}".strip()
+    return Description(names[0], (), doc, MODULE, ", ".join(module for module, _ in docs))
 
 
 def describe(target: str, repository: Repository, session: Session) -> Description | None:
     if not is_dotted_name(target, repository):
         return None
+    if names := modules_in(target):
+        return _describe_modules(names, session)
     found = session.call(Describe(target), seconds=DESCRIBE_SECONDS)
     if found.error:
         raise session.failure("import", found.error, found.log)
@@ -64,7 +81,9 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
         return None
     parameters = msgspec.convert(found.parameters, tuple[Parameter, ...])
     with_roles = tuple(replace(p, role=role_of(p.name, p.annotation)) for p in parameters)
-    return Description(target.replace(":", "."), with_roles, found.doc, module=found.module)
+    return Description(
+        target.replace(":", "."), with_roles, found.doc, INSTANCE if found.is_class else "", found.module
+    )
 
 
 def launch(name: str, description: Description) -> str:

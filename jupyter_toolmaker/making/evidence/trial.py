@@ -25,6 +25,7 @@ from ...sandbox.context import RunContext
 from ...sandbox.environments.activation import repository
 from ...sandbox.environments.failure import Failure, Stage
 from ...sandbox.guest.codec import packed
+from ...sandbox.guest.libraries import installed
 from ...sandbox.messages import ExamplesReply, R, Raised, Request, RunExamples, RunImports
 from ...sandbox.session import Session
 from .cases import Cases
@@ -40,6 +41,7 @@ class Trial:
     seconds: float = 0.0
     ran: list[tuple[str, str, int, str]] = field(default_factory=list)  # the code that ran: kind, file, line, name
     cases: Cases = field(default_factory=Cases)  # as they were run
+    has_handles: bool = False  # a result had one
     cold: bool = False  # each call needs a fresh process, since warm calls gave other results
 
     @property
@@ -109,7 +111,7 @@ def run_examples(
             code, spec.name, sorted(names), spec.form == "wrap", cases.imports + cases.sources, conversions(spec),
             root="" if quiet else repository(session.lock, session.layout), folders=cases.free_folders,
             view=aliased(cases.aliases, session.layout), variables=paths_for_sandbox(cases.as_given(cases.variables)),
-            unasked=unasked_libraries(spec),
+            unasked=unasked_libraries(spec, installed()), kind=spec.kind,
         )  # fmt: skip
         reply = ask(session, request, "call", quiet, seconds)
         errors = [outcome.error for outcome in reply.outcomes if outcome.error]
@@ -137,6 +139,7 @@ def try_out(
     if reply.wrote:
         session.collect(outputs, list(Changes.read({"files": reply.wrote}).files))
     trial.calls = [_observed(session, spec, trial.cases, call) for call in reply.calls]
+    trial.has_handles = any(call.get("has_handles") is True for call in reply.calls)
     holds = check_examples(cases, reply.outcomes[len(cases.imports) :])
     trial.checks = [holds, check_result(spec, trial.calls), check_files(spec, trial.calls, outputs)]
     return trial
@@ -155,13 +158,12 @@ def without_secrets(value: Any, context: RunContext) -> Any:
 
 
 def with_learnt_outputs(spec: Spec, trial: Trial) -> Spec:
-    """The spec, with each parameter marked as an output if the examples wrote the file that it named."""
+    """The spec, with what the examples showed: whether it gives handles, and which parameters name files that it writes."""
 
     def written(value: object) -> bool:
         name = os.fspath(value).removeprefix("/mount/output/") if isinstance(value, str | Path) else "/"
         return not name.startswith(("/", "..")) and os.path.isfile(trial.outputs / name)
 
     outputs = {name for call in trial.calls for name, value in (call.arguments or {}).items() if written(value)}
-    return replace(
-        spec, parameters=tuple(replace(p, role="output") if p.name in outputs else p for p in spec.parameters)
-    )
+    parameters = tuple(replace(p, role="output") if p.name in outputs else p for p in spec.parameters)
+    return replace(spec, parameters=parameters, handles=trial.has_handles)

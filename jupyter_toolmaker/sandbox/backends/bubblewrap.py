@@ -12,7 +12,7 @@ from pathlib import Path
 from ...core.files import write_atomically
 from ...errors import SandboxError
 from ..environments.programs import program
-from ..host.hard_links import link_inputs
+from ..host.hard_links import add_inputs, link_inputs
 from ..host.local import AREAS, LocalBackend, LocalSandbox, account_files
 from ..host.seccomp import MACHINES, without_keyrings
 from ..host.usage import used_space
@@ -81,6 +81,9 @@ class BubblewrapSandbox(LocalSandbox):
 
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
         return link_inputs(self._private.folder / "linked", mounts, self.layout)
+
+    def add_inputs(self, mounts: Sequence[Mount]) -> bool:
+        return add_inputs(self._private.folder / "linked", mounts)
 
     def files_in_memory(self, members: Sequence[int]) -> int:
         """The bytes in the sandbox's two tmpfs mounts: its root, which takes writes to the environment, and /dev."""

@@ -5,6 +5,7 @@ import marshal
 import sys
 from typing import Any, Dict, List
 
+from . import generators
 from .decoder import Decoder
 from .encoder import Encoder
 from .libraries import CORE, module_for, optional_library
@@ -20,47 +21,53 @@ def _is_table(value: Any) -> bool:
     return _is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series")
 
 
-def _digest(encoder: Encoder, node: Any) -> bytes:
-    """Hash a node and its buffers without copying any array, and clear the encoder's buffers."""
-    digest = marshal.dumps(node, 0 if PYTHON2 else 2)  # the last version that writes equal values alike
-    if encoder.buffers or len(digest) > 1000:
-        import hashlib
-
-        hashed = hashlib.sha1(digest)
-        for buffer in encoder.buffers:
-            hashed.update(buffer)
-        digest = hashed.digest()
-    del encoder.buffers[:]
-    return digest
-
-
 class Watch:
     """Remembers a hash of each mutable object in the arguments, to find those that the call changes."""
 
     def __init__(self, objects: Dict[int, Any]) -> None:
-        self.objects = objects
-        self._encoder = Encoder(exact=True, shared=Shared(objects, closed=True))
-        self._before = {number: self._state(value) for number, value in objects.items()}
+        self.objects, self.size = objects, 0  # the size is what one look at them costs, in bytes of an array
+        self._before: Dict[int, List[bytes]] = {}
+        if objects:
+            shared = Shared(objects, closed=True)
+            shared.objects, self._encoder = objects, Encoder(exact=True, shared=shared)
+            self._encoder.hold = lambda value: {"handle": [id(value)]}
+            self._before = {number: self._state(value) for number, value in objects.items()}
+
+    def _digest(self, node: Any) -> bytes:
+        """Hash a node and its buffers without copying any array, and clear the encoder's buffers."""
+        digest = marshal.dumps(node, 0 if PYTHON2 else 2)  # the last version that writes equal values alike
+        buffers = self._encoder.buffers
+        if not self._before:
+            self.size += 10 * len(digest) + sum(map(len, buffers))  # a node takes that much longer than a buffer
+        if buffers or len(digest) > 1000:
+            import hashlib
+
+            hashed = hashlib.sha1(digest)
+            for buffer in buffers:
+                hashed.update(buffer)
+            digest = hashed.digest()
+        del buffers[:]
+        return digest
 
     def _state(self, value: Any) -> List[bytes]:
         """Hash an object's own content. A table gets separate hashes for its labels and for each column."""
         encoder = self._encoder
         try:
             if type(value) in (list, dict) or not _is_table(value):
-                return [_digest(encoder, encoder.content(value, ""))]
+                return [self._digest(encoder.content(value, ""))]
             from . import data_pandas
 
             if value.ndim == 2 and data_pandas.is_matrix(value):
-                return [_digest(encoder, encoder.content(value, "")), self._labels(value)]
-            rest = _digest(encoder, encoder.content(value.iloc[:0], "")) + repr(vars(value).get("attrs")).encode()
+                return [self._digest(encoder.content(value, "")), self._labels(value)]
+            rest = self._digest(encoder.content(value.iloc[:0], "")) + repr(vars(value).get("attrs")).encode()
             columns = [value] if value.ndim == 1 else (value.iloc[:, n] for n in range(value.shape[1]))
-            return [rest, self._labels(value), *(_digest(encoder, data_pandas.column(encoder, c, "")) for c in columns)]
+            return [rest, self._labels(value), *(self._digest(data_pandas.column(encoder, c, "")) for c in columns)]
         except CodecError:  # it has gained something that is not data
             del encoder.buffers[:]
             return [b"", b""]
 
     def _labels(self, table: Any) -> bytes:
-        return _digest(self._encoder, self._encoder.content(table.index, ""))
+        return self._digest(self._encoder.content(table.index, ""))
 
     def changed(self) -> Dict[int, List[Any]]:
         """The numbers of the changed objects, each with the parts of it that are unchanged if it is a table.
@@ -150,6 +157,8 @@ def update(value: Any, new: Any, kept: List[Any]) -> None:
         _update_array(value, new)
     elif not isinstance(value, type(new)):
         raise CodecError("it is of another type now")
+    elif generators.is_generator(value):
+        generators.take_state(value, new)
     elif isinstance(value, (list, bytearray)):
         value[:] = new
     elif isinstance(value, collections.deque):

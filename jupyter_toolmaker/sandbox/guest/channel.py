@@ -27,10 +27,18 @@ def reply(fields: Dict[str, Any], encoder: Optional[codec.Encoder] = None) -> Li
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self.incoming, self._outgoing = incoming, outgoing
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self.waiting = 0  # callbacks whose answers have not come
+        self.answer: Any = None  # it answers a request that a callback makes
 
     def receive(self) -> Tuple[Dict[str, Any], List[Any]]:
-        return codec.receive(self.incoming)
+        while True:
+            tree, buffers = codec.receive(self.incoming)
+            if tree.get("type") != "interrupt":  # one that is read here came too late to stop anything
+                return tree, buffers
+
+    def skip(self) -> None:
+        codec.receive(self.incoming)
 
     def send(self, pieces: List[Any]) -> None:
         for stream in (sys.stdout, sys.stderr):
@@ -43,8 +51,16 @@ class Channel:
     def exchange(self, pieces: List[Any]) -> Tuple[Dict[str, Any], List[Any]]:
         """Send a callback's message, and wait for the answer."""
         with self._lock:
-            self.send(pieces)
-            return self.receive()
+            self.waiting += 1
+            try:
+                while True:
+                    self.send(pieces)
+                    tree, buffers = self.receive()
+                    if tree.get("type") != "call":
+                        return tree, buffers
+                    pieces = self.answer(tree, buffers)
+            finally:
+                self.waiting -= 1
 
     def callback(self, function: str, argument: Any) -> Any:
         """Call one of the functions that the host offers during this call."""

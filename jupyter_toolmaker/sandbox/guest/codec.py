@@ -9,10 +9,10 @@ from typing import IO, Any, Dict, List, Optional, Tuple
 from .decoder import Decoder
 from .encoder import Encoder
 from .libraries import ARRAYS
-from .values import CodecError
+from .values import CodecError, Encoded
 from .versions import PYTHON2
 
-__all__ = ["CodecError", "Decoder", "Encoder"]
+__all__ = ["CodecError", "Decoder", "Encoded", "Encoder"]
 
 MAX_MESSAGE = 16 * 2**30
 MAX_JSON = 2**30
@@ -21,7 +21,7 @@ MAX_JSON = 2**30
 def pack(fields: Dict[str, Any], encoder: Optional[Encoder] = None) -> List[Any]:
     """Encode a message as pieces to write one after the other. Arrays are not copied."""
     encoder = encoder or Encoder()
-    tree = {name: encoder.encode(value, name) for name, value in fields.items()}
+    tree = {name: value if type(value) is bool else encoder.encode(value, name) for name, value in fields.items()}
     header = json.dumps([tree, [len(buffer) for buffer in encoder.buffers]]).encode()
     return [struct.pack("<Q", len(header)), header, *encoder.buffers]
 
@@ -63,17 +63,29 @@ def receive(stream: IO[bytes]) -> Tuple[Dict[str, Any], List[Any]]:
 
 def unpack(tree: Dict[str, Any], buffers: List[Any], decoder: Optional[Decoder] = None) -> Dict[str, Any]:
     decoder = decoder or Decoder(buffers)
-    return {name: decoder.decode(node) for name, node in tree.items()}
+    return {name: decoder.decode(node) if node else node for name, node in tree.items()}
 
 
-def copy_of(value: Any, where: str, loose: bool = False, exact: bool = False, encoder: Optional[Encoder] = None) -> Any:
+def copy_of(
+    value: Any, where: str, loose: bool = False, exact: bool = False, encoder: Optional[Encoder] = None,
+    decoder: Optional[Decoder] = None,
+) -> Any:  # fmt: skip
     """Encode and decode a value, to get the copy that the other side would receive."""
     if encoder is None:
         encoder = Encoder(loose, exact)
         encoder.unwanted = () if exact else ARRAYS
     tree = encoder.encode(value, where)
     # To an old numpy, an array of one byte is also a number, and `bytearray` would take it for a size.
-    return Decoder([bytearray(memoryview(buffer)) for buffer in encoder.buffers]).decode(tree)
+    decoder = decoder or Decoder([])
+    decoder.buffers = [bytearray(memoryview(buffer)) for buffer in encoder.buffers]
+    return decoder.decode(tree)
+
+
+def recorded(result: Any, loose: bool, libraries: Optional[List[str]]) -> Any:
+    """A copy of a result for a caller that takes no handles. An object is its attributes if `loose`, or else its state."""
+    encoder = Encoder(loose)
+    encoder.libraries, encoder.hold, encoder.unwanted = libraries, encoder.state_of, ARRAYS
+    return copy_of(result, "result", encoder=encoder)
 
 
 def packed(fields: Dict[str, Any], exact: bool = False) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any, List
 
 import numpy as np
 
+from . import generators
 from .decoder import Decoder
 from .encoder import Encoder
 from .values import CodecError
@@ -90,6 +91,11 @@ def _described(dtype: Any) -> Any:
 def encode(encoder: Encoder, value: Any, where: str) -> Any:
     if isinstance(value, np.generic):
         return _scalar(encoder, value, where)
+    if encoder.exact and generators.is_generator(value):
+        with encoder.copies():
+            return {"numpy.generator": encoder.items(generators.state_of(value), where)}
+    if encoder.exact and isinstance(value, np.dtype):
+        return {"numpy.dtype": [_dtype(value)]}
     if not isinstance(value, np.ndarray):
         return NotImplemented
     if type(value) not in (np.ndarray, np.memmap) and isinstance(value, np.ma.MaskedArray):
@@ -137,6 +143,14 @@ def as_array(decoder: Decoder, dtype: Any, shape: List[int], transposed: bool, n
         return np.zeros(shape if 0 in shape or not np.dtype(dtype).itemsize else 0, dtype).reshape(shape)
     flat = np.frombuffer(decoder.buffers[number], dtype)
     return flat.reshape(shape[::-1]).T if transposed else flat.reshape(shape)
+
+
+def as_generator(_: Decoder, state: Any, seeds: Any) -> Any:
+    return generators.generator_from(state, seeds)
+
+
+def as_dtype(_: Decoder, dtype: Any) -> Any:
+    return np.dtype(dtype)
 
 
 def as_scalar(_: Decoder, array: Any, position: Any = ()) -> Any:

@@ -2,11 +2,12 @@
 
 import collections
 import collections.abc
+import importlib
 import os
 from typing import Any, Callable, Dict, List, Optional
 
-from .libraries import CORE, module_for
-from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Parts, named_tuple
+from .libraries import CORE, IN_KERNEL, module_for
+from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Parts, State, named_tuple
 from .versions import PYTHON2
 
 # A new kind is called LIBRARY.KIND. These are in stored files without their library.
@@ -34,6 +35,10 @@ class Decoder:
         self.notes: Dict[str, str] = {}
         self.met: List[str] = []  # the optional libraries whose values it decoded
         self.function: Optional[Callable[..., Any]] = None  # makes a callback; only a call's arguments may hold one
+        self.iterator: Optional[Callable[..., Any]] = None  # makes an iterator of a callback
+        self.handle: Optional[Callable[[int], Any]] = None  # finds a handle, or its object, by number
+        self.raisable: Optional[Callable[[List[str]], Any]] = None  # makes a class that catches a sandbox's exception
+        self.methods: Callable[[Attributes, Any], Any] = lambda _, value: value  # of an object sent as its attributes
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -56,7 +61,7 @@ class Decoder:
             raise CodecError("{}. {}".format(problem, advice))
         self.note(problem, instead)
 
-    as_attributes, as_tuple, as_set, as_frozenset = Attributes, tuple, set, frozenset
+    as_state, as_tuple, as_set, as_frozenset, as_slice = State, tuple, set, frozenset, slice
     as_ordered, as_deque, as_complex, as_span = collections.OrderedDict, collections.deque, complex, range
     as_parts = Parts
 
@@ -71,6 +76,42 @@ class Decoder:
         if not self.function:
             raise CodecError("A function was sent.")
         return self.function(*parts)
+
+    def as_attributes(self, pairs: List[Any], *handle: Any) -> Attributes:
+        value = Attributes(pairs)
+        if handle:
+            value._rest = self.methods(value, handle[0])
+        return value
+
+    def as_handle(self, number: int) -> Any:
+        if not self.handle:
+            raise CodecError("A handle was sent.")
+        return self.handle(number)
+
+    def as_raisable(self, names: List[str]) -> Any:
+        if not self.raisable:
+            raise CodecError("A class was sent.")
+        return self.raisable(names)
+
+    def _only_in_the_sandbox(self) -> None:
+        if IN_KERNEL:
+            raise CodecError("A name was sent.")
+
+    def as_method(self, value: Any, name: str) -> Any:
+        self._only_in_the_sandbox()
+        return getattr(value, name)
+
+    def as_global(self, module: str, name: str) -> Any:
+        self._only_in_the_sandbox()
+        return getattr(importlib.import_module("__builtin__" if PYTHON2 and module == "builtins" else module), name)
+
+    def as_iterator(self, step: Any) -> Any:
+        if not self.iterator:
+            raise CodecError("An iterator was sent.")
+        return self.iterator(step)
+
+    def as_ellipsis(self) -> Any:
+        return Ellipsis
 
     def as_same(self, number: int) -> Any:
         return self.objects[number]

@@ -9,7 +9,7 @@ import sys
 from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence
 
 from .libraries import CORE, distribution, libraries_of, module_for, optional_library
-from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Encoded, Place, Shared, class_name
+from .values import FACTORIES, SENT_AS_BYTES, Attributes, CodecError, Encoded, Place, Shared, State, class_name
 from .versions import PYTHON2, backports
 
 _DEEPEST = 60
@@ -24,7 +24,7 @@ _COMMON_DUNDERS = {
     for name in "module doc dict weakref slots init new repr annotations orig_bases parameters firstlineno static_attributes".split()  # noqa: SIM905
 }
 _MAPPINGS: Dict[Any, str] = {
-    dict: "dict", Attributes: "attributes", collections.OrderedDict: "ordered", collections.Counter: "counter",
+    dict: "dict", Attributes: "attributes", State: "state", collections.OrderedDict: "ordered", collections.Counter: "counter",
 }  # fmt: skip
 
 
@@ -40,6 +40,9 @@ class Encoder:
     What cannot be sent whole is reported in `notes`. With `exact`, as for arguments, it is refused instead, and numpy's
     scalars keep their type. `text` sees each string and path, and whether it lies in a table, and may replace it.
     Only the optional `libraries` are sent whole, or all if that is None. The others' values are objects like any other.
+
+    `refer` gives the node of an object that has a handle, or None. `hold` gives one for an object that would be refused;
+    with `exact`, also for one that would lose anything.
     """
 
     def __init__(
@@ -55,6 +58,9 @@ class Encoder:
         self.unwanted: Sequence[str] = ()  # the exceptions, if that is all
         self.met: List[str] = []  # the optional libraries whose values it encoded
         self.function: Optional[Callable[[Any], List[Any]]] = None  # if set, it gives the parts of a callback's node
+        self.refer: Optional[Callable[[Any], Any]] = None
+        self.hold: Optional[Callable[..., Any]] = None
+        self._objects_deep = 0
 
     def encode(self, value: Any, where: str) -> Any:
         kind, shared = type(value), self.shared
@@ -64,14 +70,30 @@ class Encoder:
             return value if abs(value) < _LONGEST_DECIMAL else {"integer": ["{:#x}".format(value)]}
         if kind in _TEXTS:
             return self.string(value)
-        if shared and id(value) in shared.numbers:
-            return {"same": [shared.numbers[id(value)]]}
         if kind is Encoded:
             return value.node
-        node = self.content(value, where)
+        if shared and id(value) in shared.numbers:
+            return {"same": [shared.numbers[id(value)]]}
+        if kind is list and not (value or shared):
+            return []
+        if kind is list or kind is dict or kind is tuple:
+            node = self.content(value, where)
+        else:
+            node = (self.refer and self.refer(value)) or self._content_or_handle(value, where)
         if shared and not shared.closed and _is_mutable(node):
             return {"object": [shared.add(value), node]}
         return node
+
+    def _content_or_handle(self, value: Any, where: str) -> Any:
+        if not self.hold or self._objects_deep:
+            return self.content(value, where)
+        try:
+            with self.attempt():
+                return self.content(value, where)
+        except Exception as error:
+            if not (self.exact or isinstance(error, CodecError)):
+                raise
+            return self.hold(value)
 
     def content(self, value: Any, where: str) -> Any:
         """Encode an object's content without recording its identity, as for a temporary part of a larger value."""
@@ -185,6 +207,8 @@ class Encoder:
     def only_known(self, value: Any, where: str, known: Any = ()) -> None:
         """Report the attributes that were added to an object, and that are not sent with it."""
         names = [n for n in vars(value) if not (n.startswith("_") or n in known or hasattr(type(value), n))]
+        if names and self.exact and self.hold:
+            raise CodecError(where)
         if names:
             self.note(
                 where, "has attributes of its own ({})".format(", ".join(sorted(names))), "it crossed without them"
@@ -204,7 +228,7 @@ class Encoder:
         if type(value) in kinds or getattr(type(value), "_crosses_as_base", False):
             return
         base = kinds[0]
-        if self.exact and isinstance(value, base) and not _overrides(type(value), base):
+        if self.exact and not self.hold and isinstance(value, base) and not _overrides(type(value), base):
             note = "{} is a {}, and arrived as a plain {}.".format(where, class_name(value), base.__name__)
             self.notes.setdefault(class_name(value), note)
         else:
@@ -231,11 +255,11 @@ class Encoder:
         return self.scalar(value, where)
 
     def mapping(self, value: Any, where: str) -> Any:
-        kind, pairs = type(value), self.pairs(value, where)
+        kind = type(value)
         if kind is collections.defaultdict and value.default_factory in (None, *FACTORIES.values()):
-            return {"defaults": [getattr(value.default_factory, "__name__", None), pairs]}
+            return {"defaults": [getattr(value.default_factory, "__name__", None), self.pairs(value, where)]}
         self.expect(value, where, *_MAPPINGS)
-        return {_MAPPINGS.get(kind, "dict"): [pairs]}
+        return {_MAPPINGS.get(kind, "dict"): [self.pairs(value, where)]}
 
     def scalar(self, value: Any, where: str) -> Any:
         if isinstance(value, Place):
@@ -257,6 +281,10 @@ class Encoder:
             return {"complex": [value.real, value.imag]}
         if isinstance(value, range):
             return {"span": self.items([value.start, value.stop, value.step], where)}
+        if self.exact and isinstance(value, slice):
+            return {"slice": self.items([value.start, value.stop, value.step], where)}
+        if self.exact and value is Ellipsis:
+            return {"ellipsis": []}
         if "decimal" in sys.modules and isinstance(value, sys.modules["decimal"].Decimal):
             self.expect(value, where, sys.modules["decimal"].Decimal)
             return {"decimal": [str(value)]}
@@ -277,7 +305,8 @@ class Encoder:
         if self.function and callable(value) and not isinstance(value, type):
             return {"function": self.function(value)}
         if not self.loose:
-            self.refuse_if_not_installed(value, where)
+            if not self.hold:
+                self.refuse_if_not_installed(value, where)
             raise CodecError(
                 "{} is a {}, which cannot cross between the kernel and the sandbox. "
                 "Use plain data, arrays, DataFrames or a file.".format(where, class_name(value))
@@ -287,18 +316,42 @@ class Encoder:
         if hasattr(value, "__array__"):
             self.subclass(value, where, "ndarray")
             return self.content((value.detach().cpu() if hasattr(value, "detach") else value).__array__(), where)
-        pairs = []
         drawing = type(value).__module__.startswith("matplotlib")
-        for name in () if drawing or callable(value) or len(self.inside) > 8 else dir(value):
+        node = None if drawing or callable(value) or len(self.inside) > 8 else self.attributes(value, where)
+        # Where there are no handles, a text says more than the object's state, unless it is only an address.
+        if node or drawing or self._objects_deep or not (self.hold and (self.refer or " at 0x" in repr(value))):
+            return node or repr(value)
+        return self.hold(value)
+
+    def attributes(self, value: Any, where: str) -> Any:
+        """Encode an object as its public attributes, with its handle if there are handles. None if it has none."""
+        pairs = []
+        self._objects_deep += 1
+        for name in dir(value):
             # A property may not apply, or may lead back to this object.
             with contextlib.suppress(Exception), self.attempt():
                 if not name.startswith("_") and not callable(getattr(value, name)):
                     pairs.append([name, self.encode(getattr(value, name), "{}.{}".format(where, name))])
-        return {"attributes": [pairs]} if pairs else repr(value)
+        self._objects_deep -= 1
+        if not pairs:
+            return None
+        return {"attributes": [pairs, self.hold(value, True)] if self.refer and self.hold else [pairs]}
+
+    def state_of(self, value: Any) -> Any:
+        """Encode an object for a caller that takes no handles: its class, and the data that it holds. No property runs."""
+        pairs = [["class", class_name(value)]]
+        plain = callable(value) or isinstance(value, type(sys)) or type(value).__module__.startswith("matplotlib")
+        if not plain and id(value) not in self.inside[:-1] and len(self.inside) < 8:
+            self.inside.append(id(value))
+            for name, item in sorted(getattr(value, "__dict__", {}).items(), key=lambda pair: str(pair[0])):
+                with contextlib.suppress(Exception), self.attempt():
+                    pairs.append([str(name), self.encode(item, name)])
+            self.inside.pop()
+        return {"state": [pairs]}
 
 
 def _is_mutable(node: Any) -> bool:
     if not isinstance(node, dict):
         return isinstance(node, list)
     kind = next(iter(node))
-    return kind in _MUTABLE or "." in kind
+    return kind in _MUTABLE or ("." in kind and kind != "numpy.dtype")

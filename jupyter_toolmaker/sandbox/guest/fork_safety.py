@@ -35,7 +35,7 @@ def is_library(name: str) -> bool:
     return known and not name.endswith("__main__")
 
 
-def _own_modules() -> Dict[str, Any]:
+def own_modules() -> Dict[str, Any]:
     """The tool's code, and the modules of its source."""
     installed: Set[str] = set()
     with contextlib.suppress(OSError), open(sys.prefix + "/.toolmaker-record", encoding="utf-8") as record:
@@ -90,7 +90,7 @@ def _summary(value: Any, own: Dict[str, Any], seen: Dict[int, Any], depth: int =
 
 def constants() -> Dict[str, Any]:
     """Hash the values in the tool's own modules, to detect any that depend on the time, chance or the folder."""
-    own, summaries, clock = _own_modules(), {}, False
+    own, summaries, clock = own_modules(), {}, False
     for name, module in own.items():
         values = [item for key, item in list(vars(module).items()) if not key.startswith("__")]
         values += vars(module).get("__opening__", {}).values()

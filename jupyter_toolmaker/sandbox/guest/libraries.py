@@ -50,7 +50,7 @@ def _located(name: str) -> Any:
 
 def installed() -> List[str]:
     """The optional libraries that this kernel has. None of them is imported to find out."""
-    return [name for name in _optional() if sys.modules.get(name) or _is_installed(name, len(sys.modules))]
+    return _installed(len(sys.modules))
 
 
 @functools.lru_cache(maxsize=1)
@@ -58,10 +58,10 @@ def _optional() -> List[str]:
     return [name for name in _ours() + sorted(added()) if name not in CORE]
 
 
-@functools.lru_cache(maxsize=64)
-def _is_installed(name: str, _imported: int) -> bool:
+@functools.lru_cache(maxsize=1)
+def _installed(_imported: int) -> List[str]:
     """Looking takes longer than a call, so it is done again only when something more has been imported."""
-    return _located(name) is not None
+    return [name for name in _optional() if sys.modules.get(name) or _located(name) is not None]
 
 
 def _load_added(name: str, path: str) -> Any:

@@ -9,9 +9,10 @@ import pathlib
 import re
 import shutil
 import sys
-from typing import Any, List
+from typing import Any, List, Tuple
 
 from . import codec, tracing
+from .codec import recorded
 from .tool_code import Fields, described, load, run
 from .versions import backports
 
@@ -40,6 +41,31 @@ def _converted(value: Any, kind: str) -> Any:
     return convert(value)
 
 
+def _show_and_record(calls: List[Fields], value: Any) -> None:
+    if value is not None:
+        calls.append({"result": recorded(value, False, []), "has_handles": True})
+    show(value)
+
+
+def _as_the_user_gets_it(result: Any, request: Fields, libraries: List[str]) -> Tuple[Any, bool]:
+    """A copy of the result, in which an object stands for its own handle; and whether there is such an object."""
+    held: List[Any] = []
+    needed: List[bool] = []
+
+    def hold(value: Any, is_optional: bool = False) -> Any:
+        held.append(value)
+        needed.append(not is_optional)
+        return {"handle": [len(held) - 1]}
+
+    # An instance's handle takes its attributes' names as keys too, which the object itself would refuse.
+    keys = re.findall(r"""\[['"](\w+)['"]\]""", " ".join(request["sources"]))
+    by_key = not hasattr(result, "__getitem__") and any(hasattr(result, key) for key in keys)
+    strict = request["kind"] == "class" and not by_key
+    encoder, decoder = codec.Encoder(request["loose"] and not strict, exact=strict), codec.Decoder([])
+    encoder.libraries, encoder.refer, encoder.hold, decoder.handle = libraries, lambda _: None, hold, held.__getitem__
+    return codec.copy_of(result, "result", encoder=encoder, decoder=decoder), any(needed) or bool(request["kind"])
+
+
 def examples(request: Fields) -> Fields:
     """Run doctest examples. The function they see returns what a caller in the notebook would get."""
     namespace = dict(load(request))
@@ -56,26 +82,30 @@ def examples(request: Fields) -> Fields:
             )
             args = tuple(_converted(value, kinds.get(name, "")) for name, value in zip(names, args))
             kwargs = {name: _converted(value, kinds.get(name, "")) for name, value in kwargs.items()}
-        sent, returned = codec.Encoder(), codec.Encoder(request["loose"])
+        sent = codec.Encoder()
         sent.libraries = request["libraries"]
         with contextlib.suppress(codec.CodecError):
             given = codec.copy_of({"args": list(args), "kwargs": kwargs}, "arguments", encoder=sent)
-        returned.libraries = request["libraries" if sent.met else "unasked"]
         with contextlib.redirect_stdout(log), tracer.tracing() if tracer else contextlib.suppress(*()):
             result = function(*args, **kwargs)
-        result = codec.copy_of(result, "result", encoder=returned)
-        calls.append(dict(given, result=codec.copy_of(result, "result", encoder=codec.Encoder())))
-        return result
+        libraries = request["libraries" if sent.met else "unasked"]
+        seen, has_handles = _as_the_user_gets_it(result, request, libraries)
+        calls.append(dict(given, result=recorded(result, request["loose"], libraries), has_handles=has_handles))
+        return seen
 
     namespace.update(request["variables"])
     namespace.update(dict.fromkeys(request["aliases"], observed))
     outcomes: List[Fields] = []
-    sys.displayhook = show
+    sys.displayhook, is_module = show, request["kind"] == "module"
+    if is_module:  # what its examples show takes the place of a tool's results
+        namespace.update(dict.fromkeys(request["aliases"], function()))
+        sys.displayhook = functools.partial(_show_and_record, calls)
     for source in request["sources"]:
         error = None
         with io.StringIO() as printed, contextlib.redirect_stdout(printed):
             try:
-                run(source, "<example>", namespace, "single")
+                with tracer.tracing() if tracer and is_module else contextlib.suppress(*()):
+                    run(source, "<example>", namespace, "single")
             except (Exception, SystemExit) as raised:
                 error = described(raised)
             outcomes.append({"printed": printed.getvalue()[:100000], "error": error})
@@ -96,10 +126,17 @@ def _parameter(parameter: inspect.Parameter) -> Fields:
     }
 
 
+def parameters_of(value: Any) -> List[Fields]:
+    try:
+        return [_parameter(parameter) for parameter in inspect.signature(value).parameters.values()]
+    except (TypeError, ValueError):  # compiled functions often have no signature
+        return [{"name": "args", "kind": "args"}, {"name": "kwargs", "kind": "kwargs"}]
+
+
 def describe(request: Fields) -> Fields:
     """Describe what `--wrap` names: a program on the PATH, or else a callable with its real signature."""
     target = request["target"]
-    if shutil.which(target):
+    if not request["is_module"] and shutil.which(target):
         return {"command": True}
     parts = target.replace(":", ".").split(".")
     value: Any = importlib.import_module(parts[0])
@@ -112,14 +149,15 @@ def describe(request: Fields) -> Fields:
         if not hasattr(value, part):
             return {"missing": part, "known": [name for name in dir(value) if not name.startswith("_")]}
         value = getattr(value, part)
+    if request["is_module"]:
+        return {"module": module, "doc": inspect.getdoc(value) or ""}
     if not callable(value):
         functions = [name for name in dir(value) if not name.startswith("_") and callable(getattr(value, name))]
         return {"missing": "", "known": functions}
-    try:
-        parameters = [_parameter(parameter) for parameter in inspect.signature(value).parameters.values()]
-    except (TypeError, ValueError):  # compiled functions often have no signature
-        parameters = [{"name": "args", "kind": "args"}, {"name": "kwargs", "kind": "kwargs"}]
-    return {"module": module, "parameters": parameters, "doc": inspect.getdoc(value) or ""}
+    doc, is_class = inspect.getdoc(value) or "", inspect.isclass(value)
+    own = (inspect.getdoc(value.__init__) or "") if is_class and "__init__" in vars(value) else ""
+    doc = "\n\n".join(filter(None, [doc, "" if own.startswith("Initialize self.") else own]))
+    return {"module": module, "parameters": parameters_of(value), "doc": doc, "is_class": is_class}
 
 
 OPERATIONS = {operation.__name__: operation for operation in (imports, examples, describe)}

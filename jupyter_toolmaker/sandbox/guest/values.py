@@ -40,10 +40,26 @@ class Parts:
 class Attributes(Dict[str, Any]):
     """The public attributes of a library's own result object, readable by key or as attributes."""
 
+    _rest: Any = None  # it has the object's methods, while that can be reached
+
     def __getattr__(self, name: str) -> Any:
-        if name not in self:
+        if name in self:
+            return self[name]
+        if self._rest is None or name.startswith("_"):
             raise AttributeError(name)
-        return self[name]
+        return getattr(self._rest, name)
+
+    def __reduce__(self) -> Any:
+        return Attributes, (list(self.items()),)
+
+    def __copy__(self) -> "Attributes":
+        copied = Attributes(self)
+        copied._rest = self._rest
+        return copied
+
+
+class State(Attributes):
+    """The class of an object that could not be kept, and the data that it held."""
 
 
 def named_tuple(name: str, fields: Tuple[str, ...], values: Tuple[Any, ...]) -> Any:
@@ -60,8 +76,12 @@ def named_tuple(name: str, fields: Tuple[str, ...], values: Tuple[Any, ...]) -> 
     return type(name, (make(name if name.isidentifier() else "Result", fields, rename=True),), members)(*values)
 
 
+def class_of(value: Any) -> Any:
+    return value.__class__ if type(value).__name__ == "instance" else type(value)  # as Python 2's old classes need
+
+
 def class_name(value: Any) -> str:
-    return "{}.{}".format(type(value).__module__, type(value).__name__)
+    return "{}.{}".format(class_of(value).__module__, class_of(value).__name__)
 
 
 class Shared:

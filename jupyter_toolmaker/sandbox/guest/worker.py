@@ -10,7 +10,7 @@ import sys
 import time
 from typing import IO, Any, Callable, Dict, List
 
-from . import codec, descendants, mounts, random_state, shutdown, tool_code, workspace
+from . import codec, descendants, handles, interrupting, mounts, random_state, shutdown, tool_code, workspace
 from .channel import VERSION, Channel, reply
 from .tool_call import Call
 from .tool_code import Fields
@@ -59,17 +59,18 @@ def run_operation(request: Fields, files: workspace.Workspace, channel: Channel)
 
 def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -> List[Any]:
     # A call decodes these itself, once the tool's imports have run.
-    arguments: Fields = {name: tree.pop(name) for name in ("args", "kwargs") if name in tree}
+    arguments: Fields = {name: tree.pop(name) for name in ("args", "kwargs", "synced") if name in tree}
     try:
         if tree.get("protocol") != VERSION or tree.get("type") not in ("call", "release"):
             raise ValueError("This worker takes a call or a release in version {} of the protocol.".format(VERSION))
         if tree["type"] == "release":  # this process ends after it, and with it all that earlier calls kept
+            descendants.end_all()
             return reply({})
         link(codec.Decoder([]).decode(tree["links"]))
         request = codec.unpack(tree, buffers)
         if backports:
             backports.translations.update(request["translations"])
-        files = workspace.Workspace(request)
+        files = workspace.for_request(request)
         if request["operation"] == "arrange":
             return reply({})
         if request["operation"] != "call":
@@ -84,13 +85,13 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
 
 
 def serve_one(channel: Channel, report: Fields) -> bool:
-    """Answer one request. Returns True if this process must stay to keep the tool's state."""
+    """Answer one request. Returns True if this process must stay, for the tool's state or the user's handles."""
     try:
         tree, buffers = channel.receive()
     except EOFError:
         exit_like(0)
     channel.send(answer(tree, buffers, channel, report))
-    return bool(tree.get("keep_state"))
+    return tree.get("type") == "call" and bool(tree.get("keep_state") or handles.objects)
 
 
 def serve_in_child(channel: Channel, turn: int, reporting: int, ahead: Fields) -> None:
@@ -103,8 +104,11 @@ def serve_in_child(channel: Channel, turn: int, reporting: int, ahead: Fields) -
     if not os.read(turn, 1):
         return
     report: Fields = {}
-    while serve_one(channel, report):
-        continue
+    channel.answer = lambda tree, buffers: answer(tree, buffers, channel, {})
+    if serve_one(channel, report):
+        interrupting.listen(channel)
+        while serve_one(channel, report):
+            continue
     with open(reporting, "w") as file:
         file.write(json.dumps(report) + "\n")
 
@@ -123,6 +127,8 @@ def supervise(child: int, report: int, requests: IO[bytes]) -> Fields:
             received += os.read(report, 2**16)
         if not received.endswith(b"\n"):
             ended, status = os.waitpid(child, os.WNOHANG)
+            if not ended and select.select([requests], [], [], 0)[0]:
+                os.kill(child, interrupting.NUDGE)
     if ended:
         with open(report, "rb", 0, closefd=False) as rest:
             os.set_blocking(report, False)

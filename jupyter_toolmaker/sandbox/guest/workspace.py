@@ -17,6 +17,7 @@ HOST = ".host"
 PLACEHOLDER = b"\0toolmaker: this file was too large to copy\0"
 _LARGEST_TEXT = 2**24
 _AREAS: Dict[str, str] = {}
+_LAST: List["Workspace"] = []
 
 
 def begin() -> None:
@@ -51,6 +52,13 @@ def _root_for(folder: str) -> Optional[str]:
         except OSError:
             break
     return None
+
+
+def for_request(request: Dict[str, Any]) -> "Workspace":
+    """Lay out the request's files. If its view is None, they stay as the last request left them."""
+    if request.get("view", {}) is not None:
+        _LAST[:] = [Workspace(request)]
+    return _LAST[0]
 
 
 class Workspace:

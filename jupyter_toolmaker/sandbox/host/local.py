@@ -58,6 +58,9 @@ class LocalSandbox:
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
         return None
 
+    def add_inputs(self, mounts: Sequence[Mount]) -> bool:
+        return False
+
     def overrun(self) -> Overrun | None:
         return self._meter.overrun
 

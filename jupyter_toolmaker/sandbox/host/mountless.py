@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...errors import SandboxError
-from ..protocol import Access, Layout
+from ..protocol import Access, Layout, Mount
 from .claims import Claim
+from .hard_links import add_inputs
 from .local import AREAS, LocalBackend, LocalSandbox
 
 # A Unix socket's path holds 107 bytes, and `multiprocessing` puts its own in scratch. So scratch has a short name too.
@@ -32,6 +33,9 @@ class MountlessSandbox(LocalSandbox):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(mount.host)
         Path(self.layout.input).mkdir(exist_ok=True)
+
+    def add_inputs(self, mounts: Sequence[Mount]) -> bool:
+        return add_inputs(Path(self.layout.linked), mounts)
 
     def _shorten(self) -> bool:
         with suppress(OSError):

@@ -17,7 +17,7 @@ from docker.errors import APIError, DockerException
 from ....errors import SandboxError
 from ...commands import run
 from ...host.claims import Claim, claim_new
-from ...host.hard_links import link_inputs
+from ...host.hard_links import add_inputs, link_inputs
 from ...host.watcher import Watcher
 from ...limits import Limits, Overrun
 from ...protocol import Access, Layout, Mount
@@ -130,6 +130,9 @@ class DockerSandbox:
 
     def admit(self, mounts: Sequence[Mount]) -> dict[str, str] | None:
         return link_inputs(self._shared.folder / "linked", mounts, self.layout) if self._shared else None
+
+    def add_inputs(self, mounts: Sequence[Mount]) -> bool:
+        return add_inputs(self._shared.folder / "linked", mounts) if self._shared else False
 
     def shares_our_kernel(self) -> bool:
         """Test whether a named pipe of ours works inside. In a virtual machine it is visible but carries nothing."""

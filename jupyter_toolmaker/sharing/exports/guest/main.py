@@ -65,7 +65,11 @@ def main() -> None:
     if tool["in_repository"] or os.access(folder, os.W_OK):
         os.chdir(folder)
     result = operations.load({"code": code})[tool["name"]](*args, **kwargs)
-    print(json.dumps(plain.jsonable(codec.copy_of(result, "result", tool["loose"]))), file=results, flush=True)
+    print(
+        json.dumps(plain.jsonable(codec.recorded(result, tool["loose"], [] if tool["loose"] else None))),
+        file=results,
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
