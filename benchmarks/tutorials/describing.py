@@ -64,14 +64,14 @@ def describe(value, depth=0):
         return value
     if kind is str:
         return _text(value)
-    if isinstance(value, (type, types.ModuleType)) or isinstance(
-        value, (types.FunctionType, types.BuiltinFunctionType)
-    ):
+    if isinstance(value, (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType)):
         return value.__name__
     if library in ("matplotlib", "mpl_toolkits") or depth > 5:
         return kind.__name__
     if library == "numpy" and hasattr(value, "tolist"):
         return _array(value, depth) if kind.__name__ == "ndarray" or value.shape else describe(value.tolist(), depth)
+    if library in ("cftime", "datetime"):
+        return str(value)
     if kind in (list, tuple):
         return _sample(value, depth)
     if isinstance(value, (set, frozenset)):

@@ -20,7 +20,7 @@ import sys
 import tempfile
 import textwrap
 import time
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import chdir, closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,7 @@ def pieces_of(name: str, text: str) -> list[str]:
     if name.endswith(".py"):
         return [text]
     blocks = [textwrap.dedent(re.sub(r"(?m)^ *(:\w+:|@).*$", "", body)) for _, body in _DIRECTIVE.findall(text)]
-    return blocks or [example.source for example in doctest.DocTestParser().get_examples(text)]
+    return blocks or [example.source for example in doctest.DocTestParser().get_examples(re.sub(r"# *doctest:.*", "", text))]
 
 
 def statements_of(name: str, text: str) -> list[tuple[str, list[str]]]:
@@ -137,8 +137,11 @@ def measure(release: str, entry: dict[str, str], files: Path | None, verbose: bo
     seconds = f"{between - start:.0f} | {time.monotonic() - between:.0f}"
     rows = [(text, *pair) for (text, _), *pair in zip(statements, native, ours, strict=True)]
     counted = [row for row in rows if not re.match(r"(import|from) ", row[0])]
-    same, raising = sum(not differs(*row[1:]) for row in counted), sum(row[1][0] == "raised" for row in counted)
-    print(f"| {release} | {entry['field']} | {same} of {len(counted)} | {raising} | {seconds} |", flush=True)
+    shares = (
+        f"{sum(not differs(*row[1:]) for row in part)} of {len(part)}"
+        for part in ([row for row in counted if row[1][0] == outcome] for outcome in ("gave", "raised"))
+    )
+    print(f"| {release} | {entry['field']} | {' | '.join(shares)} | {seconds} |", flush=True)
     for text, *pair in rows:
         if (why := differs(*pair)) or (verbose and pair[0][0] == "raised"):
             print(f"    {text[:150]!r}: {why or 'both raise ' + ' '.join(pair[0][1:])}", file=sys.stderr)
@@ -154,7 +157,7 @@ def main() -> int:
     files = given.files and given.files.resolve()
     if len(chosen) != 1:  # each in its own shell
         print(
-            "| Release | Field | Give the native result | Raise natively | Native, s | Here, s |\n|---|---|---|---|---|---|",
+            "| Release | Field | Give the native result | Raise as natively | Native, s | Here, s |\n|---|---|---|---|---|---|",
             flush=True,
         )
         options = [*(["--files", str(files)] if files else []), *(["--verbose"] if given.verbose else [])]
@@ -162,8 +165,7 @@ def main() -> int:
             subprocess.run([sys.executable, __file__, one.partition("==")[0], *options]).returncode for one in chosen
         )
     os.environ["TOOLMAKER_AUTHORS_SECONDS"] = "0"
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         measure(chosen[0], entries[chosen[0]], files, given.verbose)
     return 0
 

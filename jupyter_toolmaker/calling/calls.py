@@ -256,11 +256,13 @@ class CallRun:
             "libraries": libraries, "unasked": unasked_libraries(function.spec, libraries), "action": function.action,
             "keep_state": self.keep_state,
         }  # fmt: skip
+        # Its lists hold nothing that needs encoding, and walking them would take a tenth of a short call.
+        fields = {name: Encoded(value) if type(value) is list else value for name, value in (fields | more).items()}
         return CallTool(
             view, list(self.call.folders), code="" if function.action else function.code, name=function.spec.name,
             args=Encoded([value.node for value in arguments.args]),
             kwargs=Encoded({"dict": [[[name, value.node] for name, value in arguments.kwargs.items()]]}),
-            **{name: Encoded(value) if type(value) is list else value for name, value in (fields | more).items()},
+            **fields,
         )  # fmt: skip
 
     def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:

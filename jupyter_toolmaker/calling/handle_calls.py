@@ -71,10 +71,9 @@ class FirstCall(CallRun):
         strict, given = bool(function.action or function.spec.kind), self.call.arguments.handles
         released = ([], []) if function.action == "restore" else holdings.released()  # those objects are not there yet
         draws_on = strict and not self.unseen and self.options.present is not silently
-        generators = (
-            holdings.generators.changes() if self.kept.shares_generators and strict and not self.unseen else None
-        )
-        generators = None if generators is None else encoder.encode(generators, "") if generators else []
+        generators: Any = None
+        if self.kept.shares_generators and strict and not self.unseen:
+            generators = encoder.encode(states, "") if (states := holdings.generators.changes()) else []
         held = [serial, strict, draws_on, [reference(handle).number for handle in given], *released, due, generators]
         if not strict:
             return {"held": held, "synced": changes}

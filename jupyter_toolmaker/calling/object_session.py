@@ -267,6 +267,7 @@ class ObjectSession:
         with self.turn():
             if (session := self._session) and self.is_running and not self.depth:
                 self._lose(why)
+                self._notes.clear()
                 self._end()
                 session.close()
                 self._give_back()

@@ -52,7 +52,7 @@ def prepare_action(
         return for_sandbox(value) if mounts is not None else view.see(value, role, in_table)
 
     if action in _OWN_ARGUMENTS:
-        own, roles = _OWN_ARGUMENTS[action], _roles(action, args, kwargs)
+        own, roles = _OWN_ARGUMENTS[action], _roles(action, args, kwargs) if mounts is None else {}
     elif action in ("builtin", "operate") and args[0] in ("setattr", "setitem"):
         own, roles = 3, {3: role_of(args[2], "")} if isinstance(args[2], str) else {}
     else:  # a key or an operand is no path

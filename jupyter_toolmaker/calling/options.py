@@ -32,6 +32,7 @@ class CallOptions:
     side_by_side: bool = False  # the call belongs to a map with several processes, any of which may serve it
     folder_state: str = ""  # for the cache, where many calls share one look at `folders`
     handles: bool = True  # without them, an object comes back as its state
+    apart: str = ""  # calls with this name share no process with the user's classes and modules, only with each other
     present: Present = silently  # for what is later done with the handles
 
 

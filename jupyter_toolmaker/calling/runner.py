@@ -94,8 +94,8 @@ class Runner:
         """Where a call runs unless its handles are elsewhere."""
         spec, keeper = self.record.spec, ObjectSession(self, options, cwd)
         if spec.kind and not options.side_by_side:
-            keeper = _shared.setdefault((self.environment, options.memory), keeper)
-            keeper.shared = keeper.kept.shares_generators = True
+            keeper = _shared.setdefault((self.environment, options.memory, options.apart), keeper)
+            keeper.shared, keeper.kept.shares_generators = True, not options.apart
         elif options.keep_state and not options.side_by_side:
             if (earlier := self._with_state.get(options.memory)) and earlier.kept.holdings.handles:
                 return earlier

@@ -119,3 +119,12 @@ def modules_in(target: str) -> list[str]:
 def wrapped_names(record: Record) -> list[str]:
     """The dotted name of a wrapped class, or those of the wrapped modules."""
     return modules_in(target := record.options.wrap or "") or [target.replace(":", ".")]
+
+
+def gives_handles(record: Record) -> bool:
+    return bool(record.spec.handles or record.spec.kind)
+
+
+def has_grants(record: Record) -> bool:
+    """Whether it has the network or a secret. Its objects would hand those to whoever may call any of their methods."""
+    return bool(record.options.network or record.options.env)

@@ -33,6 +33,10 @@ def _path(text: Any) -> Any:
     return unquote(urlsplit(text).path) if text.startswith("file:///") else text
 
 
+def with_paths(value: Any) -> Any:
+    return transformed(value, _path)
+
+
 def _table(text: str) -> Any:
     path = Path(os.path.abspath(os.path.expanduser(text)))
     confinement.check(path)
@@ -64,7 +68,7 @@ def arguments(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str
         parameter = parameters.get(name, Parameter(name))
         try:
             kinds = {kind for kind, _ in members(parameter.annotation)} if parameter.kind != "args" else set()
-            values[parameter.name] = _value(transformed(value, _path), kinds)
+            values[parameter.name] = _value(with_paths(value), kinds)
         except ArgumentError:
             raise
         except (OSError, ValueError, TypeError) as error:

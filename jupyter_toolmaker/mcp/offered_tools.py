@@ -5,16 +5,19 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from mcp import types
 from msgspec import Meta, Struct
 
+from ..calling.calls import Outcome
 from ..calling.confinement import Folders
+from ..calling.options import Caller, silently
 from ..core.departures import departures
 from ..core.events import Entry
-from ..core.record import Record
+from ..core.record import Record, Spec, has_grants
 from ..core.render.text import Printer, check_text, checks, headline, never_run
 from ..core.settings import Toolmaker
 from ..core.texts import printable
@@ -23,6 +26,7 @@ from ..tool import Tool
 from ..toolbox.catalog import Listing
 from ..toolbox.search.finder import Finder
 from . import make_process
+from .handles import Handles, UseHandle
 from .json_arguments import arguments, client_name
 from .policy import Policy
 from .progress import Progress
@@ -65,7 +69,13 @@ _MAKE = _server_tool(
     "Install a repository in a sandbox, and make of it a checked tool for the toolbox. It takes minutes. Search first.",
     destructive_hint=False,
 )  # fmt: skip
-_RESERVED = (SEARCH.name, _CALL.name, _MAKE.name)
+_USE = _server_tool(
+    "use_handle", UseHandle,
+    'Call a method of an object that a tool returned as {"handle": ID}, or read its attribute. To pass the object to '
+    'another tool, give that {"handle": ID}.',
+    open_world_hint=False,
+)  # fmt: skip
+_RESERVED = (SEARCH.name, _CALL.name, _MAKE.name, _USE.name)
 
 
 def _as_mcp_tool(record: Record) -> types.Tool:
@@ -102,6 +112,7 @@ class OfferedTools:
     def __init__(self, settings: Toolmaker, policy: Policy, folders: Folders) -> None:
         self._settings, self._policy, self._folders = settings, policy, folders
         self.finder, self.results = Finder(settings), Results(folders.writable[0] / "toolmaker-output")
+        self._handles = Handles()
         self._warm: dict[str, Tool] = {}
         self._lock = threading.Lock()
 
@@ -119,6 +130,7 @@ class OfferedTools:
         too_many = len(listings) > self._policy.max_listed
         # Not every client lists again when told to, and one that makes a tool must be able to call it.
         own = [SEARCH, _CALL, _MAKE] if self._policy.allow_make else [SEARCH, _CALL] if too_many else []
+        own += [_USE] if self._handles or any(listing.gives_handles for listing in listings) else []
         if too_many:
             self.finder.prepare()  # a toolbox that is listed is seldom searched, and so needs no model
             return own
@@ -134,8 +146,10 @@ class OfferedTools:
             self._warm[record.version] = tool = tool or Tool(record, self._settings)
             oldest = self._warm.pop(next(iter(self._warm))) if len(self._warm) > _MAX_WARM else None
         if oldest:
-            oldest.close()
-        return tool.with_options(timeout=self._policy.timeout)
+            oldest._runner.close(handles=False)
+        tool = tool.with_options(timeout=self._policy.timeout)
+        tool._options = replace(tool._options, handles=not has_grants(record), present=silently)
+        return tool
 
     def _run(self, reference: str, given: Mapping[str, Any], progress: Progress) -> types.CallToolResult:
         tool, log = self._tool(reference), Printer(sys.stderr)
@@ -144,9 +158,15 @@ class OfferedTools:
             progress.message = "Building its environment from the lock, which is done once"
             log(entry)
 
-        args, kwargs = arguments(tool.record.spec, given)
+        args, kwargs = arguments(tool.record.spec, self._handles.from_json(dict(given)))
         outcome = tool.run(args, kwargs, on_output=progress.write, stop=progress.stop, on_event=building)
-        return self.results.present(tool.record, outcome, progress.printed)
+        return self.results.present(
+            tool.record.name, tool.record.spec, self._with_ids(outcome, tool.record), progress.printed
+        )
+
+    def _with_ids(self, outcome: Outcome, record: Record | None = None) -> Outcome:
+        notes = outcome.notes + self._handles.note_on(outcome.result)
+        return replace(outcome, result=self._handles.as_json(outcome.result, record), notes=notes)
 
     def _make(self, asked: make_process.MakeArguments, progress: Progress) -> types.CallToolResult:
         catalog, made = self.finder.catalog, make_process.make(asked, self._folders, progress)
@@ -171,6 +191,9 @@ class OfferedTools:
         if name == _CALL.name:
             call = _read(given, _Call)
             return self._run(call.name, call.arguments, progress)
+        if name == _USE.name:
+            outcome = self._handles.use(_read(given, UseHandle), Caller(stop=progress.stop, on_output=progress.write))
+            return self.results.present(name, Spec("wrap", ""), self._with_ids(outcome), progress.printed)
         if name == _MAKE.name:
             if not self._policy.allow_make:
                 raise ArgumentError("This server makes no tools. The user can start it with --allow-make.")

@@ -16,7 +16,7 @@ from mcp import MCPError, types
 from ..calling import confinement
 from ..calling.calls import Outcome
 from ..core.files import write_atomically
-from ..core.record import Record
+from ..core.record import Spec
 from ..core.texts import printable
 from ..sandbox.guest.json_values import jsonable
 from .schemas import output_schema, returns_an_object
@@ -74,8 +74,8 @@ class Results:
         self._folder, self._lock = folder, threading.Lock()
         self._written: dict[str, Path] = {}
 
-    def _save(self, record: Record, suffix: str, content: bytes) -> Path:
-        path = self._folder / record.name / f"{uuid.uuid4().hex[:12]}{suffix}"
+    def _save(self, name: str, suffix: str, content: bytes) -> Path:
+        path = self._folder / name / f"{uuid.uuid4().hex[:12]}{suffix}"
         write_atomically(path, content)
         return path
 
@@ -83,21 +83,21 @@ class Results:
         name = os.fsencode(path.name).decode(errors="replace")
         return {"uri": path.as_uri(), "name": name, "mime_type": _mime_type(path), "size": path.stat().st_size}
 
-    def present(self, record: Record, outcome: Outcome, printed: str) -> types.CallToolResult:
+    def present(self, name: str, spec: Spec, outcome: Outcome, printed: str) -> types.CallToolResult:
         value = jsonable(outcome.result)
-        structured = value if returns_an_object(record.spec) else {"result": value}
+        structured = value if returns_an_object(spec) else {"result": value}
         files, notes = list(outcome.files), outcome.notes_without_arguments
-        files += [self._save(record, ".png", figure) for figure in outcome.figures if len(figure) > _MAX_IMAGE_BYTES]
+        files += [self._save(name, ".png", figure) for figure in outcome.figures if len(figure) > _MAX_IMAGE_BYTES]
         if len(written := as_json(value)) > _MAX_RESULT:
-            files.insert(0, self._save(record, ".json", written.encode()))
+            files.insert(0, self._save(name, ".json", written.encode()))
             structured = {"result_file": str(files[0])}
             notes.append(
                 f"The result has {len(written):,} characters, so it is in that file. It begins: {written[:2000]}"
             )
         # A client would raise on a result that breaks the schema, and so lose it.
-        if misfit := best_match(Draft202012Validator(output_schema(record.spec)).iter_errors(structured)):
+        if misfit := best_match(Draft202012Validator(output_schema(spec)).iter_errors(structured)):
             reply = failure(
-                f"{record.name} ran, but {misfit.json_path} of its result is not of the type that it declares "
+                f"{name} ran, but {misfit.json_path} of its result is not of the type that it declares "
                 f"({misfit.message[:200]}). Make it again with the right type. The result is:"
             )
             reply.content.append(text(written))

@@ -191,6 +191,7 @@ class RunScript(Request[ScriptReply]):
     tools: dict[str, dict[str, str]]  # the role of each one's parameters
     variables: dict[str, Any]
     files: dict[str, str]
+    modules: list[str] = field(default_factory=list)  # those of the tools that are modules
     libraries: list[str] = field(default_factory=lambda: [name for name in installed() if name not in ARRAYS])
 
 
@@ -223,13 +224,15 @@ class _Callback(Reply):
     argument: Any
 
 
-def offering(functions: Mapping[str, Callable[[Any], Any]]) -> Callbacks:
-    """Callbacks that each take one value and return one."""
+def offering(functions: Mapping[str, Callable[[Any], Any]], refer: Callable[[Any], Any] | None = None) -> Callbacks:
+    """Callbacks that each take one value and return one. `refer` encodes the handles in that."""
 
     def answer(asked: Asked) -> list[Any]:
         if asked.function not in functions:
             raise ArgumentError(f"This call offers no function `{asked.function}`.")
-        return channel.reply({"result": functions[asked.function](asked.argument)}, codec.Encoder(exact=True))
+        encoder = codec.Encoder(exact=True)
+        encoder.refer = refer
+        return channel.reply({"result": functions[asked.function](asked.argument)}, encoder)
 
     return answer
 

@@ -27,7 +27,7 @@ def as_stub(record: Record) -> str:
         f"\n{f.name} ({f.type}): {f.description}" for f in record.spec.fields if f.name not in record.spec.doc
     )
     doc = textwrap.indent(f'"""{clipped(record.spec.doc + keys, 2500)}\n"""', "    ")
-    return f"def {headline(record)}:  # from {record.lock.source or 'no repository'}\n{doc}"
+    return f"{'' if record.spec.kind else 'def '}{headline(record)}:  # from {record.lock.source or 'no repository'}\n{doc}"
 
 
 class AllowedTools:

@@ -1,31 +1,37 @@
 """Running a model's code in a sandbox with the user's data and no network. The host carries out its calls of tools."""
 
 import os
+import re
 import sys
 import time
+import uuid
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
-from ..calling.calls import prepare
+from ..calling.calls import Outcome, prepare
+from ..calling.handles import Handle, reference
 from ..calling.mount_paths import paths_for_sandbox, transformed
+from ..calling.object_session import ObjectSession
 from ..calling.options import CallOptions
 from ..calling.runner import Runner
 from ..core.events import Listener
 from ..core.files import leaves_its_folder, remove_tree, staging, write_atomically
 from ..core.lock import Lock, digest
 from ..core.recipe import Recipe
+from ..core.record import has_grants
 from ..errors import ArgumentError, InstallError, ToolCrashed, ToolError, ToolOverLimit, ToolTimeout
 from ..installing.timeline import PYTHONS
 from ..sandbox.context import RunContext
 from ..sandbox.environments.builder import EnvironmentBuilder, Failed
 from ..sandbox.environments.file_locks import using_cache
+from ..sandbox.guest.codec import Decoder
 from ..sandbox.messages import RunScript, offering
 from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
@@ -91,11 +97,15 @@ class ScriptRunner:
 
     def _execute(self, session: Session, code: str, result: Result) -> None:
         roles = {name: {p.name: str(p.role) for p in tool.record.spec.parameters} for name, tool in self.tools.items()}
-        request = RunScript(code, roles, *paths_for_sandbox([self.data.cases.variables, self.data.files]))
+        variables, files = paths_for_sandbox([self.data.cases.variables, self.data.files])
+        named, handles = set(re.findall(r"\w+", code)), _Handles()
+        modules = [name for name, tool in self.tools.items() if tool.record.spec.kind == "module" and name in named]
+        request = RunScript(code, roles, variables, files, modules)
         seconds = min(self.context.settings.example_seconds, self.context.seconds_left())
-        call_tool = partial(self._call_tool, result, time.monotonic() + seconds)
+        call_tool = partial(self._call_tool, result, uuid.uuid4().hex, time.monotonic() + seconds)
         try:
-            reply = session.call(request, seconds=seconds, callbacks=offering({"tool": call_tool}))
+            callbacks = offering({"tool": call_tool}, handles.refer)
+            reply = session.call(request, seconds=seconds, callbacks=callbacks, receiver=handles.receive)
         except ToolTimeout:
             result.kind, result.error = "TimeoutError", f"The code did not finish within {seconds:g} s."
         except ToolOverLimit as error:
@@ -109,13 +119,13 @@ class ScriptRunner:
             if reply.error:
                 result.kind, result.error = reply.error.kind, reply.error.traceback or reply.error.kind
 
-    def _call_tool(self, result: Result, deadline: float, asked: Any) -> dict[str, Any]:
+    def _call_tool(self, result: Result, run: str, deadline: float, asked: Any) -> dict[str, Any]:
         """Call a tool for the code. Paths stay under /mount, so the code cannot reach other files through the host."""
         try:
             call, seconds = msgspec.convert(asked, _Call), deadline - time.monotonic()
         except msgspec.ValidationError as error:
             raise ArgumentError(f"The call of a tool cannot be read: {error}") from None
-        if call.tool not in self.tools:
+        if not call.action and call.tool not in self.tools:
             raise ArgumentError(f"There is no tool `{call.tool}`.")
         with staging(self.context.settings.cache_path / "outputs") as folder:
             work, outputs = folder / "work", folder / "outputs"
@@ -125,26 +135,53 @@ class ScriptRunner:
                 (work / name).parent.mkdir(parents=True, exist_ok=True)
                 (work / name).write_bytes(content)
             mounts = [*self.data.cases.mounts, *([Mount(work, "input", "work")] if call.files else [])]
-            tool = self.tools[call.tool]
-            options = CallOptions(max(seconds, 0.1), outputs, keep_state=tool.record.options.keep_state)
-            prepared = prepare(tool.record.spec, call.args, call.kwargs, mounts)
-            outcome = tool.run(options, Path.cwd(), self.on_event, prepared)
+            outcome = self._run(call, mounts, CallOptions(max(seconds, 0.1), outputs, apart=run))
             if sum(file.stat().st_size for file in outcome.files) > _LARGEST_FILES:
                 raise ToolError(f"{call.tool} wrote more than {_LARGEST_FILES // 2**30} GB, which a solve cannot hold.")
             files = {str(file.relative_to(outputs)): file.read_bytes() for file in outcome.files}
-        if call.tool not in result.called:
+        if call.tool and call.tool not in result.called:
             result.called.append(call.tool)
         result.figures += outcome.figures[: 20 - len(result.figures)]
         changed = {"args": call.args, "kwargs": call.kwargs} if outcome.changed else {}
         returned = transformed({"result": outcome.result, **changed}, _in_the_working_folder)
         return {**paths_for_sandbox(returned), "files": files, "notes": outcome.notes}
 
+    def _run(self, call: "_Call", mounts: list[Mount], options: CallOptions) -> Outcome:
+        if call.action:
+            keeper = next((reference(value).keeper for value in call.args if isinstance(value, Handle)), None)
+            if not isinstance(keeper, ObjectSession):
+                raise ArgumentError("An action needs a handle.")
+            return keeper.perform("The object", call.action, call.args, call.kwargs, options, mounts=mounts)
+        tool = self.tools[call.tool]
+        options = replace(options, keep_state=tool.record.options.keep_state, handles=not has_grants(tool.record))
+        prepared = prepare(tool.record.spec, call.args, call.kwargs, mounts, environment=tool.environment)
+        return tool.run(options, Path.cwd(), self.on_event, prepared)
+
 
 class _Call(msgspec.Struct):
-    tool: str
     args: list[Any]
     kwargs: dict[str, Any]
     files: dict[str, bytes]
+    tool: str = ""
+    action: Literal["", "attribute", "call", "builtin", "operate"] = ""
+
+
+class _Handles:
+    """The handles that one run of the code has been given, by the numbers under which it knows them."""
+
+    def __init__(self) -> None:
+        self._given: dict[int, Handle] = {}
+        self._numbers: dict[int, int] = {}
+
+    def refer(self, value: Any) -> Any:
+        if not isinstance(value, Handle):
+            return None
+        number = self._numbers.setdefault(id(value), len(self._numbers))
+        self._given[number] = value
+        return {"handle": [number]}
+
+    def receive(self, decoder: Decoder, _: object) -> None:
+        decoder.handle = self._given.__getitem__
 
 
 def _collect(session: Session, outputs: Path, result: Result) -> None:

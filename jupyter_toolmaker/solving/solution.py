@@ -38,7 +38,10 @@ def remember(path: Path, method: Method) -> None:
 
 def cell_for(code: str, tools: list[Record]) -> str:
     """A cell of ordinary Python that loads these exact versions of the tools and computes the answer."""
-    loads = [f'{record.name} = load("{record.name}@{record.version}")' for record in tools]
+    loads = [
+        f'{record.name} = load("{record.name}@{record.version}"){"()" * (record.spec.kind == "module")}'
+        for record in tools
+    ]
     header = ["from jupyter_toolmaker import load", "", *loads, ""] if tools else []
     return "\n".join([*header, code.strip()])
 

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ..core.options import Options
-from ..core.record import Record
+from ..core.record import Record, gives_handles
 from ..core.render.text import first_sentence
 from ..core.settings import Toolmaker
 from ..errors import ToolboxError
@@ -36,6 +36,7 @@ class Listing:
     toolbox: Toolbox
     shared: bool
     options: Options
+    gives_handles: bool = False
 
     def record(self) -> Record:
         return self.toolbox.read(self.version)
@@ -92,6 +93,7 @@ class Catalog:
             self._listings[toolbox, version] = Listing(
                 record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC_CHARACTERS],
                 str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own, record.options,
+                gives_handles(record),
             )  # fmt: skip
         return self._listings[toolbox, version]
 

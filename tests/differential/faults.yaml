@@ -22,7 +22,7 @@ forks draw the same numbers:
 forks lose a seed:
   [sandbox/guest/random_state.py, "g.restore if g.state in seeded else", "", "new and generators and seeded"]
 a library misses a variable:
-  [sandbox/guest/tool_call.py, "if Opened.libraries and variables() != before:", "if False:", "new and variable"]
+  [sandbox/guest/tool_call.py, "if Opened.libraries and not self._later and variables() != before:", "if False:", "new and variable"]
 
 an existing output file looks absent:
   [calling/copies.py, "self.files[name] = status", "pass", &files "new and left_as_natively"]

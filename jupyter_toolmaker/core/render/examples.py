@@ -12,6 +12,8 @@ from ..spec.names import statements
 def example_call(record: Record) -> str:
     """The first call in the tool's examples, or else one that names each required parameter."""
     spec = record.spec
+    if spec.kind == "module":
+        return "\n".join(example.source for example in spec.examples) or f"help({record.name})"
     for example in spec.examples:
         with suppress(SyntaxError):
             for node in ast.walk(syntax.parse(example.source)):
@@ -31,6 +33,8 @@ def example_call(record: Record) -> str:
 
 def example_arguments(record: Record) -> dict[str, ast.expr]:
     """The arguments of `example_call`, by parameter name."""
+    if record.spec.kind == "module":
+        return {}
     call = syntax.parse_expression(example_call(record))
     assert isinstance(call, ast.Call)
     ordered = (parameter.name for parameter in record.spec.parameters if parameter.kind in ("positional", "either"))

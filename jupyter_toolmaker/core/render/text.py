@@ -1,12 +1,13 @@
 """A make and a tool as plain text."""
 
 import textwrap
+from inspect import Signature
 from typing import TextIO
 
 from ..departures import departures, patched_files, versions
 from ..events import Entry, Exit, Finished, Offer, Output
 from ..lock import Source
-from ..record import AUTHORS, Check, Record
+from ..record import AUTHORS, Check, Record, gives_handles
 from ..spec.signature import signature_of
 from ..texts import printable
 from .trajectory import Step, Trajectory, duration
@@ -69,6 +70,10 @@ class Printer:
 
 
 def headline(record: Record) -> str:
+    if record.spec.kind == "module":
+        return f"module {record.name}"
+    if record.spec.kind == "class":
+        return f"class {record.name}{signature_of(record.spec).replace(return_annotation=Signature.empty)}"
     return f"{record.name}{signature_of(record.spec)}"
 
 
@@ -97,6 +102,8 @@ def never_run(record: Record) -> str:
     """A warning for a tool that has no example, or ""."""
     examples = next((check for check in record.evidence if check.name == "examples"), None)
     if examples and examples.status in ("not applicable", "inconclusive"):
+        if record.spec.kind == "module":
+            return "This module has no example, so only its import was tried."
         return "This tool has never been run: no example calls it. Only its imports were tried."
     return ""
 
@@ -117,6 +124,7 @@ def facts(record: Record) -> dict[str, str]:
         "Source": str(lock.source or "none"),
         "Version": f"{record.version}, {record.created[:10]}, code by {author(record)}",
         "Runs on": f"Python {lock.python}, {len(lock.pypi)} package{'' if len(lock.pypi) == 1 else 's'}{f' as of {lock.date}' if lock.date else ''}, {lock.platform}",
+        "Gives": "handles: its objects stay in the sandbox, and their methods work" if gives_handles(record) else "",
         "Needs": ", ".join(needs),
         "May use": ", ".join(["the network", *options.env] if options.network else options.env),
         "Assets": ", ".join(assets),

@@ -10,6 +10,7 @@ from ...calling.mount_paths import transformed
 from ...core.record import Check, Example, Spec
 from ...core.render.summaries import summary
 from ...core.spec.annotations import fits
+from ...sandbox.guest.values import State
 from ...sandbox.messages import ExampleOutcome
 from .cases import Cases
 from .formats import has_its_format, may_be_empty
@@ -47,6 +48,14 @@ def check_examples(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:
     return Check("examples", "passed", f"{len(cases.examples)} ran, {stated or 'none'} of them with an expected answer")
 
 
+def _objects_in(result: Any, spec: Spec) -> list[str]:
+    """The classes of the objects that stand where data must: anywhere in a task's result, which is JSON."""
+    if isinstance(result, State):
+        return [] if spec.form != "task" and fits(object(), spec.returns) else [result["class"]]
+    inside = result.values() if isinstance(result, dict) else result if isinstance(result, list | tuple) else ()
+    return [kind for item in inside for kind in _objects_in(item, spec)] if spec.form == "task" else []
+
+
 def check_result(spec: Spec, calls: list[Observed]) -> Check:
     if not calls or not spec.returns or spec.form == "wrap":
         return Check("result", "not applicable", "no return type is declared" if calls else NO_EXAMPLE)
@@ -54,6 +63,9 @@ def check_result(spec: Spec, calls: list[Observed]) -> Check:
         return Check("result", "not applicable", f"any value would pass for {spec.returns}")
     problems = []
     for result in (call.result for call in calls):
+        if kinds := _objects_in(result, spec):
+            problems.append(f"the result holds a {kinds[0]}, which is not the data that is declared")
+            continue
         if not fits(result, spec.returns):
             problems.append(f"the result is {type(result).__name__}, not {spec.returns}")
             continue

@@ -113,6 +113,9 @@ def _update_by_library(value: Any, new: Any, kept: List[Any]) -> None:
 
 
 def _update_table(table: Any, new: Any, kept: List[Any]) -> None:
+    if not hasattr(sys.modules["pandas"].DataFrame, "isetitem"):  # before pandas 1.5, and so in a sandbox
+        _update_old_table(table, new, kept)
+        return
     if kept[:1] == [-1]:
         new.index = table.index
     if new.ndim == 1 and kept[1:] == [0]:
@@ -126,6 +129,15 @@ def _update_table(table: Any, new: Any, kept: List[Any]) -> None:
     table.flags.allows_duplicate_labels = new.flags.allows_duplicate_labels
     if new.ndim == 1:
         table.name = new.name
+
+
+def _update_old_table(table: Any, new: Any, kept: List[Any]) -> None:
+    if kept[:1] == [-1]:
+        new.index = table.index
+    table._update_inplace(new)
+    for name in ("attrs", "name") if new.ndim == 1 else ("attrs",):
+        if hasattr(type(new), name):
+            object.__setattr__(table, name, getattr(new, name))
 
 
 def _update_array(array: Any, new: Any) -> None:

@@ -62,10 +62,14 @@ class Channel:
             finally:
                 self.waiting -= 1
 
-    def callback(self, function: str, argument: Any) -> Any:
-        """Call one of the functions that the host offers during this call."""
-        pieces = message("callback", {"function": function, "argument": argument}, codec.Encoder(exact=True))
-        answer = codec.unpack(*self.exchange(pieces))
+    def callback(self, function: str, argument: Any, refer: Any = None, handle: Any = None) -> Any:
+        """Call one of the functions that the host offers during this call. `refer` and `handle` are the codec's."""
+        encoder = codec.Encoder(exact=True)
+        encoder.refer = refer
+        tree, buffers = self.exchange(message("callback", {"function": function, "argument": argument}, encoder))
+        decoder = codec.Decoder(buffers)
+        decoder.handle = handle
+        answer = codec.unpack(tree, buffers, decoder)
         if answer["type"] == "error":
             raise CallbackError(answer["error"]["message"])
         return answer["result"]

@@ -317,7 +317,8 @@ class Encoder:
             self.subclass(value, where, "ndarray")
             return self.content((value.detach().cpu() if hasattr(value, "detach") else value).__array__(), where)
         drawing = type(value).__module__.startswith("matplotlib")
-        node = None if drawing or callable(value) or len(self.inside) > 8 else self.attributes(value, where)
+        is_code = callable(value) or (not self._objects_deep and isinstance(value, type(sys)))
+        node = None if drawing or is_code or len(self.inside) > 8 else self.attributes(value, where)
         # Where there are no handles, a text says more than the object's state, unless it is only an address.
         if node or drawing or self._objects_deep or not (self.hold and (self.refer or " at 0x" in repr(value))):
             return node or repr(value)

@@ -42,6 +42,8 @@ def jsonable(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, (bool, int, str)):
         return value
+    if hasattr(type(value), "_toolmaker_outline"):  # a handle, whose object stays in its sandbox
+        return repr(value)
     value = opened(value)
     if hasattr(value, "_asdict") and not isinstance(value, Mapping):
         return jsonable(value._asdict())

@@ -9,6 +9,7 @@ from typing import Any, Callable, Dict
 
 from . import changes, codec
 from .channel import CallbackError, Channel
+from .script_handles import ScriptHandle, refer
 from .tool_code import Fields, remember
 
 _LONGEST_ERROR = 20_000
@@ -18,18 +19,29 @@ class ToolError(Exception):
     pass
 
 
+class _NoAttribute(ToolError, AttributeError):
+    pass
+
+
+def _content(value: Any) -> bytes:
+    encoder = codec.Encoder()
+    encoder.refer = refer
+    return b"".join(codec.pack({"": value}, encoder))
+
+
 def _take_changes(given: Any, now: Any) -> None:
     """Apply a tool's in-place changes to the object that the script passed."""
     if isinstance(given, tuple):
         for pair in zip(given, now):
             _take_changes(*pair)
-    elif not isinstance(given, (str, os.PathLike)) and codec.packed({"": given}) != codec.packed({"": now}):
+    elif not isinstance(given, (str, os.PathLike)) and _content(given) != _content(now):
         changes.update(given, now, [])
 
 
 class _Tools:
     def __init__(self, channel: Channel) -> None:
         self._channel, self.folder = channel, Path(os.environ["TOOLMAKER_OUTPUT"]).resolve()
+        self._handles: Dict[int, ScriptHandle] = {}
 
     def _input(self, path: Path) -> str:
         """The path under /mount of one of the user's files, or "". Without mounts, inputs are links to elsewhere."""
@@ -59,28 +71,34 @@ class _Tools:
             return kind(f"/mount/input/work/{path.relative_to(self.folder)}")
         return kind(f"/mount/output/{path.relative_to(self.folder) if here else path.name}") if named else value
 
-    def tool(self, name: str, roles: Dict[str, str]) -> Callable[..., Any]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            files: Dict[str, bytes] = {}
-            in_order = [*roles.values(), *[""] * len(args)]
-            placed = [self._placed(value, role, files) for value, role in zip(args, in_order)]
-            named = {key: self._placed(value, roles.get(key, ""), files) for key, value in kwargs.items()}
-            try:
-                reply = self._channel.callback("tool", {"tool": name, "args": placed, "kwargs": named, "files": files})
-            except CallbackError as error:
-                raise ToolError(str(error)) from None
-            for file, content in reply["files"].items():
-                (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / file).write_bytes(content)
-            for note in reply["notes"]:
-                print(f"{name}: {note}")
-            for given, now in zip(
-                [*args, *kwargs.values()], [*reply.get("args", ()), *reply.get("kwargs", {}).values()]
-            ):
-                _take_changes(given, now)
-            return reply["result"]
+    def _handle(self, number: int) -> ScriptHandle:
+        def ask(action: str, args: Any, kwargs: Dict[str, Any]) -> Any:
+            return self._call({"action": action}, {}, args, kwargs)
 
-        return call
+        return self._handles.setdefault(number, ScriptHandle(number, ask))
+
+    def _call(self, what: Dict[str, str], roles: Dict[str, str], args: Any, kwargs: Dict[str, Any]) -> Any:
+        """Have the host call a "tool", or take an "action" on a handle."""
+        files: Dict[str, bytes] = {}
+        in_order = [*roles.values(), *[""] * len(args)]
+        placed = [self._placed(value, role, files) for value, role in zip(args, in_order)]
+        named = {key: self._placed(value, roles.get(key, ""), files) for key, value in kwargs.items()}
+        try:
+            asked = dict(what, args=placed, kwargs=named, files=files)
+            reply = self._channel.callback("tool", asked, refer, self._handle)
+        except CallbackError as error:
+            raise (_NoAttribute if what.get("action") == "attribute" else ToolError)(str(error)) from None
+        for file, content in reply["files"].items():
+            (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / file).write_bytes(content)
+        for note in reply["notes"]:
+            print(f"{what.get('tool', 'A handle')}: {note}")
+        for given, now in zip([*args, *kwargs.values()], [*reply.get("args", ()), *reply.get("kwargs", {}).values()]):
+            _take_changes(given, now)
+        return reply["result"]
+
+    def tool(self, name: str, roles: Dict[str, str]) -> Callable[..., Any]:
+        return lambda *args, **kwargs: self._call({"tool": name}, roles, args, kwargs)
 
 
 def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
@@ -104,6 +122,7 @@ def run(request: Fields, channel: Channel) -> Fields:
     namespace: Fields = {name: tools.tool(name, roles) for name, roles in request["tools"].items()}
     namespace.update(request["variables"], __name__="__main__")
     try:
+        namespace.update({name: namespace[name]() for name in request["modules"]})
         tree = ast.parse(request["code"], remember(request["code"], "<code>"))
         _with_user_files(tree, request["files"])
         exec(compile(tree, "<code>", "exec"), namespace)

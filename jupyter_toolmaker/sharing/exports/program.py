@@ -31,7 +31,10 @@ def program_files(record: Record, layout: Layout) -> dict[str, bytes]:
     }  # fmt: skip
     old, main = is_old(record.lock.python), (Path(__file__).parent / "guest/main.py").read_text()
     tool |= {"translations": translations([record.code])} if old else {}
-    run = f'#!/bin/bash\n. {TOOL}/variables\n{activation(record.lock, layout, record.options.network)}exec python {TOOL}/main.py "$@"'
+    program = "python" if spec.kind == "module" else f"python {TOOL}/main.py"  # a module is for a script to import
+    run = (
+        f'#!/bin/bash\n. {TOOL}/variables\n{activation(record.lock, layout, record.options.network)}exec {program} "$@"'
+    )
     return {
         "run": run.encode(),
         "main.py": (for_old_python(main) if old else main).encode(),
