@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from ..core.record import Spec
 from ..sandbox.session import Session
 from .languages import interpreter_for, languages
-from .languages.program import command_words
+from .languages.program import command_words, is_python
 from .languages.python import is_dotted_name
-from .repository import Repository
+from .repository import Repository, imports_in
 
 
 def wrapped_name(target: str) -> str:
@@ -29,6 +29,8 @@ def wrapped_use(target: str, repository: Repository) -> str:
         return f"import {target.replace(':', '.').rpartition('.')[0]}"
     if module := re.match(r"python3? -m ([\w.]+)", target):
         return f"import {module[1]}"
+    if is_python(script := command_words(target)[0].removeprefix("./"), repository) and not script.endswith(".py"):
+        return "\n".join([repr(target), *(f"import {m}" for m in imports_in(repository.text(script)) if m[0] != ".")])
     return repr(target) + (f"\nimport {target}" if target.isidentifier() and repository.import_folders(target) else "")
 
 
