@@ -8,7 +8,7 @@ import itertools
 import os
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,13 @@ from ..sandbox.guest.values import Place
 from ..sandbox.guest.workspace import HOST
 from ..sandbox.protocol import Mount
 from . import confinement
+from .file_sets import JOURNALS, companions, entries, files_of_prefix
 from .links import links_leaving
 
 MAX_FILES = 100_000
-_INDEXES = (".bai", ".crai", ".csi", ".tbi", ".fai", ".gzi", ".idx", ".dict", ".shx", ".dbf", ".prj", ".hdr")
-_JOURNALS = ("-wal", "-shm", "-journal")  # of SQLite, which may hold committed rows
 _SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,15}$")
 _NEVER_A_PATH = re.compile(r"[\n\0]|://|^/(dev/(?!shm/)|proc/)")
+_OUTPUT_FLAG = re.compile(r"--?(o|out[\w-]*|prefix)")
 _WORDS_TRIED, _LINKS_FOLLOWED = 100, 40
 _GUESSES = 2000  # the most files to grant for texts that only look like paths
 
@@ -37,12 +37,6 @@ def looks_like_a_path(text: str) -> bool:
 
 def may_be_a_path(text: str) -> bool:
     return 0 < len(text) <= 1024 and not _NEVER_A_PATH.search(text)
-
-
-def companions(path: str) -> list[str]:
-    """The indexes and journals beside a file."""
-    names = [base + suffix for base in dict.fromkeys((path, os.path.splitext(path)[0])) for suffix in _INDEXES]
-    return list(filter(os.path.isfile, [*names, *(os.path.realpath(path) + suffix for suffix in _JOURNALS)]))
 
 
 def existing(text: str, folder: str, certain: bool) -> list[str]:
@@ -82,11 +76,16 @@ class FileView:
         self.spelled: dict[str, tuple[str, str, bool]] = {}  # absolute path; real one if certain; whether an input
         self.notes: list[str] = []
         self._real: dict[str, str] = {}
-        self._words_tried, self._crowded = 0, False
+        self._words_tried, self._stems_tried, self._crowded = 0, 0, False
+        self._prefixes = set[str]()
+        self._entries, self._last = cache(entries), ""
 
     def see(self, value: Any, role: Role, in_table: bool) -> Any:
         """Take note of a string or a path among the arguments, and return what is to be sent for it."""
         text, typed = (value, False) if isinstance(value, str) else (os.fsdecode(value), True)
+        last, self._last = self._last, text[:40]
+        if not (in_table or role == "output" or _OUTPUT_FLAG.fullmatch(last)):
+            self._see_prefix(text, certain=typed or bool(role))
         if not (typed or role or "." in text or "/" in text):
             if not in_table and text:
                 self._see_word(text)
@@ -109,9 +108,10 @@ class FileView:
                 self.searched.add(os.path.realpath(next((up for up in ancestors(path) if not glob.has_magic(up)), "/")))
         elif certain or self._may_be_written(text, path, has_suffix, in_table):
             self._write(path, certain)
-        else:
+        elif text not in self._prefixes:
             return value
-        self.spelled[text] = (path.rstrip("/") or "/", self.trace(path) if certain else "", bool(found))
+        is_input = bool(found) or text in self._prefixes
+        self.spelled[text] = (path.rstrip("/") or "/", self.trace(path) if certain else "", is_input)
         return Place("user", text, typed)
 
     @cached_property
@@ -133,6 +133,24 @@ class FileView:
                 "If it needs them, grant their folder with tool.with_options(folders=...)."
             )
         return False
+
+    def _see_prefix(self, text: str, certain: bool) -> None:
+        """Grant the files of a data set that is given by their common stem, as PLINK and BLAST take it."""
+        if not (certain or "/" in text):
+            self._stems_tried += 1
+        if not ((certain or "/" in text or self._stems_tried <= _WORDS_TRIED) and may_be_a_path(text)):
+            return
+        path = os.path.join(self.cwd, os.path.expanduser(text))
+        files = files_of_prefix(path, self._entries) if self.cwd else []
+        if not files:
+            return
+        named = set(self.named)
+        for file in (file for file in files if confinement.allows(Path(file))):
+            self.read(file)
+        if certain:  # it is an output too, so the files that are small enough to copy can be written
+            self.named = named
+        else:
+            self._prefixes.add(text)
 
     def _see_word(self, text: str) -> None:
         self._words_tried += 1
@@ -169,7 +187,7 @@ class FileView:
         is_folder = os.path.isdir(path)
         if not (is_folder or os.path.isfile(path)):
             raise ArgumentError(f"{path} is a pipe, a socket or a device, which a tool cannot use. Give it a file.")
-        for file in (path, *(() if is_folder else companions(path))):
+        for file in (path, *(() if is_folder else companions(path, self._entries))):
             confinement.check(Path(file))
             if not os.access(file, os.R_OK):
                 raise ArgumentError(f"{file} cannot be read. Check its permissions.")
@@ -238,4 +256,4 @@ class FileView:
 
     @property
     def has_journal(self) -> bool:
-        return any(path.endswith(_JOURNALS) for path in self.named)
+        return any(path.endswith(JOURNALS) for path in self.named)

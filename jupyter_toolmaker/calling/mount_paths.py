@@ -9,6 +9,7 @@ import re
 import uuid
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from ..sandbox.guest.values import Attributes, Place, named_tuple
 from ..sandbox.messages import Raised
 from ..sandbox.protocol import Mount
 from . import confinement
-from .file_view import FileView, companions, existing, looks_like_a_path, may_be_a_path
+from .file_sets import companions, entries, files_of_prefix
+from .file_view import FileView, existing, looks_like_a_path, may_be_a_path
 from .links import links_leaving
 
 _MOUNT_PATH = re.compile(r"/mount/(input|output)(?:/(.*))?", re.DOTALL)
@@ -106,15 +108,21 @@ class NamedFiles:
         self.mounts: list[Mount] = []
         self.folders: list[str] = []  # to make under the output area
         self.spelled: dict[str, str] = {}  # the relative paths that inputs under /mount were given by
+        self._entries = cache(entries)
 
     def translate(self, value: Any, role: Role = "") -> Any:
         return transformed(value, lambda text: self._translate(text, role))
 
     def _translate(self, value: str | os.PathLike[str], role: Role) -> Any:
         text, typed = os.fspath(value), not isinstance(value, str)
-        if not may_be_a_path(text) or not (role or typed or looks_like_a_path(text)):
+        if not may_be_a_path(text):
             return value
-        path = Path(os.path.abspath(os.path.expanduser(text)))
+        path, meant = Path(os.path.abspath(os.path.expanduser(text))), role or typed or looks_like_a_path(text)
+        if role != "output" and (files := self._of_prefix(text, path)):
+            inside = self._grant(text, path, files)
+            return (Path if typed else str)(inside) if meant else value  # a mere word may be a label too
+        if not meant:
+            return value
         if not (role or typed or path.suffix or confinement.allows(path)):
             return value  # it may be only text, and whether it exists is not the caller's to learn
         confinement.check(path)
@@ -126,11 +134,20 @@ class NamedFiles:
             self.folders.append(os.path.dirname(text))  # it may be only a word, so it arrives unchanged
         return value
 
+    def _of_prefix(self, text: str, path: Path) -> list[Path]:
+        files = [] if text.endswith(("/", ".")) else files_of_prefix(str(path), self._entries)
+        return (
+            [Path(file) for file in files if confinement.allows(Path(file))]
+            if files and not os.path.exists(path)
+            else []
+        )
+
     def _grant(self, text: str, path: Path, found: list[Path]) -> str:
         """Mount the files under one name for their folder, so an index stays beside its file. The folder is not exposed."""
         base = path.parent if found == [path] else next(up for up in path.parents if not glob.has_magic(str(up)))
         view, top = FileView(os.getcwd()), f"/mount/input/{digest(os.fsencode(base))[:8]}"
         relative = not text.startswith(("/", "~")) and ".." not in Path(text).parts and path != Path.cwd()
+        mounted = set[Mount]()  # the files of a set are each other's companions
 
         def mount(file: Path, name: Path, around: tuple[Path, ...] = ()) -> None:
             real = file.resolve()
@@ -138,7 +155,9 @@ class NamedFiles:
                 for entry in (entry for entry in sorted(file.iterdir()) if entry.exists() and real not in around):
                     mount(entry, name / entry.name, (*around, real))
                 return
-            self.mounts.append(Mount(real, "input", f"{top}/{name}".removeprefix("/mount/input/")))
+            if (new := Mount(real, "input", f"{top}/{name}".removeprefix("/mount/input/"))) not in mounted:
+                mounted.add(new)
+                self.mounts.append(new)
             if relative:
                 self.spelled.setdefault(f"{top}/{name}", os.path.relpath(base / name))
 
@@ -149,8 +168,9 @@ class NamedFiles:
         for match in (match for match in found if matched.isdisjoint(match.parents)):
             name = match.relative_to(base) if match.name else Path("root")
             mount(match, name)
-            for beside in companions(str(match)) if match.is_file() else ():
-                mount(Path(beside), name.with_name(os.path.basename(beside)))
+            for beside in map(Path, companions(str(match), self._entries) if match.is_file() else ()):
+                under = beside.is_relative_to(match.parent)  # a journal lies beside the target of a link
+                mount(beside, name.parent / (beside.relative_to(match.parent) if under else beside.name))
         inside = f"{top}/{path.relative_to(base) if path.name else 'root'}"
         if relative:
             self.spelled[inside] = text
