@@ -9,6 +9,7 @@ from ...models.client import ModelClient
 from ...sandbox.environments.failure import Failure
 from ..attempts import Candidate
 from ..evaluator import Evaluator
+from ..evidence.cases import Cases
 from .actions import Judge, Read, Search, Shell, TryCases
 from .conversation import Conversation
 from .executor import executor_in
@@ -28,6 +29,11 @@ class Review:
         return Check("review", "passed", f"by {model}, {tried}: {self.reasons}", tuple(self.cases))
 
 
+def _variables(cases: Cases) -> list[str]:
+    """What a case finds defined, by name. Among it are the example's files, and a task's arguments."""
+    return [f"{name} = {summary(value, 600)}" for name, value in cases.as_given(cases.variables).items()]
+
+
 def review(client: ModelClient, evaluator: Evaluator, candidate: Candidate, choices: tuple[str, ...]) -> Review:
     """Have the model judge a candidate. The user's own examples have already held, and it cannot change them."""
     trial, tried = candidate.trial, list[str]()
@@ -35,6 +41,7 @@ def review(client: ModelClient, evaluator: Evaluator, candidate: Candidate, choi
         "review_task", spec=candidate.spec, code=candidate.code, cases=evaluator.cases, inputs=inputs_of(evaluator.cases),
         results=[summary(call.result, 3000) for call in trial.calls[:5]], printed=trial.printed, checks=trial.checks,
         outputs=files_under(trial.outputs, "$TOOLMAKER_OUTPUT"), choices=choices, lock=candidate.built.lock,
+        variables=_variables(trial.cases), imports=evaluator.cases.imports,
         usage=map_repository(evaluator.survey, f"{candidate.spec.text} {candidate.code}", min(client.window // 2, 12_000)).usage,
     )  # fmt: skip
     actions = (TryCases, Shell, Read, Search, Judge)
