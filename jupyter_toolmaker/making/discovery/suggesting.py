@@ -5,12 +5,14 @@ import posixpath
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from ...core.events import Emit, Finished, Listener, Offer, Phase, ignore, reported
 from ...core.files import write_atomically
@@ -26,6 +28,7 @@ from ...core.spec.names import statements
 from ...errors import MakeError, SpecError
 from ...installing.repository import SIDELINE, Repository
 from ...installing.survey import Survey, survey
+from ...installing.wrap import wrapped_name
 from ...models.client import connect
 from ...sources.fetch import Sources
 from ..agent.actions import Action, GiveUp, Stub
@@ -35,8 +38,10 @@ from ..agent.repo_map import map_repository
 from ..evidence.cases import capture
 from ..request import MakeRequest
 from .agent_run import AgentRun, agent_run
+from .commands import commands_of
 
 MOST_SUGGESTIONS = 8
+_Rank = tuple[int, int, int, int]
 _TUTORIAL = (
     r"README[^/]*|[^/]+\.ipynb|(docs?|examples?|tutorials?|demos?)/.+\.(md|rst|py)|(example|demo|tutorial)[^/]*\.py"
 )
@@ -51,6 +56,7 @@ class Suggestion(Struct, frozen=True):
     spec: str = ""
     wrap: str | None = None
     basis: str = ""  # the files that show its use
+    package: str = ""  # the source's package, which can also be used whole
 
     @property
     def cell(self) -> str:
@@ -59,7 +65,9 @@ class Suggestion(Struct, frozen=True):
 
     @property
     def offer(self) -> Offer:
-        return Offer(self.name, self.summary, self.cell, (("From", self.basis),) if self.basis else ())
+        whole = self.package and shlex.join(["%importtool", self.source, self.package])
+        facts = (("From", self.basis), ("The whole package, as a module", whole))
+        return Offer(self.name, self.summary, self.cell, tuple(fact for fact in facts if fact[1]))
 
     def __str__(self) -> str:
         return offer_text(self.offer)
@@ -95,26 +103,85 @@ def _module(found: Survey, name: str) -> str:
     return ".".join(parts) if public and not re.search(r"(^|/)(test|example|demo|setup)", name) else ""
 
 
-def _by_rule(found: Survey, source: str, focus: str) -> list[Suggestion]:
-    """With no model: the public functions that the tutorials call most, and then the documented ones, to be wrapped."""
-    repository, mentions, ranked = found.repository, _mentions(found.repository), []
+def _signature(node: ast.FunctionDef | ast.ClassDef) -> str:
+    if isinstance(node, ast.FunctionDef):
+        return f"{node.name}({ast.unparse(node.args)[:200]})."
+    start = [ast.unparse(one.args) for one in node.body if isinstance(one, ast.FunctionDef) and one.name == "__init__"]
+    given = "".join(start[:1]).removeprefix("self").removeprefix(", ")[:200] if start else "..."
+    methods = [one.name for one in node.body if isinstance(one, ast.FunctionDef) and one.name[0] != "_"]
+    return f"{node.name}({given}), a class{' with ' * bool(methods)}{', '.join(methods[:6])}."
+
+
+def _is_worth_wrapping(node: ast.FunctionDef | ast.ClassDef) -> bool:
+    bases = " ".join(map(ast.unparse, node.bases)) if isinstance(node, ast.ClassDef) else ""
+    plumbing = re.match(r"_|(main|cli|(get_|parse_)(args|arguments|parser))$|(Base|Abstract)[A-Z]|.*Mixin$", node.name)
+    return not (plumbing or re.search(r"(Error|Exception|Warning|\bABC|Enum|Protocol|TestCase)\b", bases))
+
+
+def _definitions(found: Survey, source: str) -> Iterator[tuple[_Rank, Suggestion]]:
+    """The public functions and classes that the tutorials call, or that are documented."""
+    repository, mentions = found.repository, _mentions(found.repository)
     for name in [name for name in repository.matching(r"[^/]+\.py") if not SIDELINE.search(name)][:1500]:
-        module = _module(found, name)
-        for node in statements(repository.text(name)) if module else ():
-            if isinstance(node, ast.FunctionDef) and node.name[0] != "_":
+        module, text = _module(found, name), repository.text(name)
+        runs_on_import = re.search(r"(?m)^\w.*\.parse_args\(\)", text)
+        for node in statements(text) if module and not runs_on_import else ():
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and _is_worth_wrapping(node):
                 shown = [file for file, calls in mentions.items() if calls[node.name] and file != name]
-                if (doc := ast.get_docstring(node) or "") or shown:
-                    summary = f"{node.name}({ast.unparse(node.args)[:200]}). {_summary(doc)}".strip()
-                    idea = Suggestion(node.name, summary, source, "", f"{module}.{node.name}", ", ".join(shown[:3]))
-                    ranked.append(((len(shown), sum(mentions[file][node.name] for file in shown), len(doc)), idea))
+                methods = [
+                    one for one in node.body if isinstance(node, ast.ClassDef) and isinstance(one, ast.FunctionDef)
+                ]
+                doc = ast.get_docstring(node) or (methods and ast.get_docstring(methods[0])) or ""
+                if doc or shown:
+                    summary, target = (
+                        f"{_signature(node)} {_summary(doc)}".strip(),
+                        _public_name(module, name, node.name, repository),
+                    )
+                    uses = sum(mentions[file][node.name] for file in shown) or len(methods) // 3
+                    idea = Suggestion(node.name, summary, source, "", target, ", ".join(shown[:3]))
+                    yield (2 * bool(shown), len(shown), uses, len(doc)), idea
+
+
+def _public_name(module: str, file: str, name: str, repository: Repository) -> str:
+    """The name under the outermost package that imports it, as the tutorials write it."""
+    parts, folders = module.split("."), file.removesuffix(".py").removesuffix("/__init__").split("/")
+    for up in range(len(parts) - 1, 0, -1):
+        for node in statements(repository.text("/".join([*folders[:-up], "__init__.py"]))):
+            on_the_way = isinstance(node, ast.ImportFrom) and (node.module or "").rpartition(".")[2] in parts[-up:]
+            if on_the_way and any((one.name, one.asname) == (name, None) for one in vars(node)["names"]):
+                return ".".join([*parts[:-up], name])
+    return f"{module}.{name}"
+
+
+def _commands(found: Survey, source: str) -> Iterator[tuple[_Rank, Suggestion]]:
+    """The scripts and commands. The README's first ones lead the list, each with its example if that can be run."""
+    for number, command in enumerate(commands_of(found)):
+        name = wrapped_name(command.target)
+        example = f">>> result = {name}({', '.join(map(repr, command.words))})" if command.words else ""
+        line = f"The README runs `{command.line[:300]}`." if command.line else f"The command `{command.target}`."
+        idea = Suggestion(name, f"{command.about} {line}".strip(), source, example, command.target, command.shown_in)
+        tier = (3 if number < MOST_SUGGESTIONS // 2 else 2) if command.shown_in else 1
+        yield (tier, 1, 1, -number), idea
+
+
+def _by_rule(found: Survey, source: str, focus: str) -> list[Suggestion]:
+    """With no model: what the README and the tutorials use most, then the scripts, then what is documented."""
+    ranked = [*_commands(found, source), *_definitions(found, source)]
     wanted = scores(focus, [idea.summary for _, idea in ranked])
     order = sorted(range(len(ranked)), key=lambda number: (wanted[number], ranked[number][0]), reverse=True)
     if not ranked:
         raise MakeError(
-            f"{source} has no documented Python function to wrap. With TOOLMAKER_MODEL set, a model reads its "
-            "classes, scripts and notebooks too."
+            f"{source} has no documented Python function, class or script to wrap. With TOOLMAKER_MODEL set, a model "
+            "reads the rest of its code and its notebooks too."
         )
-    return [ranked[number][1] for number in order[:MOST_SUGGESTIONS]]
+    return _with_package([ranked[number][1] for number in order[:MOST_SUGGESTIONS]], found)
+
+
+def _with_package(suggestions: list[Suggestion], found: Survey) -> list[Suggestion]:
+    """Have the last suggestion say how to use the source's main package whole, if it has one."""
+    calls = " ".join(found.repository.code(name) for name in found.repository.matching(_TUTORIAL)[:20])
+    packages = [name for name in found.packages if name.isidentifier()]
+    packages = [name for name in packages if found.packaging or found.repository.matching(rf"{name}/__init__\.py")]
+    return [*suggestions[:-1], replace(suggestions[-1], package=max(packages, key=calls.count, default=""))]
 
 
 def _checked(idea: _Idea, source: str) -> Suggestion:
@@ -136,7 +203,7 @@ def _by_model(run: AgentRun, found: Survey, source: str, focus: str) -> list[Sug
     conversation = run.conversation("suggest", prompt("suggest"), task, (Suggest, GiveUp))
     while isinstance(decision := conversation.decide(), Suggest):
         try:
-            return [_checked(idea, source) for idea in decision.tools]
+            return _with_package([_checked(idea, source) for idea in decision.tools], found)
         except SpecError as error:
             conversation.tell(f"{error}\nCorrect that, and suggest them all again.")
     assert isinstance(decision, GiveUp)

@@ -46,3 +46,48 @@ def test_a_model_suggests_stubs_that_hold_no_code_and_name_nothing_of_the_user(m
     assert "no body" in model.last_heard(1) and "a file" in model.last_heard(2) and "`trial`" in model.last_heard(3)
     assert suggestion.cell == f"%%maketool '{spread}'\n{STUB}".rstrip()
     assert make(spread, suggest=True) == [suggestion] and len(model.requests) == 4
+
+
+def test_scripts_classes_and_the_commands_of_the_readme_are_offered(tmp_path):
+    readme = """
+        Install it with `python setup.py install` or `bash install.sh`. It's simple:
+
+            $ cd scripts && python3 count.py ../data/reads.txt \\
+                --min_len 2 > counts.txt
+            python -m lab.fit --input <your file>
+
+        ```python
+        model = lab.Smoother(3)
+        ```
+    """
+    files = {
+        "README.md": readme, "install.sh": "cp $1 /opt", "data/reads.txt": "A AC ACG", "lab/fit.py": "import sys",
+        "scripts/count.py": """
+            import argparse
+            parser = argparse.ArgumentParser(description="Count long reads.")
+            parser.add_argument("reads"), parser.add_argument("--min_len", type=int)
+            given = parser.parse_args()
+            print(sum(len(read) >= given.min_len for read in open(given.reads).read().split()))
+        """,
+        "scripts/unlisted.pl": "print $ARGV[0];",
+        "lab/__init__.py": '''
+            class LabError(ValueError):
+                """Raised on bad input."""
+            class Smoother:
+                def __init__(self, width): ...
+                def apply(self, values): ...
+        ''',
+    }  # fmt: skip
+    found = count, fit, smoother, last = make(commit(tmp_path / "lab", files), suggest=True)
+    assert [one.wrap for one in found] == [
+        "scripts/count.py",
+        "python -m lab.fit",
+        "lab.Smoother",
+        "scripts/unlisted.pl",
+    ]
+    assert count.summary.startswith("Count long reads.") and "--input <your file>" in fit.summary and not fit.spec
+    assert smoother.summary == "Smoother(width), a class with apply."
+    assert f"%importtool {tmp_path / 'lab'} lab" in str(last)
+    assert count.spec == ">>> result = count('data/reads.txt', '--min_len', '2')"
+    tool = make(count.source, f"{count.spec}\n>>> result['stdout']\n'2\\n'", wrap=count.wrap, python="3.12")
+    assert tool("data/reads.txt", min_len=3)["stdout"] == "1\n"
