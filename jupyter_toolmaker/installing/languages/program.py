@@ -113,6 +113,10 @@ def _ask(session: Session, words: list[str], script: str, repository: Repository
         import_failed = re.search(r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output)
         if asked.code in (126, 127) or import_failed:
             raise Failure("import", asked.output)
+        if not reading and re.search(r"len\(sys\.argv\)(?s:.*)\.parse_args\(", repository.text(script)):
+            reading = ask_for_help(session, command + " --help" * 9, folder, DESCRIBE_SECONDS)[
+                1
+            ]  # it counts them first
         if reading or "Traceback" not in asked.output:
             return asked.output[:8000].strip(), reading
     return "", None
@@ -140,13 +144,13 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
     given = command_words(target)
     script, words = _script(given, repository), _launching(given, repository)
     usage, reading = _ask(session, words, script, repository)
-    sources = sources_of(script, repository)
+    sources = [] if reading and not script else sources_of(script, repository)
     found = _interface(target, words, usage, reading, repository.text(script) if script in sources else "")
     program = found.table | {
         "folder": posixpath.dirname(script), "own": own_files(script, sources, repository, session),
         "moves": changes_folder(sources, repository),
     }  # fmt: skip
-    if repository.matching(r"[^/]+\.py") or any(is_python(name, repository) for name in sources):
+    if reading or any(name.endswith(".py") or is_python(name, repository) for name in sources or repository.files):
         program["figures"] = guest_code("hooks", "figures")
     expressions = (_path_code(w) if _is_path(n, w, repository) else repr(w) for n, w in enumerate(words))
     doc = f"{found.summary}\n\n{_RETURNS}\n\n{found.details}".strip()

@@ -38,7 +38,9 @@ def argument(name: Any, flags: Any = (), kind: str = "value", default: Any = Non
 def record(library: str, words: Any, read: Any, *args: Any) -> None:
     words = list(sys.argv[1:] if words is None else words.split() if isinstance(words, TEXT) else words)
     if words[-1:] == ["--help"]:  # otherwise it parses words of its own, as for its defaults
-        found.append({"library": library, "words": [text_of(word) for word in words[:-1]], "parser": read(*args)})
+        found.append(
+            {"library": library, "words": [text_of(word) for word in words if word != "--help"], "parser": read(*args)}
+        )
         with open(os.environ["TOOLMAKER_PARSERS"], "w") as file:
             json.dump(found, file)
 

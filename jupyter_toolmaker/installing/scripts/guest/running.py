@@ -12,6 +12,8 @@ Fields = Dict[str, Any]
 
 
 class CalledProcessError(subprocess.CalledProcessError):
+    __module__, __qualname__ = "subprocess", "CalledProcessError"
+
     def __str__(self) -> str:
         lines = [line.strip() for line in (self.stderr.strip() or self.stdout).splitlines() if line.strip()]
         errors = [line for line in lines[-30:] if re.search(r"(?i)error\b|exception\b|fatal\b", line)]
