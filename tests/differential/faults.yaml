@@ -45,7 +45,7 @@ links in an input folder dangle:
 a pattern finds nothing:
   [calling/file_view.py, "if not (glob.has_magic(text) and", "if not (False and", *files]
 a database loses the rows in its log:
-  [calling/file_view.py, '("-wal", "-shm", "-journal")', '("-journal",)', *files]
+  [calling/file_sets.py, '("-wal", "-shm", "-journal")', '("-journal",)', *files]
 paths in keys and tables lead nowhere:
   [calling/file_view.py, "and not self._is_cell_a_path(text, role)", "", *files]
 text that names a file is rewritten:

@@ -254,7 +254,7 @@ def test_a_program_finds_its_own_files_and_the_user_gets_only_what_it_wrote(tmp_
     assert "data/seven.txt is not in your folder, so the repository's is used" in capsys.readouterr().out
     write(".", {"data/seven.txt": "1"})
     assert scale("data/seven.txt")["files"][-1].read_text() == "103\n"
-    above = make(repository, '>>> _ = above("tables/mine.txt")', wrap="tools/above.sh", python="3.12")
+    above = make(repository, '>>> len(above("tables/mine.txt")["files"])\n1', wrap="tools/above.sh", python="3.12")
     assert [file.read_text() for file in above("tables/mine.txt")["files"]] == ["14\n"]
 
 

@@ -123,6 +123,7 @@ def run(program: Fields, start: List[str], words: List[str], outputs: List[str],
     if program.get("moves"):  # it changes its folder, where a name may mean another file
         words = [os.path.abspath(w) if re.search("[./]", w) and os.path.exists(w) else w for w in words]
     placed: List[Any] = []
+    before = {path: stamp(path) for path in files_under(output)}
     with tempfile.TemporaryDirectory() as scratch:
         variables, stage = dict(os.environ), os.path.join(scratch, "stage")
         variables.update(watching_figures(program["figures"], scratch) if "figures" in program else {})
@@ -148,4 +149,5 @@ def run(program: Fields, start: List[str], words: List[str], outputs: List[str],
         bring_back(stage, here, 0, float("inf"))
         for number, path in enumerate(files_under(os.path.join(scratch, "figures")), 1):
             shutil.copy(path, os.path.join(output, "shown-figure-{}.png".format(number)))
-    return {"stdout": done.stdout, "stderr": done.stderr, "files": files_under(output)}
+    written = [path for path in files_under(output) if before.get(path) != stamp(path)]
+    return {"stdout": done.stdout, "stderr": done.stderr, "files": written}
