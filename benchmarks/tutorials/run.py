@@ -49,7 +49,9 @@ def pieces_of(name: str, text: str) -> list[str]:
     if name.endswith(".py"):
         return [text]
     blocks = [textwrap.dedent(re.sub(r"(?m)^ *(:\w+:|@).*$", "", body)) for _, body in _DIRECTIVE.findall(text)]
-    return blocks or [example.source for example in doctest.DocTestParser().get_examples(re.sub(r"# *doctest:.*", "", text))]
+    return blocks or [
+        example.source for example in doctest.DocTestParser().get_examples(re.sub(r"# *doctest:.*", "", text))
+    ]
 
 
 def statements_of(name: str, text: str) -> list[tuple[str, list[str]]]:
@@ -129,7 +131,7 @@ def measure(release: str, entry: dict[str, str], files: Path | None, verbose: bo
         text = (tree / name).read_text()
     else:
         text = (files / name.rpartition("/")[2]).read_text() if files else requests.get(name, timeout=60).text
-    statements, start = statements_of(name, text), time.monotonic()
+    statements, start = statements_of(".py", entry.get("before", "")) + statements_of(name, text), time.monotonic()
     native, between = natively(tool.record, statements, folder), time.monotonic()
     describe_handles_in_the_sandbox(tool)
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):

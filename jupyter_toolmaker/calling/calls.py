@@ -22,9 +22,11 @@ from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
 from .arguments import Arguments, encode
 from .callbacks import KernelCallbacks
+from .commands import as_called, shown_figures
 from .copies import LARGEST_COPY, Copies
 from .delivery import Changes, Delivery
 from .file_view import FileView
+from .hidden_files import how_to_grant
 from .mount_paths import (
     as_mount_path,
     changes_its_folder,
@@ -115,7 +117,7 @@ def prepare(
             return for_sandbox(value)
         return view.see(value, role, in_table)
 
-    arguments = encode(spec, args, kwargs, see, in_place, environment)
+    arguments = encode(as_called(spec, args), args, kwargs, see, in_place, environment)
     view.follow_links()
     return Call(arguments, view, view.mounts if mounts is None else list(mounts))
 
@@ -181,6 +183,7 @@ class CallRun:
             raise self.error(reply.error, reply.refused)
         session, call = self.session, self.call
         figures = [image for image in reply.figures if isinstance(image, bytes)]
+        figures += shown_figures(delivery.files) if delivery and _is_command(self.function) else []
         notes = [*call.arguments.notes, *call.view.notes, *reply.notes[:20], *unreturned, *self.notes]
         notes += delivery.notes if delivery else ()
         if session.lost and self.keep_state:
@@ -193,6 +196,7 @@ class CallRun:
     def error(self, raised: Raised, refused: bool) -> Exception:
         """The call's error. One that a callback raised and the tool let pass is the caller's own again, as natively."""
         error, own = _error(self.function, self.session.error(raised), refused), self.callbacks.raised
+        error.args = (error.args[0] + how_to_grant(f"{raised.traceback}\n{raised.message}", self.call.view),)
         if isinstance(error, ToolError) and (self.function.action or self.function.spec.kind):
             error = as_raised(error, raised.bases)
         if (

@@ -1,6 +1,7 @@
 """Calls the tool once: `run [--args] JSON`, or `run -` with the JSON on standard input. Prints the result as JSON."""
 
 import importlib
+import itertools
 import json
 import os
 import pathlib
@@ -54,8 +55,8 @@ def main() -> None:
         args, kwargs = [converted(value, kinds.get(name, "")) for name, value in zip(names, given)], {}
     else:
         kwargs = {name: converted(value, kinds.get(name, "")) for name, value in given.items()}
-        args = [kwargs.pop(name) for name in tool["positional"] if name in kwargs]
-        rest = kwargs.pop(tool["variadic"], [])
+        args = [kwargs.pop(name) for name in itertools.takewhile(kwargs.__contains__, tool["positional"])]
+        rest = kwargs.pop(tool["variadic"], []) if len(args) == len(tool["positional"]) else []
         args += rest if isinstance(rest, list) else [rest]
     # Whatever the tool prints goes to stderr, so that stdout holds the result alone.
     results = open(os.dup(1), "w")  # noqa: SIM115
