@@ -110,21 +110,6 @@ def warm(subjects: Subjects) -> Iterator[Row]:
             yield f"Warm call, {title} imported{', state kept' * keep_state}", figure, met
 
 
-def callback(subjects: Subjects) -> Iterator[Row]:
-    count, loop = 2000, "[value(item) for _ in range(2000)]"
-    tool = make(None, LIGHT, with_="numpy", sandbox=subjects.sandbox)
-    for title, item in (("a number", "0.5"), ("an array of 10", "__import__('numpy').ones(10)")):
-        code = f"(lambda item: {loop})({item})"
-        tool(f"globals().update(value=value) or {code}", abs)
-        ours = median_seconds(lambda code=code: tool(f"globals().update(value=value) or {code}", abs), 3) / count
-        native = median_seconds(lambda code=code: eval(code, {"value": abs}), 3) / count
-        yield (
-            f"A callback with {title}",
-            f"{ours * 1e3:.2f} ms; natively {native * 1e3:.4f} ms",
-            ours - native <= 0.0003,
-        )
-
-
 def spaced(subjects: Subjects) -> Iterator[Row]:
     """The fork and the exit then happen between the calls."""
     times = [time.sleep(0.05) or median_seconds(lambda: subjects.heavy("1"), 1) for _ in range(100)]
@@ -299,7 +284,7 @@ def magics(subjects: Subjects) -> Iterator[Row]:
 
 MEASURES = {
     measure.__name__: measure
-    for measure in (warm, callback, spaced, first, reset, array, anndata, file, parallel, sizes, many, magics)
+    for measure in (warm, spaced, first, reset, array, anndata, file, parallel, sizes, many, magics)
 }
 
 

@@ -72,7 +72,7 @@ def describe(value, depth=0):
         return _array(value, depth) if kind.__name__ == "ndarray" or value.shape else describe(value.tolist(), depth)
     if library in ("cftime", "datetime"):
         return str(value)
-    if kind in (list, tuple):
+    if kind is list or isinstance(value, tuple):
         return _sample(value, depth)
     if isinstance(value, (set, frozenset)):
         return sorted(json.dumps(describe(item, depth)) for item in value)

@@ -49,13 +49,14 @@ class Keeper(Protocol):
 class Reference:
     """Where a handle's object is. The object is freed with this."""
 
-    __slots__ = ("attributes", "hash", "keeper", "lost", "number", "options", "parameters", "path")
+    __slots__ = ("attributes", "hash", "keeper", "lost", "name", "number", "options", "parameters", "path")
 
     def __init__(self, keeper: Keeper, number: int, hashed: int | None, options: CallOptions) -> None:
         """`options` are those of the call that gave the handle."""
         self.keeper, self.number, self.hash, self.options = keeper, number, hashed, options
         self.lost = ""  # what became of the object, and how to get it back
         self.path = ""  # the name by which it can be imported again, if it is a module or a wrapped class
+        self.name = ""  # the attribute as which it was read, if it is a function or a class
         self.parameters: list[Parameter] | None = None
         self.attributes: Callable[[], Attributes | None] = _nothing  # the dict that the user got in the handle's place
 
@@ -71,11 +72,12 @@ def reference(handle: "Handle") -> Reference:
     return handle._toolmaker_reference
 
 
-def act(handle: "Handle", name: str, action: str, *args: Any, **kwargs: Any) -> Any:
-    found, label = reference(handle), type(handle).__name__
+def act(handle: "Handle", name: str, action: str, /, *args: Any, **kwargs: Any) -> Any:
+    found, kind = reference(handle), type(handle).__name__
+    label = found.name or found.path or kind
     if found.lost:
-        raise HandleLost(f"This {label} is gone, since {found.lost}", "HandleLost")
-    return found.keeper.act(f"{label}.{name}" if name else found.path or label, action, args, kwargs, found.options)
+        raise HandleLost(f"This {kind} is gone, since {found.lost}", "HandleLost")
+    return found.keeper.act(f"{label}.{name}" if name else label, action, args, kwargs, found.options)
 
 
 def parameters_of(handle: "Handle", method: str) -> list[Parameter]:
@@ -139,7 +141,10 @@ class Handle:
             return Method(self, name)
         if name[:1] == "_" and name not in _FORWARDED and _NOT_FORWARDED.match(name):
             raise AttributeError(name)
-        return act(self, name, "attribute", self, name)
+        value = act(self, name, "attribute", self, name)
+        if isinstance(value, Handle) and callable(value):
+            reference(value).name = name
+        return value
 
     def __setattr__(self, name: str, value: Any) -> None:
         act(self, name, "builtin", "setattr", self, name, value)

@@ -11,7 +11,7 @@ from ..sandbox.protocol import Mount
 from .arguments import Encoding
 from .calls import Call
 from .file_view import FileView, looks_like_a_path
-from .handles import parameters_of
+from .handles import parameters_of, reference
 from .mount_paths import for_sandbox
 
 _WRITES = re.compile(r"(?i)(^|_)(save|write|dump|export|store)|^to_")
@@ -36,7 +36,7 @@ def _roles(action: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[
     roles |= {at: roles[at] or "path" for at in paths if not isinstance(texts[at], str)}
     if paths and "output" not in roles.values():
         opens = any(isinstance(text, str) and _WRITING_MODE.fullmatch(text) for text in texts.values())
-        if opens or _WRITES.search(method or str(getattr(args[0], "__name__", ""))):
+        if opens or _WRITES.search(method or reference(args[0]).name or str(getattr(args[0], "__name__", ""))):
             roles[paths[0]] = "output"
     return roles
 

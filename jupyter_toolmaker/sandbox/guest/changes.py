@@ -12,6 +12,8 @@ from .libraries import CORE, module_for, optional_library
 from .values import CodecError, Parts, Shared
 from .versions import PYTHON2
 
+_PIECE = 2**20
+
 
 def _is_a(value: Any, library: str, kind: str) -> bool:
     return library in sys.modules and isinstance(value, getattr(sys.modules[library], kind))
@@ -19,6 +21,14 @@ def _is_a(value: Any, library: str, kind: str) -> bool:
 
 def _is_table(value: Any) -> bool:
     return _is_a(value, "pandas", "DataFrame") or _is_a(value, "pandas", "Series")
+
+
+def _checksums(buffer: Any) -> bytes:
+    """A CRC of each piece, which is several times faster than a hash. A changed piece keeps it once in 4 billion times."""
+    import zlib
+
+    whole = memoryview(buffer)
+    return marshal.dumps([zlib.crc32(whole[at : at + _PIECE]) for at in range(0, len(whole), _PIECE)], 2)
 
 
 class Watch:
@@ -44,7 +54,7 @@ class Watch:
 
             hashed = hashlib.sha1(digest)
             for buffer in buffers:
-                hashed.update(buffer)
+                hashed.update(buffer if len(buffer) <= _PIECE or PYTHON2 else _checksums(buffer))
             digest = hashed.digest()
         del buffers[:]
         return digest

@@ -110,6 +110,7 @@ def test_a_large_value_is_written_back_by_the_next_call(lab):
 def test_arguments_that_are_not_data_arrive_as_they_would_natively(lab):
     assert lab.echo(slice(1, None), ..., np.dtype("f4"), np.float32(2)) == (slice(1, None), ..., np.dtype("f4"), 2)
     assert [kind.__name__ for kind in lab.echo(float, np.int8)] == ["float", "int8"]
+    assert (lab.Unit(name="m").name, lab.Line().predict(x=1)) == ("m", 0)
     numbers = iter(range(5))
     (arrived,) = lab.echo(numbers)
     assert (next(arrived), next(numbers), list(arrived)) == (0, 1, [2, 3, 4])
