@@ -48,10 +48,7 @@ def _requirement_lines(repository: Repository, name: str, seen: set[str]) -> Ite
 
 
 def _requirements(repository: Repository, name: str) -> Declared:
-    lines = list(_requirement_lines(repository, name, set()))
-    if re.search(r"conda create --name", repository.text(name)):  # the output of `conda list --export`
-        return _conda_entries(name, lines)
-    return Declared(name, lines)
+    return Declared(name, list(_requirement_lines(repository, name, set())))
 
 
 def _conda_entries(name: str, entries: Sequence[object]) -> Declared:
@@ -70,6 +67,29 @@ def _conda_entries(name: str, entries: Sequence[object]) -> Declared:
 
 def _environment(repository: Repository, name: str) -> Declared:
     return _conda_entries(name, load_yaml(repository.text(name))["dependencies"])
+
+
+def _conda_list(repository: Repository, name: str) -> Declared:
+    """What `conda list` prints: as a table, with --export or with --explicit."""
+    text = re.sub(
+        r"(?m)^\S+://\S+/([\w.-]+)-([^-\s]+)-([^-\s]+)\.(?:conda|tar\.bz2)\S*", r"\1=\2=\3", repository.text(name)
+    )
+    text = re.sub(r"(?m)^([\w.-]+) +(\d\S*) +(\S+).*", r"\1=\2=\3", text).replace("=<pip>", "=pypi_0")
+    lines = (line.partition("#")[0].strip() for line in text.splitlines())
+    return _conda_entries(name, [line for line in lines if line[:1].isalnum()])
+
+
+def _conda_reader(text: str) -> Callable[[Repository, str], Declared] | None:
+    """The reader for a text that is one of conda's files, whatever its name."""
+    # Helm charts, Ansible roles and others have `dependencies` too, but neither channels nor a Python.
+    if re.search(r"(?m)^dependencies:", text):
+        return (
+            _environment
+            if re.search(r"(?m)^(channels|prefix):|[-\[,] *(\S+::)?(python|pip|numpy|r-base) *([=<>,:\]#\d]|$)", text)
+            else None
+        )
+    signs = r"(?m)^#.*conda create --name|^@EXPLICIT|^# packages in environment at|^python=\d|^[\w.-]+=\d[\w.]*=\w+$"
+    return _conda_list if re.search(signs, text) else None
 
 
 def _pipfile(repository: Repository, name: str) -> Declared:
@@ -160,19 +180,29 @@ _READERS: dict[str, Callable[[Repository, str], Declared]] = {
     r"Pipfile": _pipfile,
     r"Pipfile\.lock": _pipfile_lock,
     r"(poetry|uv|pdm)\.lock|pylock\.toml": _toml_lock,
-    r"Dockerfile[\w.-]*|postBuild|README[\w.]*|INSTALL[\w.]*": _prose_or_script,
+    r"Dockerfile[\w.-]*|postBuild|README[\w.]*|INSTALL[\w.]*|(setup|build|compile)\.sh": _prose_or_script,
     r"[\w.-]*(session[_-]?info|freeze|versions|dependencies)\.(txt|md|log)": _session_info,
     r"runtime\.txt|\.python-version": _python_version,
     r"\.travis\.yml|\.gitlab-ci\.yml|tox\.ini|\.?appveyor\.yml|workflows/[\w.-]+\.ya?ml": _continuous_integration,
     r"[^/]+\.ipynb": _notebook,
 }
+_MAY_BE_CONDAS = r"[^/]+\.(ya?ml|txt|lock|env|conda|spec|list)|[^/.]*(env|conda|requirement|dependenc)[^/.]*"
 _MOST_OF_A_KIND = 20
 
 
 def find_declarations(repository: Repository) -> list[Declared]:
     found = []
+    candidates = [name for name in repository.matching(_MAY_BE_CONDAS) if name.count("/") <= 3][:500]
+    by_content = {name: reader for name in candidates if (reader := _conda_reader(repository.text(name, 2**14)))}
     for pattern, read in _READERS.items():
         names = [name for name in repository.matching(pattern) if name.count("/") <= 3]
+        if read is _requirements:
+            names = [name for name in names if name not in by_content]
+        elif read is _environment:
+            # A workflow has a folder of environments, one for each of its steps, and none is the source's own.
+            folders = [posixpath.dirname(name) for name in by_content]
+            few = [n for n, folder in zip(by_content, folders, strict=True) if not folder or folders.count(folder) < 3]
+            names = list(dict.fromkeys([*names, *few]))
         if read not in (_notebook, _continuous_integration):
             names = [n for n in names if not SIDELINE.search(n.replace(".binder/", ""))]
         if read in (_requirements, _environment):
@@ -180,5 +210,5 @@ def find_declarations(repository: Repository) -> list[Declared]:
         for name in names[:_MOST_OF_A_KIND]:
             # A file that does not parse, or only shares a name with a known kind, says nothing.
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError, yaml.YAMLError):
-                found.append(read(repository, name))
+                found.append((by_content.get(name, read) if read is _environment else read)(repository, name))
     return [d for d in found if d.requirements or d.conda or d.python or d.seen_on]

@@ -1,9 +1,9 @@
 """Planning the first recipe from the survey, before anything is built."""
 
+import dataclasses
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -15,6 +15,8 @@ from ..errors import SpecError
 from ..sandbox.environments.requirements import exact_version, name_of, parse_requirement
 from ..sources.index import releases
 from . import timeline
+from .builds.build import Build
+from .builds.planning import step_of, with_planned_builds
 from .code_use import CodeUse, use_of
 from .installable import from_conda, installable
 from .knowledge import REMOVALS, WHEELS_ONLY
@@ -28,14 +30,21 @@ _DAYS_AFTER = 30
 _DAYS_IN_USE = 120
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Plan:
     recipe: Recipe
-    pythons: Sequence[str]  # the versions that a repair may move to
     fixed_date: bool
     required_conda: Sequence[str]  # conda packages that the user asked for
     reasons: list[str]
     python: PythonChoice
+    builds: Sequence[Build] = ()
+
+    def on_python2(self, recipe: Recipe, survey: Survey) -> Recipe:
+        """The recipe moved to Python 2, and back to the source's own date unless the user gave one."""
+        date = (
+            timeline.shifted(survey.source.date, _DAYS_AFTER) if survey.source and not self.fixed_date else recipe.date
+        )
+        return timeline.moved_to(replace(recipe, python=PYTHON2), date, [])
 
 
 def _mentioned(survey: Survey, firm: list[str], gpu: bool) -> list[str]:
@@ -88,6 +97,7 @@ def _with_declared(recipe: Recipe, survey: Survey, use: CodeUse) -> Recipe:
             "/" in d.file and posixpath.dirname(d.file) not in near,
             d.file.count("/"),
             bool(d.conda),
+            not re.search(r"env|conda|requirement", d.file, re.IGNORECASE),
             len(d.file),
         )
     )
@@ -171,12 +181,17 @@ def plan(survey: Survey, code: str | None, options: Options, platform: str) -> P
     recipe = recipe.adding(requirements=[name for name in use.distributions if name not in own])
     if two:
         recipe = replace(recipe, python=likely[0])
-        reasons.append(choice.doubt or f"Python 2 is used, since {choice.origin.replace('--python', 'you gave')}.")
+        why = f"you gave {options.python}" if choice.given else choice.origin
+        reasons.append(choice.doubt or f"Python 2 is used, since {why}.")
     elif choice.needs_python2 and recipe.project != "published":
         recipe = recipe.adding(steps=[TO_PYTHON3])
         reasons.append(f"{choice.statement}, so the source is converted. Its results may differ from the authors'.")
     recipe = timeline.moved_to(_with_options(recipe, options), date, likely)
     if options.date:
         recipe, reasons = replace(recipe, date=date), []
+    recipe, builds = with_planned_builds(recipe, survey, use, [*options.prepare, *options.run])
+    reasons += [f"It is built with `{step_of(build, recipe).command}`, following {build.origin}." for build in builds]
     reasons.insert(0, f"{timeline.described(recipe)}.")
-    return Plan(recipe, pythons, bool(options.date), options.conda, reasons, choice)
+    return Plan(
+        recipe, bool(options.date), options.conda, reasons, dataclasses.replace(choice, possible=pythons), builds
+    )

@@ -40,6 +40,7 @@ class PythonChoice:
     doubt: str = ""  # a sentence for the user, if nothing says whether the source is Python 2 or 3
     other_major: bool = False  # the authors may have used the other of Python 2 and 3
     needs_python2: bool = False  # Python 3 cannot run the source unless it is converted
+    given: bool = False  # by the user, with --python
 
 
 def _wheel_fits(tag: str, abi: str, python: str) -> bool:
@@ -177,7 +178,13 @@ def choose_python(
             )
         only = [options.python]
         choice = replace(
-            choice, possible=only, likely=only, origin=f"--python {options.python}", doubt="", other_major=False
+            choice,
+            possible=only,
+            likely=only,
+            origin=f"--python {options.python}",
+            doubt="",
+            other_major=False,
+            given=True,
         )
     if all(map(is_old, choice.likely)):
         require_translation(code, choice.origin)

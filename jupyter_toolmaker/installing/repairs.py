@@ -59,7 +59,7 @@ class Repairs:
         self._plan = replace(self._plan, required_conda=[*self._plan.required_conda, *named])
         self._failures: list[Failed] = []
         self._before_guessing: Failed | None = None
-        self._causes: dict[Failure | None, str] = {}
+        self._causes: dict[Failure | None, NoRemedy] = {}
 
     def improve(self, recipe: Recipe, lock: Lock) -> Recipe | None:
         """Return a recipe with better packages than this lock's, such as builds for a CPU, or None."""
@@ -89,9 +89,12 @@ class Repairs:
     def unrepaired(self) -> Failed:
         """The failure to hand to the author, once `repair` has returned None."""
         assert self._before_guessing
-        failed = replace(self._before_guessing, tried=tuple(self._sentences))
+        failed = self._before_guessing
         cause = self._causes.get(failed.failure)
-        return Explained(**vars(failed), cause=cause) if cause else failed
+        if cause and cause.blames:
+            failed = next((f for f in reversed(self._failures) if f.failure.package == cause.blames), failed)
+        failed = replace(failed, tried=tuple(self._sentences))
+        return Explained(**vars(failed), cause=cause.sentence) if cause else failed
 
     def _for_failure(self, failed: Failed, guess: bool) -> Recipe | None:
         failure, lock, failed_recipes = failed.failure, failed.lock, {earlier.recipe for earlier in self._failures}
@@ -114,7 +117,7 @@ class Repairs:
         for rule in rules:
             for remedy in rule.remedies(case):
                 if isinstance(remedy, NoRemedy):
-                    self._causes.setdefault(failure, remedy.sentence)
+                    self._causes.setdefault(failure, remedy)
                 elif (recipe := _without_stale_guesses(remedy.recipe)) not in failed_recipes:
                     self._context.emit(Repair(rule.name, remedy.sentence, case.line))
                     self._sentences.append(remedy.sentence)

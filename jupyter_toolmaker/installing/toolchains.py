@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from ..core.recipe import Recipe
+from ..core.recipe import Recipe, Step
 from ..sandbox.environments.requirements import name_of
 from .knowledge import system_package
 from .repository import SIDELINE
@@ -13,6 +13,8 @@ from .survey import Survey
 # GCC 14 made errors of much that old C does.
 GCC, OLD_GCC = "13", "9"
 COMPILERS = ("gcc", "gxx", "gfortran")
+# autoreconf calls the others, and each missing one would cost a round.
+AUTOTOOLS = ("autoconf", "automake", "libtool", "pkg-config", "make")
 _VARIABLES = (
     ("CC", "gcc"),
     ("CXX", "g++"),
@@ -38,6 +40,16 @@ def with_old_compilers(recipe: Recipe) -> Recipe:
     return replace(
         recipe, conda=tuple(f"{name_of(s)} {OLD_GCC}.*" if name_of(s) in COMPILERS else s for s in recipe.conda)
     )
+
+
+def stand_in_step(ours: str, theirs: str) -> Step:
+    """A step that makes one of our compilers answer to the name of the authors'."""
+    return Step(f'ln -sf {ours} "$CONDA_PREFIX/bin/{theirs}"', "before")
+
+
+def stand_ins(recipe: Recipe) -> list[tuple[str, str]]:
+    commands = "\n".join(step.command for step in recipe.steps)
+    return re.findall(r'(?m)^ln -sf (gcc|g\+\+|gfortran) "\$CONDA_PREFIX/bin/(.+)"$', commands)
 
 
 def for_compiling(recipe: Recipe, survey: Survey) -> Recipe:

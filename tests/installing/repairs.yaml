@@ -6,6 +6,7 @@
 #   options  of the make
 #   quick    it also runs in CI; the rest are in the full suite
 #   patched  the source must end up edited, and only then
+#   departs  a part of one of its departures
 #   undated_index  the package index gives no upload times
 
 ordinary pyproject:
@@ -651,3 +652,151 @@ a mirror that does not date its files:
   python: "3.11"
   files:
     lab.py: "def answer(): return 42"
+
+f2py in the README, on a Python that needs meson for it:
+  date: 2024-09-01
+  python: "3.12"
+  files:
+    README.md: "```\ngit clone https://example.org/lab\nsudo apt install gfortran\nf2py -c -m pairs pairs.f90\n```"
+    pairs.f90: &fortran "integer function answer()\n  answer = 42\nend\n"
+    lab.py: &pairs "from pairs import answer"
+
+a library for ctypes, made in a subfolder:
+  quick: true
+  date: 2024-03-01
+  python: "3.11"
+  files:
+    INSTALL: "cd native\nmake lib\nmake results\n"
+    native/Makefile: "results: lib\n\tsleep 9999\nlib: core.c\n\t$(CC) -shared -fPIC -o libcore.so core.c\n"
+    native/core.c: &core "int answer(void) { return 42; }\n"
+    lab.py: |
+      import ctypes, os
+      answer = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "native/libcore.so")).answer
+
+an install script that also installs packages, saved on Windows:
+  date: 2024-03-01
+  files:
+    README.md: "Run `./install.sh`."
+    install.sh: "set -e\r\nsudo apt-get install gcc\r\npip install no-index-has-this --no-index\r\ncd $(dirname $0)\r\ngcc a.c -o answer\r\n"
+    a.c: &prints "#include <stdio.h>\nint main() { printf(\"42\"); }\n"
+  tool: *program
+
+CMake in a subfolder:
+  date: 2024-03-01
+  files:
+    README.md: "    cd solver && mkdir out && cd out\n    cmake ..\n    make\n    sudo make install"
+    solver/CMakeLists.txt: "project(lab C)\nadd_executable(answer a.c)\ninstall(TARGETS answer DESTINATION bin)"
+    solver/a.c: *prints
+  tool: *program
+
+javac in the README:
+  date: 2024-03-01
+  files:
+    README.md: "    javac -d classes java/*.java"
+    java/Answer.java: "class Answer { public static void main(String[] a) { System.out.print(42); } }"
+    lab.py: |
+      import os, subprocess
+      def answer(): return int(subprocess.check_output(["java", "-cp", os.path.dirname(__file__) + "/classes", "Answer"]))
+
+an extension that is meant to be built in place:
+  date: 2024-03-01
+  files:
+    README.md: "    python setup.py build_ext --inplace"
+    setup.py: |
+      from Cython.Build import cythonize
+      from setuptools import setup
+      setup(ext_modules=cythonize("lab/fast.pyx"), packages=[])
+    lab/__init__.py: "from .fast import answer"
+    lab/fast.pyx: *plain
+
+Fortran that nothing says how to build:
+  rules: [own_part_is_not_built]
+  departs: compiled with the default options
+  date: 2019-02-11
+  files:
+    src/sizes.f90: "module sizes\n  integer, parameter :: six = 6\nend module\n"
+    src/pairs.f90: "integer function answer()\n  use sizes\n  answer = 7 * six\nend\n"
+    lab.py: *pairs
+
+Cython that nothing says how to build:
+  rules: [own_part_is_not_built]
+  date: 2024-03-01
+  files:
+    lab/__init__.py: "from . import fast\nanswer = fast.answer"
+    lab/fast.pyx: "cimport numpy\ndef answer(): return 42"
+
+a program whose Makefile no README mentions, for another compiler:
+  rules: [own_part_is_not_built, authors_compiler]
+  departs: with gfortran, where its build asks for ifort
+  date: 2024-03-01
+  files:
+    model/Makefile: "FC = ifort\nsolve: a.f90\n\t$(FC) a.f90 -o solve\n"
+    model/a.f90: "print *, 42\nend\n"
+    lab.py: |
+      import os, subprocess
+      def answer(): return int(subprocess.check_output([os.path.dirname(__file__) + "/model/solve"]))
+
+a stated build that fails, and that the code does not need:
+  rules: [build_may_be_needless]
+  departs: failed and was left out
+  date: 2024-03-01
+  files:
+    README.md: "The viewer: `gcc viewer.c -o viewer`"
+    viewer.c: "int main() { return 0 }"
+    lab.py: *plain
+
+a Makefile builds the shared library that setup.py links against:
+  rules: [own_part_is_not_built]
+  date: 2024-03-01
+  files: &linked
+    core/Makefile: "libcore.so: core.c\n\t$(CC) -shared -fPIC $(FLAGS) -o $@ $<\n"
+    core/core.c: *core
+    setup.py: |
+      from setuptools import Extension, setup
+      setup(name="lab", version="1", ext_modules=[Extension("lab", ["lab.c"], libraries=["core"], library_dirs=["core"])])
+    lab.c: |
+      #include <Python.h>
+      int answer(void);
+      static PyObject *call(PyObject *self, PyObject *args) { return PyLong_FromLong(answer()); }
+      static PyMethodDef methods[] = {{"answer", call, METH_NOARGS, ""}, {NULL}};
+      static PyModuleDef module = {PyModuleDef_HEAD_INIT, "lab", "", -1, methods};
+      PyMODINIT_FUNC PyInit_lab(void) { return PyModule_Create(&module); }
+
+the user runs that make:
+  rules: [build_comes_too_late]
+  date: 2024-03-01
+  options: {run: "make -C core VALUE=42"}
+  files:
+    <<: *linked
+    core/Makefile: "VALUE = 1\nlibcore.a: core.c\n\t$(CC) -fPIC -DVALUE=$(VALUE) -c core.c\n\tar rcs $@ core.o\n"
+    core/core.c: "int answer(void) { return VALUE; }\n"
+
+setup.py runs autoreconf:
+  rules: [missing_program]
+  date: 2024-03-01
+  files:
+    configure.ac: "AC_INIT([lab], [42])\nAM_INIT_AUTOMAKE([foreign])\nAC_CONFIG_FILES([Makefile lab.py])\nAC_OUTPUT\n"
+    Makefile.am: ""
+    lab.py.in: "def answer(): return @PACKAGE_VERSION@\n"
+    setup.py: |
+      import subprocess
+      from setuptools import setup
+      subprocess.check_call("autoreconf -i && ./configure", shell=True)
+      setup(name="lab", version="1", py_modules=["lab"])
+
+a compiled package that is younger than the numpy beside it:
+  rules: [newer_than_the_date, numpy_is_too_old]
+  date: 2020-08-01
+  files:
+    requirements.txt: "numpy\nrdkit"
+    lab.py: &rdkit |
+      from rdkit import Chem
+      def answer(): return 21 * int(Chem.GetDistanceMatrix(Chem.MolFromSmiles("CCO")).max())
+
+the same from a conda file with another name:
+  rules: [newer_than_the_date]
+  date: 2020-08-01
+  python: "3.7"
+  files:
+    requirements.yml: "channels: [conda-forge]\ndependencies: [python=3.7, rdkit=2020.03]"
+    lab.py: *rdkit

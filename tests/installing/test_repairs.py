@@ -56,6 +56,7 @@ def test_a_decayed_repository_runs_again_with_no_model(name, tmp_path, home, sit
     journal = read_journal(home / "versions" / tool.record.version / "journal.jsonl")
     assert [entry.event.rule for entry in journal if isinstance(entry.event, Repair)] == fixture.get("rules", [])
     assert bool(tool.record.patch) == fixture.get("patched", False)
+    assert fixture.get("departs", "") in " ".join(tool.record.departures)
     assert tool.record.lock.python.rpartition(".")[0] == fixture.get("python", tool.record.recipe.python)
     assert all(package.sha256 for package in (*tool.record.lock.conda, *tool.record.lock.pypi))
     tool.close()

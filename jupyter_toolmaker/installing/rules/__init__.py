@@ -6,10 +6,11 @@ from importlib import import_module
 from .rule import Rule
 
 # Among rules of one kind, those of these modules come first and in this order.
-_FIRST = ("compiling", "ageing", "building", "running", "resolving")
+_FIRST = ("own_builds", "compiling", "ageing", "building", "running", "resolving")
 _MODULES = dict.fromkeys([*_FIRST, *(found.name for found in pkgutil.iter_modules(__path__))])
 
-# The first rule that changes the recipe is applied. Exact rules come first, then broad ones, and last guesses.
+# The first rule that changes the recipe is applied. Exact rules come first, then broad ones, then those
+# that give something up, and at the end guesses.
 RULES: list[Rule] = sorted(
     (
         rule
@@ -17,5 +18,5 @@ RULES: list[Rule] = sorted(
         for rule in vars(import_module(f"{__name__}.{name}")).values()
         if isinstance(rule, Rule)
     ),
-    key=lambda rule: ("exact", "broad", "guess").index(rule.kind),
+    key=lambda rule: ("exact", "broad", "last", "guess").index(rule.kind),
 )

@@ -1,5 +1,6 @@
 """Rules for code that is older, or newer, than the packages it was given."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from re import Match
@@ -9,16 +10,46 @@ from msgspec.structs import replace
 from ...core.departures import TO_PYTHON3
 from ...core.python_versions import series
 from ...core.spec.names import parsed
+from ...sandbox.environments.failure import Failure
 from ...sandbox.environments.requirements import name_of
 from .. import timeline
 from ..knowledge import PYTHON2_MODULES, REMOVALS, STANDARD
 from ..python2 import only_python2
 from ..pythons import require_translation
-from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, Remedy, rule
+from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, NoRemedy, Remedy, rule
 
 _YEAR = 365
+# The first numpy with each version of its C interface, and with each size of its array object.
+_NUMPY_SINCE = {
+    "0xa": "1.10", "0xb": "1.13", "0xc": "1.14", "0xd": "1.16", "0xe": "1.20", "0xf": "1.22", "0x10": "1.23",
+    "0x11": "1.25", "0x12": "2.0", "0x13": "2.1", "0x14": "2.3", "88": "1.20", "96": "1.22",
+}  # fmt: skip
 # Errors that a change of versions can cause anywhere; the others mostly come from the data.
-_VERSION_ERRORS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|SyntaxError|ValueError: numpy\.)"
+_VERSION_ERRORS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|ValueError: numpy\.)|\b(?i:version|deprecated|no longer|only integers)\b"
+# No release of a Python package brings these.
+_SOMETHING_IS_ABSENT = (
+    r": (?:[Cc]ommand )?not found|Can't exec|cannot find -l|cannot open shared object|invalid ELF|No rule to make target"
+    r"|^(FileNotFound|Permission|IsADirectory|Memory)Error|(?<!longintrepr\.h: )No such file|\.pyx:\d+:\d+: (Syntax error|Expected)"
+)
+# Python's or numpy's C interface, Cython, and the packaging tools all change with the date.
+_BUILD_TOOL_ERRORS = (
+    r"Py[A-Z_]|NPY_|__[pP]yx|longintrepr|\.(pyx|pxd):|setup command|pyproject|setuptools|distutils|[Rr]equires? Python"
+)
+
+
+@rule(
+    (*RUNNING, "setup"),
+    r"compiled against (?:NumPy C-)?API version (0x\w+)|numpy\.ndarray size changed.*Expected (88|96) from C header, got 8",
+)
+def numpy_is_too_old(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
+    if not (least := _NUMPY_SINCE.get(match[1] or match[2])):
+        return None
+    need = f"A compiled package needs numpy {least} or later"
+    if "numpy" in map(name_of, case.plan.recipe.pins):
+        return NoRemedy(f"{need}. Give --with 'numpy>={least}', or an older version of that package.")
+    # Packages that were compiled for an older numpy run on this one too, and the less it moves the less it has removed.
+    recipe = replace(case.recipe, pins=tuple(pin for pin in case.recipe.pins if name_of(pin) != "numpy"))
+    return Remedy(recipe.adding(pins=[f"numpy=={least}.*"], undated=["numpy"]), f"{need}, so {least} is used.")
 
 
 @rule(ANYWHERE)
@@ -28,7 +59,7 @@ def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     for removal in REMOVALS:
         if removal.until < (recipe.date or timeline.today()) and re.search(removal.error, case.log, re.MULTILINE):
             # The whole environment goes back, since packages of one time fit each other and more is usually gone.
-            moved = timeline.moved_to(recipe, removal.until, case.plan.pythons)
+            moved = timeline.moved_to(recipe, removal.until, case.plan.python.possible)
             if not case.plan.fixed_date and (moved.date or timeline.today()) <= removal.until:
                 moved = moved.adding(pins=[removal.pin]) if name_of(removal.pin) in recipe.undated else moved
                 return Remedy(moved, f"{removal.what}, so the tool goes back to {timeline.described(moved)}.")
@@ -54,24 +85,17 @@ def python2(case: Case, match: Match[str]) -> Remedy | None:
             return None
     recipe = case.recipe
     recipe = replace(recipe, project="build") if recipe.project == "published" and case.survey.packaging else recipe
-    if _python_is_given(case):
+    if case.plan.python.given:
         sentence = "The source is Python 2, so it is converted. Its results may differ from the authors'."
         return Remedy(recipe.adding(steps=[TO_PYTHON3]), sentence)
     require_translation(case.use.code, "the source is Python 2")
-    date = (
-        recipe.date if case.plan.fixed_date or not case.survey.source else timeline.shifted(case.survey.source.date, 30)
-    )
-    recipe = timeline.moved_to(replace(recipe, python=timeline.PYTHON2), date, [])
+    recipe = case.plan.on_python2(recipe, case.survey)
     return Remedy(recipe, f"The source is Python 2, so the tool moves to {timeline.described(recipe)}.")
-
-
-def _python_is_given(case: Case) -> bool:
-    return case.plan.python.origin.startswith("--python")
 
 
 @rule(ANYWHERE, r"""No module named ([\w.]+)|File "([^<"]+)", line \d+\n.*\n(?:.*\n)?\s*SyntaxError""")
 def python3(case: Case, match: Match[str]) -> Remedy | None:
-    if series(case.recipe.python) != timeline.PYTHON2 or _python_is_given(case) or case.plan.python.needs_python2:
+    if series(case.recipe.python) != timeline.PYTHON2 or case.plan.python.given or case.plan.python.needs_python2:
         return None
     repository = case.survey.repository
     broken = repository.matching(re.escape(match[2].rpartition("/")[2])) if match[2] else []
@@ -79,42 +103,68 @@ def python3(case: Case, match: Match[str]) -> Remedy | None:
     new_module = match[1] in STANDARD and case.last_file != "<tool>" and not case.last_file.startswith("<")
     if case.dependency or not (new_module or any(parsed(repository.text(name)) for name in broken)):
         return None
-    recipe = timeline.moved_to(replace(case.recipe, python=case.plan.pythons[0]), case.recipe.date, case.plan.pythons)
+    recipe = timeline.moved_to(
+        replace(case.recipe, python=case.plan.python.possible[0]), case.recipe.date, case.plan.python.possible
+    )
     return Remedy(recipe, f"The source is Python 3 after all, so the tool moves to {timeline.described(recipe)}.")
 
 
+def _fails_in_a_dependency(case: Case) -> bool:
+    inner = case.last_file.partition("/site-packages/")[2]
+    return bool(inner) and not case.survey.repository.matching(re.escape(inner))
+
+
+def _days_for_syntax(case: Case, earlier: Sequence[str], later: Sequence[str | None]) -> Sequence[str | None]:
+    """A syntax error is mended only by a Python that reads the file."""
+    if case.dependency or _fails_in_a_dependency(case):
+        return [*later, *earlier[:2]]
+    repository = case.survey.repository
+    texts = [repository.text(name) for name in repository.matching(re.escape(posixpath.basename(case.last_file)))]
+    if texts and all(map(parsed, texts)):
+        return later
+    # `async` was an ordinary name until Python 3.7.
+    return earlier if any(not parsed(text) and parsed(re.sub(r"\basync\b", "a", text)) for text in texts) else []
+
+
 def _other_days(case: Case) -> Sequence[str | None]:
-    """The other package dates that are worth trying, the likeliest first. None is today."""
+    """The other package dates that may mend this error, the likeliest first. None is today."""
     start, log, source = case.plan.recipe.date, case.log, case.survey.source
     earlier = [timeline.shifted(start, -years * _YEAR) for years in (2, 4, 7, 10)]
     later = [timeline.shifted(start, 2 * _YEAR), None]
-    if re.search(r"(?m)command not found$|_execute_child", log):
+    # A failed command has its own error in the log, beside the tool's.
+    passed_on = re.search(r"CalledProcessError|non-zero exit", case.line)
+    line = Failure("call", re.sub(r".*(CalledProcessError|non-zero exit).*", "", log)).line if passed_on else case.line
+    if re.search(_SOMETHING_IS_ABSENT, line) or "_execute_child" in log:
         return []
-    if case.stage not in RUNNING or "killed by signal" in case.line:
+    if re.match(r"(Syntax|Indentation|Tab)Error", line):
+        return _days_for_syntax(case, earlier, later)
+    if case.stage in ("conda", "resolve", "dependency") or "killed by signal" in line:
         return [*later, *earlier[:3]]
-    # A failed command has its own error in the log, below the tool's.
-    version_error = re.search(_VERSION_ERRORS, case.line) or re.search(
-        f"(?m){_VERSION_ERRORS}", log.partition("CalledProcessError")[2]
-    )
+    version_error = re.search(_VERSION_ERRORS, line)
+    if case.stage not in RUNNING:
+        # A set-up command may be anything, so there only the build tools' own errors count.
+        mendable = re.search(_BUILD_TOOL_ERRORS, line) or (version_error and case.stage != "setup")
+        return [*later, *earlier[:3]] if mendable else []
     if not case.last_file or case.last_file.startswith("<"):
         # The tool's own line failed. It was written today, so it may want something newer, but never older.
-        mistyped = re.search(
-            r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", case.line
-        )
-        own = any(f"module '{package}" in case.line for package in case.survey.packages)
+        mistyped = re.search(r"missing \d+ required|positional argument|'(NoneType|dict|list|tuple|int|float)'", line)
+        own = any(f"module '{package}" in line for package in case.survey.packages)
         return later if version_error and not mistyped and not own else []
-    if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", case.line):
+    if not (version_error or _fails_in_a_dependency(case)):
+        return []
+    if (source and not source.dated) or re.search(r"cannot import name|module \S+ has no attribute", line):
         return [*earlier, *later] if version_error else earlier[1:2]
     return [earlier[0], *later, earlier[1]] if version_error else later[1:]
 
 
 @rule(("conda", *ANYWHERE), kind="guess")
 def another_time(case: Case, _: Match[str]) -> Remedy | None:
-    if case.plan.fixed_date or case.stage == "setup" or re.search(r"No module named '\w+'$", case.line):
+    absent = re.search(r"No module named '(\w+)(\.[\w.]+)?'", case.line)
+    if case.plan.fixed_date or (absent and (not absent[2] or case.survey.repository.import_folders(absent[1]))):
         return None
     seen = {(recipe.python, recipe.date) for recipe in (case.plan.recipe, *(recipe for _, recipe in case.tried))}
     for date in _other_days(case):
-        moved = timeline.moved_to(case.recipe, date, case.plan.pythons)
+        moved = timeline.moved_to(case.recipe, date, case.plan.python.possible)
         if (moved.python, moved.date) not in seen:
             return Remedy(
                 moved, f"No rule knows this error. It may come from the versions: trying {timeline.described(moved)}."

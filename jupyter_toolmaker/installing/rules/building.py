@@ -18,7 +18,8 @@ from .rule import BUILDING, MISSING_MODULE, PROJECT, Case, NoRemedy, Remedy, fir
 def _old_tool(case: Case, pin: str, sentence: str) -> Remedy:
     """Pin an older build tool, and move to a Python that it still runs on."""
     pythons = timeline.narrowed(
-        case.plan.pythons, (p for p in timeline.PYTHONS if timeline.minor(p) <= (7 if pin.startswith("pip") else 11))
+        case.plan.python.possible,
+        (p for p in timeline.PYTHONS if timeline.minor(p) <= (7 if pin.startswith("pip") else 11)),
     )
     recipe = timeline.moved_to(case.recipe, case.recipe.date, pythons)
     return Remedy(recipe.adding(pins=[pin]), sentence)

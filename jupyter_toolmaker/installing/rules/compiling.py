@@ -10,10 +10,15 @@ from ...sandbox.environments.requirements import name_of
 from ..knowledge import system_package
 from ..languages.r import r_package
 from ..own_parts import own_program, own_r_package
-from ..toolchains import with_compilers, with_old_compilers
+from ..toolchains import AUTOTOOLS, with_compilers, with_old_compilers
 from .rule import ANYWHERE, BUILDING, RUNNING, Case, NoRemedy, Remedy, first_group, guessed, not_guessed, rule
 
 _COMPILER = r"(?:[\w./-]*[-/])?(?:gcc|g\+\+|cc|c\+\+|gfortran|f77|f95|clang)"
+# These belong to the tool's own Python.
+_FROM_THE_INDEX = {"f2py": ["numpy"], "cython": ["cython"], "cythonize": ["cython"], "meson": ["meson", "ninja"]}
+_MISTYPED = (
+    r"error: (expected (.[;,)}]. or )?.[;)}]. |expected declaration or statement at end|missing terminating|stray )"
+)
 _PROGRAM_NOT_FOUND = (
     r"(?:unable to execute|command|No such file or directory:|failed to execute) '{0}'(?:: No such file| failed: No such|:|$)"
     r"|(?<![\w.+-]){0}: (?:[Cc]ommand )?not found|make\S*: {0}: No such file|env: .{0}.: No such file"
@@ -86,12 +91,16 @@ def missing_library(case: Case, match: Match[str]) -> Remedy | None:
 @rule(
     ANYWHERE,
     _PROGRAM_NOT_FOUND.format(r"((?:[\w.+-]{0,80}/){0,12}[A-Za-z][\w+-]*)")
-    + r"|(CMake|Rust|swig|[Gg]it) (?:must be installed|compiler|executable not found)",
+    + r"|(CMake|Rust|swig|[Gg]it) (?:must be installed|compiler|executable not found)"
+    + r"""|Can't exec "([\w-]+)|\b(autoreconf|autoconf|automake|libtool|meson)\b.{0,30}(?:required|not installed|not (?:be )?found|missing)""",
 )
 def missing_program(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
     called = first_group(match)
     program = posixpath.basename(called)
     package = system_package(program) or system_package(program.lower()) or {"Rust": "rust"}.get(program)
+    if program in _FROM_THE_INDEX:
+        recipe = case.recipe.adding(requirements=_FROM_THE_INDEX[program])
+        return Remedy(recipe, f"The program {program} is missing, so {_FROM_THE_INDEX[program][0]} is added.")
     # The same words report a missing data file, so an unknown name counts only if it was being started.
     started = "No such file or directory: '" not in match[0] or "_execute_child" in case.log
     if re.fullmatch(_COMPILER, program) or not started or not (package or case.predates_data(program)):
@@ -102,6 +111,10 @@ def missing_program(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
     elif own := own_program(case.survey.repository, f"./{program}" if "/" in called else program, bool(package)):
         return NoRemedy(own)
     need = f"The program {program} is missing"
+    if package in ("autoconf", "automake", "libtool"):
+        return Remedy(
+            with_compilers(case.recipe).adding(conda=AUTOTOOLS), f"{need}, so conda-forge's autotools are added."
+        )
     if package:
         return Remedy(case.recipe.adding(conda=[package]), f"{need}, so conda-forge's {package} is added.")
     name = program.lower()
@@ -130,7 +143,7 @@ def missing_r_package(case: Case, match: Match[str]) -> Remedy | NoRemedy | None
     "broad",
 )
 def compiler_too_strict(case: Case, _: Match[str]) -> Remedy | None:
-    if "gcc" not in map(name_of, case.recipe.conda):
+    if "gcc" not in map(name_of, case.recipe.conda) or re.search(_MISTYPED, case.line):
         return None
     if (older := with_old_compilers(case.recipe)) != case.recipe:
         return Remedy(older, "Today's compiler rejects this code, so the more lenient GCC 9 is used.")

@@ -113,6 +113,20 @@ def newer_than_the_date(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(match[1])
     if name in map(name_of, case.recipe.constraints) and not re.search(rf"no versions? of {name}\b", case.log):
         return None
+    # The authors' own build, from conda, fits the numpy of their day. One from the index may be years younger.
+    theirs = [entry for d in case.survey.declarations for entry in d.conda if name_of(entry) == name]
+    others = tuple(line for line in case.recipe.requirements if name_of(line) != name)
+    asked = any(name in map(name_of, recipe.conda) for _, recipe in case.tried)
+    if theirs and others != case.recipe.requirements and not asked and _may_change(case, name):
+        spec = (
+            "=".join(re.split(r"==?", theirs[0])[:2])
+            if "=" in theirs[0] and not re.search("[<>!]", theirs[0])
+            else name
+        )
+        recipe = replace(case.recipe, requirements=others, conda_date=case.recipe.date).adding(conda=[spec])
+        return Remedy(
+            recipe, f"The index had no such {name} on {case.recipe.date}, so conda-forge's of that day is used."
+        )
     sentence = f"No suitable {name} existed on {case.recipe.date}, so it may be newer."
     return Remedy(case.recipe.adding(undated=[name]), sentence)
 

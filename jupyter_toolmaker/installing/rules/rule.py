@@ -66,10 +66,11 @@ class NoRemedy:
     """A rule knows the cause and will not act on it. The user reads this if no other rule helps."""
 
     sentence: str
+    blames: str = ""  # a set-up command that failed earlier, and whose failure is the one to report
 
 
 RuleFunction = Callable[[Case, re.Match[str]], Remedy | NoRemedy | None]
-Kind = Literal["exact", "broad", "guess"]
+Kind = Literal["exact", "broad", "last", "guess"]
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,11 @@ _ENOUGH_DIFFERENCES = 0.1
 
 def _other_recipes(candidate: Candidate, plan: Plan, evaluator: Evaluator) -> Iterator[Recipe]:
     """The environments that the authors may have had instead. What they or the user stated is never varied."""
-    recipe, source, pythons = candidate.built.recipe, evaluator.survey.source, plan.pythons
-    assert source
+    recipe, pythons = candidate.built.recipe, plan.python.possible
     if plan.python.other_major and series(recipe.python) == PYTHON2:
         yield timeline.moved_to(msgspec.structs.replace(recipe, python=pythons[0]), recipe.date, pythons)
     elif plan.python.other_major:
-        yield timeline.moved_to(msgspec.structs.replace(recipe, python=PYTHON2), timeline.shifted(source.date, 30), [])
+        yield plan.on_python2(recipe, evaluator.survey)
     stated = {name_of(line) for line in (*recipe.requirements, *recipe.constraints, *recipe.pins) if "==" in line}
     if (
         not plan.fixed_date

@@ -6,12 +6,43 @@ from typing import Literal
 
 Stage = Literal["conda", "metadata", "resolve", "dependency", "build", "setup", "asset", "import", "call"]
 
-_ERROR_PATTERNS = (
-    r"^.*(fatal error|\berror): (?!command|No solution|Failed to|subprocess).+$",
-    r"^\s*[\w.]*(Error|Exception|NotFound)\b: .+$",
-    r"^\s*cause: .+$",
-    r"^.*(not found|No such file).*$",
+# What a compiler, a linker or a build tool says. The first of these is the cause, and the rest follow from it.
+_COMPLAINT = re.compile(
+    r"^(?!.*\bwarning:).*(?:"
+    r"\berror: (?!command|No solution|Failed to|subprocess|ld returned|linker command|Command |metadata-gen).+"
+    r"|\bcannot find (?:-l|\S+: No such).*|\bundefined reference to .+|\bmultiple definition of .+"
+    r"|\.(?:pyx|pxd):\d+:\d+: .+|No rule to make target .+|\bmissing separator.*)$"
+    r"|^(?P<place>\S+\.(?i:f|for|f\d\d):\d+[:.][\d-]+:)\n(?:(?!Warning).*\n){0,6}?(?P<error>(?:Fatal )?Error: .+)$"
+    r"|^(?P<cmake>CMake Error.*:)\n(?P<detail>.+(?:\n.+)?)$",
+    re.MULTILINE,
 )
+_EXCEPTION = r"^\s*[\w.]*(?:Error|Exception|NotFound)\b: .+$"
+_NO_PROGRAM = r"^.*(?:: (?:[Cc]ommand )?not found|Can't exec \".+|\bmake\S*: \S+: No such file.*)$"
+_LAST_RESORTS = (
+    r"^\s*cause: .+$",
+    r"^.*(?:not found|No such file).*$",
+    r"^.*\berror: .+$",
+    r"^(?!make\S*: (?:\*\*\*|Leaving)).*\S.*$",
+)
+# An exception that only passes on a command's failure.
+_PASSED_ON = r"CalledProcessError|exit (status|code)|(?i:fail|could not|unable to|error (running|while))"
+
+
+def _last(pattern: str, log: str) -> str:
+    return next(reversed(re.findall(pattern, log, re.MULTILINE)), "")
+
+
+def _first_real_error(log: str) -> str:
+    complaint, exception = _COMPLAINT.search(log), _last(_EXCEPTION, log)
+    program = re.search(_NO_PROGRAM, log, re.MULTILINE)
+    if complaint:
+        return " ".join(" ".join([part for part in complaint.groups() if part] or [complaint[0]]).split())
+    if program and (not exception or re.search(_PASSED_ON, exception)):
+        return _last(_NO_PROGRAM, log)
+    places = re.findall(r'File "(?:[^"]*/)?([^"/]+)", (line \d+)', log)
+    if places and re.match(r"\s*(Syntax|Indentation|Tab)Error", exception):
+        return f"{exception} ({', '.join(places[-1])})"
+    return exception or next(filter(None, (_last(pattern, log) for pattern in _LAST_RESORTS)), "no output")
 
 
 @dataclass(eq=False)
@@ -25,12 +56,7 @@ class Failure(Exception):
     @property
     def line(self) -> str:
         """The one line of the log that says what is wrong."""
-        if self.headline:
-            return self.headline.strip()[:500]
-        for pattern in _ERROR_PATTERNS:
-            if found := [match[0] for match in re.finditer(pattern, self.log, re.MULTILINE)]:
-                return found[0 if pattern is _ERROR_PATTERNS[0] else -1].strip()[:500]
-        return (self.log.strip().splitlines() or ["no output"])[-1].strip()[:500]
+        return (self.headline or _first_real_error(self.log)).strip()[:500]
 
     def __str__(self) -> str:
         return self.line

@@ -1,0 +1,21 @@
+"""How a recipe's builds depart from those of the authors."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ...core.recipe import Recipe
+from ..toolchains import stand_ins
+from .build import Build
+from .modules import BY_DEFAULT
+from .planning import step_of
+
+
+def build_departures(planned: Sequence[Build], recipe: Recipe) -> Iterator[str]:
+    commands = [step.command for step in recipe.steps]
+    for build in planned:
+        if (command := step_of(build, recipe).command) not in commands:
+            yield f"The build `{command}`, from {build.origin}, failed and was left out."
+    for module in re.findall(rf"{BY_DEFAULT} (\w+)$", "\n".join(commands), re.MULTILINE):
+        yield f"`{module}` was compiled with the default options, since the source does not say which its authors used."
+    for ours, theirs in stand_ins(recipe):
+        yield f"It was compiled with {ours}, where its build asks for {theirs}."
