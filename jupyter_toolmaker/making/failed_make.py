@@ -46,6 +46,12 @@ def next_step(failed: Failed, survey: Survey) -> str:
     failure, line = failed.failure, failed.failure.line
     if failure.downloads:
         return f"It tried to download {failure.downloads[0]}. Calls are offline; --asset fetches it first."
+    if limit := re.search(r"TOOLMAKER_(MAX_\w+|\w+_SECONDS)", line):
+        return (
+            f"Use a smaller example, or raise {limit[0]}."
+            if failure.stage == "call"
+            else f"Make room, or raise {limit[0]}."
+        )
     if failure.stage == "asset":
         return "Check that address, or download the file yourself and give its path to --asset."
     if failure.stage == "conda":

@@ -667,17 +667,17 @@ a library for ctypes, made in a subfolder:
   python: "3.11"
   files:
     INSTALL: "cd native\nmake lib\nmake results\n"
-    native/Makefile: "results: lib\n\tsleep 9999\nlib: core.c\n\t$(CC) -shared -fPIC -o libcore.so core.c\n"
+    native/Makefile: "results: lib\n\tpython train.py\nlib: core.c\n\t$(CC) -shared -fPIC -o libcore.so core.c\n"
     native/core.c: &core "int answer(void) { return 42; }\n"
     lab.py: |
       import ctypes, os
       answer = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "native/libcore.so")).answer
 
-an install script that also installs packages, saved on Windows:
+an install script that also installs packages and trains, saved on Windows:
   date: 2024-03-01
   files:
     README.md: "Run `./install.sh`."
-    install.sh: "set -e\r\nsudo apt-get install gcc\r\npip install no-index-has-this --no-index\r\ncd $(dirname $0)\r\ngcc a.c -o answer\r\n"
+    install.sh: "set -e\r\nsudo apt-get install gcc\r\npip install no-index-has-this --no-index\r\ncd $(dirname $0)\r\ngcc a.c -o answer\r\npython train.py\r\n"
     a.c: &prints "#include <stdio.h>\nint main() { printf(\"42\"); }\n"
   tool: *program
 
@@ -705,9 +705,20 @@ an extension that is meant to be built in place:
     setup.py: |
       from Cython.Build import cythonize
       from setuptools import setup
-      setup(ext_modules=cythonize("lab/fast.pyx"), packages=[])
+      setup(name="fast", ext_modules=cythonize("lab/fast.pyx"))
     lab/__init__.py: "from .fast import answer"
     lab/fast.pyx: *plain
+
+a setup.py that only compiles:
+  rules: [setup_only_compiles]
+  date: 2024-03-01
+  files:
+    setup.py: |
+      from Cython.Build import cythonize
+      from setuptools import setup
+      setup(ext_modules=cythonize("fast.pyx"))
+    fast.pyx: *plain
+    lab.py: "from fast import answer"
 
 Fortran that nothing says how to build:
   rules: [own_part_is_not_built]
@@ -785,7 +796,7 @@ setup.py runs autoreconf:
       setup(name="lab", version="1", py_modules=["lab"])
 
 a compiled package that is younger than the numpy beside it:
-  rules: [newer_than_the_date, numpy_is_too_old]
+  rules: [newer_than_the_date, late_binary_may_not_fit, numpy_is_too_old]
   date: 2020-08-01
   files:
     requirements.txt: "numpy\nrdkit"
@@ -794,9 +805,9 @@ a compiled package that is younger than the numpy beside it:
       def answer(): return 21 * int(Chem.GetDistanceMatrix(Chem.MolFromSmiles("CCO")).max())
 
 the same from a conda file with another name:
-  rules: [newer_than_the_date]
+  rules: [authors_had_it_from_conda]
   date: 2020-08-01
-  python: "3.7"
+  python: "3.8"
   files:
-    requirements.yml: "channels: [conda-forge]\ndependencies: [python=3.7, rdkit=2020.03]"
+    requirements.yml: "channels: [conda-forge]\ndependencies: [python=3.8, rdkit=2020.03]"
     lab.py: *rdkit

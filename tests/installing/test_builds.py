@@ -38,6 +38,7 @@ FILES = {
     "java/Main.java": "",
     "native/walk.c": "",
     "native/Makefile": MAKEFILE,
+    "native/Makefile.linux": MAKEFILE,
     "solver/CMakeLists.txt": "project(solver)\nadd_executable(solve solve.c)",
     "solver/solve.c": "",
     "auto/configure.ac": "",
@@ -80,6 +81,11 @@ def commands(recipe):
         ("    git clone URL\n    cd lab-code/native\n    make -j\n    sudo make install", ["cd native && make"]),
         ("    (cd native; make clean; make libwalk.so CC=g++)", ["cd native && make CC=g++ libwalk.so"]),
         ("    make -C native\n    make -C native DEBUG=1\n    make -C native test data", ["cd native && make"]),
+        ("You need `make`.\n# Requirements\n- make\n# Use\n    make -C native N=2", ["cd native && make N=2"]),
+        (
+            "    cd native\n    cp Makefile.linux Makefile\n    make",
+            ["cp native/Makefile.linux native/Makefile && cd native && make -f Makefile.linux"],
+        ),
         ("Type make in the native folder.", ["cd native && make"]),
         ("Go to `native/` and run ``make``.", ["cd native && make"]),
         ("    cd native && make train", ["cd native && make walk"]),
@@ -151,6 +157,21 @@ def test_the_users_own_build_takes_the_place_of_the_stated_one(tmp_path):
     own = "make -C native CFLAGS=-DLONG"
     recipe = planned(tmp_path, {**FILES, "README": "    make -C native\n    gcc a.c -o a"}, run=(own,))
     assert commands(recipe) == ["gcc a.c -o a", own]
+
+
+@pytest.mark.parametrize(
+    ("makefile", "expected"),
+    [
+        ("all: walk\n", ["make"]),
+        ("include rules.mk\n", ["make"]),
+        ("all:\n\tfor d in a b; do $(MAKE) -C $$d; done\n", ["make"]),
+        ("all: walk\nwalk:\n\t@$(call compile,walk)\n", ["make"]),
+        ("all: walk table.csv\nwalk: walk.c\ntable.csv: walk\n\t./walk > $@\n", ["make walk"]),
+        ("paper.pdf: paper.tex\n\tpdflatex paper\n", []),
+    ],
+)
+def test_a_makefile_at_the_top_is_run_as_far_as_it_builds(tmp_path, makefile, expected):
+    assert commands(planned(tmp_path, {"walk.c": "", "Makefile": makefile})) == expected
 
 
 def test_a_committed_binary_is_built_again(tmp_path):

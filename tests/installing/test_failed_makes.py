@@ -61,6 +61,12 @@ def outcome(cache, tmp_path):
         ("import", raised("lab.py", "ImportError: libcore.so: cannot open shared object file"), "libcore", "`libcore`"),
         ("call", raised("lab.py", "ZeroDivisionError: division by zero"), "ZeroDivision", "lab.py, line 3"),
         ("call", raised("lab.py", "KeyError: 'LAB_HOME'"), "KeyError", "--env LAB_HOME"),
+        (
+            "dependency",
+            "It used more than 1 GB and was stopped. TOOLMAKER_MAX_DISK sets that limit.",
+            "1 GB",
+            "MAX_DISK",
+        ),
         ("call", raised("<tool>", "ValueError: too few"), "too few", "your function"),
     ],
 )

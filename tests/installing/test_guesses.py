@@ -88,8 +88,8 @@ def repair(sandbox, registries, tmp_path):
 
 
 def test_the_repositorys_unbuilt_module_is_named_with_the_next_step(tmp_path):
-    files = {"pairs.f90": "subroutine energy\nend subroutine\n", "lab.py": "import pairs"}
-    with pytest.raises(MakeError, match=r"`pairs` is the repository's own .*pairs\.f90.* not yet built\. Add --run"):
+    files = {"pairs.cpp": "PYBIND11_MODULE(pairs, m) {}\n", "lab.py": "import pairs"}
+    with pytest.raises(MakeError, match=r"`pairs` is the repository's own .*pairs\.cpp.* not yet built\. Add --run"):
         make(commit(tmp_path / "lab", files), ANSWER)
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from ..repository import SIDELINE, Repository
 from .build import Build, inside, plain_names
 from .instructions import Reader
-from .makefiles import Makefile
+from .makefiles import read_makefile
 from .shell_lines import SOURCE, comments_of, stated_commands
 from .tools import MOST_FILES, cmake_build, make_build, script_build, setup_build
 
@@ -72,10 +72,10 @@ def build_command(repository: Repository) -> str:
     return next((build.command_from("") for build in main_builds(repository)), "")
 
 
-def _unstated_builds(repository: Repository, name: str) -> Iterator[Build | None]:
+def _implied_builds(repository: Repository) -> Iterator[Build | None]:
     yield from _usual_builds(repository)
     for file in repository.matching(r"(gnu)?makefile")[:MOST_FILES]:
-        for target in Makefile(repository.text(file)).compiling_targets[:200]:
+        for target in read_makefile(repository.text(file)).compiling_targets[:200]:
             yield make_build(repository, posixpath.dirname(file), file, [target]) if not target.endswith(".o") else None
     for file in repository.matching(r"\w*(setup|build|compile)\w*\.py")[:MOST_FILES]:
         folder, script = posixpath.split(file)
@@ -84,7 +84,15 @@ def _unstated_builds(repository: Repository, name: str) -> Iterator[Build | None
         )
     for file in repository.matching(_SCRIPTS)[:MOST_FILES]:
         yield script_build(repository, posixpath.dirname(file), file, [posixpath.basename(file)])
-    # The line that compiles a file is often in a comment at its top, or in a script that also runs it.
+
+
+@lru_cache(4)
+def _unstated_builds(repository: Repository) -> list[Build]:
+    return [build for build in _implied_builds(repository) if build]
+
+
+def _in_comments(repository: Repository, name: str) -> Iterator[Build]:
+    """The line that compiles a file is often in a comment at its top, or in a script that also runs it."""
     for file in repository.matching(rf"[^/]+\.({SOURCE}|py|r|sh)")[:1000]:
         if name in (text := repository.text(file, 4000)):
             lines = (c for c in stated_commands(comments_of(text)) if c.kind in ("compiler", "files"))
@@ -97,7 +105,7 @@ def build_of(repository: Repository, name: str) -> Build | None:
     if build := next((build for build in stated if name in build.gives), None):
         return build
     mentions = re.compile(rf"(?<![\w-])(lib)?{re.escape(name)}(?![\w-])").search
-    unstated = [build for build in _unstated_builds(repository, name) if build]
+    unstated = [*_unstated_builds(repository), *_in_comments(repository, name)]
     giving = next((build for build in unstated if name in build.gives), None)
     # A stated `make` or script may reach it through others.
     general = (build for build in stated if build.kind != "compiler" and mentions(build.text))

@@ -19,6 +19,8 @@ _UNUSABLE = (
     r"[<|\[\\]|\.\.\.|\.(dll|dylib|pyd|cu)\b|-dynamiclib|-framework|dynamic_lookup|-bundle|mingw|msvc|Visual"
     r"|(?i:(gpu|cuda)\w*=(1|on|yes|true))"
 )
+_SETTINGS_FILE = r"(?i)(makefile[\w.]*|\.(inc|mk|h))$"
+_OTHER_SYSTEMS = r"(?i)mac|osx|darwin|win"
 
 
 @lru_cache(4)
@@ -37,8 +39,9 @@ class Reader:
         self._here = self._home
         self._made: list[str] = []  # folders that `mkdir` has made
         self._exports: list[str] = []
+        self._copies: dict[str, str] = {}  # a file of build settings, and the template that it is to be copied from
         self._open = False  # the latest command that did anything was a build
-        self._seen: set[object] = set()
+        self._seen: set[tuple[str, str]] = set()
         self._last = ""  # the folder that the latest build ends in
         self.builds: list[Build] = []
 
@@ -64,35 +67,37 @@ class Reader:
             places = [inside(self._here, "/".join(parts) or self._home or "/"), *tails]
             self._here = next((place for place in places if place in (*self._folders, *self._made)), self._home)
         elif program == "export":
-            self._exports += (
-                [command.text] if re.match(r"export (\w*FLAGS|CC|CXX|FC|F77|F90)=[^<]*$", command.text) else []
-            )
+            if re.match(r"export (\w*FLAGS|CC|CXX|FC|F77|F90)=[^<]*$", command.text):
+                self._exports.append(command.text)
         elif any(re.match(r"[/~$<]", path) or inside(self._here, path).startswith("..") for path in paths):
             return
         elif program == "mkdir":
             self._made += [inside(self._here, path) for path in paths]
         elif program in ("cp", "mv", "ln") and len(paths) > 1:
-            pattern = inside(self._here, paths[0])
-            built = self._open and (re.search(r"\.(so|a)\b", pattern) or plain_name(pattern) in self.builds[-1].gives)
-            if built:
+            source, target = (inside(self._here, path) for path in (paths[0], paths[-1]))
+            if self._open and (re.search(r"\.(so|a)\b", source) or plain_name(source) in self.builds[-1].gives):
                 self._append(Build(self._here, command.text, "files", self._document))
+            elif (
+                source in self._repository
+                and re.search(_SETTINGS_FILE, target)
+                and not re.search(_OTHER_SYSTEMS, source)
+            ):
+                self._copies.setdefault(target, source)
 
     def _places(self, command: Command) -> list[str]:
         """Where a command may be meant to run: where `cd` led, a folder that its sentence names, or where its files are."""
         named = [path.strip("./") for path in re.findall(r"[\w./-]+", command.context)]
         mentioned = [folder for path in named if path and (folder := inside(self._home, path)) in self._folders]
-        files = [word for word in command.words if re.fullmatch(r"[\w/+-]+\.\w+", word)] or ["Makefile"] * (
-            command.kind == "make"
-        )
-        holding = [
-            [f.removesuffix(file).rstrip("/") for f in self._repository.matching(re.escape(file))] for file in files
+        files = [word for word in command.words if re.fullmatch(r"[\w/+-]+\.\w+", word)]
+        files = files or (["Makefile"] if command.kind == "make" else [])
+        copies = {file: self._repository.matching(re.escape(file)) for file in files}
+        only = [
+            found[0].removesuffix(file).rstrip("/")
+            for file, found in copies.items()
+            if len(found) == 1 and not SIDELINE.search(found[0])
         ]
-        only = [found[0] for found in holding if len(found) == 1 and not SIDELINE.search(f"{found[0]}/")]
-        first = (
-            mentioned
-            if re.search(r"(?i)\b(in|into|inside|under|to|from|within)\b.*(folder|director|/)", command.context)
-            else []
-        )
+        points_there = re.search(r"(?i)\b(in|into|inside|under|to|from|within)\b.*(folder|director|/)", command.context)
+        first = mentioned if points_there else []
         near = [*first, self._here] if self._here == self._home else [self._here, *first]
         return list(dict.fromkeys([*near, self._home, *mentioned, *only]))
 
@@ -117,7 +122,9 @@ class Reader:
         repository, origin, words = self._repository, self._document, command.words
         match command.kind:
             case "make":
-                return make_build(repository, folder, origin, words[1:])
+                template = self._copies.get(inside(folder, "Makefile"))
+                chosen = ["-f", relative(template, folder)] if template else []
+                return make_build(repository, folder, origin, [*words[1:], *chosen])
             case "script":
                 return script_build(repository, folder, origin, words)
             case "configure":
@@ -146,16 +153,11 @@ class Reader:
 
     def _start(self, command: Command, build: Build) -> bool:
         # A second way to build the same thing is an alternative, and would overwrite the first.
-        same = (
-            re.sub(r" '?\w+=\S*", "", build.command)
-            if build.kind != "compiler"
-            else (*outputs_of(command),) or build.command
-        )
-        key = (
-            build.folder,
-            "cmake" if "cmake" in build.command else same,
-            command.words[0] if " -h " in command.text else "",
-        )
+        if build.kind == "compiler":
+            what = " ".join(outputs_of(command)) if " -h " not in command.text else ""  # f2py -h writes only signatures
+        else:
+            what = "cmake" if command.words[0] == "cmake" else re.sub(r" '?\w+=\S*", "", build.command)
+        key = build.folder, what or build.command
         if key in self._seen:
             return False
         self._seen.add(key)
@@ -166,9 +168,13 @@ class Reader:
             self._append(build)
             return True
         self._last = build.folder
-        if made := [path for path in self._made if path not in self._folders]:
-            making = f"mkdir -p {join(relative(path, self._home) for path in made)}"
-            build = replace(build, folder=self._home, command=f"{making} && {build.command_from(self._home)}")
+        made = [relative(path, self._home) for path in self._made if path not in self._folders]
+        first = [f"mkdir -p {join(made)}"] if made else []
+        first += [
+            join(["cp", relative(old, self._home), relative(new, self._home)]) for new, old in self._copies.items()
+        ]
+        if first:
+            build = replace(build, folder=self._home, command=" && ".join([*first, build.command_from(self._home)]))
         self.builds.append(build)
         return True
 
@@ -183,17 +189,14 @@ class Reader:
         last, words = self.builds[-1], command.words
         folder = self._here if self._here != self._home else self._last
         configured = last.kind == "configure" or re.search(r"autogen|bootstrap", last.command)
-        if (command.kind == "make" and configured and not makefile_in(self._repository, folder)) or words[:2] == [
-            "cmake",
-            "--build",
-        ]:
+        generated_makefile = command.kind == "make" and configured and not makefile_in(self._repository, folder)
+        if generated_makefile or command.text.startswith("cmake --build"):
             targets = [word for word in words[1:] if word.isalpha() and command.kind == "make"]
             if len(targets) > 2 or not set(targets) <= {"all", "install", "build", *last.gives}:
                 return True
             folder = self._here if "-C" in words or "--build" in words else folder
-            self._append(
-                Build(folder, re.sub(r" -j ?(\d+|\$\(.*\)|`.*`)?(?!\S)", " -j2", command.text), "make", self._document)
-            )
+            text = re.sub(r" -j ?(\d+|\$\(.*\)|`.*`)?(?!\S)", " -j2", command.text)
+            self._append(Build(folder, text, "make", self._document))
             return True
         inputs = self._inputs(command) if command.kind in ("compiler", "archive") else None
         absent = [file for file in inputs or () if not self._exists(folder, file)]

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from .shell_lines import BUILDING, SOURCE, Command, commands_in
+from .shell_lines import BUILDING, SOURCE, Command, commands_in, stem_of
 
 _BUILT_IN = {"CC": "cc", "CXX": "g++", "FC": "f77", "AR": "ar", "MAKE": "make", "RM": "rm"}
 _COMPILED = rf"\.(?i:{SOURCE}|o|a|so|class)\b"
 _FOR_OTHER_USES = r"(?i)(.*[_-])?(tests?|check|\w*clean|docs?|html|uninstall|debug|gpu|cuda|mac(os)?|osx|win(dows)?)"
-_RUNS = r"(?i)(run|train|demo|bench|experiment|result|figure|reproduce)[\w-]*"
-_DEEPEST = 8
+_FOR_RUNNING = r"(?i)(run|train|demo|bench|experiment|result|figure|reproduce)[\w-]*"
+_NO_BUILD_TOOLS = (
+    r"python[\d.]*|\$.PYTHON.|Rscript|R|julia|matlab|octave|java|mpi(run|exec)|sbatch|qsub|jupyter|snakemake|gnuplot|(ba)?sh"
+    r"|wget|curl|pip[\d.]*|conda|docker|\w*latex\w*|pandoc|sphinx-\w+|pytest|[^/$].*/.*"
+)
+_MOST_TARGETS = 200
 
 
 class Makefile:
@@ -50,11 +55,24 @@ class Makefile:
         return self._commands.get(target, [])
 
     def _compiles(self, target: str) -> bool:
-        commands = self.commands(target)
-        if not commands:  # one of make's own rules may
-            return any(re.search(_COMPILED, name) for name in self._needs.get(target, ()))
-        # A compiler's name is often set in an included file.
-        return any(c.kind in (*BUILDING, "script") or re.match(r"\$.* -[co] ", c.text) for c in commands)
+        if commands := self.commands(target):
+            # A compiler's name is often set in an included file.
+            return any(c.kind in (*BUILDING, "script") or re.match(r"\$.* -[co] ", c.text) for c in commands)
+        # One of make's own rules may.
+        return any(
+            re.search(_COMPILED, name) and stem_of(name) == stem_of(target) for name in self._needs.get(target, ())
+        )
+
+    def _runs(self, target: str) -> bool:
+        """Tell whether the target's own commands run an analysis, download or typeset."""
+        programs = (command.words[0] for command in self.commands(target) if not command.kind)
+        return any(re.fullmatch(_NO_BUILD_TOOLS, program) or program in self for program in programs)
+
+    def _is_unread(self, name: str) -> bool:
+        """Tell whether it may be built in a way that cannot be read here: by a pattern, a function or an included file."""
+        if name in self:
+            return not all(command.kind for command in self.commands(name))
+        return self.includes or "." not in name or "$" in name or bool(re.search(_COMPILED, name))
 
     def _below(self, target: str) -> list[str]:
         """The target and what it needs, down to the targets that compile: whatever those need is part of the build."""
@@ -63,33 +81,36 @@ class Makefile:
             found += [] if self._compiles(name) else [n for n in self._needs.get(name, ()) if n not in found]
         return found
 
-    def building(self, target: str, depth: int = 0) -> list[str]:
+    def building(self, target: str) -> list[str]:
         """The target if it only builds, and otherwise those of its prerequisites that do."""
-        # A program may be called `train`, but a target that also runs what it compiles is no build.
-        only_compiles = self._compiles(target) and all(command.kind for command in self.commands(target))
-        if re.fullmatch(_FOR_OTHER_USES, target) or (
-            re.fullmatch(_RUNS, target) and self._compiles(target) and not only_compiles
-        ):
-            return [target] if target == self.default and only_compiles else []
-        below = self._below(target)
-        if all(self._compiles(name) or all(command.kind for command in self.commands(name)) for name in below):
-            # Prerequisites that no rule names come from pattern rules, functions or included files.
-            unread = any(name not in self for name in below) and (self.includes or self._has_pattern_rule())
-            return [target] if unread or any(map(self._compiles, below)) else []
-        needs = self._needs.get(target, []) if depth < _DEEPEST else []
-        return list(dict.fromkeys(part for name in needs for part in self.building(name, depth + 1)))
-
-    def _has_pattern_rule(self) -> bool:
-        return any(re.match(r"\.\w+(\.\w+)?$|.*[%$]", name) and self._compiles(name) for name in self._needs)
+        found, pending = list[str](), [target]
+        for name in pending:
+            if len(pending) > _MOST_TARGETS or (
+                re.fullmatch(_FOR_OTHER_USES, name) and (name != self.default or self._runs(name))
+            ):
+                continue
+            below = self._below(name)
+            # A target that compiles may also generate code, but not if it is named for running what it compiles.
+            if any(self._runs(n) and (re.fullmatch(_FOR_RUNNING, n) or not self._compiles(n)) for n in below):
+                needs = (n for n in self._needs.get(name, ()) if n in self or "." not in n)
+                pending += [n for n in dict.fromkeys(needs) if n not in pending]
+            elif any(self._compiles(n) or self._is_unread(n) for n in below):
+                found.append(name)
+        return found
 
     def _outputs(self, target: str) -> Iterator[str]:
         text = " ".join(command.text for command in self.commands(target)).replace("$@", target)
-        yield from re.findall(r"\s-[om]\s*([\w./+-]+)", text) or [target]
+        yield from re.findall(r"\s-(?:o(?!penmp)|m\s)\s*([\w./+-]+)", text) or [target]
 
     def products(self, target: str) -> list[str]:
         """The files and modules that compiling this target gives."""
-        return [output for name in self._below(target) if self._compiles(name) for output in self._outputs(name)]
+        below = self._below(target)
+        by_pattern = [name for name in below if name not in self and re.fullmatch(r"[\w/+-]+(\.so)?", name)]
+        return [output for name in below if self._compiles(name) for output in self._outputs(name)] + by_pattern
 
     @property
     def compiling_targets(self) -> list[str]:
         return [name for name in self._needs if re.fullmatch(r"\w[\w./+-]*", name) and self._compiles(name)]
+
+
+read_makefile = lru_cache(8)(Makefile)

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -13,8 +14,9 @@ from ..survey import Survey
 from ..timeline import minor
 from ..toolchains import AUTOTOOLS, for_compiling, with_compilers
 from . import build_command, build_of, is_general, main_builds, stated_builds
-from .build import Build, inside, plain_name
+from .build import Build, inside, plain_name, plain_names
 from .shell_lines import BUILDING, COMPILER, Command, commands_in
+from .tools import outputs_of
 
 # What a build mentions, and the package that it then needs.
 _FROM_CONDA = {
@@ -98,16 +100,23 @@ def builds_in(command: str) -> list[Command]:
     return [part for part in commands_in(command) if part.kind in (*BUILDING, "script")]
 
 
-def _is_replaced(build: Build, commands: Sequence[str]) -> bool:
+def _does_the_same(part: Command, build: Build) -> bool:
+    if part.words[0] not in (ours.words[0] for ours in builds_in(build.command)):
+        return False
+    if part.kind != "make":
+        return part.kind != "compiler" or bool(plain_names(outputs_of(part)) & build.gives)
+    targets = {
+        word
+        for before, word in pairwise(part.words)
+        if before not in ("-C", "-f", "-j") and not re.search("^-|=", word)
+    }
+    return targets <= {"all"} or bool(plain_names(targets) & build.gives or targets & {*build.command.split()})
+
+
+def is_replaced(build: Build, commands: Sequence[str]) -> bool:
     """Tell whether one of the user's commands does this build. After ours, theirs would find nothing left to do."""
-    programs = {part.words[0] for part in builds_in(build.command)}
-    return any(
-        part.words[0] in programs
-        and (build.folder in command if build.folder else not re.search(r"\bcd |\s-C", command))
-        and (part.kind != "compiler" or any(name in command for name in build.gives))
-        for command in commands
-        for part in builds_in(command)
-    )
+    here = (c for c in commands if (build.folder in c if build.folder else not re.search(r"\bcd |\s-C", c)))
+    return any(_does_the_same(part, build) for command in here for part in builds_in(command))
 
 
 def with_planned_builds(recipe: Recipe, survey: Survey, use: CodeUse, own: Sequence[str]) -> tuple[Recipe, list[Build]]:
@@ -115,7 +124,7 @@ def with_planned_builds(recipe: Recipe, survey: Survey, use: CodeUse, own: Seque
     if recipe.project == "published":
         return recipe, []
     wanted = list(dict.fromkeys(_wanted(recipe, survey, use)))
-    builds = [build for build in wanted if not _is_replaced(build, own)]
+    builds = [build for build in wanted if not is_replaced(build, own)]
     # A language's module may have added the first of them, and the user's commands come after all of them.
     known = {Step(build.command_from("")) for build in wanted}
     kept = [step for step in recipe.steps if step not in known or step.command in own]

@@ -26,7 +26,7 @@ _KINDS = {
 }
 BUILDING = ("compiler", "make", "configure", "setup", "project", "archive")
 _QUOTED = r"""\$\([^()]*\)|`[^`]*`|"[^"]*"|'[^']*'"""
-_SETTINGS = rf"(?:(?:sudo|time|env) +|\w+=(?:{_QUOTED}|[^\s\"'])* +)*"
+_SETTINGS = rf"(?:(?:sudo|time|env) +|\w+=(?:{_QUOTED}|[^\s\"'])*+ +)*"
 _PROMPT = r"^\s*(?:[-*+] +|\d+[.)] +)?(?:(?:\(\w+\) *)?(?:[\w@:~/.\[\]-]*\$|[>%#]+) +|[!$](?=[a-z.]))?"
 _LEAD_IN = r"(?i)(?:: |\b(?:run|running|type|typing|execute|do|with|using|via|by|command) )[\"']?"
 _OTHER_SYSTEM = r"(?i)\b(windows|mac ?os ?x?|os ?x|mac|mingw|cygwin|visual studio)\b"
@@ -87,6 +87,13 @@ def _code_in_sentence(line: str) -> list[str]:
     ]
 
 
+def _only_named(command: Command, heading: str) -> bool:
+    """Tell whether this is `make` in a list of what the user must have."""
+    text = f"{heading} {command.context}"
+    needs = re.search(r"(?i)requi|need|depend|installed", text)
+    return command.text == "make" and bool(needs) and not re.search(r"(?i)\b(run|typ|execut|compil(e|ing)\b)", text)
+
+
 def stated_commands(text: str) -> Iterator[Command]:
     """Whatever may be a command for Linux in a document. Much of it is prose, so the caller checks each against the files."""
     fenced, heading, sentence = False, "", ""
@@ -106,12 +113,14 @@ def stated_commands(text: str) -> Iterator[Command]:
             own_comment = line.partition(" #")[2]
             for_linux = re.search(r"(?i)linux", own_comment)
             if for_linux or not _is_for_another_system(own_comment or sentence):
-                yield from commands_in(bare, sentence)
+                listed = not fenced and re.match(r"\s*[-*+] ", line)
+                yield from (c for c in commands_in(bare, sentence) if not (listed and _only_named(c, heading)))
         else:
             sentence = re.split(r"(?<=[a-z])\. ", line)[-1]
             for part in re.split(r"(?<=[a-z`])\. (?=[A-Z])", line):
                 if not _is_for_another_system(part) and not re.search(r"(?i)\b(do not|don't|never|no need)\b", part):
-                    yield from (command for code in _code_in_sentence(part) for command in commands_in(code, part))
+                    commands = (command for code in _code_in_sentence(part) for command in commands_in(code, part))
+                    yield from (command for command in commands if not _only_named(command, heading))
 
 
 def comments_of(code: str) -> str:

@@ -7,17 +7,18 @@ from shlex import join, quote
 
 from ..repository import Repository
 from .build import Build, inside, plain_names, relative
-from .makefiles import Makefile
-from .shell_lines import BUILDING, SOURCE, Command, script_commands, stem_of
+from .makefiles import Makefile, read_makefile
+from .shell_lines import BUILDING, SOURCE, Command, commands_in, script_commands, stem_of
 
 MOST_FILES = 40
 _INSTALLERS = r"sudo|apt|apt-get|yum|dnf|brew|conda|mamba|pip[\d.]*|module"
 _DOWNLOADS = r"wget|curl|gdown|git"
+_GOES_ON = r"(wget|curl|gdown) |(python[\d.]* |Rscript |(ba)?sh |\./)\S*(train|run|main|experiment|download|test|demo)"
 PREFIX = '"$CONDA_PREFIX"'
 
 
 def outputs_of(command: Command) -> list[str]:
-    named: list[str] = re.findall(r"\s-o\s*([\w./+-]+)|(?:f2py.*\s-m|^ar \S+)\s*([\w./+-]+)", command.text)
+    named: list[str] = re.findall(r"\s-o(?!penmp)\s*([\w./+-]+)|(?:f2py.*\s-m|^ar \S+)\s+([\w./+-]+)", command.text)
     sources = [word for word in command.words if re.search(rf"\.(?i:{SOURCE})$", word)]
     return ["".join(pair) for pair in named] or (
         [] if "-c" in command.words and "f2py" not in command.text else sources
@@ -68,7 +69,7 @@ def make_build(repository: Repository, folder: str, origin: str, arguments: list
     name = inside(folder, file[1]) if file else makefile_in(repository, folder)
     if name not in repository or not has_sources(repository):
         return None
-    makefile = Makefile(text := repository.text(name))
+    makefile = read_makefile(text := repository.text(name))
     asked = re.sub(r"(?<!\S)-[Cf] ?\S+|(?<!\S)-\S+", "", line).split()
     if not all(target in makefile or (makefile.includes and len(asked) == 1) for target in asked):
         return None  # "make sure that"
@@ -98,6 +99,17 @@ def _without_installers(text: str, programs: list[str]) -> dict[str, str]:
     return found
 
 
+def _after_the_build(text: str) -> int:
+    """The number of the line at which a script, having built everything, goes on to download or train. Otherwise 0."""
+    lines = text.splitlines()
+    building = [
+        n for n, line in enumerate(lines, 1) if any(c.kind in (*BUILDING, "script") for c in commands_in(line[:2000]))
+    ]
+    unread = [n for n, line in enumerate(lines, 1) if re.match(r'\s*"?\$', line)]  # $CC
+    start = max(building + unread, default=len(lines))
+    return next((n for n, line in enumerate(lines[start:], start + 1) if re.match(_GOES_ON, line)), 0)
+
+
 def script_build(repository: Repository, folder: str, origin: str, words: list[str]) -> Build | None:
     path, *arguments = words[1:] if words[0] in ("sh", "bash", "zsh", "source", ".") else words
     if (name := inside(folder, path)) not in repository or not (text := repository.text(name)):
@@ -111,10 +123,11 @@ def script_build(repository: Repository, folder: str, origin: str, words: list[s
     builds = any(command.kind in (*BUILDING, "script") for command in commands)
     if not builds and (fetches or re.search(r"(?i)data|env|fig|plot|result", stem_of(name)) or "setup.py" in text):
         return None
-    run = f"bash {quote(path)}"
+    edits = [f"{line},$d"] if (line := _after_the_build(text)) else []
     with (repository.root / name).open("rb") as file:
         if b"\r\n" in file.read(2000):
-            run = f"""bash -c "$(tr -d '\\r' < {quote(path)})" {quote(path)}"""
+            edits.append(r"s/\r$//")
+    run = f'bash -c "$(sed {quote(";".join(edits))} {quote(path)})" {quote(path)}' if edits else f"bash {quote(path)}"
     run = f"{run} {join(arguments)}".strip()
     if functions:
         defined = "".join(f"{program}() {{ {body}; }}; " for program, body in functions.items())

@@ -29,6 +29,7 @@ _VERSION_ERRORS = r"^(ImportError|ModuleNotFoundError|AttributeError|TypeError|V
 # No release of a Python package brings these.
 _SOMETHING_IS_ABSENT = (
     r": (?:[Cc]ommand )?not found|Can't exec|cannot find -l|cannot open shared object|invalid ELF|No rule to make target"
+    r"|and was stopped|did not finish within"
     r"|^(FileNotFound|Permission|IsADirectory|Memory)Error|(?<!longintrepr\.h: )No such file|\.pyx:\d+:\d+: (Syntax error|Expected)"
 )
 # Python's or numpy's C interface, Cython, and the packaging tools all change with the date.

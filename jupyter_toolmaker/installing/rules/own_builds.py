@@ -11,12 +11,16 @@ from ...core.recipe import Step
 from ..builds import build_of
 from ..builds.build import Build, plain_name
 from ..builds.modules import default_build
-from ..builds.planning import builds_in, is_named, step_of, with_build
+from ..builds.planning import builds_in, is_named, is_replaced, step_of, with_build
+from ..builds.shell_lines import SOURCE
+from ..builds.tools import setup_build
 from ..knowledge import known_distribution, system_package
+from ..repository import Repository
 from ..toolchains import stand_in_step, with_compilers
 from .rule import ANYWHERE, PROJECT, RUNNING, Case, NoRemedy, Remedy, first_group, rule
 
 _MODULE = r"No module named '?([\w.]+)|cannot import name '?(\w+)"
+_MAKES_A_MODULE = r"(?i)f2py|cython|swig|pybind|cffi|extension|\.so\b|-shared|\bmodule\b"
 _LIBRARY = (
     r"cannot find -l([\w+-]+)|([\w.+-]+\.so)[\d.]*: (?:cannot open shared|invalid ELF|wrong ELF)"
     r"|([\w.+-]+\.(?:a|so|o))'?: (?:No such file|linker input file not found)"
@@ -31,72 +35,38 @@ def _has(case: Case, build: Build) -> bool:
     return step_of(build, case.recipe).command in (step.command for step in case.recipe.steps)
 
 
-def _build_for(case: Case, missing: str, module: bool) -> Build | None:
-    repository = case.survey.repository
-    name = missing.rpartition(".")[2] if module else posixpath.basename(missing)
-    if known_distribution(missing) if module else not re.fullmatch(r"[\w+-]+(\.(a|so|o|x|e|exe|out|bin|jar))?", name):
-        return None
+def _others_commands(case: Case) -> list[str]:
+    """The set-up commands that the user or a model wrote."""
+    planned = [step_of(build, case.plan.recipe) for build in case.plan.builds]
+    given = [step.command for step in case.plan.recipe.steps if step not in planned]
+    return given + [step.command for step in case.recipe.steps if step.when != "build" and step not in planned]
+
+
+def _build_for(repository: Repository, name: str) -> Build | None:
     build = build_of(repository, name := plain_name(name))
-    default = default_build(repository, missing.rpartition(".")[2]) if module else None
-    if build and name not in build.gives:
-        # A Makefile mentions the system's libraries and programs too, and a setup.py the packages that it needs.
-        sources = repository.matching(rf"(lib)?{re.escape(name)}(/.*|\.\w+)")
-        build = build if sources and not system_package(name) and not (default and build.gives) else None
-    return build or default
+    if not build or name in build.gives:
+        return build
+    # A Makefile mentions the system's libraries and programs too, and a setup.py the packages that it needs.
+    own = repository.matching(rf"(lib)?{re.escape(name)}(/.*)?\.({SOURCE}|rs|go)")
+    return build if own and not system_package(name) else None
 
 
-@rule(ANYWHERE, f"{_MODULE}|{_LIBRARY}|{_PROGRAM}")
-def own_part_is_not_built(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
-    missing, module, recipe = first_group(match), bool(match[1] or match[2]), case.recipe
-    if case.dependency or recipe.project == "published" or not (build := _build_for(case, missing, module)):
+def _module_build(repository: Repository, dotted: str) -> Build | None:
+    name = dotted.rpartition(".")[2]
+    if not name or known_distribution(dotted):
         return None
-    name, step = posixpath.basename(missing), step_of(build, recipe)
-    if step.command == case.package or (step.when == "after" and case.stage not in RUNNING):
-        return None
-    if _has(case, build):
-        return _within_reach(case, build, missing, module)
-    if any(step in earlier.steps for earlier in (case.plan.recipe, *(r for _, r in case.tried))):
-        return NoRemedy(f"`{name}` comes from that build.", blames=step.command)
-    if any(builds_in(own.command)[:1] == builds_in(step.command)[-1:] for own in recipe.steps):
-        return None  # the user's own command does it
-    added = with_build(recipe, case.survey, build)
-    if case.stage == "setup":  # the build that failed needs this one
-        added = replace(added, steps=(step, *recipe.steps))
-    if module and "." not in missing and match[1]:
-        added = added.adding(paths=[] if build.folder in case.survey.roots[:1] else [build.folder])
-    if build.kind == "default":
-        how = f"Nothing says how to build `{name}`, so {build.origin} is compiled with the default options."
-        return Remedy(added, how)
-    return Remedy(added, f"`{name}` is not yet built, so `{step.command}` is run, following {build.origin}.")
+    build = _build_for(repository, name)
+    if build and re.search(_MAKES_A_MODULE, f"{build.command} {build.text}"):  # and not a program of that name
+        return build
+    return None if repository.matching(rf"{re.escape(name)}\.py") else default_build(repository, name)
 
 
-def _within_reach(case: Case, build: Build, missing: str, module: bool) -> Remedy | None:
-    """It is built, but not where it is looked for."""
-    recipe, name = case.recipe, posixpath.basename(missing)
-    if (
-        recipe.project == "build"
-        and case.stage in RUNNING
-        and (module or "/site-packages/" in case.log.rpartition("Error")[2])
-    ):
-        sentence = f"The packaging leaves out `{name}`, so the code is used where it lies."
-        if (in_place := recipe.adding(paths=case.survey.roots)) != recipe:
-            return Remedy(in_place, sentence)
-    if module:
-        folders = [] if "." in missing else [build.folder]
-        return Remedy(recipe.adding(paths=folders), f"`{name}` is built in {build.folder}, which is put on the path.")
-    if not re.search(rf"(?m)(^|\s|-l){re.escape(name)}[\d.]*(: cannot open shared|: No such|$)", case.log) or not (
-        ".so" in name or f"-l{name}" in case.log
-    ):
-        return None
-    files = quote(f"{name}*" if ".so" in name else f"lib{name}.[as]*")
-    copy = Step(
-        f'find "$TOOLMAKER_REPO" -name {files} -exec cp {{}} "$CONDA_PREFIX/lib" \\;', step_of(build, recipe).when
-    )
-    sentence = f"`{name}` is built but not installed, so it is copied into the environment."
-    return Remedy(
-        recipe.adding(steps=[copy], variables=[("LD_LIBRARY_PATH", "$CONDA_PREFIX/lib")] * (case.stage in RUNNING)),
-        sentence,
-    )
+def _missing_build(repository: Repository, match: Match[str]) -> Build | None:
+    if match[1] or match[2]:
+        package = re.match(r"' from '([\w.]+)", match.string[match.end() :])
+        return _module_build(repository, f"{package[1]}.{match[2]}" if package and match[2] else first_group(match))
+    name = posixpath.basename(first_group(match))
+    return _build_for(repository, name) if re.fullmatch(r"[\w+-]+(\.(a|so|o|x|e|exe|out|bin|jar))?", name) else None
 
 
 @rule(PROJECT)
@@ -118,6 +88,67 @@ def build_comes_too_late(case: Case, _: Match[str]) -> Remedy | None:
     return Remedy(
         replace(case.recipe, steps=steps), f"The project's build needs `{late[-1].command}`, which now runs before it."
     )
+
+
+@rule(ANYWHERE, f"{_MODULE}|{_LIBRARY}|{_PROGRAM}")
+def own_part_is_not_built(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
+    missing, module, recipe = first_group(match), bool(match[1] or match[2]), case.recipe
+    if case.dependency or recipe.project == "published" or not (build := _missing_build(case.survey.repository, match)):
+        return None
+    name, step = posixpath.basename(missing), step_of(build, recipe)
+    if step.command == case.package or (step.when == "after" and case.stage not in RUNNING):
+        return None
+    if _has(case, build) or is_replaced(build, _others_commands(case)):
+        return None if case.stage == "setup" else _within_reach(case, build, match)
+    if any(step in earlier.steps for earlier in (case.plan.recipe, *(r for _, r in case.tried))):
+        return NoRemedy(f"`{name}` comes from that build.", blames=step.command)
+    added = with_build(recipe, case.survey, build)
+    if case.stage == "setup":  # the build that failed needs this one
+        added = replace(added, steps=(step, *recipe.steps))
+    if module and "." not in missing and match[1]:
+        added = added.adding(paths=[] if build.folder in case.survey.roots[:1] else [build.folder])
+    if build.kind == "default":
+        how = f"Nothing says how to build `{name}`, so {build.origin} is compiled with the default options."
+        return Remedy(added, how)
+    return Remedy(added, f"`{name}` is not yet built, so `{step.command}` is run, following {build.origin}.")
+
+
+def _within_reach(case: Case, build: Build, match: Match[str]) -> Remedy | NoRemedy | None:
+    """It is built, but not where it is looked for."""
+    recipe, running, missing = case.recipe, case.stage in RUNNING, first_group(match)
+    name, module = posixpath.basename(missing), match[1] or match[2]
+    in_place = recipe.adding(paths=case.survey.roots)
+    if running and recipe.project == "build" and in_place != recipe and (module or "/site-packages/" in case.line):
+        return Remedy(in_place, f"The packaging leaves out `{name}`, so the code is used where it lies.")
+    if match[1] and "." not in missing:
+        return Remedy(
+            recipe.adding(paths=[build.folder]), f"`{name}` is built in {build.folder}, which is put on the path."
+        )
+    # A library that is asked for by its name alone is looked for in the system's folders.
+    if not (match[3] or (match[4] and f"/{match[0]}" not in case.log)):
+        unmade = f"The build from {build.origin} ran, but did not leave `{name}` where the code looks for it."
+        return (
+            NoRemedy(f"{unmade} Add --run with a command that builds or copies it there.")
+            if name in case.line
+            else None
+        )
+    files = quote(f"lib{name}.[as]*" if match[3] else f"{name}*")
+    copy = f'find "$TOOLMAKER_REPO" -name {files} -exec cp {{}} "$CONDA_PREFIX/lib" \\;'
+    loading = [("LD_LIBRARY_PATH", "$CONDA_PREFIX/lib")] if running else []
+    recipe = recipe.adding(steps=[Step(copy, "after" if running else "build")], variables=loading)
+    return Remedy(recipe, f"`{name}` is built but not installed, so it is copied into the environment.")
+
+
+@rule(PROJECT, r"Metadata field Name not found|Multiple top-level \w+ discovered")
+def setup_only_compiles(case: Case, _: Match[str]) -> Remedy | None:
+    survey, recipe = case.survey, case.recipe
+    build = setup_build(survey.repository, recipe.folder, "setup.py", ["python", "setup.py", "build_ext"])
+    if not (build and survey.packaging) or case.dependency:
+        return None
+    needs = [*recipe.build_requirements, *survey.packaging.requirements]
+    recipe = replace(recipe, project="none", build_requirements=()).adding(paths=survey.roots, requirements=needs)
+    sentence = "Its setup.py describes no package and only compiles, so the code is built and used where it lies."
+    return Remedy(recipe if _has(case, build) else with_build(recipe, survey, build), sentence)
 
 
 @rule(

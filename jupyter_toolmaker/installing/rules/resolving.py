@@ -5,12 +5,13 @@ import zipfile
 from email import message_from_bytes
 from pathlib import Path
 from re import Match
+from shlex import join
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from ...core.downloads import download
-from ...core.recipe import Metadata
+from ...core.recipe import Metadata, Step
 from ...errors import SpecError
 from ...sandbox.environments.failure import Stage
 from ...sandbox.environments.requirements import name_of, parse_requirement
@@ -19,6 +20,11 @@ from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
 from .rule import BUILDING, CHOSEN, Case, Remedy, first_group, rule
 
 _RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
+# Imports a few of the packages' modules that use numpy's C interface, and fails if numpy complains.
+_IMPORT_COMPILED_MODULES = r"""cd "$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')"
+for file in $(python -m pip show -f {} | grep '\.so$' | xargs -r grep -l 'compiled against' | head -5); do
+  python -c "import $(echo "${{file%%.*}}" | tr / .)" 2>&1 | grep 'against .*API version' && exit 1
+done; true"""
 
 
 def _may_change(case: Case, name: str) -> bool:
@@ -108,25 +114,39 @@ def index_has_no_dates(case: Case, _: Match[str]) -> Remedy | None:
     return Remedy(replace(case.recipe, date=None), sentence)
 
 
+@rule(_RESOLVING, r"`([\w.-]+)` was filtered by `exclude-newer`|no version(?:s of| of) ([\w.-]+)")
+def authors_had_it_from_conda(case: Case, match: Match[str]) -> Remedy | None:
+    """Their own build fits the numpy of their day. One from the index may be years younger."""
+    name, recipe = name_of(first_group(match)), case.recipe
+    theirs = [entry for d in case.survey.declarations for entry in d.conda if name_of(entry) == name]
+    others = tuple(line for line in recipe.requirements if name_of(line) != name)
+    asked = any(name in map(name_of, earlier.conda) for _, earlier in case.tried)
+    if not theirs or others == recipe.requirements or asked or not _may_change(case, name):
+        return None
+    if any(file.date <= (recipe.date or file.date) for file in releases(name)):
+        return None  # only their version is missing
+    spec = re.sub(r"^([\w.-]+==?[^=]+)=.*", r"\1", theirs[0])  # without the build, which is their platform's
+    sentence = f"The index had no {name} on {recipe.date}, so conda-forge's of that day is used."
+    return Remedy(replace(recipe, requirements=others, conda_date=recipe.date).adding(conda=[spec]), sentence)
+
+
+@rule([CHOSEN], r"^numpy==")
+def late_binary_may_not_fit(case: Case, _: Match[str]) -> Remedy | None:
+    """Some only print a complaint on import, and crash in a later call. `numpy_is_too_old` acts on the check's failure."""
+    packages = case.lock.pypi if case.lock else ()
+    late = [p.name for p in packages if name_of(p.name) in case.recipe.undated and "linux" in p.url.rpartition("/")[2]]
+    if not late or "numpy" in case.recipe.undated or not _may_change(case, "numpy"):
+        return None
+    check = _IMPORT_COMPILED_MODULES.format(join(late))
+    sentence = f"{', '.join(late)} is compiled and younger than numpy, so the install checks that they fit."
+    return Remedy(case.recipe.adding(steps=[Step(check)]), sentence)
+
+
 @rule(_RESOLVING, r"`([\w.-]+)` was filtered by `exclude-newer`")
 def newer_than_the_date(case: Case, match: Match[str]) -> Remedy | None:
     name = name_of(match[1])
     if name in map(name_of, case.recipe.constraints) and not re.search(rf"no versions? of {name}\b", case.log):
         return None
-    # The authors' own build, from conda, fits the numpy of their day. One from the index may be years younger.
-    theirs = [entry for d in case.survey.declarations for entry in d.conda if name_of(entry) == name]
-    others = tuple(line for line in case.recipe.requirements if name_of(line) != name)
-    asked = any(name in map(name_of, recipe.conda) for _, recipe in case.tried)
-    if theirs and others != case.recipe.requirements and not asked and _may_change(case, name):
-        spec = (
-            "=".join(re.split(r"==?", theirs[0])[:2])
-            if "=" in theirs[0] and not re.search("[<>!]", theirs[0])
-            else name
-        )
-        recipe = replace(case.recipe, requirements=others, conda_date=case.recipe.date).adding(conda=[spec])
-        return Remedy(
-            recipe, f"The index had no such {name} on {case.recipe.date}, so conda-forge's of that day is used."
-        )
     sentence = f"No suitable {name} existed on {case.recipe.date}, so it may be newer."
     return Remedy(case.recipe.adding(undated=[name]), sentence)
 
