@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import chdir, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +78,7 @@ def main() -> int:
             for title, (work, count, most) in MEASURES.items():
                 # In turns, so that a slow spell of the machine falls on all three.
                 rounds = [
-                    [milliseconds(lambda: work(*one), 400 // count) / count for one in subjects] for _ in range(5)
+                    [milliseconds(partial(work, *one), 400 // count) / count for one in subjects] for _ in range(5)
                 ]
                 figures = [statistics.median(column) for column in zip(*rounds, strict=True)]
                 missed += (misses := most is not None and figures[1] - figures[0] > most)

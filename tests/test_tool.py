@@ -52,8 +52,7 @@ def test_an_error_shows_the_tools_own_traceback_and_none_of_ours(run):
         run("1 / 0")
     assert raised.value.kind == "ZeroDivisionError"
     assert "return eval(code)" in raised.value.traceback and "toolmaker" not in raised.value.traceback
-    with pytest.raises(ToolError, match=r"result\['m'\] is a builtins.module"):
-        run("{'m': os}")
+    assert run("{'m': os}")["m"].sep == "/"
 
 
 def test_prints_are_passed_on(run, capsys):

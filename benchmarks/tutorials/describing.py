@@ -9,7 +9,7 @@ handle_described = None  # in the kernel: describes a handle's object where that
 
 
 def _text(text):
-    return re.sub(r"0x[0-9a-f]{6,}|\bid=\d+", "ADDRESS", text)[:3000]
+    return re.sub(r"0x[0-9a-fA-F]{6,}|\bid=\d+", "ADDRESS", text)[:3000]
 
 
 def _sample(values, depth):
@@ -70,7 +70,7 @@ def describe(value, depth=0):
         return kind.__name__
     if library == "numpy" and hasattr(value, "tolist"):
         return _array(value, depth) if kind.__name__ == "ndarray" or value.shape else describe(value.tolist(), depth)
-    if library in ("cftime", "datetime"):
+    if library in ("cftime", "datetime") or kind.__name__.lower().endswith("dtype"):
         return str(value)
     if kind is list or isinstance(value, tuple):
         return _sample(value, depth)

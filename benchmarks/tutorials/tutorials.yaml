@@ -8,6 +8,6 @@ xarray==0.16.2: {field: climate, before: "import numpy as np, pandas as pd, xarr
 networkx==2.5: {field: networks, file: doc/tutorial.rst, modules: "networkx, matplotlib --with numpy"}
 astropy==4.2: {field: astronomy, file: docs/coordinates/index.rst, modules: astropy --with scipy}
 emcee==3.0.2: {field: MCMC, file: docs/_static/notebooks/quickstart.ipynb, modules: "emcee, matplotlib"}
-scikit-learn==0.23.2: {field: machine learning, file: doc/tutorial/basic/tutorial.rst, modules: sklearn}
+scikit-learn==0.23.2: {field: machine learning, file: doc/tutorial/basic/tutorial.rst, modules: "sklearn, joblib"}
 lmfit==1.0.1: {field: curve fitting, file: examples/doc_parameters_basic.py, modules: "lmfit, matplotlib"}
 Pint==0.16.1: {field: units, file: docs/tutorial.rst, modules: pint --with numpy}

@@ -8,7 +8,7 @@ import itertools
 import os
 import re
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +78,13 @@ class FileView:
         self._real: dict[str, str] = {}
         self._words_tried, self._stems_tried, self._crowded = 0, 0, False
         self._prefixes = set[str]()
-        self._entries, self._last = cache(entries), ""
+        self._listings: dict[str, list[str]] = {}
+        self._last = ""
+
+    def _entries(self, folder: str) -> list[str]:
+        if folder not in self._listings:
+            self._listings[folder] = entries(folder)
+        return self._listings[folder]
 
     def see(self, value: Any, role: Role, in_table: bool) -> Any:
         """Take note of a string or a path among the arguments, and return what is to be sent for it."""

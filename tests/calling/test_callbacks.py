@@ -109,7 +109,7 @@ def test_what_cannot_work_is_refused(run):
     with pytest.raises(ArgumentError, match="cannot be cached"):
         run.with_options(cache=True)("unguarded", abs)
     with pytest.raises(ArgumentError, match="cannot cross"):
-        run("unguarded", float)
+        run("unguarded", ToolError)
 
 
 def test_an_example_cannot_name_a_function_of_the_notebook():

@@ -50,8 +50,8 @@ def test_a_change_that_cannot_come_back_is_told(run, command):
     assert len(told) == 1 and told[0].filename == __file__
     with pytest.warns(ToolWarning, match="changed `anything` in place.*read-only"):
         assert run("anything[0].fill(1) or anything", anything=[np.broadcast_to(0.0, 2)])[0].tolist() == [1, 1]
-    with pytest.warns(ToolWarning, match=r"changed `anything` in place.*builtins\.module"):
-        run("anything.append(os)", anything=[])
+    run("anything.append(os)", anything=(given := []))
+    assert given[0].sep == "/"  # what is not data comes back as a handle
     scale = make(None, "def scale(x: np.ndarray):\n    x *= 2\n    return x", python="3.12")
     with pytest.warns(ToolWarning, match="changed `x` in place.*converted"):
         assert scale([1.0]).tolist() == scale(pd.Series([1.0])).tolist() == [2]

@@ -16,7 +16,7 @@ from jupyter_toolmaker import Tool, make
 from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.core.spec.annotations import as_declared
 from jupyter_toolmaker.core.spec.functions import function_spec
-from jupyter_toolmaker.errors import ArgumentError, ToolError, ToolWarning
+from jupyter_toolmaker.errors import ArgumentError, ToolWarning
 from jupyter_toolmaker.making.evidence.cases import Cases
 from jupyter_toolmaker.making.evidence.comparing import distance
 from jupyter_toolmaker.making.evidence.variations import other_values
@@ -123,11 +123,11 @@ def test_a_wrapped_result_is_whole_only_for_a_call_that_was_given_such_a_value(g
     wrapped.close()
 
 
-def test_a_kernel_without_the_library_is_told_to_install_it(graphs, monkeypatch):
+def test_a_kernel_without_the_library_gets_a_handle(graphs, monkeypatch):
     monkeypatch.setitem(sys.modules, "networkx", None)
     monkeypatch.setitem(sys.modules, "imported_since", os)
-    with pytest.raises(ToolError, match=r"result\[0\] is a networkx.*Graph, and the kernel lacks networkx. Install"):
-        graphs("import networkx; result = [networkx.Graph()]")
+    (graph,) = graphs("import networkx; result = [networkx.path_graph(3)]")
+    assert (type(graph).__module__, list(graph.edges)) == ("jupyter_toolmaker.handles", [(0, 1), (1, 2)])
 
 
 PACKAGE = {

@@ -76,6 +76,11 @@ def test_a_requirements_file_and_an_option_win_over_prose(tmp_path):
     assert (recipe.python, recipe.requirements[0], recipe.constraints) == ("3.7", "numpy==1.16.4", ())
 
 
+def test_an_older_version_of_the_source_itself_in_its_docs_is_no_constraint(tmp_path):
+    files = {"setup.py": "from setuptools import setup\nsetup(name='scipy')", "README.md": "Needs scipy 1.1.0, numpy 1.15.4."}
+    assert planned(tmp_path, files).recipe.constraints == ("numpy==1.15.4",)
+
+
 def test_r_takes_its_versions_from_session_info(tmp_path):
     info = "R version 3.6.3 (2020-02-29)\nother attached packages:\n[1] jsonlite_1.6.1 MASS_7.3-51.6"
     tree = write(tmp_path / "lab", {"fit.R": "1", "sessionInfo.txt": info})
