@@ -2,6 +2,7 @@
 
 import datetime
 
+from .authors_machine import CPU_FOR_GPU, HEADLESS, AuthorsPaths, paths_of
 from .recipe import Step
 from .record import Record
 
@@ -29,6 +30,39 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
 
 
+def path_departures(paths: AuthorsPaths) -> list[str]:
+    found = []
+    read_as = [f"{path} as {ends[0] or '.'}" for path, ends in paths.absolute.items() if len(ends) == 1]
+    if read_as := read_as or [path for path, ends in paths.absolute.items() if not ends]:
+        found.append(f"Paths of the authors' machine are looked up in the repository: {_listed(read_as)}.")
+    if unclear := [path for path, ends in paths.absolute.items() if len(ends) > 1]:
+        found.append(f"Several files of the repository could be meant by {_listed(unclear)}, so none is used.")
+    if paths.relative:
+        found.append(f"Paths are read as from their script's own folder: {_listed(list(paths.relative))}.")
+    if paths.respelt:
+        found.append(f"Letter case and backslashes are read as on Windows: {_listed(paths.respelt)}.")
+    if paths.downloaded:
+        files = [f"{name} from {origin}" for name, origin in paths.downloaded.items()]
+        found.append(f"Files that the repository lacks were added: {_listed(files)}.")
+    return found
+
+
+def _from_their_machine(record: Record) -> list[str]:
+    variables, found = dict(record.recipe.variables), path_departures(paths_of(record.recipe))
+    conda = {package.name: package.version for package in record.lock.conda}
+    if "octave" in conda:
+        found.append(f"MATLAB code runs under GNU Octave {conda['octave']}, whose results may differ from MATLAB's.")
+    if "pytorch-cpu" in conda:
+        found.append(f"torch is conda-forge's build of {conda['pytorch-cpu']} for a CPU.")
+    if CPU_FOR_GPU in variables:
+        found.append(
+            "Where the code or a checkpoint asks for a GPU, a CPU is used. Rounding and random numbers may differ."
+        )
+    if HEADLESS in variables:
+        found.append("No window is opened: plots are drawn off screen, and nothing waits for a key.")
+    return found
+
+
 def departures(record: Record) -> list[str]:
     """Those that the make noted, and those that the recipe shows, which a tool of any release has."""
     recipe, source, found = record.recipe, record.lock.source, list[str]()
@@ -36,7 +70,7 @@ def departures(record: Record) -> list[str]:
         found.append(_CONVERTED)
     elif patched := patched_files(record):
         found.append(f"The source was edited before it ran: {_listed(patched)}.")
-    found += record.departures
+    found += [*record.departures, *_from_their_machine(record)]
     if not record.origins and recipe.loosened:
         found.append(f"The versions that were asked of {_listed(list(recipe.loosened))} were not kept to.")
     if recipe.dropped:
