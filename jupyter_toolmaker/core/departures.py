@@ -32,9 +32,13 @@ def _listed(names: list[str]) -> str:
 
 def path_departures(paths: AuthorsPaths) -> list[str]:
     found = []
-    read_as = [f"{path} as {ends[0] or '.'}" for path, ends in paths.absolute.items() if len(ends) == 1]
-    if read_as := read_as or [path for path, ends in paths.absolute.items() if not ends]:
-        found.append(f"Paths of the authors' machine are looked up in the repository: {_listed(read_as)}.")
+    if read_as := [f"{path} as {ends[0] or '.'}" for path, ends in paths.absolute.items() if len(ends) == 1]:
+        found.append(f"Paths of the authors' machine are read in the repository: {_listed(read_as)}.")
+    if others := [path for path, ends in paths.absolute.items() if not ends]:
+        found.append(
+            f"What the code reads at {_listed(others)} is looked for in the repository, and what it writes there "
+            "comes back in the folder authors-machine."
+        )
     if unclear := [path for path, ends in paths.absolute.items() if len(ends) > 1]:
         found.append(f"Several files of the repository could be meant by {_listed(unclear)}, so none is used.")
     if paths.relative:

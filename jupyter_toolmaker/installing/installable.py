@@ -36,6 +36,8 @@ def installable(lines: Iterable[str], gpu: bool) -> list[str]:
         if name in RENAMED and name not in ("opencv-python", "pytorch", "pytables", "matplotlib-base"):
             requirement.specifier = SpecifierSet()  # its versions are not the real package's
         requirement.name = RENAMED.get(name) or (None if gpu else CPU_BUILDS.get(name)) or requirement.name
+        if not gpu:  # as in tensorflow[and-cuda] and jax[cuda12]
+            requirement.extras = {extra for extra in requirement.extras if not re.search(r"cuda|gpu", extra)}
         # A local version such as +cu113 lives on another index.
         requirement.specifier = SpecifierSet(re.sub(r"\+[\w.]+", "", str(requirement.specifier)))
         kept.append(str(requirement))

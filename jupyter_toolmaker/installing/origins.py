@@ -13,6 +13,7 @@ from ..errors import DownloadError
 from ..sandbox.environments.requirements import name_of, parse_requirement
 from ..sources.index import releases
 from .installable import installable
+from .machine.absent_files import absent_parts
 from .plan import Plan
 from .survey import Survey
 
@@ -80,4 +81,4 @@ def origins(
         if may_be_late and not stated and name not in (*_INSTALLERS, itself) and (day := _released(package)) > (lock.date or ""):  # fmt: skip
             found.setdefault(name, f"the oldest that could be installed, from {day}")
             departures.append(f"{name} {package.version} is from {day}, later than the other packages ({lock.date}).")
-    return found, departures
+    return found, [*departures, *absent_parts(survey, recipe)]

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from ..core.files import file_hash
+from ..core.files import file_hash, leaves_its_folder
 from .dating import date_of_clone
-from .git_command import SUBMODULE, run_git, running
+from .git_command import SUBMODULE, run_git, running, settings_in
 from .lfs import pointer_to
+from .submodules import is_empty
 
 _LONGEST_TEXT = 2**26
 _LONGEST_LISTING = 2**28  # a few nested trees can name a billion files
@@ -26,6 +27,8 @@ class Clone:
     head: str
     date: str
     tag: str
+    empty: dict[str, str]  # the submodules that were never checked out, each with its commit
+    origin: str
 
 
 def read(folder: Path) -> Clone | None:
@@ -42,7 +45,14 @@ def read(folder: Path) -> Clone | None:
     root = os.path.realpath(folder)
     direct = cache(lambda inner: os.path.realpath(f"{root}/{inner}") == f"{root}/{inner}".rstrip("/"))
     names = [name for name in (tracked + new).split("\0") if name and direct(os.path.dirname(name))]
-    return Clone(names, last.stdout.split()[0], date_of_clone(folder, names), tag[1] if tag else "")
+    staged = (entry.partition("\t") for entry in _git(folder, "ls-files", "--stage", "-z").stdout.split("\0"))
+    empty = {
+        path: about.split()[1]
+        for about, _, path in staged
+        if about.startswith(SUBMODULE) and not leaves_its_folder(path) and direct(path) and is_empty(folder / path)
+    }
+    origin = settings_in(folder / ".git/config").get("remote.origin.url", "") if empty else ""
+    return Clone(names, last.stdout.split()[0], date_of_clone(folder, names), tag[1] if tag else "", empty, origin)
 
 
 def _blobs(path: Path, algorithm: str) -> Iterator[str]:

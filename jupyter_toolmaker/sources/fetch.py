@@ -1,6 +1,7 @@
 """Fetching a source into the cache, and finding its files there again by its revision."""
 
 import re
+import shutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ from .archives import unpack
 from .dating import date_of_files
 from .index import find_release
 from .lfs import LargeFiles, pointers_in
+from .submodules import is_empty, missing_submodules
 
 
 def _version(tag: str) -> str:
@@ -53,7 +55,7 @@ class Sources:
             if source.kind == "git":
                 found = self._git(Address("git", source.location, source.revision))
             elif source.kind == "folder" and Path(source.location).is_dir():
-                found = self._folder(Address("folder", source.location))
+                found = self._folder(Address("folder", source.location), source.revision)
             elif "://" in source.location or Path(source.location).is_file():
                 found = self._archive(Address("archive", source.location), source.revision)
             else:
@@ -107,7 +109,7 @@ class Sources:
             large_files=len(found.large_files - large.missing.keys()),
         )  # fmt: skip
 
-    def _folder(self, address: Address) -> Source:
+    def _folder(self, address: Address, wanted: str = "") -> Source:
         folder = Path(address.location)
         if Path.home().is_relative_to(folder):
             raise SourceError(f"{folder} holds your whole home folder. Give the folder of the code alone.")
@@ -122,8 +124,16 @@ class Sources:
 
         def fill(tree: Path) -> Path:
             trees.copy_files(folder, names, tree)
+            for path, files in submodules.items():
+                shutil.copytree(files, tree / path, symlinks=True, dirs_exist_ok=True)
             return tree
 
+        # A tool that was made without them stays as it is.
+        submodules = self._submodules(folder, clone) if clone and revision != wanted else {}
+        if submodules:
+            revision = digest(
+                revision, {path: (kept.name, missing_submodules(kept)) for path, kept in submodules.items()}
+            )
         self._store(revision, fill)
         # A folder must work with no network, so here even a passing failure is only reported.
         large = self._large_files(revision, str(folder))
@@ -138,6 +148,21 @@ class Sources:
         return replace(
             source, date=clone.date, version=_version(clone.tag), head=clone.head, uncommitted=state == "changed"
         )
+
+    def _submodules(self, folder: Path, clone: clones.Clone) -> dict[str, Path]:
+        """The files of those submodules that the clone has left empty, as far as they can be had."""
+        kept = {path: self._cached_tree(digest(commit)) for path, commit in clone.empty.items()}
+        whole = [path for path, files in kept.items() if files.is_dir() and not missing_submodules(files)]
+        if lacking := {path: commit for path, commit in clone.empty.items() if path not in whole}:
+            with staging(self.cache / "sources") as scratch:
+                origin = clone.origin or str(folder)
+                git.check_out_submodules(folder / ".gitmodules", lacking, origin, scratch / "tree", self.emit)
+                for path in lacking:
+                    if not is_empty(files := scratch / "tree" / path):
+                        if kept[path].is_dir():
+                            discard(kept[path])
+                        self._store(kept[path].name, lambda _: files)
+        return {path: files for path, files in kept.items() if files.is_dir()}
 
     def _remembered(self, stamp: str, compute: Callable[[], str]) -> str:
         memo = self.cache / "stamps" / stamp

@@ -92,17 +92,47 @@ def check_out(address: Address, folder: Path, emit: Emit) -> Checkout:
     if ".." in subdir.split("/") or not (folder / subdir).is_dir():
         raise SourceError(f"`{ref}` of {without_credentials(url)} has no folder `{subdir}`. Check the link.")
     commit = run_git(folder, "rev-parse", "HEAD").stdout.strip()
-    if (folder / ".gitmodules").is_file():
-        missing = "\n".join(_fetch_submodules(folder, url))
-        emit(Note("Some submodules could not be fetched", missing) if missing else Note("Fetched submodules"))
+    _add_submodules(folder, url, emit)
     large_files, records = frozenset(pointers_in(folder)), sorted(folder.rglob(".git"), reverse=True)
     if large_files:
         _pull_large_files([record.parent for record in records])
     date = date_of_checkout(folder, ref or "HEAD", subdir, emit)
-    for record in records:
-        shutil.rmtree(record) if record.is_dir() and not record.is_symlink() else record.unlink()
+    _remove(records)
     tags = [name.split("/", 2)[2] for name, at in refs.items() if at == commit and name.startswith("refs/tags/")]
     return Checkout(commit, date, ref, subdir, max(tags, default=""), large_files)
+
+
+def check_out_submodules(modules: Path, commits: dict[str, str], origin: str, folder: Path, emit: Emit) -> None:
+    """Fill `folder` with these submodules of a clone of `origin`. The clone's own config is not trusted, nor changed."""
+    folder.mkdir()
+    run_git(folder, "init", "--template=")
+    run_git(folder, "remote", "add", "--", "origin", origin)
+    if modules.is_file() and not modules.is_symlink():
+        shutil.copyfile(modules, folder / ".gitmodules")
+    for path, commit in commits.items():
+        run_git(folder, "update-index", "--add", "--cacheinfo", f"{SUBMODULE.strip()},{commit},{path}")
+    _add_submodules(folder, origin, emit)
+    _remove([*sorted(folder.rglob(".git"), reverse=True), *folder.glob(".gitmodules")])
+
+
+def _remove(records: list[Path]) -> None:
+    for record in records:
+        shutil.rmtree(record) if record.is_dir() and not record.is_symlink() else record.unlink()
+
+
+def _submodules(folder: Path) -> list[str]:
+    entries = run_git(folder, "ls-files", "--stage", "-z").stdout.split("\0")
+    return [entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)]
+
+
+def _add_submodules(folder: Path, url: str, emit: Emit) -> None:
+    if not _submodules(folder):
+        return
+    if missing := _fetch_submodules(folder, url):
+        emit(Note("Some submodules could not be fetched", "\n".join(missing)))
+        emit(Note("If the tool needs one, put its files in that folder of a clone, and give the clone"))
+    else:
+        emit(Note("Fetched submodules"))
 
 
 def _pull_large_files(repositories: list[Path]) -> None:
@@ -118,8 +148,7 @@ def _fetch_submodules(folder: Path, url: str) -> list[str]:
     local = ["-c", "protocol.file.allow=always"] if url.startswith(("/", "file:")) else []
     update = [*local, "-c", "url.https://github.com/.insteadOf=git://github.com/", "submodule", "update", "--init"]
     git, failures = partial(run_git, folder, GIT_LITERAL_PATHSPECS="1"), []
-    entries = git("ls-files", "--stage", "-z").stdout.split("\0")
-    for path in (entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)):
+    for path in _submodules(folder):
         done = git(*update, "--", path)
         if done.returncode:
             done = git("-c", "url.https://github.com/.insteadOf=git@github.com:", *update, "--", path)

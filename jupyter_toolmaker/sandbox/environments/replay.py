@@ -21,6 +21,7 @@ from .activation import repository
 from .build_sandbox import GUEST, BuildSandbox, uv_dates
 from .bundled_files import bundled_wheels, source_tree
 from .failure import Failure
+from .guest.startup import STAND_INS
 from .packages import fetch_packages
 from .pyproject import put_backend
 from .steps import StepRunner
@@ -105,6 +106,9 @@ def _install_startup_hook(runner: StepRunner, lock: Lock) -> None:
         "site/_toolmaker_startup.py": _guest_file("startup.py", lock),
         "site/toolmaker_notebooks.py": _guest_file("notebook_import.py", lock),
     }
+    wanted = [name for variable, name in STAND_INS.items() if variable in dict(lock.variables)]
+    wanted += ["authors_paths", "path_matching", "placing", "users_paths"] if "path_hooks" in wanted else []
+    helpers |= {f"site/_toolmaker_{name}.py": _guest_file(f"{name}.py", lock) for name in wanted}
     runner.put({**helpers, "site/toolmaker.pth": hook.encode()})
     script = """cp "$OURS"/site/* "$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')" && python -c pass"""
     # Calls cannot keep a cache, so matplotlib would list the fonts again in each of them.

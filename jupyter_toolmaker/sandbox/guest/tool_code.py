@@ -91,7 +91,7 @@ def described(error: BaseException) -> Fields:
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
-    text = re.sub(r'  File "<toolmaker[^\n]*\n(    [^\n]*\n)*', "", text)
+    text = re.sub(r'  File "(<toolmaker|[^"\n]*/_toolmaker_)[^\n]*\n(    [^\n]*\n)*', "", text)
     # A failed command says why only in the output that was captured from it.
     for captured in (getattr(error, "stdout", None), getattr(error, "stderr", None)):
         if captured and isinstance(captured, (str, bytes)):

@@ -7,6 +7,13 @@ import os
 import sys
 from typing import Any, Callable, Dict
 
+# The modules that stand in for the authors' machine, by the recipe's variable that asks for each.
+STAND_INS = {
+    "TOOLMAKER_AUTHORS_PATHS": "path_hooks",
+    "TOOLMAKER_CPU_FOR_GPU": "without_gpu",
+    "TOOLMAKER_HEADLESS": "without_display",
+}
+
 
 def asset_for(url: str) -> Any:
     """The file that was fetched from this URL while setting up, opened, or None."""
@@ -56,27 +63,30 @@ def serve_requests(module: Any) -> None:
     module.HTTPAdapter.send = send
 
 
-def keep_headless(module: Any) -> None:
-    use = module.use
-    module.use = lambda *args, **kwargs: use("Agg")
-
-
 class AfterImport:
     """Calls a function on a module once it has been imported, so that a process which never needs it pays nothing."""
 
     def __init__(self, mends: Dict[str, Callable[[Any], None]]) -> None:
-        self.mends = mends
+        self.mends, self.finding = mends, ""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        mend = self.mends.pop(name, None)
-        spec: Any = mend and importlib.import_module("importlib.util").find_spec(name)
-        if not (mend and spec):
+        if name not in self.mends or name == self.finding:
+            return None
+        self.finding = name
+        try:
+            spec: Any = importlib.import_module("importlib.util").find_spec(name)
+        finally:
+            self.finding = ""
+        if not (spec and spec.loader):
             return None
         execute = spec.loader.exec_module
 
+        # Only now is the mend used up, since code may look for a module without importing it.
         def execute_and_mend(module: Any) -> None:
+            mend = self.mends.pop(module.__name__, None)
             execute(module)
-            mend(module)
+            if mend:
+                mend(sys.modules.get(name, module))
 
         spec.loader.exec_module = execute_and_mend
         return spec
@@ -102,7 +112,11 @@ def start(built_in: str) -> None:
     if os.environ.get("TOOLMAKER_URLS"):
         mends = dict.fromkeys(["urllib.request"] if sys.version_info[0] > 2 else ["urllib", "urllib2"], serve_urllib)
         mends["requests.adapters"] = serve_requests
-    if os.environ.get("TOOLMAKER_HEADLESS"):
-        mends["matplotlib"] = keep_headless
-    if mends:
-        sys.meta_path.insert(0, AfterImport(mends))
+    groups = [mends]
+    for variable, name in STAND_INS.items():
+        if os.environ.get(variable):
+            groups.append(importlib.import_module("_toolmaker_" + name).install(built_in))
+    for group in filter(None, groups):
+        for name in set(group) & set(sys.modules):
+            group.pop(name)(sys.modules[name])
+        sys.meta_path.insert(0, AfterImport(group))
