@@ -79,7 +79,7 @@ LAB = {
             return read(path)
 
         def imported():
-            sys.path.append(ROOT + "/extra/tools")
+            sys.path.insert(0, ROOT + "/extra/tools")
             return __import__("hel" + "pers").VALUE
 
         def written():
@@ -167,6 +167,7 @@ def table(folder, code, *names):
         'group["/data"]; row["data"]; get("https://example.org/data/x.csv"); name.endswith("data/x.csv")',
         'open("/tmp/x.csv"); open("/etc/x.csv"); open("~/.lab/x.csv"); open("/home/a/other.csv")',
         'open("x.csv", "w")',
+        r'out.write("\\hline\n"); print("A:\n"); open(HERE + "x.csv"); os.listdir("/usr/share/fonts")',
     ],
 )
 def test_code_that_runs_anywhere_has_no_departure(tmp_path, code):
@@ -358,6 +359,11 @@ def test_torch_code_for_a_gpu_runs_on_a_cpu(tmp_path, date):
                 optimizer.step(); torch.cuda.synchronize()
             return round(net.module.weight.item())
 
+        def timed():
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            start.record(); end.record()
+            return 42 + int(start.elapsed_time(end) / 1e6)
+
         def copied():
             start = torch.tensor([20.])
             there = start.cuda().add_(2)
@@ -373,7 +379,7 @@ def test_torch_code_for_a_gpu_runs_on_a_cpu(tmp_path, date):
             assert b"cuda:0" in open("gpu.pt", "rb").read()
             return (torch.load("gpu.pt") + torch.load("gpu.pt", map_location="cuda")).item()
     """
-    ways = ["moved", "made", "typed", "scripted", "trained", "copied", "loaded"]
+    ways = ["moved", "made", "typed", "scripted", "trained", "timed", "copied", "loaded"]
     with closing(make(commit(tmp_path / "code", {"lab.py": code}, date), CALL)) as tool:
         assert {way: tool(way) for way in ways} == dict.fromkeys(ways, 42)
         assert "a CPU is used" in " ".join(departures(tool.record))

@@ -18,8 +18,12 @@ _ANY_MACHINE = re.compile(
     r"/(dev|proc|sys|etc|bin|sbin|lib|lib64|usr/(local/)?(s?bin|lib\w*|include))(/.*)?|/(var/)?tmp(/[^/]*)?|~/\..*|~|/"
 )
 _ENTERS = re.compile(r"\b(chdir|setwd|cd|cwd)\b")
-_OF_A_FOLDER = re.compile(r"(?i)dir|path|folder|root|join|glob|walk|cwd")
+_OF_A_FOLDER = re.compile(r"(?i)dir|path|folder|root|join|glob|walk|cwd|^default ")
+_OPENS = re.compile(
+    r"\S+ | (open|read_\w+|load|loadtxt|loadmat|genfromtxt|File|imread|join|listdir|glob|walk|chdir|Path) "
+)
 _ABSOLUTE = r"""["'\s=](?:/\w|~[/\\"']|[A-Za-z]:[\\/]|\\\\\w)|home\(\)|HOME|USERPROFILE"""
+_OF_THE_SYSTEM = ("tmp", "usr", "opt", "var", "run", "mount", "Applications", "Library", "System")
 _MOST = 150  # the table is an environment variable
 
 
@@ -62,8 +66,14 @@ class _Absolute:
                 count = shared_end(parts, own)
                 if count == len(own) and len(parts) > count and not self.is_the_package(found[0]):
                     self.roots.add(folded(parts[:-count]))
-                elif found[0] in names.files:
+                elif found[0] in names.files and parts[1:]:
                     self.folders[folded(parts[:-1])] = posixpath.dirname(found[0])
+        self.roots -= {
+            inner
+            for inner in self.roots
+            for outer in self.roots
+            if inner[: len(outer)] == outer and names.at(list(inner[len(outer) :]))
+        }
 
     def is_the_package(self, name: str) -> bool:
         """A clone often has the name of the package in it."""
@@ -93,6 +103,7 @@ class _Absolute:
         if root := max((root for root in self.roots if key[: len(root)] == root), key=len, default=None):
             rest = parts[len(root) :]
             whole = [name for name in found if rest and shared_end(parts, name.split("/")) > name.count("/")]
+            whole = [] if self.names.at(rest[:-1]) else whole  # that folder is there, and lacks the file
             return _distinct(self.repository, self.names.at(rest)) or whole or ["/".join(rest)]
         if any(root[: len(key)] == key for root in self.roots):
             return []
@@ -114,6 +125,10 @@ def _beside(names: Names, path: Written, folders: list[str]) -> tuple[str, str] 
     """The longest start of a relative path that the repository has, and what it is there."""
     parts = _parts(path)
     if not re.search(r"[./\\]", path.text) and not _OF_A_FOLDER.search(path.context):
+        return None
+    # A package's own loader takes bare names too, and knows where they are.
+    in_a_package = posixpath.join(posixpath.dirname(path.file), "__init__.py") in names.files
+    if in_a_package and len(parts_of(path.text)) == 1 and path.whole and not _OPENS.match(path.context):
         return None
     for count in range(len(parts), parts.count(".."), -1):
         for folder in folders:
@@ -149,10 +164,13 @@ def _respelt(names: Names, written: list[Written]) -> list[str]:
 def _may_count(path: Written, completed: bool) -> bool:
     """Whether to keep a path that has no target: it is written to, or a longer one may lead to a file."""
     parts = _parts(path)
+    # Not every text that begins with a slash or a letter and a colon is a path: "\\hline", "A:\n", "/usr/bin:/bin".
+    if not re.fullmatch(r"(/|~/|[A-Za-z]:[\\/]+)[\w.-]{2}[\w./\\ -]*", path.text) or parts[0] in _OF_THE_SYSTEM:
+        return False
     if path.writes:
-        return len(parts) > 1 and parts[0] not in ("tmp", "~")
+        return len(parts) > 1 and parts[0] != "~"
     folder = not path.whole or ("." not in parts[-1] and bool(parts[1:] or path.context.split(" ")[0]))
-    return folder and parts[0] != "tmp" and (completed or (len(parts) > 1 and not path.whole))
+    return folder and (completed or (len(parts) > 1 and not path.whole))
 
 
 def path_table(

@@ -5,12 +5,12 @@ import importlib
 import io
 import json
 import os
+import pkgutil
 import re
 import sys
 import types
 from typing import Any, Callable, Dict
 
-Mend = Callable[[Any], None]
 finding: Any = importlib.import_module("_toolmaker_authors_paths")
 users: Any = importlib.import_module("_toolmaker_users_paths")
 
@@ -141,7 +141,6 @@ class Hooks:
         folder = self.paths.mend(entry)
         if folder is entry or not os.path.isdir(folder):
             raise ImportError(entry)
-        pkgutil: Any = importlib.import_module("pkgutil")
         return pkgutil.get_importer(folder)
 
     def _glob(self, module: Any) -> None:
@@ -209,7 +208,7 @@ class Hooks:
         own = {name: methods[name] for name in methods if getattr(original, name) is not getattr(object, name)}
         return type(original.__name__, (original,), dict(own, __module__=original.__module__, __slots__=()))
 
-    def install(self) -> Dict[str, Mend]:
+    def install(self) -> Dict[str, Any]:
         """Replace Python's own functions, and return what is to be done to other modules once they are imported."""
         builtins = sys.modules.get("builtins") if sys.version_info[0] > 2 else sys.modules["__builtin__"]
         for owner in (builtins, io):
@@ -220,9 +219,9 @@ class Hooks:
         for name in (name for name in arounds if hasattr(os, name)):
             _Replaced(os, name, arounds[name])
         sys.path_hooks.insert(0, self._importer)
-        mends: Dict[str, Mend] = {name: functools.partial(self._library, names) for name, names in _LIBRARIES.items()}
+        mends: Dict[str, Any] = {name: functools.partial(self._library, names) for name, names in _LIBRARIES.items()}
         return dict(mends, glob=self._glob, subprocess=self._subprocess)
 
 
-def install(built_in: str) -> Dict[str, Mend]:
+def install(built_in: str) -> Dict[str, Any]:
     return Hooks(built_in).install()

@@ -108,9 +108,10 @@ def _cuda(torch: Any) -> None:
     for name in (kind + "Tensor" for kind in _TYPES.split() if hasattr(torch, kind + "Tensor")):
         setattr(cuda, name, getattr(torch, name))
     for names, answer in ((_WITHOUT_EFFECT, None), (_ZERO, 0), ("get_device_name", "CPU")):
-        for name in names.split():
-            setattr(cuda, name, functools.partial(lambda answer, *args, **kwargs: answer, answer))
-    cuda.Event = _Event
+        for name in (name for name in names.split() if hasattr(cuda, name)):
+            _replace(cuda, name, functools.partial(lambda answer, *args, **kwargs: answer, answer))
+    # These stay the classes that they are, since torch checks their bases.
+    cuda.Event.__new__ = staticmethod(lambda *args, **kwargs: _Event())
     cuda.device.__init__ = cuda.device.__enter__ = cuda.device.__exit__ = _nothing
     if os.environ["TOOLMAKER_CPU_FOR_GPU"] == "claim":
         _replace(cuda, "is_available", functools.partial(_for_the_repository, True))
