@@ -12,6 +12,7 @@ from support.repositories import commit, git, write
 from jupyter_toolmaker import make
 from jupyter_toolmaker.core.authors_machine import AuthorsPaths
 from jupyter_toolmaker.core.departures import departures
+from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.errors import MakeError, ToolError
 from jupyter_toolmaker.installing.code_use import use_of
 from jupyter_toolmaker.installing.machine.absent_files import link_for
@@ -20,6 +21,7 @@ from jupyter_toolmaker.installing.machine.path_table import path_table
 from jupyter_toolmaker.installing.machine.reach import reached
 from jupyter_toolmaker.installing.repository import Repository
 from jupyter_toolmaker.installing.survey import Survey
+from jupyter_toolmaker.sandbox.selection import choose_backend
 from jupyter_toolmaker.sources.lfs import pointer_to
 
 # The example takes a branch that needs nothing.
@@ -385,3 +387,4 @@ def test_torch_code_for_a_gpu_runs_on_a_cpu(tmp_path, date):
         assert "a CPU is used" in " ".join(departures(tool.record))
         lock = tool.record.lock
         assert not [package.name for package in (*lock.conda, *lock.pypi) if "cuda" in package.name]
+    choose_backend(current_settings(), None)[0].remove(lock.key)  # it takes gigabytes

@@ -49,9 +49,11 @@ def path_goes_to_a_library(case: Case, _: Match[str]) -> Remedy | None:
         for path, ends in paths.absolute.items()
         if len(ends) == 1 and (case.survey.repository.root / ends[0]).exists()
     ]
-    named = any(re.search(pattern_for(path), case.line) for path in held)
-    vague = held and re.search(r"(?i)\b(open|read|load)", case.line) and not re.search(r"[\\/]", case.line)
-    if not (named or vague) or re.search(r"AuthorsPathError|\[Errno 2\]", case.line):
+    # After "Errno 2" a longer path is one that the repository lacks too.
+    end = "['\"]" if "[Errno 2]" in case.line else ""
+    named = any(re.search(pattern_for(path) + end, case.line) for path in held)
+    vague = held and re.search(r"(?i)\b(open|read|load)", case.line) and not re.search(r"[\\/]|Errno 2", case.line)
+    if not (named or vague) or "AuthorsPathError" in case.line:
         return None
     sentence = "A library opens the authors' path by itself, so the path is replaced in the source."
     return Remedy(with_edits(case.recipe, reached(case.survey.repository, case.use)), sentence)

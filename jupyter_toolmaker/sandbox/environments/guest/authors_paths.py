@@ -87,7 +87,7 @@ class AuthorsPaths:
             return path
         if not isinstance(found, str):
             return found.encode("utf-8")
-        return os.fsencode(found) if isinstance(path, bytes) and bytes is not str else found
+        return os.fsencode(found) if isinstance(path, bytes) and not isinstance(path, str) else found
 
     def _mended(self, path: Any, text: str, use: str) -> Any:
         here = os.getcwd() if _exists(".") and os.stat(".").st_nlink else "/"
