@@ -39,6 +39,7 @@ LAB = {
     "data/tables/b.txt": "2",
     "first/limits.txt": "1",
     "second/limits.txt": "2",
+    "data/sheet.csv": "a,E:\\runs\\tables\\a.txt\r\nb,E:\\runs\\tables\\b.txt\r\n",
     "results/README": "",
     "src/table.txt": "42",
     "table.txt": "0",
@@ -70,6 +71,8 @@ LAB = {
         def above(): return read("../data/scale.tsv")
         def respelt(): return read(os.path.join(HERE, "..\\Data\\scale.tsv"))
         def configured(): return read(open(os.path.join(HERE, "settings.ini")).read().split()[-1])
+        def sheet(): return sum(read(line.strip()[2:]) for line in open(HERE + "/../data/sheet.csv"))
+        def formatted(root="/srv/project"): return read("%s/data/scale.tsv" % root)
         def command(): return int(subprocess.check_output("cat " + ROOT + "/data/scale.tsv", shell=True))
         def child(*paths): return int(subprocess.check_output([sys.executable, HERE + "/child.py"] + list(paths)))
         def ambiguous(): return os.path.exists("/mnt/disk/limits.txt")
@@ -99,7 +102,7 @@ LAB = {
             return sorted(os.listdir("results")), sorted(os.listdir(ROOT + "/results"))
     """,
 }
-WAYS = "joined windows made_absolute home moved checked listed walked globbed beside above respelt configured command child entered imported written"
+WAYS = "joined windows made_absolute home moved checked listed walked globbed beside above respelt configured sheet formatted command child entered imported written"
 
 
 @pytest.fixture(
@@ -187,7 +190,7 @@ def test_code_that_runs_anywhere_has_no_departure(tmp_path, code):
         ('open(Path.home() / "p" / "x.csv")', ["x.csv"], {"~/p/x.csv": ["x.csv"]}),
         (r'open("\\\\server\\share\\X.csv")', ["x.csv"], {r"\\server\share\X.csv": ["x.csv"]}),
         ('sys.path.append("/h/model")', ["model/__init__.py"], {"/h/model": [""]}),
-        ('D = "/h/inputs"\nopen(os.path.join(D, name))', ["data/x.csv"], {"/h/inputs": []}),
+        ('D = "/srv/inputs"\nopen(os.path.join(D, name))', ["data/x.csv"], {"/srv/inputs": []}),
     ],
 )  # fmt: skip
 def test_what_an_absolute_path_stands_for(tmp_path, code, names, absolute):
@@ -255,7 +258,8 @@ def test_a_dead_link_is_named_and_the_users_copy_takes_its_place(tmp_path, site,
 
 def test_a_clones_empty_submodule_is_named_and_then_fetched(tmp_path):
     code = "import os\ndef value(): return int(open(os.path.dirname(__file__) + '/shared/value.txt').read())"
-    outer, inner = commit(tmp_path / "outer", {"lab.py": code}), commit(tmp_path / "inner", {"value.txt": "42"})
+    files = {"value.txt": "42", "new": os.urandom(8).hex()}  # a commit that no cache has
+    outer, inner = commit(tmp_path / "outer", {"lab.py": code}), commit(tmp_path / "inner", files)
     git(outer, "submodule", "add", "../inner", "shared")
     git(tmp_path, "clone", commit(outer, {}), "clone")
     commit(inner, {"value.txt": "0"}).rename(tmp_path / "away")

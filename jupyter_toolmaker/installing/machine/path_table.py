@@ -24,6 +24,7 @@ _OPENS = re.compile(
 )
 _ABSOLUTE = r"""["'\s=](?:/\w|~[/\\"']|[A-Za-z]:[\\/]|\\\\\w)|home\(\)|HOME|USERPROFILE"""
 _OF_THE_SYSTEM = ("tmp", "usr", "opt", "var", "run", "mount", "Applications", "Library", "System")
+_LISTED_FILE = re.compile(r"""(?<![^\s,;"'])((?:/\w|[A-Za-z]:[\\/])[^\s,;"']*)[\\/]([^\s,;"'\\/]+)""")
 _MOST = 150  # the table is an environment variable
 
 
@@ -161,6 +162,20 @@ def _respelt(names: Names, written: list[Written]) -> list[str]:
     return sorted(set(found))[:10]
 
 
+def _in_lists(repository: Repository, names: Names, files: Mapping[str, str]) -> dict[str, list[str]]:
+    """The folders of the files that a sample sheet names, where the code names that sheet."""
+    named = {
+        name for code in files.values() for name in re.findall(r"(?<![\w.-])[\w.-]+\.(?:txt|csv|tsv|li?st)\b", code)
+    }
+    found = dict[str, dict[str, None]]()
+    for sheet in [sheet for name in sorted(named) for sheet in names.with_end([name])][:50]:
+        for folder, name in _LISTED_FILE.findall(repository.text(sheet, 2**16)):
+            parts = [*parts_of(folder), name]
+            if len(meant := names.meant_by(parts, computed=2)) == 1 and meant[0] in names.files:
+                found.setdefault(folder, {})[posixpath.dirname(meant[0])] = None
+    return {folder: list(targets) for folder, targets in list(found.items())[:_MOST]}
+
+
 def _may_count(path: Written, completed: bool) -> bool:
     """Whether to keep a path that has no target: it is written to, or a longer one may lead to a file."""
     parts = _parts(path)
@@ -170,7 +185,8 @@ def _may_count(path: Written, completed: bool) -> bool:
     if path.writes:
         return len(parts) > 1 and parts[0] != "~"
     folder = not path.whole or ("." not in parts[-1] and bool(parts[1:] or path.context.split(" ")[0]))
-    return folder and (completed or (len(parts) > 1 and not path.whole))
+    personal = len(parts) > 2 and re.fullmatch(r"(?i)home|users|\w:", parts[0])
+    return folder and bool(completed or personal or (len(parts) > 1 and not path.whole))
 
 
 def path_table(
@@ -181,7 +197,7 @@ def path_table(
     written = paths_in(files, None if published else names)
     rows = list(_Absolute(repository, names, written, own_name).table())
     # A folder that tells nothing by itself counts if the code adds the name of one of the repository's files to something.
-    completed = any(not path.leading and set(names.with_end(_parts(path))) & names.files for path in written)
+    completed = any(not path.leading and names.with_end(_parts(path)) for path in written)
     absolute = {
         spelt: targets
         for path, spelt, targets in sorted(rows, key=lambda row: not row[2])[:_MOST]
@@ -191,7 +207,7 @@ def path_table(
     entered = [path for path, _, targets in rows if targets] + [p for p in written if "/".join(_parts(p)) in relative]
     return replace(
         known,
-        absolute=known.absolute | absolute,
+        absolute=known.absolute | _in_lists(repository, names, files) | absolute,
         relative=known.relative | {lead: known.relative.get(lead, {}) | ends for lead, ends in relative.items()},
         respelt=sorted({*known.respelt, *([] if published else _respelt(names, written))}),
         entered=known.entered or any(_ENTERS.search(path.context) for path in entered),

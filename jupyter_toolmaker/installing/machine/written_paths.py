@@ -91,7 +91,9 @@ class _Reader:
                 name = tokens[start - 2].rpartition(".")[2] if before in ("=", "<-", ":") else ""
                 if leading and whole and before != ":" and name.isidentifier() and not calls:
                     self.constants[name] = text
-                if unknown := _UNKNOWN.search(text):
+                if added_to := re.fullmatch(r"(?:%s|\$?\{[^}]*\})([\\/][^{%*?$]+)", text):
+                    text, leading = added_to[1], False
+                elif unknown := _UNKNOWN.search(text):
                     text, whole = text[: unknown.start()], False
                 writes = tokens[end + 1] == "," and bool(re.fullmatch(r"""["'][wax]\w?["']""", tokens[end + 2]))
                 writes = writes or bool(re.match(r"save|write|to_|imwrite|dump", outer))
