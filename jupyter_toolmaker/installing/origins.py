@@ -12,6 +12,7 @@ from ..core.recipe import Recipe
 from ..errors import DownloadError
 from ..sandbox.environments.requirements import name_of, parse_requirement
 from ..sources.index import releases
+from .builds.departures import build_departures
 from .installable import installable
 from .machine.absent_files import absent_parts
 from .plan import Plan
@@ -53,6 +54,7 @@ def origins(
         departures.append(f"Python {series(lock.python)} was used, where {plan.python.statement}.")
     elif same and plan.python.doubt:
         departures.append(plan.python.doubt)
+    departures += build_departures(plan.builds, recipe)
     packages = {name_of(package.name): package for package in (*lock.conda, *lock.pypi)}
     for requirement, file in _statements(survey, plan):
         name = name_of(requirement.name)

@@ -595,7 +595,8 @@ a plotting back end that wants a display:
   files:
     lab.py: |
       import matplotlib
-      matplotlib.use("TkAgg")
+      BACKEND = "TkAgg"
+      matplotlib.use(BACKEND)
       import matplotlib.pyplot as plt
       def answer():
           plt.plot([1]); plt.show()
@@ -610,8 +611,63 @@ code that writes beside itself and reads from its own folder:
     lab.py: |
       def answer():
           open(__file__ + ".log", "w").write("ran")
-          return int(open("data/table.txt").read())
+          return int(open(__name__.replace("lab", "data") + "/table.txt").read())
     data/table.txt: "42"
+
+a path of the authors' machine, and a window:
+  rules: [paths_of_another_machine, written_for_a_display]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      def show(image): cv2.imshow("result", image)
+      def answer(): return int(open("/home/ada/lab/data/table.txt").read())
+    data/table.txt: "42"
+
+a path of the authors' machine that goes straight to C:
+  rules: [paths_of_another_machine, path_goes_to_a_library]
+  patched: true
+  date: 2024-03-01
+  files:
+    lab.py: |
+      import io
+      def answer(): return int(io.FileIO("/home/ada/lab/data/table.txt").read())
+    data/table.txt: "42"
+
+a window that the code does not name:
+  rules: [opens_a_window_elsewhere]
+  date: 2024-03-01
+  files:
+    lab.py: |
+      from cv2 import namedWindow
+      def answer(): return namedWindow("result") or 42
+
+files that the README links to, of which one is gone:
+  rules: [weights_are_linked, linked_file_cannot_be_had, paths_of_another_machine, file_is_not_in_the_repository, paths_of_another_machine]
+  date: 2024-03-01
+  files:
+    README.md: "Get [net.pt]({site}/six.txt) and {site}/seven.txt, and for training {site}/start.pt."
+    lab.py: |
+      def train(): return open("start.pt")
+      def answer(): return int(open("net.pt").read()) * int(open("seven.txt").read())
+
+torch code for a GPU:
+  rules: [torch_for_a_cpu, written_for_a_gpu]
+  date: 2022-04-01
+  files:
+    lab.py: |
+      import torch
+      def answer(): return int(torch.tensor([6, 7]).cuda().prod())
+
+torch code that is told of its GPU by the caller:
+  rules: [torch_for_a_cpu, asks_for_a_gpu]
+  date: 2022-04-01
+  tool: |
+    import lab
+    return lab.answer("CUDA".lower())
+  files:
+    lab.py: |
+      import torch
+      def answer(device): return int(torch.tensor([6, 7], device=device).prod())
 
 code that downloads on first use:
   quick: true

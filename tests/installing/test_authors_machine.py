@@ -136,6 +136,12 @@ def test_a_missing_file_of_the_users_never_becomes_one_of_the_repository(lab, tm
     assert (lab("read", "table.txt"), lab("child", "table.txt"), lab("entered", "scale.tsv")) == (7, 7, 8)
 
 
+def test_nor_does_one_that_is_given_through_a_handle(lab):
+    read = lab("__getattribute__", "read")
+    with pytest.raises(FileNotFoundError):
+        read("/home/ada/projects/hydro/data/scale.tsv")
+
+
 def test_what_is_written_to_a_folder_of_the_repository_reaches_the_user(lab):
     assert lab("report") == (["README", "report.txt"], ["README", "table.txt"])
     written = {path.name: path.read_text() for path in Path().rglob("*.*")}

@@ -77,7 +77,10 @@ def test_a_requirements_file_and_an_option_win_over_prose(tmp_path):
 
 
 def test_an_older_version_of_the_source_itself_in_its_docs_is_no_constraint(tmp_path):
-    files = {"setup.py": "from setuptools import setup\nsetup(name='scipy')", "README.md": "Needs scipy 1.1.0, numpy 1.15.4."}
+    files = {
+        "setup.py": "from setuptools import setup\nsetup(name='scipy')",
+        "README.md": "Needs scipy 1.1.0, numpy 1.15.4.",
+    }
     assert planned(tmp_path, files).recipe.constraints == ("numpy==1.15.4",)
 
 

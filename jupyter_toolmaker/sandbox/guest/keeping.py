@@ -1,5 +1,9 @@
 """What one request does for the user's handles, before and after its function runs. docs/protocol.md has its fields."""
 
+import collections
+import itertools
+import os
+import re
 import sys
 from typing import Any, Dict, List
 
@@ -12,11 +16,26 @@ from .tool_code import Fields
 from .values import CodecError, Shared
 
 synced, _generators = Synced(), GlobalGenerators()
+given: Any = collections.deque(maxlen=500)  # the user's texts that may be paths, which an object may open later
 _shown: List[bytes] = []
 
 
 def _show(*_: Any, **__: Any) -> None:
     _shown.extend(tool_code.figures())
+
+
+def note_paths(args: Any, kwargs: Dict[str, Any]) -> None:
+    """Fill `given`, by which the hooks for the authors' own paths know what to leave alone."""
+    waiting = [*args, *kwargs.values()]
+    for value in itertools.islice(waiting, 200):
+        if type(value) in (list, tuple, dict):
+            waiting += itertools.islice(value.values() if type(value) is dict else value, 50)
+        elif (
+            isinstance(value, (str, os.PathLike))
+            and re.search(r"[./\\]", os.fsdecode(value)[:1024])
+            and value not in given
+        ):
+            given.append(value)
 
 
 class Keeping:

@@ -12,7 +12,7 @@ from .channel import Channel, reply
 from .decoder import Decoder
 from .encoder import Encoder
 from .interrupting import interruptible
-from .keeping import Keeping
+from .keeping import Keeping, given, note_paths
 from .keeping import synced as synced_values
 from .tool_code import Fields
 from .values import CodecError, Encoded, Shared
@@ -147,6 +147,7 @@ class Call:
             self._reply["refused"] = True
             raise
         self._notes += decoder.notes.values()
+        note_paths(args, kwargs)
         self._watch = Watch(decoder.objects)
         self._encoder.libraries = request["libraries" if decoder.met else "unasked"]
         synced.update(decoder.objects if request["in_place"] else {})
@@ -191,6 +192,7 @@ class Call:
         if not handles.objects and not self._nested:
             callbacks.Callbacks.withdraw()
             synced_values.groups.clear()
+            given.clear()
 
     def _save_optional(self) -> None:
         """Send the objects as bytes if the user has their attributes anyway, since most are never used for more."""

@@ -28,7 +28,7 @@ def frames(frame: Any) -> Iterator[Any]:
 
 def _arguments() -> List[Any]:
     """What the tool's function was called with, in any thread. Its own defaults are not the user's."""
-    found = []
+    found = list(getattr(sys.modules.get("_toolmaker.keeping"), "given", ()))  # to objects that the user has handles to
     for top in sys._current_frames().values():
         # 2 is the flag of a function's code. The outermost is the one that the user called.
         calls = [frame for frame in frames(top) if frame.f_code.co_filename == "<tool>" and frame.f_code.co_flags & 2]
