@@ -34,7 +34,7 @@ class Model:
         for _ in range(count):
             function(item)
 """
-SERVER = "import rpyc; rpyc.classic.connect_stdpipes().serve_all()"
+SERVER = "import os, rpyc; rpyc.classic.connect_stdpipes().serve_all(); os._exit(0)"
 ROW, CALLBACKS = np.ones(10), 100
 # What is done with a model, how many operations that is, and the most that one may add, in milliseconds.
 MEASURES: dict[str, tuple[Callable[[Any, Callable[[Any], Any]], object], int, float | None]] = {

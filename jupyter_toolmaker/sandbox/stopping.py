@@ -50,12 +50,12 @@ class GentleLimit(Limit):
 
     def __enter__(self) -> Self:
         # An interrupt in the middle of a message would leave the stream unreadable, so the first one waits.
-        if threading.current_thread() is threading.main_thread() and callable(signal.getsignal(signal.SIGINT)):
+        if threading.current_thread() is threading.main_thread():
             self._handler = signal.signal(signal.SIGINT, self._on_interrupt)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._handler:
+        if self._handler is not None:
             signal.signal(signal.SIGINT, self._handler)
         if self._interrupts and not self.reason:
             self.reason = KeyboardInterrupt()

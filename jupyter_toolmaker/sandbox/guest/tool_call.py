@@ -219,6 +219,9 @@ class Call:
             self._reply["tidy"] = lasting or descendants.end_all()
         if failed:
             return
+        if lasting and self._request["view"] is None and workspace.is_untouched():
+            self._reply["changes"] = {}
+            return
         entries = workspace.entries()
         names = [] if lasting and self._request["action"] else shutdown.left_open(entries)
         if names:
@@ -230,5 +233,7 @@ class Call:
                 "close it before returning.".format(os.path.basename(names[0]))
             )
         self._reply.update(changes=workspace.changes(entries), listed=listed)
+        if self._request["view"] is None and not self._reply["changes"]:
+            workspace.settle(entries)
         if handles.objects and not lasting:
             self._save_optional()

@@ -10,7 +10,7 @@ import sys
 import time
 from typing import IO, Any, Callable, Dict, List
 
-from . import codec, descendants, handles, interrupting, mounts, random_state, shutdown, tool_code, workspace
+from . import callbacks, codec, descendants, handles, interrupting, mounts, random_state, shutdown, tool_code, workspace
 from .channel import VERSION, Channel, reply
 from .tool_call import Call
 from .tool_code import Fields
@@ -80,7 +80,8 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
     except shutdown.Exiting:
         raise
     except BaseException as error:
-        return reply({"error": tool_code.described(error), "tidy": descendants.end_all()})
+        fields = {"error": tool_code.described(error), "functions": callbacks.in_use()}
+        return reply(dict(fields, tidy=bool(handles.objects) or descendants.end_all()))
     return Call(request, files, report, channel).answer(arguments, buffers)
 
 

@@ -66,9 +66,12 @@ class Workspace:
         """Lay out `request["view"]`, which `calling/copies.py` describes."""
         self._view = view = request.get("view") or {}
         self._output = _AREAS["output"]
+        self._settled: List[Any] = []
         self._mirror = self._output + "/" + HOST
         self._inputs: Dict[str, Any] = view.get("inputs", {})
         self._mounted = self._inputs if mounts.possible else {}
+        if _LAST:  # the last call's working folder is about to go, and code that asks for it would fail
+            os.chdir(self._output)
         mounts.undo()
         if not request.get("keep_state"):
             inner = ["scratch"] if mounts.possible else []
@@ -204,6 +207,19 @@ class Workspace:
             os.makedirs(os.path.dirname(self._strays[stray]), exist_ok=True)
             shutil.move(stray, self._strays[stray])
         return folders.entries(self._output, self._mounted)
+
+    def is_untouched(self) -> bool:
+        """Tell, without listing any folder, that nothing was written since `settle`. False may only mean that it cannot."""
+        try:
+            return bool(self._settled) and all(os.stat(path).st_ctime == then for path, then in self._settled)
+        except OSError:
+            return False
+
+    def settle(self, entries: folders.Entries) -> None:
+        """Note that these entries are unchanged. A write within one tick of the clock would leave no trace."""
+        times = [(self._output + "/" + name, status.st_ctime) for name, status in entries.items()]
+        times.append((self._output, os.stat(self._output).st_ctime))
+        self._settled = [] if self._strays or max(then for _, then in times) > time.time() - 0.02 else times
 
     def fingerprint(self) -> Any:
         """A value that changes when anything is written to the outputs or to scratch, or a folder is listed."""
