@@ -57,6 +57,12 @@ class Arguments:
         encoder.buffers += self.buffers
         return encoder
 
+    def nodes(self) -> tuple[Any, Any]:
+        """The positional arguments and the keywords, each as one node."""
+        return [value.node for value in self.args], {
+            "dict": [[[key, value.node] for key, value in self.kwargs.items()]]
+        }
+
     def snapshot(self) -> None:
         """Copy the buffers, for a call that waits while its caller may fill the same array again."""
         self.buffers = [bytes(buffer) for buffer in self.buffers]

@@ -262,12 +262,10 @@ class CallRun:
         }  # fmt: skip
         # Its lists hold nothing that needs encoding, and walking them would take a tenth of a short call.
         fields = {name: Encoded(value) if type(value) is list else value for name, value in (fields | more).items()}
+        code, (args, kwargs) = "" if function.action else function.code, map(Encoded, arguments.nodes())
         return CallTool(
-            view, list(self.call.folders), code="" if function.action else function.code, name=function.spec.name,
-            args=Encoded([value.node for value in arguments.args]),
-            kwargs=Encoded({"dict": [[[name, value.node] for name, value in arguments.kwargs.items()]]}),
-            **fields,
-        )  # fmt: skip
+            view, list(self.call.folders), code=code, name=function.spec.name, args=args, kwargs=kwargs, **fields
+        )
 
     def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
         arguments, request = self.call.arguments, self.request(view, absolute)

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from ..errors import ArgumentError
-from ..sandbox.guest.codec import CodecError
+from ..sandbox.guest.codec import CodecError, Encoded
 from ..sandbox.guest.libraries import installed
-from ..sandbox.messages import CallReply
+from ..sandbox.messages import Act, CallReply
 from .arguments import require_usable
 from .calls import CallRun, Outcome
 from .copies import Copies
@@ -80,6 +80,11 @@ class FirstCall(CallRun):
         libraries = [name for name in installed() if name not in self.kept.own]
         return {"held": held, "synced": changes, "loose": False, "libraries": libraries, "unasked": libraries}
 
+    def _act(self, fields: dict[str, Any]) -> Act:
+        arguments, synced = self.call.arguments, fields["synced"]
+        parts = [*arguments.nodes(), list(arguments.fixed), fields["held"], synced and synced.node, fields["libraries"]]
+        return Act(Encoded([self.function.action, *parts]))
+
     def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
         kept, arguments, serial = self.kept, self.call.arguments, new_serial()
         holdings, encoder = kept.holdings, arguments.encoder()
@@ -89,7 +94,11 @@ class FirstCall(CallRun):
         holdings.functions = holdings.functions | arguments.functions
         self.callbacks.offer(lambda: holdings.functions, self._refer)
         try:
-            request = self.request(view, absolute, **fields)
+            request = (
+                self._act(fields)
+                if view is None and self.function.action and self.keep_state
+                else self.request(view, absolute, **fields)
+            )
             reply = self.session.call(request, self.on_output, self.seconds, self.callbacks, encoder, objects, receiver)
         finally:
             self.callbacks.offer(dict, None)

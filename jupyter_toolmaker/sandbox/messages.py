@@ -146,6 +146,17 @@ class CallTool(Arrange):
     synced: Any = None  # the user's changes to synced values
 
 
+@dataclass
+class Act(Request[CallReply]):
+    """A `CallTool` for an action in a process that keeps objects, whose files stay as they are. It is the quickest."""
+
+    operation, reply = "act", CallReply
+    call: Encoded  # a list of the fields in guest/tool_call.py's `ACT`
+
+    def python(self) -> list[str]:
+        return []
+
+
 @dataclass(frozen=True)
 class RunImports(Request[Reply]):
     """Load the code and run these statements, without calling it."""

@@ -25,6 +25,7 @@ from .guest.workspace import HOST
 from .launch import Guest, python_guest, translations
 from .limits import KILLED
 from .messages import (
+    Act,
     Arrange,
     Callbacks,
     CallTool,
@@ -171,7 +172,7 @@ class Session:
         `objects`, to which the reply may refer. A process that keeps objects is first asked to stop, and if it does, the
         exception to raise is the reply's `stopped`.
         """
-        if not isinstance(request, Arrange):
+        if not isinstance(request, Arrange | Act):
             self.serve(None)
         fields = {"operation": request.operation, "in_repository": self.lock.run_in_repository, "links": self._links}
         if is_old(self.lock.python):
@@ -179,9 +180,9 @@ class Session:
         pieces = channel.message("call", vars(request) | fields, encoder or codec.Encoder(exact=True))
         self._links, log = {}, Log(on_output, self.context.secrets)
         message, stopped = self._converse(pieces, log, seconds, callbacks, receiver)
-        if isinstance(request, CallTool):
+        if isinstance(request, CallTool | Act):
             self.keeps_objects = message[0].get("kept", self.keeps_objects) is True
-            self._has_state = request.keep_state or self.keeps_objects
+            self._has_state = isinstance(request, Act) or request.keep_state or self.keeps_objects
         else:
             self._has_state = self.keeps_objects
         reply = decoded(message, request.reply, codec.Decoder(message[1], objects), receiver)

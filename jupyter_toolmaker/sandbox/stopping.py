@@ -1,6 +1,6 @@
 """When to stop waiting for a guest: at the time limit, on an interrupt, or when another thread says so."""
 
-import signal
+import _signal as signal  # type: ignore[import-not-found]  # `signal` spends a tenth of a short call on its enums
 import threading
 import time
 from collections.abc import Callable

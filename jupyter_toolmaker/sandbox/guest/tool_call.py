@@ -19,6 +19,8 @@ from .values import CodecError, Encoded, Shared
 from .versions import backports
 from .workspace import Workspace
 
+ACT = ("action", "args", "kwargs", "fixed", "held", "synced", "libraries")
+AS_ANY_ACTION = {"view": None, "keep_state": True, "in_place": True, "loose": False, "warm": "", "operation": "call"}
 _SAVING = ("save", "save_all", "restore")
 
 
@@ -103,10 +105,10 @@ class Call:
             self._end()
         except Exception as error:  # what it left, such as folders too deep to measure, must not burden the next call
             self._reply.update(error=self._described(error), tidy=False)
-        self._reply["notes"] = [*self._notes, *self._encoder.notes.values()]
+        self._reply.update(notes=[*self._notes, *self._encoder.notes.values()], afresh=Opened.afresh)
         self._encoder.text = self._encoder.shared = self._encoder.refer = None
         fields = {name: value for name, value in self._reply.items() if value or name == "changes"}
-        return reply(dict(fields, afresh=Opened.afresh, kept=bool(handles.objects)), self._encoder)
+        return reply(dict(fields, kept=bool(handles.objects)), self._encoder)
 
     def _described(self, error: BaseException) -> Fields:
         fields = dict(tool_code.described(error), callback=getattr(error, callbacks.FROM_CALLBACK, 0))
@@ -149,7 +151,7 @@ class Call:
         self._notes += decoder.notes.values()
         note_paths(args, kwargs)
         self._watch = Watch(decoder.objects)
-        self._encoder.libraries = request["libraries" if decoder.met else "unasked"]
+        self._encoder.libraries = request["libraries"] if decoder.met else request.get("unasked", request["libraries"])
         synced.update(decoder.objects if request["in_place"] else {})
         self._encoder.shared = Shared(synced)
         result = interruptible(function, args, kwargs)

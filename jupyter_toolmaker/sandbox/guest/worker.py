@@ -12,7 +12,7 @@ from typing import IO, Any, Callable, Dict, List
 
 from . import callbacks, codec, descendants, handles, interrupting, mounts, random_state, shutdown, tool_code, workspace
 from .channel import VERSION, Channel, reply
-from .tool_call import Call
+from .tool_call import ACT, AS_ANY_ACTION, Call
 from .tool_code import Fields
 from .versions import backports
 from .warming import UnsafeToFork, Warming, open_ahead
@@ -58,6 +58,8 @@ def run_operation(request: Fields, files: workspace.Workspace, channel: Channel)
 
 
 def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -> List[Any]:
+    if tree.get("operation") == "act":
+        tree.update(zip(ACT, tree.pop("call")), **AS_ANY_ACTION)
     # A call decodes these itself, once the tool's imports have run.
     arguments: Fields = {name: tree.pop(name) for name in ("args", "kwargs", "synced") if name in tree}
     try:
@@ -66,8 +68,8 @@ def answer(tree: Fields, buffers: List[Any], channel: Channel, report: Fields) -
         if tree["type"] == "release":  # this process ends after it, and with it all that earlier calls kept
             descendants.end_all()
             return reply({})
-        link(codec.Decoder([]).decode(tree["links"]))
         request = codec.unpack(tree, buffers)
+        link(request["links"])
         if backports:
             backports.translations.update(request["translations"])
         files = workspace.for_request(request)
