@@ -11,7 +11,8 @@ from .declarations import Declared, find_declarations, in_prose
 from .python_packaging import Packaging, find_packaging
 from .repository import SIDELINE, Repository
 
-_LANGUAGES = {"C": r"c", "C++": r"cpp|cc|cxx", "Cython": r"pyx", "Fortran": r"f|f77|f9[05]|for", "R": r"r"}
+_COMPILED = {"C": r"c", "C++": r"cpp|cc|cxx", "Cython": r"pyx", "Fortran": r"f|f77|f9[05]|for"}
+_LANGUAGES = _COMPILED | {"R": r"r", "MATLAB": r"m", "Julia": r"jl", "Java": r"java|jar", "Perl": r"pl|pm"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,10 @@ class Survey:
 
     @property
     def compiled(self) -> bool:
-        return bool(set(self.languages) - {"R"})
+        return bool(_COMPILED.keys() & self.languages)
+
+    def is_only(self, language: str) -> bool:
+        return self.languages == [language] and not self.repository.matching(r"[^/]+\.(py|ipynb)")
 
     @property
     def folder(self) -> str:

@@ -13,13 +13,15 @@ from ..core.options import Options
 from ..core.recipe import Recipe
 from ..core.record import FORMAT, Record
 from ..core.spec.tasks import GRANT
-from ..installing.plan import Plan, plan
+from ..installing.other_languages import plan_with_scripts
+from ..installing.plan import Plan
 from ..installing.repairs import Repairs
 from ..installing.survey import Survey, survey
 from ..installing.wrap import wrapped_use
 from ..models.budget import Budget
 from ..models.client import ModelClient, connect
 from ..sandbox.context import RunContext, granted
+from ..sandbox.environments import conda
 from ..sandbox.environments.builder import Built, EnvironmentBuilder, Failed
 from ..sandbox.selection import choose_backend
 from ..sources.fetch import Sources
@@ -115,7 +117,8 @@ def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
 
 def _plan(found: Survey, code: str | None, options: Options, context: RunContext) -> Plan:
     context.emit(Phase("Installing"))
-    first = plan(found, code, options, context.target.platform)
+    offered = partial(conda.offered, context.settings, context.target)
+    first = plan_with_scripts(found, code, options, context.target.platform, offered)
     context.emit(Note(first.reasons[0].rstrip("."), "\n".join(first.reasons[1:])))
     return first
 

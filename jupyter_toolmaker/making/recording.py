@@ -12,6 +12,7 @@ from ..core.files import staging
 from ..core.network import without_credentials
 from ..core.record import FORMAT, Check, Record, Usage
 from ..core.texts import masked
+from ..installing.languages.bridges import departures_of
 from ..installing.origins import origins
 from ..installing.plan import Plan
 from ..installing.survey import Survey
@@ -62,6 +63,7 @@ def record_of(
     author: Literal["wrap", "user", "model"] = "wrap" if options.wrap else "user" if request.body.code else "model"
     checks = without_secrets(msgspec.to_builtins(made.trial.checks), context)
     reasons, departures = origins(survey, plan, options, made.built.recipe, made.built.lock)
+    departures += departures_of(made.code) if options.wrap else []
     if made.chosen_by_results:
         reasons["python"] = "it, and the packages' date, reproduce the most of the authors' results"
     record = Record(

@@ -10,8 +10,8 @@ from .interface import Language
 
 @cache
 def languages() -> list[Language]:
-    names = (found.name for found in pkgutil.iter_modules(__path__) if found.name != "interface")
-    return sorted((cast(Language, import_module(f"{__name__}.{name}")) for name in names), key=lambda x: x.RANK)
+    modules = (import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__))
+    return sorted((cast(Language, module) for module in modules if hasattr(module, "RANK")), key=lambda x: x.RANK)
 
 
 def interpreter_for(suffix: str) -> str | None:

@@ -1,8 +1,9 @@
 """What a language's module must provide. `tests/installing/test_languages.py` checks each one."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import jinja2
 
@@ -44,6 +45,29 @@ class Language(Protocol):
 
     def launch(self, name: str, description: Description) -> str:
         """Write the tool's code: a Python function called `name`, which calls the target in the sandbox."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a tool runs of one language."""
+
+    survey: Survey
+    files: list[str]
+    target: str  # that of `--wrap`, or ""
+    offered: Callable[[Iterable[str]], set[str]]  # which of these packages the conda channels have
+
+
+@runtime_checkable
+class ScriptLanguage(Protocol):
+    """A language that also installs for single files: those that a tool names, and those that they lead to."""
+
+    def owns(self, repository: Repository, name: str) -> bool: ...
+
+    def uses(self, repository: Repository, name: str) -> Iterable[str]:
+        """The source's other files that this one loads or runs."""
+
+    def equip(self, recipe: Recipe, needs: Needs) -> Recipe:
+        """Return the recipe with the interpreter, and the packages that those files ask for."""
 
 
 def wrapper(template: Path, name: str, description: Description) -> str:

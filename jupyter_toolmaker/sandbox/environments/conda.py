@@ -4,7 +4,7 @@ import asyncio
 import datetime
 import re
 import tomllib
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
@@ -99,6 +99,19 @@ def solve(
         for r in records
     )
     return tuple(sorted(packages, key=lambda package: package.name))
+
+
+def offered(settings: Toolmaker, target: Target, names: Iterable[str]) -> set[str]:
+    """Those of the packages that the channels have."""
+    if not (wanted := sorted({name for name in names if re.fullmatch(r"[a-z\d][a-z\d_.-]*", name)})):
+        return set()
+    gateway = rattler.Gateway(settings.cache_path / "conda/index")
+    platforms: Any = [target.platform, "noarch"]
+    try:
+        found = _run_async(gateway.query(settings.channels, platforms, wanted, recursive=False))
+    except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
+        raise _unreachable("Cannot read the conda channel", error) from None
+    return {record.name.normalized for records in found for record in records}
 
 
 def _record(settings: Toolmaker, package: Package) -> rattler.RepoDataRecord:
