@@ -1,11 +1,15 @@
 """Planning for the files in other languages that a tool runs: their interpreters, and the packages that they name."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Iterable
+from functools import partial
 
 from msgspec.structs import replace
 
 from ..core.options import Options
+from ..sandbox.context import RunContext
+from ..sandbox.environments import conda
 from .declarations import Declared
 from .languages import java, julia, languages, octave, r
 from .languages.interface import Needs, ScriptLanguage
@@ -17,6 +21,7 @@ from .survey import Survey
 # Where Python only passes values on, its age is beside the point. This one goes with old and new builds of R alike.
 _BRIDGE_PYTHON = "3.11"
 _MOST_FILES = 500
+_NATIVE = r"\b(dyn\.load|ccall|system2?)\b|\brun\(`"
 
 
 def _script_languages() -> list[ScriptLanguage]:
@@ -32,38 +37,50 @@ def _reached(repository: Repository, first: Iterable[str]) -> list[str]:
     return files
 
 
-def _without_python(survey: Survey) -> Survey:
-    """The survey without what concerns the source's Python and its builds, which a function elsewhere does not need."""
+def _named(repository: Repository, target: str, code: str | None) -> list[str]:
+    if not target:  # a comment or a docstring may name the MATLAB file that the code was ported from
+        return list(named_files(repository, code)) if code and re.search(r"subprocess|os\.(system|popen)", code) else []
+    words = (word.removeprefix("./") for word in words_of(target))
+    return [
+        *filter(repository.__contains__, words),
+        *java.named_by(target, repository),
+        *named_files(repository, target),
+    ]
+
+
+def _for_a_function(survey: Survey, files: list[str]) -> Survey:
+    """The survey without the source's Python, and without its compiled code unless these files may use that."""
     declarations = [
         Declared(declared.file, conda=[spec for spec in declared.conda if spec.startswith("r-")], kind="mention")
         for declared in survey.declarations
     ]
-    languages = survey.languages if r.is_package(survey.repository) else []
-    return dataclasses.replace(survey, packaging=None, declarations=declarations, languages=languages)
+    native = r.is_package(survey.repository) or any(re.search(_NATIVE, survey.repository.text(f)) for f in files)
+    return dataclasses.replace(
+        survey, packaging=None, declarations=declarations, languages=survey.languages if native else []
+    )
 
 
-def plan_with_scripts(
-    survey: Survey, code: str | None, options: Options, platform: str, offered: Callable[[Iterable[str]], set[str]]
-) -> Plan:
+def plan_with_scripts(survey: Survey, code: str | None, options: Options, context: RunContext) -> Plan:
     """`plan`, with what is needed by the scripts that `--wrap` or the tool's code names."""
     repository, target = survey.repository, options.wrap or ""
     function = next(filter(None, (x.function_of(target, repository) for x in (r, octave, julia))), None)
-    named = [word.removeprefix("./") for word in words_of(target) if word.removeprefix("./") in repository]
-    named += [*java.named_by(target, repository), *named_files(repository, target or code or "")]
-    files = _reached(repository, filter(None, function[:1]) if function else named)
-    owned = {x: [name for name in files if x.owns(repository, name)] for x in _script_languages()}
+    files = _reached(repository, filter(None, function[:1]) if function else _named(repository, target, code))
+    owned = {x: own for x in _script_languages() if (own := [name for name in files if x.owns(repository, name)])}
+    if function and not files:  # `package::name`
+        owned = {r: []}
+    if not owned:
+        return plan(survey, code, options, context.target.platform)
     pythons = [name for name in files if name.endswith(".py")]
     declares = survey.packaging or any(declared.kind == "file" for declared in survey.declarations)
-    no_python = target and any(owned.values()) and not declares and not repository.matching(r"[^/]+\.(py|ipynb)")
-    planned = survey
-    if (function and not pythons) or no_python:
+    planned, code = survey, "\n".join(["" if function else code or "", *map(repr, pythons)])
+    if not pythons and (function or (target and not declares and not repository.matching(r"[^/]+\.(py|ipynb)"))):
         options = replace(options, python=options.python or _BRIDGE_PYTHON, date=options.date or "today")
-        planned, code = (_without_python(survey), "") if function else (survey, code)
-    if code is not None and any(owned.values()):  # so that the Python scripts which the others run are planned for
-        code += "".join(f"\n{name!r}" for name in pythons)
-    first = plan(planned, code, options, platform)
-    recipe = first.recipe.adding(requirements=["numpy"] if function else [])
+        planned = _for_a_function(survey, files) if function else survey
+    first = plan(planned, code, options, context.target.platform)
+    recipe = first.recipe.adding(requirements=["numpy", "pandas"] if function else [])
+    offered = partial(conda.offered, context.settings, context.target)
     for language, own in owned.items():
-        if own or (language is r and function and not function[0]):
-            recipe = language.equip(recipe, Needs(survey, own, target, offered))
-    return dataclasses.replace(first, recipe=recipe)
+        recipe = language.equip(recipe, Needs(survey, own, target, offered))
+    added = [spec for spec in recipe.conda if spec not in first.recipe.conda]
+    reasons = [f"For {files[0]}: {', '.join(added)}."] if added and files else []
+    return dataclasses.replace(first, recipe=recipe, reasons=first.reasons + reasons)

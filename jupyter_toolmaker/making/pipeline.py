@@ -21,7 +21,6 @@ from ..installing.wrap import wrapped_use
 from ..models.budget import Budget
 from ..models.client import ModelClient, connect
 from ..sandbox.context import RunContext, granted
-from ..sandbox.environments import conda
 from ..sandbox.environments.builder import Built, EnvironmentBuilder, Failed
 from ..sandbox.selection import choose_backend
 from ..sources.fetch import Sources
@@ -117,8 +116,7 @@ def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
 
 def _plan(found: Survey, code: str | None, options: Options, context: RunContext) -> Plan:
     context.emit(Phase("Installing"))
-    offered = partial(conda.offered, context.settings, context.target)
-    first = plan_with_scripts(found, code, options, context.target.platform, offered)
+    first = plan_with_scripts(found, code, options, context)
     context.emit(Note(first.reasons[0].rstrip("."), "\n".join(first.reasons[1:])))
     return first
 

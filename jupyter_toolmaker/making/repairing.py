@@ -18,7 +18,7 @@ from ..core.lock import digest
 from ..core.record import FORMAT, Record
 from ..core.settings import Toolmaker
 from ..errors import InstallError, MakeError
-from ..installing.plan import plan
+from ..installing.other_languages import plan_with_scripts
 from ..installing.survey import Survey, survey
 from ..installing.wrap import wrapped_use
 from ..models.budget import Budget
@@ -71,7 +71,7 @@ def _mend(run: _Repair, scratch: Path) -> list[Made]:
     tree = source_tree(context.settings, old.lock, context.emit)
     found, builder, kept = survey(old.lock.source, tree), SteadyBuilder(context, old, tree), None
     code = wrapped_use(old.options.wrap, found.repository) if old.options.wrap else old.code
-    first = plan(found, None if old.author == "model" else code, old.options, context.target.platform)
+    first = plan_with_scripts(found, None if old.author == "model" else code, old.options, context)
     examples = [stored_examples(record, context.settings, run.namespace) for record in run.records]
     functions = [
         _function(run, record, own, found, builder, scratch / str(number))

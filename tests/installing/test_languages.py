@@ -33,6 +33,53 @@ SAMPLES = {
         "value": lambda result: result,
         "slow": True,
     },
+    "octave": {
+        "files": {"triple.m": "function y = triple(amount)\nassert(amount >= 0, 'negative');\ny = 3 * amount;\n"},
+        "target": "triple.m",
+        "absent": "quadruple.m",
+        "value": lambda result: result,
+        "slow": True,
+    },
+    "julia": {
+        "files": {"lab.jl": 'triple(amount) = amount < 0 ? error("negative") : 3amount\n'},
+        "target": "lab.jl::triple",
+        "absent": "lab.jl::quadruple",
+        "value": lambda result: result,
+        "slow": True,
+    },
+    "perl": {
+        "files": {"triple.pl": '$_ = shift; print(/--/ ? "usage: amount" : $_ < 0 ? die("negative") : 3 * $_);\n'},
+        "target": "triple.pl",
+        "absent": "quadruple.pl",
+        "value": lambda result: int(result["stdout"]),
+        "slow": True,
+    },
+    "shell": {
+        "files": {
+            "triple.sh": "case $1 in --*) echo amount;; -*) echo negative >&2; exit 1;; *) echo $(($1 * 3)); esac\n"
+        },
+        "target": "triple.sh",
+        "absent": "./quadruple.sh",
+        "value": lambda result: int(result["stdout"]),
+        "slow": True,
+        "no project": True,
+    },
+    "java": {
+        "files": {
+            "triple.java": """
+                class triple {
+                    public static void main(String[] words) {
+                        if (words[0].matches("-[0-9]+")) throw new Error("negative");
+                        System.out.print(words[0].equals("--help") ? "amount" : "" + 3 * Integer.parseInt(words[0]));
+                    }
+                }
+            """
+        },
+        "target": "triple.java",
+        "absent": "./quadruple.java",
+        "value": lambda result: int(result["stdout"]),
+        "slow": True,
+    },
     "program": {
         "files": {
             "Makefile": "triple: triple.c\n",
@@ -66,7 +113,8 @@ def test_every_language_has_a_sample():
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_it_detects_its_own_project_and_no_other(name, tmp_path):
-    assert [other for other in SAMPLES if LANGUAGES[name].detect(surveyed(other, tmp_path / other))] == [name]
+    detected = [other for other in SAMPLES if LANGUAGES[name].detect(surveyed(other, tmp_path / other))]
+    assert detected == ([] if SAMPLES[name].get("no project") else [name])
     assert not LANGUAGES[name].detect(survey(None, None))
 
 

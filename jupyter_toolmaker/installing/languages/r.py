@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from email import message_from_string
+from shlex import quote
 from typing import Any
 
 from msgspec import structs
@@ -135,6 +136,14 @@ def _series(survey: Survey) -> str:
     return next((series for series, until in _CURRENT_UNTIL.items() if date < until), "")
 
 
+def _shared_libraries(repository: Repository, code: str) -> Iterator[Step]:
+    """Build each library that the code loads, if it has a source file of its name."""
+    for stem in re.findall(r"([\w-]+)\.so[\"']", code) if "dyn.load" in code else ():
+        for source in repository.matching(rf"{re.escape(stem)}\.(c|cc|cpp|f|f90)")[:1]:
+            folder, name = posixpath.split(source)
+            yield Step(f"cd {quote('./' + folder)} && R CMD SHLIB --preclean {quote('./' + name)}")
+
+
 def equip(recipe: Recipe, needs: Needs) -> Recipe:
     repository, function = needs.survey.repository, function_of(needs.target, needs.survey.repository)
     code = "\n".join(_code(repository, name) for name in needs.files)
@@ -157,7 +166,7 @@ def equip(recipe: Recipe, needs: Needs) -> Recipe:
     # R comes first, so that its version is the last that a repair gives up.
     recipe = structs.replace(recipe, conda=tuple(dict.fromkeys([*new[:1], *kept, *new[1:]])))
     recipe = with_compilers(recipe) if re.search(r"\b(sourceCpp|cppFunction)\(", code) else recipe
-    return recipe.adding(requirements=["pandas"] if function else [])
+    return recipe.adding(steps=_shared_libraries(repository, code))
 
 
 def _settings(repository: Repository, package: str, file: str, name: str) -> dict[str, Any]:
@@ -198,6 +207,8 @@ def _departures(told: dict[str, Any], session: Session) -> Iterator[str]:
         yield f"{len(failures)} statement(s) outside any function fail when loaded, and are passed over: {listed}."
     for path, found in dict(told["moved"]).items():
         yield f"The code sources {path}, for which the repository's {found} is used."
+    for name, home in dict(told["supplied"]).items():
+        yield f"{home} is sourced first, since the code calls its {name} and does not say where that is."
     version = next(package.version for package in session.lock.conda if package.name == "r-base")
     date = session.lock.source.date if session.lock.source else "9999"
     if date < "2018-04-23" or any(version[:3] > series and date < until for series, until in _CURRENT_UNTIL.items()):
@@ -213,7 +224,7 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
         target, ANY_ARGUMENTS, "", module="r", settings=_settings(repository, package, file, name)
     )
     told = bridges.loaded(function, session)
-    settings = function.settings | {"failing": list(told["failures"])}
+    settings = function.settings | {"failing": told["failing"]}
     home, text, start, end = file, "", 0, 0
     for script in told["loaded"] or (repository.matching(r"R/[^/]+\.r") if package == own else []):
         if definitions := list(re.finditer(_DEFINITION.format(re.escape(name)), repository.text(script))):

@@ -24,7 +24,8 @@ _PACKAGES = {"awk": "gawk", "csh": "tcsh", "dc": "bc", "bunzip2": "bzip2", "bzca
 _COMMAND = r"(?m)(?:^|[|;&`({]|\b(?:then|do|else|if|while|time|exec|xargs|nohup)\s)[ \t]*(?:\w+=\S* +)*([\w./+-]+)(?![\w./+=-])"
 # Bash goes on after a missing program, so `missing x | wc -l` would give 0. A script that only probes hides the message.
 _STRICT = """cat > "$CONDA_PREFIX/etc/stop-at-missing-program.sh" <<'END'
-command_not_found_handle() { echo "$1: command not found" >&2; [ /dev/stderr -ef /dev/null ] || kill $$; return 127; }
+command_not_found_handle() { echo "$1: command not found" >&2; [ /dev/stderr -ef /dev/null ] || kill -USR1 $$; return 127; }
+trap 'exit 127' USR1
 END"""
 
 

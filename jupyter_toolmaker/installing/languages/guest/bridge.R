@@ -5,6 +5,8 @@ local(envir = new.env(parent = baseenv()), {
   loading <- character()  # the files that are being loaded, innermost first
   loaded <- character()
   failures <- list()
+  ever_failed <- character()  # also those that pass when their file is loaded again
+  supplied <- list()  # the files that were loaded for a function that the code takes for granted
   moved <- list()  # the sourced files that were found elsewhere than the code says
 
   read_counts <- function(con, n) readBin(con, "integer", n, 4)
@@ -129,6 +131,7 @@ local(envir = new.env(parent = baseenv()), {
     assign("ofile", path, sys.frame(1))  # where scripts look for their own path
     loading <<- c(path, loading)
     loaded <<- c(loaded, name)
+    failures <<- failures[!startsWith(as.character(names(failures)), paste0(name, ":"))]
     on.exit(loading <<- loading[-1])
     for (i in seq_along(statements)) {
       statement <- statements[[i]]
@@ -138,6 +141,7 @@ local(envir = new.env(parent = baseenv()), {
         said <- conditionMessage(error)
         # A missing package can be installed, so it is never passed over.
         if (grepl("no package called|namespace load failed|could not be loaded", said)) stop(error)
+        ever_failed <<- union(ever_failed, place)
         if (!is.null(target$failing) && !place %in% target$failing) stop(place, ": ", said, call. = FALSE)
         failures[[place]] <<- said
         for (variable in unique(assigned(statement))) spoil(variable, paste0(place, " failed: ", said))
@@ -149,6 +153,8 @@ local(envir = new.env(parent = baseenv()), {
     }
   }
 
+  defined <- function() mget(Filter(function(name) !bindingIsActive(name, world), ls(world, all.names = TRUE)), world)
+
   actions <- list(
     load = function(request) {
       target <<- request
@@ -159,13 +165,19 @@ local(envir = new.env(parent = baseenv()), {
       if (nzchar(request$package)) loadNamespace(request$package)
       else {
         load_file(file.path(request$root, request$file))
-        for (name in names(request$helpers)) if (!exists(name, world) && !request$helpers[[name]] %in% loaded)
-          load_file(file.path(request$root, request$helpers[[name]]))
+        for (name in names(request$helpers)) if (!exists(name, world) && !request$helpers[[name]] %in% loaded) {
+          supplied[[name]] <<- request$helpers[[name]]
+          load_file(file.path(request$root, supplied[[name]]))
+        }
+        if (length(supplied)) {  # Loaded again, its own definitions win. It may begin by removing all others.
+          others <- defined()
+          load_file(file.path(request$root, request$file))
+          list2env(others[setdiff(names(others), ls(world, all.names = TRUE))], world)
+        }
       }
       wanted()
-      readable <- Filter(function(name) !bindingIsActive(name, world), ls(world, all.names = TRUE))
       saved <- tempfile()
-      constants <- rapply(mget(readable, world), function(x) if (is.atomic(x)) as.vector(x), how = "list")
+      constants <- rapply(defined(), function(x) if (is.atomic(x)) as.vector(x), how = "list")
       saveRDS(constants, saved, compress = FALSE, version = 2)
       fingerprint <- unname(tools::md5sum(saved))
       unlink(saved)
@@ -179,7 +191,7 @@ local(envir = new.env(parent = baseenv()), {
       }
       f <- wanted()
       list(parameters = lapply(formals(args(f)), shown), body = paste(deparse(body(f)), collapse = "\n"),
-           failures = failures, moved = moved, loaded = as.list(loaded))
+           failures = failures, failing = as.list(ever_failed), moved = moved, supplied = supplied, loaded = as.list(loaded))
     },
     call = function(request) {
       tempdir(check = TRUE)

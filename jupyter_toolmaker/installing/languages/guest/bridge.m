@@ -30,7 +30,7 @@ function x = __read_node__ (file)
     case "bool"
       x = reshape (logical (fread (file, count, "uint8")), shape);
     case {"complex64", "complex128"}
-      parts = fread (file, 2 * count, merge (strcmp (kind, "complex64"), "*single", "*double"));
+      parts = fread (file, 2 * count, ifelse (strcmp (kind, "complex64"), "*single", "*double"));
       x = complex (reshape (parts(1:2:end), shape), reshape (parts(2:2:end), shape));
     otherwise
       x = reshape (fread (file, count, ["*", kind]), shape);
@@ -93,8 +93,8 @@ function __write_node__ (file, x, where)
     shape = numel (x);
   end
   if (ischar (x) && ismatrix (x))
-    lines = merge (rows (x) == 0, {""}, num2cell (x, 2));
-    __write_head__ (file, "text", merge (rows (x) > 1, rows (x), []));
+    lines = ifelse (size (x, 1) == 0, {""}, num2cell (x, 2));
+    __write_head__ (file, "text", ifelse (size (x, 1) > 1, size (x, 1), []));
     __write_texts__ (file, lines);
   elseif (iscell (x) || isstruct (x))
     __write_head__ (file, "list", shape);
@@ -105,13 +105,13 @@ function __write_node__ (file, x, where)
       __write_node__ (file, x{i}, sprintf ("%s{%d}", where, i));
     end
   elseif (isnumeric (x) || islogical (x))
-    precision = merge (islogical (x), "uint8", class (x));
+    precision = ifelse (islogical (x), "uint8", class (x));
     kinds = struct ("double", {"float64", "complex128"}, "single", {"float32", "complex64"}, "logical", "bool");
     kind = class (x);
     if (! isinteger (x))
       kind = kinds(1 + iscomplex (x)).(kind);
     end
-    __write_head__ (file, kind, merge (isscalar (x), [], shape));
+    __write_head__ (file, kind, ifelse (isscalar (x), [], shape));
     if (iscomplex (x))
       x = [real(x(:)), imag(x(:))].';
     end
@@ -168,28 +168,30 @@ function value = __act__ (request)
   end
 end
 
-function __reply__ (path, outcome, value)
-  file = fopen (path, "w");
-  unwind_protect
-    __write_texts__ (file, {outcome});
-    __write_node__ (file, value, "result");
-  unwind_protect_cleanup
-    fclose (file);
-  end_unwind_protect
-end
-
-function __serve__ (path)
+function answer = __serve__ (path)
   try
     file = fopen (path, "r");
     request = __read_node__ (file);
     fclose (file);
-    __reply__ (path, "value", __act__ (request));
+    answer = {"value", __act__(request)};
   catch failure
     frames = failure.stack(! strncmp ({failure.stack.name}, "__", 2));
     places = arrayfun (@(frame) sprintf ("\n  in %s, line %d", frame.name, frame.line), frames, "UniformOutput", false);
-    __reply__ (path, "error", [failure.message, places{:}]);
+    answer = {"error", [failure.message, places{:}]};
   end
   arrayfun (@fflush, [stdout; stderr; fopen("all")(:)]);
+end
+
+function __reply__ (path, outcome, value)
+  file = fopen (path, "w");
+  try
+    __write_texts__ (file, {outcome});
+    __write_node__ (file, value, "result");
+    fclose (file);
+  catch failure
+    fclose (file);
+    __reply__ (path, "error", failure.message);
+  end
 end
 
 function exit (varargin)

@@ -48,12 +48,15 @@ class Bridge(Session):
         libraries[0]._ZN6octave11interpreterC1EPNS_11applicationE(self._interpreter, None)
         if libraries[0]._ZN6octave11interpreter7executeEv(self._interpreter) or self._evaluate(script.encode()):
             raise OctaveError("Octave did not start.")
-        self._seeded = 0
+        self._script, self._seeded = script.encode(), 0
         folders = [os.path.join(self.root, folder) for folder in target["folders"]]
         self.ask("load", folders=os.pathsep.join(folders), name=target["name"])
 
     def run(self, path: str) -> None:
-        self._evaluate("__serve__(char({}));".format(list(os.fsencode(path))).encode())
+        name = "char({})".format(list(os.fsencode(path))).encode()
+        self._evaluate(b"__answer__ = __serve__(" + name + b");")
+        self._evaluate(self._script)  # the code may have cleared every function
+        self._evaluate(b"__reply__(" + name + b", __answer__{:}); clear __answer__")
 
     def call(self, args: Sequence[Any], kwargs: Dict[str, Any]) -> Any:
         target, values, given, named = self.target, self.values(), list(args), dict(kwargs)

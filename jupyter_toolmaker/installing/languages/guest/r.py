@@ -137,8 +137,7 @@ class RValues(Values):
             frame.columns = node.texts("names")
             frame.index = rows.items if rows.kind == "text" else frame.index
             return frame
-        rows, columns = (labels.items or None for labels in node.attributes["dimnames"].items)
-        return pd.DataFrame(self._array(node), rows, columns)
+        return pd.DataFrame(self._array(node), *(labels.items or None for labels in node.attributes["dimnames"].items))
 
     def decode(self, node: Node) -> Any:
         classes, names = node.texts("class"), node.texts("names")
