@@ -116,6 +116,16 @@ def _parameters(items: list[tuple[str, str]]) -> Iterator[tuple[str, str | None,
         named = named or end == ";"
 
 
+def _departures(repository: Repository, file: str, session: Session) -> Iterator[str]:
+    manifest = repository.text(posixpath.join(_project(repository, file)[0] or "", "Manifest.toml"))
+    version = next(package.version for package in session.lock.conda if package.name == "julia")
+    stated = re.search(r'(?m)^julia_version = "(\d+\.\d+\.)', manifest)
+    if stated and not version.startswith(stated[1]):
+        yield f"Julia {version} was used, where Manifest.toml states {stated[1]}x."
+    if not manifest and any("Pkg.instantiate" in step.command for step in session.lock.steps):
+        yield "The source has no Manifest.toml, so Julia's packages are the newest that fit, whenever the tool is built."
+
+
 def describe(target: str, repository: Repository, session: Session) -> Description | None:
     if not (found := function_of(target, repository)):
         return None
@@ -134,6 +144,13 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
     forms = "\n".join(f"{name}({' '.join(item + end for item, end in items)}" for items in lists)
     settings |= {"name": name, "file": entry, "package": package, "trace": bridges.traced_as(home, text, start, name)}
     doc = f"{doc}\n\nIn Julia:\n{forms}".strip()
-    function = bridges.Function(target, parameters, doc, module="julia", settings=settings)
+    function = bridges.Function(
+        target,
+        parameters,
+        doc,
+        module="julia",
+        settings=settings,
+        departures=list(_departures(repository, file, session)),
+    )
     bridges.loaded(function, session)
     return function

@@ -120,11 +120,11 @@ def _attached(code: str) -> list[str]:
 
 
 def _taken_for_granted(repository: Repository, files: list[str]) -> list[str]:
-    """For a file of functions that attaches nothing, the packages of the first script or README that sources it."""
+    """For a file of functions that attaches nothing, the packages of the first script or document that sources it."""
     if any(_attached(_code(repository, name)) for name in files):
         return []
     sourcing = rf"source\(.*\b{re.escape(posixpath.basename(files[0]))}"
-    texts = (_code(repository, name) for name in [*repository.matching(r"README[\w.]*")[:1], *_scripts(repository)])
+    texts = (_code(repository, name) for name in repository.matching(r"README[\w.]*|[^/]+\.(r|[rq]md)")[:300])
     return next(filter(None, (_attached(text) for text in texts if re.search(sourcing, text))), [])
 
 

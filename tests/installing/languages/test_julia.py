@@ -111,4 +111,4 @@ def test_a_projects_packages_are_installed_from_its_registry(tmp_path, site, mon
         commit(tmp_path / "lab", files), wrap="triple.jl::triple", env="JULIA_PKG_SERVER",
         prepare=f"mkdir -p {registries} && cp -r Lab {registries}",
     )  # fmt: skip
-    assert tool(14) == 42
+    assert tool(14) == 42 and "no Manifest.toml" in tool.record.departures[0]

@@ -98,7 +98,9 @@ class Bridge(Session):
             if isinstance(value, dict):
                 value.clear()
                 value.update(new)
-            elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.shape == now.shape):
+            elif isinstance(value, list) or (
+                isinstance(value, np.ndarray) and (value.dtype.name, value.shape) == (now.kind, now.shape)
+            ):
                 value[:] = new.tolist() if isinstance(value, list) and isinstance(new, np.ndarray) else new
             else:
                 raise TypeError("The function changed argument {} in a way that cannot come back.".format(number))

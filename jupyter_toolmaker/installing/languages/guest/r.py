@@ -179,6 +179,10 @@ class PlainRValues(RValues):
                 return self.array(np.array(value, object), where)
         return super().sequence(value, where)
 
+    def _items(self, node: Node) -> List[Any]:
+        items = super()._items(node)
+        return [str(item).replace("+00:00", "") if isinstance(item, datetime.date) else item for item in items]
+
     def decode(self, node: Node) -> Any:
         if node.kind == "null":
             return None
