@@ -190,6 +190,14 @@ def test_a_library_that_the_script_loads_is_built(tmp_path):
 
 
 @pytest.mark.full
+def test_calls_of_tidyverse_code_are_warm(tmp_path):
+    code = "library(dplyr)\ntotals <- function(x) tibble(x, odd = x %% 2) %>% group_by(odd) %>% summarise(n = sum(x))\n"
+    lab = commit(tmp_path / "lab", {"t.R": code}, "2026-01-10")
+    tool = make(lab, ">>> totals([1, 2, 3])['n'].tolist()\n[2.0, 4.0]", wrap="t.R::totals")
+    assert "so do 4 warm calls" in next(check.detail for check in tool.record.evidence if check.name == "repeatable")
+
+
+@pytest.mark.full
 def test_a_number_drawn_as_the_script_loads_is_drawn_for_each_call(tmp_path):
     tool = make(
         commit(tmp_path / "lab", {"d.R": "u <- runif(1)\nmax <- function() u\n"}, "2026-01-10"), wrap="d.R::max"

@@ -2,6 +2,13 @@ local(envir = new.env(parent = baseenv()), {
   # The R half of the bridge; values.py describes the format. Nothing that the authors define can mask a name here.
   world <- globalenv()
   target <- NULL
+  # Compiling the bridge in each fork would take longer than running it. The authors' code is compiled as usual.
+  jit <- compiler::enableJIT(0)
+  theirs <- function(expression, scope) {
+    compiler::enableJIT(jit)
+    on.exit(jit <<- compiler::enableJIT(0))
+    eval(expression, scope)
+  }
   loading <- character()  # the files that are being loaded, innermost first
   loaded <- character()
   failures <- list()
@@ -137,7 +144,7 @@ local(envir = new.env(parent = baseenv()), {
       statement <- statements[[i]]
       place <- paste0(name, ":", attr(statements, "srcref")[[i]][1])
       drawn <- exists(".Random.seed", world, inherits = FALSE)
-      tryCatch(eval(statement, world), error = function(error) {
+      tryCatch(if (length(loading) > 1) eval(statement, world) else theirs(statement, world), error = function(error) {
         said <- conditionMessage(error)
         # A missing package can be installed, so it is never passed over.
         if (grepl("no package called|namespace load failed|could not be loaded", said)) stop(error)
@@ -204,7 +211,7 @@ local(envir = new.env(parent = baseenv()), {
       symbols <- lapply(sprintf(".argument%d", seq_along(given)), as.name)
       for (i in seq_along(given)) assign(as.character(symbols[[i]]), given[[i]], scope)
       assign(target$name, wanted(), scope)
-      eval(as.call(c(as.name(target$name), `names<-`(symbols, labels))), scope)
+      theirs(as.call(c(as.name(target$name), `names<-`(symbols, labels))), scope)
     }
   )
   wanted <- function() {

@@ -214,6 +214,7 @@ class Bridge(Session):
     def _start(self) -> None:
         home = os.path.join(os.environ["CONDA_PREFIX"], "lib", "R")
         os.putenv("R_HOME", home)
+        os.putenv("CLI_NO_THREAD", "1")  # the tidyverse's timer for progress bars would rule out forking
         for name in ("share", "include", "doc"):
             os.putenv("R_{}_DIR".format(name.upper()), os.path.join(home, name))
         r = self._r = ctypes.CDLL(glob.glob(os.path.join(home, "lib", "libR.*"))[0], ctypes.RTLD_GLOBAL)
