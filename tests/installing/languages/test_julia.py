@@ -97,7 +97,10 @@ def test_a_projects_packages_are_installed_from_its_registry(tmp_path, site, mon
         "src/Thrice.jl": "module Thrice\nof(x) = 3x\nend\n",
     }
     tree = git(commit(tmp_path / "Thrice", package), "rev-parse", "HEAD^{tree}")
-    site.pages |= {f"/package/{uuid}/{tree}": tarred(package, "gz"), "/registries": b""}
+    site.pages |= {
+        f"/package/{uuid}/{tree}": tarred(package, "gz"),
+        "/registries": f"/registry/{uuid[:-1]}2/{tree}\n".encode(),
+    }
     files = {
         "Project.toml": f'[deps]\nThrice = "{uuid}"\n',
         "triple.jl": "using Thrice\ntriple(x) = Thrice.of(x)\n",
