@@ -180,7 +180,9 @@ class PlainRValues(RValues):
         return super().sequence(value, where)
 
     def _items(self, node: Node) -> List[Any]:
-        items = super()._items(node)
+        items = [
+            int(x) if isinstance(x, float) and x.is_integer() and abs(x) < 1e15 else x for x in super()._items(node)
+        ]
         return [str(item).replace("+00:00", "") if isinstance(item, datetime.date) else item for item in items]
 
     def decode(self, node: Node) -> Any:
