@@ -13,7 +13,8 @@ from ..core.options import Options
 from ..core.recipe import Recipe
 from ..core.record import FORMAT, Record
 from ..core.spec.tasks import GRANT
-from ..installing.plan import Plan, plan
+from ..installing.other_languages import plan_with_scripts
+from ..installing.plan import Plan
 from ..installing.repairs import Repairs
 from ..installing.survey import Survey, survey
 from ..installing.wrap import wrapped_use
@@ -115,7 +116,7 @@ def _evaluator(make: Make, found: Survey, scratch: Path) -> Evaluator:
 
 def _plan(found: Survey, code: str | None, options: Options, context: RunContext) -> Plan:
     context.emit(Phase("Installing"))
-    first = plan(found, code, options, context.target.platform)
+    first = plan_with_scripts(found, code, options, context)
     context.emit(Note(first.reasons[0].rstrip("."), "\n".join(first.reasons[1:])))
     return first
 
