@@ -142,7 +142,7 @@ def test_a_damaged_or_newer_tool_says_so_and_hides_no_other(repository, home, co
 
 
 def test_a_command_that_exists_nowhere_is_reported_as_missing(repository):
-    with pytest.raises(MakeError, match="spreadd: command not found"):
+    with pytest.raises(MakeError, match="spreadd: not found"):
         make(repository, wrap="spreadd")
 
 
