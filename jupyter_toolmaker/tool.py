@@ -72,7 +72,7 @@ class Tool:
         return isinstance(value, Handle) and isinstance(value, self._class())
 
     def _offer_repair(self, error: Exception) -> None:
-        if isinstance(error, ToolError) and lacks_something(error, self.record.options.network):
+        if isinstance(error, ToolError) and self._failure.call and lacks_something(error, self.record.options.network):
             offer = f"Its environment may lack what this call needs. `{self.__name__} = {self.__name__}.repair()` adds that."
             error.args = (f"{error.args[0]}\n{offer}",)
 
@@ -82,7 +82,8 @@ class Tool:
             return self._runner.run(options, cwd, on_event, call, *more)
         except ToolError as error:
             lacking = lacks_something(error, self.record.options.network)
-            self._failure.note(FailedCall(call, options, cwd, error.kind, lacking))
+            if not call.arguments.handles:  # their objects cannot be taken to another environment
+                self._failure.note(FailedCall(call, options, cwd, error.kind, lacking))
             raise
 
     async def acall(self, /, *args: Any, **kwargs: Any) -> Any:

@@ -161,8 +161,10 @@ class Encoding:
 
     def value(self, value: Any, where: str, name: str, role: Role, as_dict: bool = False) -> Encoded:
         """Encode what is given for the parameter `name`, or one of the values that it collects."""
+        if type(value) in (float, bool) or (type(value) is str and not self.see):
+            return Encoded(value)
         # The cells of a table are not paths just because its parameter is called `csv`.
-        is_table = not isinstance(value, Handle | dict | type) and getattr(value, "ndim", 0) > 1
+        is_table = not isinstance(value, (Handle, dict, type)) and getattr(value, "ndim", 0) > 1
         self.encoder.text, self._as_dict = self.see and partial(self.see, "" if is_table else role), as_dict
         try:
             return Encoded(self.encoder.encode(value, where))

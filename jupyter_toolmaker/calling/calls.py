@@ -134,6 +134,7 @@ class CallRun:
     on_output: OnOutput | None = None
     seconds: float = math.inf
     keep_state: bool = False
+    as_recorded: bool = False  # an instance comes back as its state, as the examples' results do
 
     def outcome(self) -> Outcome:
         self.output_dir = self.output_dir and self.output_dir.resolve()
@@ -256,7 +257,8 @@ class CallRun:
         function, arguments, libraries = self.function, self.call.arguments, installed()
         fields: dict[str, Any] = {
             "in_place": bool(arguments.objects), "fixed": list(arguments.fixed), "absolute": absolute,
-            "loose": function.spec.form == "wrap", "warm": "" if self.keep_state or function.action else function.warm,
+            "loose": function.spec.form == "wrap" and not (self.as_recorded and function.spec.kind),
+            "warm": "" if self.keep_state or function.action else function.warm,
             "libraries": libraries, "unasked": unasked_libraries(function.spec, libraries), "action": function.action,
             "keep_state": self.keep_state,
         }  # fmt: skip

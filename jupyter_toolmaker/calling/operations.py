@@ -20,12 +20,14 @@ _OWN_ARGUMENTS = {"call": 1, "method": 2}  # those before the user's: the object
 
 
 def _is_text(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
+    return isinstance(value, str) or hasattr(type(value), "__fspath__")
 
 
 def _roles(action: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[int | str, Role]:
     """Guess which of a call's arguments are paths, by position or keyword, as a make does for a tool's parameters."""
     own = _OWN_ARGUMENTS[action]
+    if not (kwargs or any(map(_is_text, args[own:]))):
+        return {}
     given: dict[int | str, Any] = dict([*enumerate(args[own:], own), *kwargs.items()])
     if not (texts := {place: value for place, value in given.items() if _is_text(value)}):
         return {}

@@ -16,6 +16,7 @@ _CONVERTED = (
 )
 _USUAL_DAYS = 45  # packages are always taken from a little after the code
 _LISTED = 5
+_LANGUAGES = {"r-base": "R", "octave": "Octave", "julia": "Julia", "openjdk": "Java", "perl": "Perl"}
 
 
 def patched_files(record: Record) -> list[str]:
@@ -100,7 +101,8 @@ def methods(record: Record) -> str:
     if not lock.source:
         return ""
     packages = f"the packages of {lock.date}" if lock.date else f"the packages of {record.created[:10]}"
-    opening = f"We ran {lock.source.in_words} on Python {lock.python} with {packages} (tool version {record.version})."
+    others = [f"{_LANGUAGES[p.name]} {p.version}" for p in lock.conda if p.name in _LANGUAGES]
+    opening = f"We ran {lock.source.in_words} on {_listed([*others, f'Python {lock.python}'])} with {packages} (tool version {record.version})."
     return " ".join([opening, *departures(record)])
 
 

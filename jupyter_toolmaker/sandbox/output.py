@@ -24,12 +24,13 @@ class Log:
         self, on_output: OnOutput | None = None, secrets: Mapping[str, str] | None = None, cap: int = OUTPUT_CAP
     ) -> None:
         self._on_output, self._secrets, self._half = on_output, secrets or {}, cap // 2
-        self._spellings = list(spellings(self._secrets))
+        self._spellings = list(spellings(secrets)) if secrets else []
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._head = self._tail = self._held = ""
-        self._skipped, self._last_shown = 0, time.monotonic()
+        self._skipped, self._last_shown, self._fed = 0, time.monotonic(), False
 
     def feed(self, chunk: bytes) -> None:
+        self._fed = True
         text = masked(self._held + self._decoder.decode(chunk), self._secrets)
         text, self._held = hold_back(text, self._spellings)
         self._add(text)
@@ -52,6 +53,8 @@ class Log:
             self._on_output(text)
 
     def finish(self) -> str:
+        if not self._fed:
+            return ""
         self._add(self._held + self._decoder.decode(b"", final=True))
         rest = (f"\n[{self._skipped:,} characters left out]\n" if self._skipped else "") + self._tail
         self._pass_on(rest)

@@ -44,6 +44,13 @@ def test_a_cached_call_makes_its_change_every_time(run):
     assert first == second == [1, 2]
 
 
+def test_one_changed_item_of_a_large_array_is_seen(run):
+    for place in (0, 5_000_000, -1):
+        values = np.zeros(9_000_000)
+        run(f"anything.__setitem__({place}, -0.0)", anything=values)
+        assert np.signbit(values).nonzero()[0].tolist() == [place % len(values)]
+
+
 def test_a_change_that_cannot_come_back_is_told(run, command):
     with pytest.warns(ToolWarning, match="changed `anything` in place.*works on a copy") as told:
         assert run.map([{"code": "anything.sort() or anything", "anything": [2, 1]}] * 3) == [[1, 2]] * 3

@@ -80,6 +80,10 @@ class Unit(object):
     def __eq__(self, other): return isinstance(other, Unit) and other.name == self.name
     def __hash__(self): return len(self.name)
 
+class Hidden(object):
+    def __init__(self, size): self._size = size
+    def total(self): return self._size
+
 class Sloppy(object):
     def mean(self):
         self.mean = 2.5

@@ -77,7 +77,10 @@ class Probe:
         try:
             call = prepare(spec, bound.args, bound.kwargs, mounts, in_place=False)
             call = replace(call, folders=self.cases.free_folders, aliases=replace(self.cases, mounts=mounts).aliases)
-            outcome = CallRun(self.session, function, call, folder, self.scratch, None, 3 * self.seconds + 10).outcome()
+            seconds = 3 * self.seconds + 10
+            outcome = CallRun(
+                self.session, function, call, folder, self.scratch, None, seconds, as_recorded=True
+            ).outcome()
         except (ToolError, ArgumentError):
             return None
         self.afresh = outcome.afresh

@@ -2,6 +2,7 @@
 
 import collections
 import marshal
+import os
 import sys
 from typing import Any, Dict, List
 
@@ -25,10 +26,24 @@ def _is_table(value: Any) -> bool:
 
 def _checksums(buffer: Any) -> bytes:
     """A CRC of each piece, which is several times faster than a hash. A changed piece keeps it once in 4 billion times."""
+    import threading
     import zlib
 
     whole = memoryview(buffer)
-    return marshal.dumps([zlib.crc32(whole[at : at + _PIECE]) for at in range(0, len(whole), _PIECE)], 2)
+    sums = [0] * -(-len(whole) // _PIECE)
+
+    def work(first: int) -> None:
+        for number in range(first, len(sums), count):
+            sums[number] = zlib.crc32(whole[number * _PIECE : (number + 1) * _PIECE])
+
+    count = min(1 + len(sums) // 32, os.cpu_count() or 1, 8)
+    threads = [threading.Thread(target=work, args=(first,)) for first in range(1, count)]
+    for thread in threads:
+        thread.start()
+    work(0)
+    for thread in threads:
+        thread.join()
+    return marshal.dumps(sums, 2)
 
 
 class Watch:

@@ -1,6 +1,5 @@
 """The guest's end of the message loop. docs/protocol.md specifies it."""
 
-import contextlib
 import os
 import sys
 import threading
@@ -42,8 +41,10 @@ class Channel:
 
     def send(self, pieces: List[Any]) -> None:
         for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(Exception):
+            try:  # noqa: SIM105 - that takes ten times as long
                 stream.flush()
+            except Exception:
+                pass
         os.write(2, END_OF_OUTPUT)
         self._outgoing.writelines(pieces)
         self._outgoing.flush()

@@ -341,7 +341,9 @@ class Encoder:
     def state_of(self, value: Any) -> Any:
         """Encode an object for a caller that takes no handles: its class, and the data that it holds. No property runs."""
         pairs = [["class", class_name(value)]]
-        plain = callable(value) or isinstance(value, type(sys)) or type(value).__module__.startswith("matplotlib")
+        plain = isinstance(value, (type, type(sys), type(class_name))) or type(value).__module__.startswith(
+            "matplotlib"
+        )
         if not plain and id(value) not in self.inside[:-1] and len(self.inside) < 8:
             self.inside.append(id(value))
             for name, item in sorted(getattr(value, "__dict__", {}).items(), key=lambda pair: str(pair[0])):

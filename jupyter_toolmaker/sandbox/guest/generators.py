@@ -56,23 +56,25 @@ class GlobalGenerators:
 
     def changes(self) -> Dict[str, Any]:
         """The states that the other side has not heard of."""
-        random, numpy, found = sys.modules.get("random"), sys.modules.get("numpy.random"), {}
-        if random:
-            found["random"] = random.getstate()
+        random, numpy, changed = sys.modules.get("random"), sys.modules.get("numpy.random"), {}
+        state = random and random.getstate()
+        if state != self._agreed.get("random"):
+            changed["random"] = state
         state = numpy.get_state() if numpy else None
-        if isinstance(state, tuple):
-            found["numpy.random"] = (state[1].astype("<u4").tobytes(), *state[2:])
-        changed = {name: state for name, state in found.items() if state != self._agreed.get(name)}
+        state = (state[1].tobytes(), *state[2:]) if isinstance(state, tuple) else None
+        if state and state != self._agreed.get("numpy.random"):
+            changed["numpy.random"] = state
         self._agreed.update(changed)
         return changed
 
     def apply(self, changes: Dict[str, Any]) -> None:
+        if not changes:
+            return
         if "random" in changes:
             importlib.import_module("random").setstate(changes["random"])
         with contextlib.suppress(ImportError):
             if "numpy.random" in changes:
                 keys, numpy = changes["numpy.random"][0], importlib.import_module("numpy")
-                state = ("MT19937", numpy.frombuffer(keys, "<u4"), *changes["numpy.random"][1:])
+                state = ("MT19937", numpy.frombuffer(keys, "u4"), *changes["numpy.random"][1:])
                 importlib.import_module("numpy.random").set_state(_in_range(state))
-        if changes:
-            self.changes()
+        self.changes()

@@ -89,6 +89,7 @@ def module_for(library: str) -> Any:
 def libraries_of(kind: type) -> List[str]:
     """The libraries that define a class and its bases, nearest first."""
     names = [str(own.__module__).partition(".")[0] for own in getattr(kind, "__mro__", (kind,))]
+    names = ["numpy" if name == "mtrand" else name for name in names]  # as it was called before numpy 1.17
     return sorted(set(names) - {"builtins", "__builtin__"}, key=names.index)
 
 

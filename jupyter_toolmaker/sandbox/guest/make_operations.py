@@ -90,7 +90,13 @@ def examples(request: Fields) -> Fields:
             result = function(*args, **kwargs)
         libraries = request["libraries" if sent.met else "unasked"]
         seen, has_handles = _as_the_user_gets_it(result, request, libraries)
-        calls.append(dict(given, result=recorded(result, request["loose"], libraries), has_handles=has_handles))
+        calls.append(
+            dict(
+                given,
+                result=recorded(result, request["loose"] and not request["kind"], libraries),
+                has_handles=has_handles,
+            )
+        )
         return seen
 
     namespace.update(request["variables"])

@@ -81,6 +81,8 @@ class Synced:
 
     def apply(self, changes: List[Any]) -> None:
         """Make the other side's changes. If one cannot be made, that group's copies go their own ways."""
+        if not changes:
+            return
         serials = self.among({_serial_of(change[0]) for change in changes})
         groups = {serial: self.groups.pop(serial).objects for serial in serials}
         for number, content, kept in changes:
@@ -91,7 +93,7 @@ class Synced:
 
     def forget(self, numbers: List[int]) -> None:
         gone = set(numbers)
-        for serial in self.among(set(map(_serial_of, gone))):
+        for serial in self.among(set(map(_serial_of, gone))) if gone else ():
             self.watch(serial, {n: value for n, value in self.groups[serial].objects.items() if n not in gone})
 
     def is_unused(self, serial: int) -> bool:

@@ -81,6 +81,12 @@ def test_an_object_where_data_is_declared_fails_the_check(source, options):
     assert checks["result"].status == "failed" and "builtins.map" in checks["result"].detail
 
 
+def test_a_class_is_checked_by_what_its_instances_hold(source, options):
+    hidden = make(source, ">>> Hidden(2).total()\n2", wrap="lab.Hidden", **options)
+    checks = {check.name: check for check in hidden.record.evidence}
+    assert checks["examples"].status == "passed" and checks["responds"].detail == "follows size"
+
+
 def test_a_terminal_gets_an_objects_state(tool, command):
     state = json.loads(command("call", "run", "--args", '{"code": "lab.Line(2)"}').stdout)
     assert (state["class"], state["slope"], state["weights"]) == ("lab.Line", 2, [1, 1, 1])
