@@ -22,7 +22,7 @@ from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
 from .arguments import Arguments, encode
 from .callbacks import KernelCallbacks
-from .commands import as_called, shown_figures
+from .commands import as_called, is_program, shown_figures
 from .copies import LARGEST_COPY, Copies
 from .delivery import Changes, Delivery
 from .file_view import FileView
@@ -110,7 +110,7 @@ def prepare(
     The folders `whole` may be read too. With `in_place`, the function's changes are made in the caller's arguments.
     Handles must be those of `environment`.
     """
-    view = FileView(os.getcwd() if mounts is None else "", whole)
+    view = FileView(os.getcwd() if mounts is None else "", whole, is_program(spec))
 
     def see(role: Role, value: Any, in_table: bool) -> Any:
         if mounts is not None or os.fspath(value)[:7] == "/mount/":

@@ -11,10 +11,13 @@ from ..core.record import Spec
 from ..installing.scripts.guest.command_line import is_flag, spread
 
 
+def is_program(spec: Spec) -> bool:
+    return spec.form == "wrap" and any(parameter.name == "stdin" for parameter in spec.parameters)
+
+
 def as_called(spec: Spec, args: Sequence[Any]) -> Spec:
     """The spec for one call. Where flags are among its words, a word's place does not say whether it is a path."""
-    is_program = spec.form == "wrap" and any(parameter.name == "stdin" for parameter in spec.parameters)
-    if not (is_program and any(map(is_flag, spread(list(args))))):
+    if not (is_program(spec) and any(map(is_flag, spread(list(args))))):
         return spec
     return replace(spec, parameters=tuple(p if p.kind == "keyword" else replace(p, role="") for p in spec.parameters))
 

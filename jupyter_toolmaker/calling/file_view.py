@@ -23,7 +23,7 @@ from .file_sets import JOURNALS, companions, entries, files_of_prefix
 from .links import links_leaving
 
 MAX_FILES = 100_000
-_SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,15}$")
+_SUFFIX = re.compile(r"[\w*?\]]\.[A-Za-z]\w{0,15}$|\w\.[a-z]{2,3}-[a-z]{2,3}$")  # or a pair of languages
 _NEVER_A_PATH = re.compile(r"[\n\0]|://|^/(dev/(?!shm/)|proc/)")
 _OUTPUT_FLAG = re.compile(r"--?(o|out[\w-]*|prefix)")
 _WORDS_TRIED, _LINKS_FOLLOWED = 100, 40
@@ -63,7 +63,7 @@ def _not_followed(link: str, target: str, remedy: str) -> str:
 class FileView:
     """The files that one call may read and write."""
 
-    def __init__(self, cwd: str = "", whole: Sequence[Path] = ()) -> None:
+    def __init__(self, cwd: str = "", whole: Sequence[Path] = (), of_program: bool = False) -> None:
         """With no `cwd` this is the view of a task, whose paths are under /mount and are not the user's."""
         self.cwd, self.whole = cwd, [str(folder) for folder in whole] if cwd else []
         self.inputs = dict.fromkeys(self.whole, True)  # and whether each is a folder
@@ -79,7 +79,7 @@ class FileView:
         self._words_tried, self._stems_tried, self._crowded = 0, 0, False
         self._prefixes = set[str]()
         self._listings: dict[str, list[str]] = {}
-        self._last = ""
+        self._last, self._of_program = "", of_program
 
     def _entries(self, folder: str) -> list[str]:
         if folder not in self._listings:
@@ -92,6 +92,8 @@ class FileView:
         last, self._last = self._last, text[:40]
         if not (in_table or role == "output" or _OUTPUT_FLAG.fullmatch(last)):
             self._see_prefix(text, certain=typed or bool(role))
+            if self._of_program and not (typed or role or looks_like_a_path(text)):
+                self._see_file_name(text)
         if not (typed or role or "." in text or "/" in text):
             if not in_table and text:
                 self._see_word(text)
@@ -157,6 +159,12 @@ class FileView:
             self.named = named
         else:
             self._prefixes.add(text)
+
+    def _see_file_name(self, text: str) -> None:
+        """To a program, a word such as `POSCAR` or `run.01` means the file of that name in the working folder."""
+        path = os.path.join(self.cwd, text)
+        if self.cwd and re.fullmatch(r"\w[\w.+-]*", text) and confinement.allows(Path(path)) and os.path.isfile(path):
+            self.read(path)
 
     def _see_word(self, text: str) -> None:
         self._words_tried += 1

@@ -35,6 +35,10 @@ def how_to_grant(error: str, view: FileView) -> str:
         near = (f"{folder}/{entry}" for entry in entries(folder) if entry.startswith(stem) and stem != ".")
         if missed := next((path for path in near if _hidden(path, view)), ""):
             return _advice(f"It may need {missed}, but a call sees only the files that its arguments name", folder)
+    # A program may open a fixed name in the working folder, which no argument gives.
+    paths = (os.path.join(view.cwd, word) for word in words if view.cwd and re.fullmatch(r"\w[\w.+-]*", word))
+    if missed := next((path for path in paths if os.path.isfile(path) and _hidden(path, view)), ""):
+        return _advice(f"{missed} exists, but a call sees only the files that its arguments name", view.cwd)
     return ""
 
 

@@ -1,6 +1,7 @@
 """Compilers, and the libraries that compiled code needs."""
 
 import re
+from shlex import quote
 
 from msgspec.structs import replace
 
@@ -27,6 +28,33 @@ _VARIABLES = (
     ("LD_RUN_PATH", "$CONDA_PREFIX/lib"),  # not LDFLAGS, which numpy.distutils would put in place of its own
     ("CMAKE_PREFIX_PATH", "$CONDA_PREFIX"),
 )
+VENDORS = r"(?:mpi)?(?:ifort|ifx|icc|icx|icpc|icpx)|pgf90|pgfortran"
+# Intel's options in GCC's spelling. Those that only tune or check are dropped, and GCC objects to any other.
+_TRANSLATION = """\
+while [ $# -gt 0 ]; do
+  case $1 in
+    -r8|-autodouble) words+=(-fdefault-real-8 -fdefault-double-8);;
+    -i8) words+=(-fdefault-integer-8);;
+    -qopenmp|-openmp|-fiopenmp|-mp) words+=(-fopenmp);;
+    -fpp) words+=(-cpp);;
+    -free|-FR) words+=(-ffree-form);;
+    -fixed|-FI) words+=(-ffixed-form);;
+    -132|-extend[-_]source) words+=(-ffixed-line-length-132); [ "$2" = 132 ] && shift;;
+    -save) words+=(-fno-automatic);;
+    -zero) words+=(-finit-local-zero);;
+    -fast) words+=(-O3);;
+    -module) words+=("-J$2"); shift;;
+    -convert) words+=("-fconvert=${2/_/-}"); shift;;
+    -mkl*|-qmkl*) libraries="-llapack -lblas";;
+    -assume) case $2 in byterecl|buffered_io) shift;; *) words+=("$1");; esac;;
+    -fp-model|-diag-disable|-align) shift;;
+    -check|-warn|-debug|-heap-arrays) case $2 in -*|*.*) ;; *) shift;; esac;;
+    -fp-model=*|-diag-*|-x[A-Z]*|-xhost|-ax*|-ip|-ipo|-traceback|-*-intel|-*prec-div|-unroll*|-ftz|-fpe*|-CB|-nologo) ;;
+    *) words+=("$1");;
+  esac
+  shift
+done
+"""
 
 
 def with_compilers(recipe: Recipe, fortran: bool = False) -> Recipe:
@@ -44,12 +72,28 @@ def with_old_compilers(recipe: Recipe) -> Recipe:
 
 def stand_in_step(ours: str, theirs: str) -> Step:
     """A step that makes one of our compilers answer to the name of the authors'."""
-    return Step(f'ln -sf {ours} "$CONDA_PREFIX/bin/{theirs}"', "before")
+    path = f'"$CONDA_PREFIX/bin/{theirs}"'
+    if not re.fullmatch(VENDORS, theirs):
+        return Step(f"ln -sf {ours} {path}", "before")
+    lenient = " -std=legacy -ffree-line-length-none" * ("fort" in ours)
+    script = f'#!/bin/bash\n{_TRANSLATION}exec {ours}{lenient} "${{words[@]}}" $libraries'
+    return Step(f"printf '%s\\n' {quote(script)} > {path} && chmod +x {path} # {ours} for {theirs}", "before")
 
 
 def stand_ins(recipe: Recipe) -> list[tuple[str, str]]:
     commands = "\n".join(step.command for step in recipe.steps)
-    return re.findall(r'(?m)^ln -sf (gcc|g\+\+|gfortran) "\$CONDA_PREFIX/bin/(.+)"$', commands)
+    linked = re.findall(r'(?m)^ln -sf (gcc|g\+\+|gfortran) "\$CONDA_PREFIX/bin/(.+)"$', commands)
+    return linked + re.findall(rf'(?m)" # (\S+) for ({VENDORS})$', commands)
+
+
+def with_mpi(recipe: Recipe, fortran: bool) -> Recipe:
+    """Open MPI, set to use our compilers and to run in a sandbox, where the user is root and there is no other host."""
+    variables = {
+        "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran", "OMPI_MCA_plm": "isolated", "OMPI_MCA_btl": "^tcp",
+        "OMPI_MCA_pml": "ob1", "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    }  # fmt: skip
+    return with_compilers(recipe, fortran).adding(conda=["openmpi 4.*"], variables=variables.items())
 
 
 def for_compiling(recipe: Recipe, survey: Survey) -> Recipe:

@@ -803,6 +803,49 @@ a program whose Makefile no README mentions, for another compiler:
       import os, subprocess
       def answer(): return int(subprocess.check_output([os.path.dirname(__file__) + "/model/solve"]))
 
+a line for Intel's MPI compiler, with its options and the authors' own bin folder:
+  rules: [authors_compiler, mpi_module_too_strict]
+  departs: with mpifort, where its build asks for mpiifort
+  date: 2024-03-01
+  files:
+    README.md: "In the folder 'src', do:\n(1)  mpiifort -fp-model precise -r8 -xHost a.f90 -o ~/bin/solve\n"
+    src/a.f90: |
+      use mpi
+      real :: x, state(8)
+      call mpi_init(ierr)
+      call mpi_comm_size(mpi_comm_world, n, ierr)
+      if (n > 1) call mpi_recv(x, 1, mpi_real8, 1, 0, mpi_comm_world, state, ierr)
+      print *, 33 + n + kind(x)
+      call mpi_finalize(ierr)
+      end
+    lab.py: &solve |
+      import subprocess
+      def answer(): return int(subprocess.check_output(["solve"]))
+
+a Makefile for MPI:
+  rules: [no_mpi]
+  date: 2024-03-01
+  files:
+    README.md: Run `make`.
+    Makefile: "solve: a.c\n\tmpicc a.c -o solve\n"
+    a.c: |
+      #include <mpi.h>
+      #include <stdio.h>
+      int main() { int n; MPI_Init(0, 0); MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d", 41 + n); MPI_Finalize(); }
+    lab.py: *solve
+
+a Julia script that loads a package which cannot be had:
+  rules: [julia_packages_out_of_reach]
+  departs: Unregistered could not be installed
+  date: 2024-03-01
+  files:
+    lab.jl: "using Unregistered\nanswer() = 42\n"
+    Empty/Registry.toml: "name = 'Empty'\nuuid = '0b6d6c1e-5a52-4c0e-9d57-3f2a5e7c9a12'\n[packages]\n"
+  options:
+    wrap: lab.jl::answer
+    prepare: mkdir -p "$CONDA_PREFIX/share/julia/registries" && cp -r Empty "$CONDA_PREFIX/share/julia/registries"
+  examples: ">>> answer()\n42"
+
 a stated build that fails, and that the code does not need:
   rules: [build_may_be_needless]
   departs: failed and was left out

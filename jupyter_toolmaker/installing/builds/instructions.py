@@ -110,7 +110,7 @@ class Reader:
         rest = [
             w
             for before, w in pairwise(words)
-            if not re.fullmatch(r"-\w+|--[\w-]+", before)
+            if not re.fullmatch(r"--?\w[\w-]*", before)
             or ("." in w and before not in ("-o", "-h", "-cp", "-classpath", "-d"))
         ]
         rest = [word for word in rest if not word.startswith(("-", "$"))]
@@ -142,7 +142,9 @@ class Reader:
     def _compile(self, command: Command, folder: str) -> Build:
         text = re.sub(r"\bpython[\d.]+(?= )", "python", re.sub(r"^f2py[\d.-]+", "f2py", command.text))
         text = re.sub(r" --(f?compiler=(?!gnu95|unix)|f(77|90)exec=)\S*", "", text)
-        outputs = outputs_of(command)
+        # The authors put it among their own programs. Here it stays in its folder, which goes on the PATH.
+        text = re.sub(r"(?<=\s)-o\s*(?:~|\$\{?HOME\}?|(?=/))\S*/", "-o ", text)
+        outputs = outputs_of(replace(command, text=text))
         # git keeps no empty folder, so the one for the output is often gone.
         wanted = [*map(posixpath.dirname, outputs), *re.findall(r"^javac.* -d (\S+)", text)]
         absent = [

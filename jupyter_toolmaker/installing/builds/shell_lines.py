@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 FORTRAN = r"f|for|f77|f9[05]|f0[38]"
 SOURCE = rf"c|cc|cpp|cxx|c\+\+|{FORTRAN}|pyx|pyf|i|java"
-COMPILER = r"(?:gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?|gfortran|g77|g95|f77|f9[05]|ifort|ifx|icc|icpc|mpi(?:cc|cxx|c\+\+|f77|f90|fort))(?:-(?:mp-)?[\d.]+)?"
+COMPILER = r"(?:gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?|gfortran|g77|g95|f77|f9[05]|ifort|ifx|icc|icx|icpc|icpx|pgf90|pgfortran|mpi(?:cc|CC|cxx|c\+\+|f77|f90|fort|ifort|ifx|icc|icx|icpc|icpx))(?:-(?:mp-)?[\d.]+)?"
 _PYTHON = r"python[\d.]*"
 # The first that matches the start of a command gives its kind.
 _KINDS = {
@@ -27,7 +27,7 @@ _KINDS = {
 BUILDING = ("compiler", "make", "configure", "setup", "project", "archive")
 _QUOTED = r"""\$\([^()]*\)|`[^`]*`|"[^"]*"|'[^']*'"""
 _SETTINGS = rf"(?:(?:sudo|time|env) +|\w+=(?:{_QUOTED}|[^\s\"'])*+ +)*"
-_PROMPT = r"^\s*(?:[-*+] +|\d+[.)] +)?(?:(?:\(\w+\) *)?(?:[\w@:~/.\[\]-]*\$|[>%#]+) +|[!$](?=[a-z.]))?"
+_PROMPT = r"^\s*(?:[-*+] +|\(?(?:\d+|[a-z])[.)] +)?(?:(?:\(\w+\) *)?(?:[\w@:~/.\[\]-]*\$|[>%#]+) +|[!$](?=[a-z.]))?"
 _LEAD_IN = r"(?i)(?:: |\b(?:run|running|type|typing|execute|do|with|using|via|by|command) )[\"']?"
 _OTHER_SYSTEM = r"(?i)\b(windows|mac ?os ?x?|os ?x|mac|mingw|cygwin|visual studio)\b"
 

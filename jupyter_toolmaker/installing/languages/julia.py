@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator
 from shlex import join
 from typing import Any
 
+from msgspec.structs import replace
+
 from ...core.recipe import Recipe, Step
 from ...core.record import Kind
 from ...errors import SpecError
 from ...sandbox.session import Session
+from ..builds.departures import ABSENT_JULIA_PACKAGES
 from ..repository import Repository
 from ..survey import Survey
 from . import bridges, reading
@@ -24,7 +27,7 @@ _JULIA_ITSELF = """
     InteractiveUtils LazyArtifacts LibGit2 Libdl LinearAlgebra Logging Main Markdown Mmap Pkg Printf Profile REPL Random
     SHA Serialization SharedArrays Sockets SparseArrays Statistics SuiteSparse TOML Tar Test UUIDs Unicode
 """.split()  # noqa: SIM905
-_ADVICE = "Julia's packages could not be installed. If its registry is out of reach, give --env JULIA_PKG_SERVER for a mirror."
+_ADVICE = "Julia's packages ({}) could not be installed. If its registry is out of reach, give --env JULIA_PKG_SERVER for a mirror."
 
 
 def detect(survey: Survey) -> bool:
@@ -90,16 +93,29 @@ def equip(recipe: Recipe, needs: Needs) -> Recipe:
     if project.get("name") in names:
         package, names = project["name"], names | project.get("deps", {}).keys()
     outside = sorted(names - own - {*_JULIA_ITSELF})
-    recipe = recipe.adding(conda=["julia"])
+    recipe = recipe.adding(conda=["julia"], requirements=["scipy"] if "SparseArrays" in names else [])
     if folder is not None:
         recipe = recipe.adding(variables=[("JULIA_PROJECT", f"$TOOLMAKER_REPO/{folder}")])
     if outside:  # Pkg asks for the registry even if it has nothing to fetch
         undeclared = [name for name in outside if name not in project.get("deps", ())]
         fetch = join(["julia", "-e", "using Pkg; Pkg.instantiate(); isempty(ARGS) || Pkg.add(ARGS)", *undeclared])
-        recipe = recipe.adding(steps=[Step(f"{fetch} || {{ {join(['echo', f'error: {_ADVICE}'])}; exit 1; }}")])
+        advice = join(["echo", f"error: {_ADVICE.format(', '.join(outside))}"])
+        recipe = recipe.adding(steps=[Step(f"{fetch} || {{ {advice}; exit 1; }}")])
     # A call cannot keep what Julia compiles of a package.
     compiled = [Step(join(["julia", "-e", "Base.require(Main, Symbol(ARGS[1]))", package]))]
     return recipe.adding(steps=compiled if package else [])
+
+
+def without_packages(recipe: Recipe, names: list[str]) -> Recipe:
+    """Put an empty module in the place of each package, so that `using` passes and any use of it is an error."""
+    folder, variables = "$CONDA_PREFIX/share/julia/absent", dict(recipe.variables)
+    empty = f'mkdir -p "{folder}" && for name in {join(names)}; do echo "module $name end" > "{folder}/$name.jl"; done'
+    empty += " && " + join(["julia", "-e", f"using {', '.join(names)}"])  # a call cannot keep what it compiles
+    steps = tuple(Step(empty) if "Pkg.instantiate" in step.command else step for step in recipe.steps)
+    own = [f"{variables['JULIA_PROJECT']}/src"] if "JULIA_PROJECT" in variables else []
+    kept = tuple(pair for pair in recipe.variables if pair[0] != "JULIA_PROJECT")
+    path = ("JULIA_LOAD_PATH", ":".join([folder, "@stdlib", *own]))
+    return replace(recipe, steps=steps, variables=(*kept, path, (ABSENT_JULIA_PACKAGES, ", ".join(names))))
 
 
 def _parameters(items: list[tuple[str, str]]) -> Iterator[tuple[str, str | None, Kind]]:

@@ -12,7 +12,7 @@ from ...sandbox.session import Session
 from ..repository import SIDELINE, Repository
 from ..survey import Survey
 from ..toolchains import with_compilers
-from . import bridges, reading
+from . import bridges, reading, toolboxes
 from .interface import Description, Needs
 
 RANK = -1  # before Python, which would take `name.m` for a dotted name
@@ -87,7 +87,11 @@ def uses(repository: Repository, name: str) -> Iterable[str]:
 def equip(recipe: Recipe, needs: Needs) -> Recipe:
     """Add Octave, and build the MEX files that no MATLAB code stands in for. The authors' own builds are for MATLAB."""
     repository, steps = needs.survey.repository, list[Step]()
-    for homes in _called(repository, needs.files[0]).values():
+    called = _called(repository, needs.files[0])
+    texts = map(repository.text, [needs.files[0], *(homes[0] for homes in called.values())])
+    if any(re.search(r"(?i)sparse|\b(sp(diags|eye|ones|fun)|nnz)\b", text) for text in texts):
+        recipe = recipe.adding(requirements=["scipy"])  # in which such an argument arrives
+    for homes in called.values():
         if not any(home.endswith(".m") and _code(repository.text(home)).strip() for home in homes):
             steps += [
                 Step(
@@ -133,16 +137,26 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
     returns = f"Returns ({', '.join(outputs)})." if count > 1 else "" if head else "Returns the script's variables."
     order = [file, *_in_path_order(repository, file)]
     folders = (re.sub(r"(^|/)([+@]|private(/|$)).*", "", posixpath.dirname(home)) for home in order)
+    called = _called(repository, file)
+    reached = dict.fromkeys([file, *(homes[0] for homes in called.values())])
+    lacking = toolboxes.called_by((_code(repository.text(home)) for home in reached), called)
+    files = toolboxes.files_for(lacking)
     settings |= {
+        "replaced": {key: files.pop(key) for key in toolboxes.REPLACED_FOR if key in files}, "added": files,
         "name": name, "script": not head, "outputs": int(count), "folders": list(dict.fromkeys([*folders, ""])),
         "trace": bridges.traced_as(file, text, start, name),
     }  # fmt: skip
     function = bridges.Function(
         target, parameters, f"{doc}\n\n{returns}".strip(), module="octave", settings=settings,
-        departures=list(_choices(repository, file, settings["folders"])),
+        departures=[*_choices(repository, file, settings["folders"]), *_stood_in_for(lacking)],
     )  # fmt: skip
     bridges.loaded(function, session)
     return function
+
+
+def _stood_in_for(names: list[str]) -> Iterator[str]:
+    if names:
+        yield f"Where Octave lacks MATLAB's {', '.join(names)}, or reads them differently, stand-ins are used."
 
 
 def _choices(repository: Repository, file: str, folders: list[str]) -> Iterator[str]:

@@ -205,6 +205,8 @@ def _departures(told: dict[str, Any], session: Session) -> Iterator[str]:
     if failures := dict(told["failures"]):
         listed = "; ".join(f"{place} ({why.splitlines()[0][:120]})" for place, why in list(failures.items())[:5] if why)
         yield f"{len(failures)} statement(s) outside any function fail when loaded, and are passed over: {listed}."
+    if told["absent"]:
+        yield f"The code attaches {', '.join(told['absent'])}, which no allowed channel has, and it runs without that."
     for path, found in dict(told["moved"]).items():
         yield f"The code sources {path}, for which the repository's {found} is used."
     for name, home in dict(told["supplied"]).items():

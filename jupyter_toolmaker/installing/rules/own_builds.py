@@ -16,7 +16,7 @@ from ..builds.shell_lines import SOURCE
 from ..builds.tools import setup_build
 from ..knowledge import known_distribution, system_package
 from ..repository import Repository
-from ..toolchains import stand_in_step, with_compilers
+from ..toolchains import VENDORS, stand_in_step, with_compilers, with_mpi
 from .rule import ANYWHERE, PROJECT, RUNNING, Case, NoRemedy, Remedy, first_group, rule
 
 _MODULE = r"No module named '?([\w.]+)|cannot import name '?(\w+)"
@@ -29,6 +29,7 @@ _PROGRAM = (
     r"(?:No such file or directory|Exec format error|Permission denied): '([^'\n]+)'"
     r"|([\w.+-]+): (?:(?:command )?not found|No such file|cannot execute binary)|(?:find or load main class|access jarfile) (\S+)"
 )
+_NOT_FOUND = r": (?:(?:[Cc]ommand )?not found|No such file)"
 
 
 def _has(case: Case, build: Build) -> bool:
@@ -153,13 +154,32 @@ def setup_only_compiles(case: Case, _: Match[str]) -> Remedy | None:
 
 @rule(
     ANYWHERE,
-    r"(?<![\w.+/-])(g77|g95|f77|f9[05]|ifort|ifx|pgf90|icc|icpc|clang(?:\+\+)?|(?:gcc|g\+\+|gfortran)-[\w.-]+): (?:(?:[Cc]ommand )?not found|No such file)",
+    rf"(?<![\w.+/-])(g77|g95|f77|f9[05]|{VENDORS}|clang(?:\+\+)?|(?:gcc|g\+\+|gfortran)-[\w.-]+){_NOT_FOUND}",
 )
 def authors_compiler(case: Case, match: Match[str]) -> Remedy:
     name = match[1]
-    ours = "g++" if re.search(r"\+\+|icpc", name) else "gcc" if re.match("icc|clang|gcc", name) else "gfortran"
-    recipe = with_compilers(case.recipe, ours == "gfortran").adding(steps=[stand_in_step(ours, name)])
+    ours = "g++" if re.search(r"\+\+|icp", name) else "gcc" if re.search("ic[cx]|clang|gcc", name) else "gfortran"
+    recipe = (with_mpi if name.startswith("mpi") else with_compilers)(case.recipe, ours == "gfortran")
+    ours = {"g++": "mpicxx", "gcc": "mpicc", "gfortran": "mpifort"}[ours] if name.startswith("mpi") else ours
+    recipe = recipe.adding(steps=[stand_in_step(ours, name)])
     return Remedy(recipe, f"The build asks for {name}, which is not to be had, so {ours} takes its place.")
+
+
+@rule(ANYWHERE, rf"(?<![\w.+/-])mpi(cc|CC|cxx|c\+\+|f77|f90|fort|run|exec){_NOT_FOUND}|Could NOT find MPI")
+def no_mpi(case: Case, _: Match[str]) -> Remedy:
+    return Remedy(with_mpi(case.recipe, "Fortran" in case.survey.languages), "It needs MPI, so Open MPI is added.")
+
+
+@rule(["setup"], r"(?i)no specific subroutine for the generic .mpi_")
+def mpi_module_too_strict(case: Case, _: Match[str]) -> Remedy:
+    folder = "$CONDA_PREFIX/include/unchecked-mpi"
+    module = (
+        f'mkdir -p "{folder}" && cd "{folder}" && printf "module mpi\\ninclude \'mpif.h\'\\nend module\\n" > mpi.f90 '
+        "&& gfortran -I.. -c mpi.f90"
+    )
+    flags = [("OMPI_FCFLAGS", f"-I{folder} -I$CONDA_PREFIX/include -std=legacy")]
+    sentence = "Open MPI's Fortran module checks arguments that other MPIs do not, so one made from mpif.h is used."
+    return Remedy(case.recipe.adding(steps=[Step(module, "before")], variables=flags), sentence)
 
 
 @rule(["setup"], kind="last")

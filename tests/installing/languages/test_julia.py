@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from support.repositories import commit, git, tarred
 
 from jupyter_toolmaker import ToolError, make
@@ -115,3 +116,24 @@ def test_a_projects_packages_are_installed_from_its_registry(tmp_path, site, mon
         prepare=f"mkdir -p {registries} && cp -r Lab {registries}",
     )  # fmt: skip
     assert tool(14) == 42 and "no Manifest.toml" in tool.record.departures[0]
+
+
+def test_a_function_runs_without_packages_that_cannot_be_had_and_takes_a_sparse_matrix(tmp_path, site, monkeypatch):
+    code = """
+        using SparseArrays, Graphs
+        using MAT: matread
+        degrees(g::SimpleGraph{Int}) = degree(g)
+        degrees(a::SparseMatrixCSC{Float64,Int}) = vec(sum(a, dims = 2))
+        degrees(path::String) = degrees(loadgraph(path))
+    """
+    monkeypatch.setenv("JULIA_PKG_SERVER", site.url)
+    registry = {"Empty/Registry.toml": 'name = "Empty"\nuuid = "0b6d6c1e-5a52-4c0e-9d57-3f2a5e7c9a12"\n[packages]\n'}
+    registries = '"$CONDA_PREFIX/share/julia/registries"'
+    tool = make(
+        commit(tmp_path / "lab", {"graph.jl": code, **registry}), wrap="graph.jl::degrees", env="JULIA_PKG_SERVER",
+        prepare=f"mkdir -p {registries} && cp -r Empty {registries}",
+    )  # fmt: skip
+    assert tool(sparse.csr_matrix([[0, 2.0, 1], [0, 0, 0]])).tolist() == [3, 0]
+    assert "Graphs, MAT could not be installed and were left out" in " ".join(tool.record.departures)
+    with pytest.raises(ToolError, match=r"`loadgraph` not defined.* may be from Graphs, MAT"):
+        tool("net")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from support.repositories import commit
 
 from jupyter_toolmaker import ToolError, make
@@ -26,7 +27,7 @@ LAB = {
         n = nargin;
         y = gain;
         eval(code);
-        if 0, doubled(1), end
+        if 0, doubled(sparse(1)), end
     """.lstrip("\n").replace("\n", "\r\n"),
     "code/util/doubled.m": "function y = doubled(x)\n% Größe\ny = 2 * x;\n".encode("latin-1"),
     "old/doubled.m": "function y = doubled(x)\ny = 3 * x;\n",
@@ -91,6 +92,7 @@ def test_an_array_keeps_its_type_and_shape(run, array):
         ("x(1, :)", [[1, 2, 3], [4, 5, 6]], [1.0, 2.0, 3.0]),
         ("x(2).a", [{"a": 1}, {"a": 2}], 2.0),
         ("int32(7) / 2", None, 4),
+        ("issparse(x) * full(x(2, 1)) * columns(x)", sparse.csr_matrix([[0, 0, 0], [5, 0, 0]]), 15.0),
         ("1; clear all; y = 2", None, 2.0),
         ("['ab'; 'cd']", None, ["ab", "cd"]),
         ("containers.Map('k', 1)", None, {"k": 1.0}),

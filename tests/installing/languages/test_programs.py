@@ -87,3 +87,13 @@ def test_a_jar_runs_with_the_jars_beside_it(tmp_path):
     )()
     jars = {"dist/tool.jar": Path("tool.jar").read_bytes(), "lib/three.jar": Path("three.jar").read_bytes()}
     assert make(commit(tmp_path / "lab", jars, "2016-05-01"), wrap="dist/tool.jar")(14)["stdout"] == "42"
+
+
+def test_a_program_gets_a_file_with_no_usual_suffix_and_one_that_it_names_itself_can_be_granted(tmp_path):
+    tool = make(commit(tmp_path / "lab", {"show.sh": 'cat "${1:-job.in}"\n'}), wrap="show.sh")
+    for name in ("POSCAR", "run.01", "text.de-en", "job.in"):
+        Path(name).write_text(name)
+    assert [tool(name)["stdout"] for name in ("POSCAR", "run.01", "text.de-en")] == ["POSCAR", "run.01", "text.de-en"]
+    with pytest.raises(ToolError, match=r"job\.in exists, but a call sees only .*with_options\(folders="):
+        tool()
+    assert tool.with_options(folders=["."])()["stdout"] == "job.in"

@@ -207,9 +207,26 @@ def test_a_number_drawn_as_the_script_loads_is_drawn_for_each_call(tmp_path):
 
 @pytest.mark.full
 def test_a_package_that_no_channel_has_is_named_with_the_way_to_allow_one(tmp_path):
-    lab = commit(tmp_path / "lab", {"fit.R": "library(DESeq2)\nfit <- function(x) x\n"}, "2026-01-10")
+    lab = commit(
+        tmp_path / "lab",
+        {"fit.R": "library(DESeq2)\nfit <- function(x) g(x)\ng <- function(x) DESeq(x)\n"},
+        "2026-01-10",
+    )
     with pytest.raises(MakeError, match="DESeq2 is from Bioconductor, allow its channel"):
         make(lab, wrap="fit.R::fit")
+
+
+@pytest.mark.full
+def test_a_function_runs_without_a_package_that_only_the_rest_of_its_file_needs(tmp_path):
+    code = """
+        invisible(lapply(c("DESeq2", "tools"), library, character.only = TRUE))
+        suppressMessages(library(splines))
+        fit <- function(x, draw = FALSE) { if (draw) plotMA(x); toTitleCase(x[, 1])[ncol(bs(1:9)) - 2] }
+    """
+    tool = make(commit(tmp_path / "lab", {"fit.R": code}, "2026-01-10"), wrap="fit.R::fit")
+    assert tool(np.array([["word"]])) == "Word" and "attaches DESeq2, which no" in " ".join(tool.record.departures)
+    with pytest.raises(ToolError, match=r"plotMA.*DESeq2 is from Bioconductor"):
+        tool("word", draw=True)
 
 
 @pytest.mark.full

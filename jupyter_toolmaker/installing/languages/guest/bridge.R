@@ -14,6 +14,7 @@ local(envir = new.env(parent = baseenv()), {
   failures <- list()
   ever_failed <- character()  # also those that pass when their file is loaded again
   supplied <- list()  # the files that were loaded for a function that the code takes for granted
+  absent <- character()  # the packages that the code attaches as it loads, and that are not installed
   moved <- list()  # the sourced files that were found elsewhere than the code says
 
   read_counts <- function(con, n) readBin(con, "integer", n, 4)
@@ -160,6 +161,27 @@ local(envir = new.env(parent = baseenv()), {
     }
   }
 
+  lacking <- function() paste0("there is no package called '", absent, "'", collapse = "\n")
+  # Tell whether every call of `f` comes to a function that does not exist, as far as its code shows.
+  incomplete <- function(f, seen = new.env()) {
+    local <- c(names(formals(f)), assigned(body(f)))
+    walk <- function(e) {
+      if (!is.call(e)) return(FALSE)
+      head <- if (is.name(e[[1]])) as.character(e[[1]]) else ""
+      if (head %in% c("::", ":::")) return(as.character(e[[2]]) %in% absent)
+      if (head %in% c("if", "switch")) return(walk(e[[2]]))
+      if (head %in% c("~", "quote", "function")) return(FALSE)
+      if (nzchar(head) && !head %in% local && is.null(seen[[head]])) {
+        seen[[head]] <- TRUE
+        if (!exists(head, world)) return(TRUE)
+        own <- exists(head, world, inherits = FALSE) && !bindingIsActive(head, world) && is.function(world[[head]])
+        if (own && incomplete(world[[head]], seen)) return(TRUE)
+      }
+      any(vapply(as.list(e), walk, NA))
+    }
+    walk(body(f))
+  }
+
   defined <- function() mget(Filter(function(name) !bindingIsActive(name, world), ls(world, all.names = TRUE)), world)
 
   actions <- list(
@@ -182,6 +204,7 @@ local(envir = new.env(parent = baseenv()), {
           list2env(others[setdiff(names(others), ls(world, all.names = TRUE))], world)
         }
       }
+      if (length(absent) && incomplete(wanted())) stop(lacking(), call. = FALSE)
       wanted()
       saved <- tempfile()
       constants <- rapply(defined(), function(x) if (is.atomic(x)) as.vector(x), how = "list")
@@ -198,7 +221,7 @@ local(envir = new.env(parent = baseenv()), {
       }
       f <- wanted()
       list(parameters = lapply(formals(args(f)), shown), body = paste(deparse(body(f)), collapse = "\n"),
-           failures = failures, failing = as.list(ever_failed), moved = moved, supplied = supplied, loaded = as.list(loaded))
+           absent = as.list(absent), failures = failures, failing = as.list(ever_failed), moved = moved, supplied = supplied, loaded = as.list(loaded))
     },
     call = function(request) {
       tempdir(check = TRUE)
@@ -248,6 +271,7 @@ local(envir = new.env(parent = baseenv()), {
     }), error = function(error) {
       call <- conditionCall(error)
       said <- c(conditionMessage(error), if (is.call(call)) paste("  in", deparse(call)[1]),
+        if (length(absent) && grepl("could not find|not found|has no value", conditionMessage(error))) lacking(),
         grep("cannot open", warned, value = TRUE), sprintf("When it was loaded, %s failed: %s", names(failures), failures))
       reply("error", paste(said, collapse = "\n"))
     })
@@ -257,6 +281,13 @@ local(envir = new.env(parent = baseenv()), {
   attach(name = "toolmaker", warn.conflicts = FALSE, list(
     .toolmaker = serve, quit = leave, q = leave,
     install.packages = function(...) invisible(),  # the lock has them, and library() says so if not
+    library = function(package, ..., character.only = FALSE) {
+      if (length(loading) && !missing(package)) {
+        name <- if (character.only) package else as.character(substitute(package))
+        if (!nzchar(system.file(package = name))) return(invisible(absent <<- union(absent, name)))
+      }
+      eval.parent(`[[<-`(sys.call(), 1, quote(base::library)))
+    },
     source = function(file, ...) {
       if (is.character(file)) file <- located(file)
       if (length(loading) && is.character(file) && !...length()) return(invisible(load_file(file)))

@@ -23,6 +23,9 @@ function narrowed(items)
     convert(Array{kind}, items)
 end
 
+const SPARSE = Base.PkgId(Base.UUID("2f01184e-e22b-5df5-ae63-d93ebab69eaf"), "SparseArrays")
+sparse_matrix(library, parts) = library.sparse(parts...)
+
 function read_node(io)
     kind, shape = read_text(io), Int[]
     for _ in 1:read_count(io)
@@ -46,6 +49,7 @@ function read_node(io)
         name, value = read_text(io), read_node(io)
         name == "missing" && (x = ifelse.(vec(value), missing, x); continue)
         name == "class" && value[1] == "integer" && (x = parse.(BigInt, x); continue)
+        name == "class" && value[1] == "sparse" && return Base.invokelatest(sparse_matrix, Base.require(SPARSE), x)
         name == "class" && return Tuple(x)
         name == "names" && return NamedTuple{Tuple(Symbol.(value))}(Tuple(x))
         return Dict{eltype(value),eltype(narrowed(x))}(zip(value, x))
@@ -124,10 +128,29 @@ function write_node(io, @nospecialize(x), where)
     end
 end
 
+# A method for a type of an absent package must not stop the file. The type that takes its place has no values.
+function included(path, replaced = Symbol[])
+    absent = split(get(ENV, "TOOLMAKER_JULIA_ABSENT", ""), ", ", keepempty = false)
+    try
+        Base.include(Main, path)
+    catch failure
+        while failure isa LoadError
+            failure = failure.error
+        end
+        name = failure isa UndefVarError ? failure.var : :_
+        (isempty(absent) || !isuppercase(first(string(name))) || name in replaced) && rethrow()
+        type = Core.eval(Module(:Absent), :(abstract type $name{A,B,C} end; $name))
+        for package in absent
+            Core.eval(Base.require(Main, Symbol(package)), :(const $name = $type; export $name))
+        end
+        Base.invokelatest(included, path, [replaced; name])
+    end
+end
+
 function load()
     name = Symbol(NAME)
     cd(ROOT)
-    PACKAGE == "" ? Base.include(Main, joinpath(ROOT, FILE)) : Core.eval(Main, :(import $(Symbol(PACKAGE))))
+    PACKAGE == "" ? included(joinpath(ROOT, FILE)) : Core.eval(Main, :(import $(Symbol(PACKAGE))))
     Base.invokelatest() do
         places = Module[Main]
         for place in places, inner in names(place, all = true, imported = place === Main)

@@ -42,7 +42,9 @@ function x = __read_node__ (file)
     sizes = fread (file, fread (file, 1, "int32"), "int32");
     texts = arrayfun (@(n) fread (file, [1, n], "uint8=>char"), sizes, "UniformOutput", false);
     fread (file, 1, "int32");
-    if (strcmp (name, "class"))
+    if (strcmp (name, "class") && strcmp (texts{1}, "sparse"))
+      x = sparse (x{1:2}, ifelse (isa (x{3}, "single"), double (x{3}), x{3}), x{4:5});
+    elseif (strcmp (name, "class"))
       x = [x{:}];
     else
       fields = x;
@@ -158,6 +160,14 @@ function value = __act__ (request)
     for generator = {@rand, @randn, @rande, @randg, @randp}
       generator{1} ("state", "reset");
     end
+  end
+  if (! isempty (request.replaced))
+    addpath (request.replaced);
+    first = onCleanup (@() rmpath (request.replaced));
+  end
+  if (! isempty (request.added))  % last, so that a package or the source may have its own
+    addpath (request.added, "-end");
+    last = onCleanup (@() rmpath (request.added));
   end
   if (request.script)
     value = __run_script__ (request.kwargs, request.name);

@@ -40,6 +40,9 @@ class JuliaValues(Values):
         flat[~missing] = present
         return Node(flat.dtype.name, shape, flat, {"missing": Node("bool", shape, missing)})
 
+    def sparse(self, value: Any, where: str) -> Node:
+        return self.triplets(value, where)
+
     def frame(self, value: Any, where: str) -> Node:
         columns = [self.series(column, "{}[{!r}]".format(where, name)) for name, column in value.items()]
         return Node("list", [len(columns)], columns).having("names", list(map(str, value.columns)))
@@ -82,6 +85,15 @@ class Bridge(Session):
                 os.read(self._answers, 1)
                 return
             os.write(1, output)
+
+    def explained(self, message: str) -> str:
+        absent = os.environ.get("TOOLMAKER_JULIA_ABSENT")
+        if absent and ("UndefVarError" in message or "Absent." in message):
+            return (
+                "{}. It may be from {}, which could not be installed. Make the tool again with --rebuild where Julia's "
+                "registry can be reached, or give --env JULIA_PKG_SERVER for a mirror."
+            ).format(message.partition("\n")[0], absent)
+        return super().explained(message)
 
     def call(self, args: Sequence[Any], kwargs: Dict[str, Any]) -> Any:
         values = self.values()

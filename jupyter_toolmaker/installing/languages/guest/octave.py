@@ -4,6 +4,7 @@ import ctypes
 import glob
 import os
 import re
+import tempfile
 from typing import Any, Dict, List, Sequence
 
 from .session import Session
@@ -29,10 +30,24 @@ class OctaveValues(Values):
     def text(self, items: List[Any], shape: Sequence[int], where: str) -> Node:
         return self.listed(items, shape, where) if shape else Node("text", shape, items)
 
+    def sparse(self, value: Any, where: str) -> Node:
+        if value.dtype.kind in "iu":  # MATLAB has no sparse integers
+            self.doubles(value.data, value.data.shape, where)
+            value = value.astype("float64")
+        return self.triplets(value, where)
+
     def sequence(self, value: Any, where: str) -> Node:
         node = super().sequence(value, where)
         alike = value and all(isinstance(item, dict) and item.keys() == value[0].keys() for item in value)
         return node.having("class", ["struct"]) if alike and isinstance(value, list) else node
+
+
+def written(folder: str, functions: Dict[str, str]) -> str:
+    os.mkdir(folder)
+    for name, text in functions.items():
+        with open(os.path.join(folder, name + ".m"), "w") as file:
+            file.write(text)
+    return folder if functions else ""
 
 
 class Bridge(Session):
@@ -72,13 +87,12 @@ class Bridge(Session):
         if not target["script"]:  # the rest are name-value pairs
             given, named = given + [item for pair in named.items() for item in pair], {}
         fresh, self._seeded = self._seeded != os.getpid(), os.getpid()
-        answer = self.called(
-            name=target["name"],
-            count=count,
-            script=target["script"],
-            fresh=fresh,
-            **self.arguments(values, given, named),
-        )
+        fields = dict(self.arguments(values, given, named), name=target["name"], script=target["script"])
+        # Stand-ins are files, since a script that clears all would remove any other function.
+        with tempfile.TemporaryDirectory() as top:
+            for kind in ("replaced", "added"):
+                fields[kind] = written(os.path.join(top, kind), target[kind])
+            answer = self.called(count=count, fresh=fresh, **fields)
         outputs = values.decode(answer)
         return outputs if target["script"] else tuple(outputs) if count > 1 else outputs[0] if count else None
 
@@ -89,4 +103,10 @@ class Bridge(Session):
                 "{}: it needs the Octave Forge package `{}`, which conda-forge lacks. Install its archive with --run "
                 "'octave --eval \"pkg install -global URL\"', and it is loaded for each call."
             ).format(message.partition("\n")[0], forge.group(1) or forge.group(2))
+        lacking = re.search(r"The .(\w+). function is not yet implemented", message)
+        if lacking:
+            return (
+                "The code calls MATLAB's `{}`, which Octave lacks. In a copy of the source, add a file {}.m that does "
+                "its work, or wrap a function that does without it.{}"
+            ).format(lacking.group(1), lacking.group(1), "".join(re.findall(r"\n  in .*", message)))
         return super().explained(message)

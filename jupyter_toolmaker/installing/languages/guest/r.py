@@ -245,8 +245,9 @@ class Bridge(Session):
     def explained(self, message: str) -> str:
         missing = re.search(r"there is no package called .([\w.]+).", message)
         if missing:
+            first = "".join(re.findall(r"\A(could not find .*)", message))
             return (
-                "{}. If {} is from Bioconductor, allow its channel with TOOLMAKER_CONDA_CHANNELS=conda-forge,bioconda "
-                "and make the tool again.".format(missing.group(0), missing.group(1))
+                "{}{}. If {} is from Bioconductor, allow its channel with TOOLMAKER_CONDA_CHANNELS=conda-forge,bioconda "
+                "and make the tool again.".format(first and first + ": ", missing.group(0), missing.group(1))
             )
         return super().explained(message)

@@ -138,8 +138,18 @@ class Values:
             if is_pandas(value, kind):
                 self.arrays = True
                 return method(value, where)
-        advice = "Give its .toarray()." if hasattr(value, "toarray") else "Give numbers, text, lists, dicts or arrays."
-        raise self.refuse(where, "a " + type(value).__name__, advice)
+        if hasattr(value, "tocoo") and value.ndim == 2:
+            self.arrays = True
+            return self.sparse(value.tocoo(), where)
+        raise self.refuse(where, "a " + type(value).__name__, "Give numbers, text, lists, dicts or arrays.")
+
+    def sparse(self, value: Any, where: str) -> Node:
+        raise self.refuse(where, "a sparse matrix", "Give its .toarray().")
+
+    def triplets(self, value: Any, where: str) -> Node:
+        """The arguments of `sparse` in MATLAB and in Julia."""
+        parts = [value.row.astype("int64") + 1, value.col.astype("int64") + 1, value.data, *map(int, value.shape)]
+        return self.listed(parts, [len(parts)], where).having("class", ["sparse"])
 
     def listed(self, items: Sequence[Any], shape: Sequence[int], where: str) -> Node:
         return Node("list", shape, [self.encode(item, "{}[{}]".format(where, n)) for n, item in enumerate(items)])
