@@ -75,7 +75,7 @@ def stand_in_step(ours: str, theirs: str) -> Step:
     path = f'"$CONDA_PREFIX/bin/{theirs}"'
     if not re.fullmatch(VENDORS, theirs):
         return Step(f"ln -sf {ours} {path}", "before")
-    lenient = " -std=legacy -ffree-line-length-none" * ("fort" in ours)
+    lenient = " -std=legacy -fdec -ffree-line-length-none" * ("fort" in ours)
     script = f'#!/bin/bash\n{_TRANSLATION}exec {ours}{lenient} "${{words[@]}}" $libraries'
     return Step(f"printf '%s\\n' {quote(script)} > {path} && chmod +x {path} # {ours} for {theirs}", "before")
 

@@ -24,6 +24,11 @@ _ADVICE = {
     r"No rule to make target .([^']+)'": "The source lacks {0}. Add --prepare with a command that puts it there.",
     r"([\w.+-]+\.(?i:c|cc|cpp|cxx|h|hpp|f|for|f\d\d|pyx|pxd|java):\d+)": "The compiler rejects {0}. " + _IN_A_COPY,
     r"No such file or directory: '([^']+)'": "Nothing is at {0}. If it is your file, pass it as an argument; if it is a download, add --asset URL.",
+    r"may be from (.+), which could not be installed": "Give --env JULIA_PKG_SERVER for a mirror that has {0}.",
+    r"If (\S+) is from Bioconductor": "Allow the channel that has {0}, or add --run with a command that installs it.",
+    r"MATLAB's `(\w+)`, which Octave lacks": "Add --prepare with a command that writes a file {0}.m which does its work.",
+    r"OctaveError: (parse error)|(syntax error) near line": "Octave cannot read this MATLAB. " + _IN_A_COPY,
+    r"JuliaError: .*(ParseError|syntax:)": "Today's Julia cannot read this code. " + _IN_A_COPY,
     r"^KeyError: '([A-Z][A-Z\d_]+)'$": "If the code reads {0} from the environment, set it and add --env {0}.",
 }
 
