@@ -36,16 +36,22 @@ def r_package(name: str) -> str:
     return f"r-{name.lower()}"
 
 
-def _package(repository: Repository) -> str:
-    return str(message_from_string(repository.text("DESCRIPTION"))["Package"] or "").strip()
+def _package(repository: Repository, folder: str = "") -> str:
+    return str(message_from_string(repository.text(posixpath.join(folder, "DESCRIPTION")))["Package"] or "").strip()
+
+
+def _inner_package(repository: Repository, target: str) -> str:
+    """The folder of the package that `package::name` means, if it lies below the top of the source."""
+    name, folders = target.partition("::")[0], map(posixpath.dirname, repository.matching("DESCRIPTION"))
+    return next((folder for folder in folders if name and _package(repository, folder) == name), "")
 
 
 def is_package(repository: Repository) -> bool:
     return bool(_package(repository))
 
 
-def _declared(repository: Repository) -> list[str]:
-    description = message_from_string(repository.text("DESCRIPTION"))
+def _declared(repository: Repository, folder: str = "") -> list[str]:
+    description = message_from_string(repository.text(posixpath.join(folder, "DESCRIPTION")))
     listed = ",".join(str(description.get(key, "")) for key in ("Depends", "Imports", "LinkingTo"))
     return [name for name in re.findall(r"(?:^|,)\s*([\w.]+)", listed) if name not in _R_ITSELF]
 
@@ -150,9 +156,9 @@ def equip(recipe: Recipe, needs: Needs) -> Recipe:
     names = [*_attached(code), *re.findall(rf"""(?<![\w.])({_NAME}):::?[\w.`]""", code)]
     names += re.findall(rf"""\b(?:require|load)Namespace\s*\(\s*["']({_NAME})["']""", code)
     names += _taken_for_granted(repository, needs.files) if function and needs.files else []
-    names = [
-        name.lower() for name in (*names, *_declared(repository)) if name not in (*_R_ITSELF, _package(repository))
-    ]
+    inner = _inner_package(repository, needs.target)
+    names += _declared(repository, inner)
+    names = [name.lower() for name in names if name not in (*_R_ITSELF, _package(repository, inner))]
     offered = needs.offered(f"{prefix}-{name}" for name in names for prefix in ("r", "bioconductor"))
     # What no channel has is left for R to name, if the code comes to need it.
     wanted = [next((p for p in (f"r-{name}", f"bioconductor-{name}") if p in offered), "") for name in names]
@@ -166,6 +172,10 @@ def equip(recipe: Recipe, needs: Needs) -> Recipe:
     # R comes first, so that its version is the last that a repair gives up.
     recipe = structs.replace(recipe, conda=tuple(dict.fromkeys([*new[:1], *kept, *new[1:]])))
     recipe = with_compilers(recipe) if re.search(r"\b(sourceCpp|cppFunction)\(", code) else recipe
+    if inner:
+        compiled = repository.matching(rf"{re.escape(inner)}/src/.+")
+        recipe = with_compilers(recipe, "Fortran" in needs.survey.languages) if compiled else recipe
+        recipe = recipe.adding(steps=[Step(f"R CMD INSTALL --preclean --no-docs {quote('./' + inner)}")])
     return recipe.adding(steps=_shared_libraries(repository, code))
 
 
@@ -220,7 +230,7 @@ def _departures(told: dict[str, Any], session: Session) -> Iterator[str]:
 def describe(target: str, repository: Repository, session: Session) -> Description | None:
     if not (found := function_of(target, repository)):
         return None
-    (file, name), own = found, _package(repository)
+    (file, name), own = found, _package(repository, _inner_package(repository, target))
     package = target.partition("::")[0] if not file else own if file.startswith("R/") else ""
     function = bridges.Function(
         target, ANY_ARGUMENTS, "", module="r", settings=_settings(repository, package, file, name)

@@ -7,9 +7,13 @@ from pathlib import Path
 
 _FLAGGED = r"""(?<![\w.]){}\s*\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*,\s*['"](all|omitnan)['"]"""
 # Octave has these, so they are replaced only for code that shows this.
-REPLACED_FOR = {"inputParser": r"\baddOptional\b", "hanning": r"\bhanning\s*\("} | {
-    name: _FLAGGED.format(name) for name in ("sum", "prod", "max", "min", "any", "all")
-}
+REPLACED_FOR = {
+    "inputParser": r"\baddOptional\b",
+    "hanning": r"\bhanning\s*\(",
+    "waitbar": r"\bwaitbar\s*\(",
+    "verLessThan": r"\bverLessThan\b",
+    "corr": r"""(?i)\]\s*=\s*corr\s*\(|\bcorr\s*\(.*['"](type|rows)['"]""",
+} | {name: _FLAGGED.format(name) for name in ("sum", "prod", "max", "min", "any", "all")}
 
 
 @cache

@@ -230,6 +230,17 @@ def test_a_function_runs_without_a_package_that_only_the_rest_of_its_file_needs(
 
 
 @pytest.mark.full
+def test_a_package_in_a_folder_of_the_source_is_installed(tmp_path):
+    files = {
+        "python/lab.py": "",
+        "R/labtools/DESCRIPTION": "Package: labtools\nVersion: 1.0\nImports: glue\n",
+        "R/labtools/NAMESPACE": "export(greet)",
+        "R/labtools/R/greet.R": "greet <- function(x) as.character(glue::glue('hello {x}'))",
+    }
+    assert make(commit(tmp_path / "lab", files, "2026-01-10"), wrap="labtools::greet")("you") == "hello you"
+
+
+@pytest.mark.full
 def test_a_packages_function_keeps_the_forms_of_json(tmp_path):
     files = {
         "DESCRIPTION": "Package: lab\nVersion: 1.0\n",

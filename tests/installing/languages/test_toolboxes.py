@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage, signal, stats
+from scipy import fft, ndimage, signal, stats
 from scipy.spatial import distance
 from support.repositories import commit
 
@@ -62,6 +62,23 @@ VALUES = {
     "padarray(x, [1 2], 'symmetric', 'post')": np.pad(X, [(0, 1), (0, 2)], "symmetric"),
     "imfilter(x, fspecial('gaussian', 3, 1), 'replicate')": ndimage.gaussian_filter(X, 1, mode="nearest", radius=1),
     "imfilter(x, [1 2; 3 4])": ndimage.correlate(X, [[1, 2], [3, 4]], mode="constant", origin=-1),
+    "[nthargout(2:3, @ttest, v', 0.1){:}]": [(t := stats.ttest_1samp(V, 0.1)).pvalue, *t.confidence_interval()],
+    "nthargout(2, 2, @ttest2, x(1:9, :), x(10:end, :), 'Tail', 'right')": stats.ttest_ind(X[:9], X[9:], alternative="greater").pvalue,
+    "corr(x, 'type', 'Spearman')": stats.spearmanr(X).statistic,
+    "[nthargout(1:2, @corr, [v; NaN], [x(:, 2); 0], 'rows', 'complete'){:}]": [FIT.rvalue, FIT.pvalue],
+    "smooth([1 2 6 3 8 1])": [1, 3, 4, 4, 4, 1],
+    "imgaussfilt(x, 1)": ndimage.gaussian_filter(X, 1, mode="nearest", radius=2),
+    "medfilt2(x)": signal.medfilt2d(X),
+    "mat2gray([2 4 3])": [0, 1, 0.5],
+    "imresize([1 2; 3 4], 2, 'nearest')": np.kron([[1, 2], [3, 4]], np.ones((2, 2))),
+    "imresize(x, [80 6], 'bilinear')": ndimage.zoom(X, 2, order=1, mode="nearest", grid_mode=True),
+    "imresize(repmat(1:20, 4, 1), 0.5)(1, 3:8)": np.arange(5.5, 16, 2),
+    "[dct(x), idct(x), dct2(x), idct2(x)]": np.hstack([fft.dct(X, 2, None, 0, "ortho"), fft.idct(X, 2, None, 0, "ortho"), fft.dctn(X, norm="ortho"), fft.idctn(X, norm="ortho")]),
+    "quadprog(eye(2), [-3 -3], [1 0], 1, [], [], [], [], [], optimoptions('quadprog', 'Display', 'off'))": [1, 3],
+    "quadprog(eye(2), [], [], [], [1 1], 2, [1.5 0])": [1.5, 0.5],
+    "linprog([-1 -2], [1 1], 4, [], [], [0 0], [9 3])": [1, 3],
+    "[close(waitbar(0, 'Wait')), verLessThan('matlab', '8.4')]": [1, 0],
+    "round(mnrnd(n, [0.2 0.8], 2) / 1e4)": [2, 8, 2, 8],
     "contains({'abc', 'd'}, 'b')": [1, 0],
     "[sum(x, 'all'), max(x, [], 'all'), min(x, [], 1, 'omitnan'), max(1, 2)]": [X.sum(), X.max(), *X.min(0), 2],
     "[sum([1 NaN], 2, 'omitnan'), prod([2 NaN], 'omitnan'), any(eye(2), 'all'), all(eye(2), 'all')]": [1, 2, 1, 0],
@@ -73,6 +90,7 @@ DRAWS = {
     "exprnd(2 * ones(n, 1))": stats.expon(0, 2), "gamrnd(2, 3, n, 1)": stats.gamma(2, scale=3),
     "betarnd(0.5, 2, n, 1)": stats.beta(0.5, 2), "trnd(9, n, 1)": stats.t(9), "poissrnd(3, n, 1)": stats.poisson(3),
     "binornd(5, 0.2, n, 1)": stats.binom(5, 0.2), "mvnrnd([1 2], [2 1; 1 3], n) * [1; 1]": stats.norm(3, 7**0.5),
+    "datasample(1:4, n)": stats.randint(1, 5),
     "randsample([0 1], n, true, [1 3])": stats.bernoulli(0.75),
 }  # fmt: skip
 OPTIONS = """function y = options(varargin)

@@ -265,7 +265,65 @@ function y = randsample (population, k, replace = false, weights = [])
   end
 end
 
+function [y, drawn] = datasample (x, k, varargin)
+  options = __options__ ("datasample", varargin, struct ("replace", true, "weights", []));
+  if (isvector (x))
+    drawn = randsample (numel (x), k, options.replace, options.weights)';
+    y = x(drawn);
+  else
+    drawn = randsample (rows (x), k, options.replace, options.weights)';
+    y = x(drawn, :, :);
+  end
+end
+
+function x = mnrnd (n, p, m = 1)
+  p = repmat (ifelse (iscolumn (p), p', p), m, 1) + zeros (numel (n), 1);
+  n = n(:) + zeros (rows (p), 1);
+  x = NaN (size (p));
+  for i = find (abs (sum (p, 2) - 1) < 1e-10)'
+    x(i, :) = accumarray (randsample (columns (p), n(i), true, p(i, :)), 1, [columns(p), 1]);
+  end
+end
+
 % Summaries
+
+function [h, p, interval, details] = __t_test__ (name, given, difference, spread, free)
+  options = __options__ (name, given, struct ("alpha", 0.05, "tail", "both"));
+  side = find (strcmp (options.tail, {"left", "both", "right"}));
+  t = difference ./ spread;
+  p = {tcdf(t, free), 2 * tcdf(-abs (t), free), tcdf(-t, free)}{side};
+  h = __where__ (! isnan (p), double (p <= options.alpha));
+  interval = difference + {[-Inf; 1], [-1; 1], [-1; Inf]}{side} .* tinv (1 - options.alpha / (1 + (side == 2)), free) .* spread;
+  details = struct ("tstat", t, "df", free);
+end
+
+function [h, p, interval, details] = ttest (x, y = 0, varargin)
+  if (! isscalar (y))
+    x = x - reshape (y, size (x));
+    y = 0;
+  end
+  n = sum (! isnan (x));
+  [h, p, interval, details] = __t_test__ ("ttest", varargin, nanmean (x) - y, nanstd (x) ./ sqrt (n), n - 1);
+  interval = ifelse (isrow (x), interval', interval) + y;
+  details.sd = nanstd (x);
+end
+
+function [h, p, interval, details] = ttest2 (x, y, varargin)
+  [n, m] = deal (sum (! isnan (x)), sum (! isnan (y)));
+  sd = sqrt (((n - 1) .* nanvar (x) + (m - 1) .* nanvar (y)) ./ (n + m - 2));
+  [h, p, interval, details] = __t_test__ ("ttest2", varargin, nanmean (x) - nanmean (y), sd .* sqrt (1 ./ n + 1 ./ m), n + m - 2);
+  interval = ifelse (isrow (x), interval', interval);
+  details.sd = sd;
+end
+
+function y = smooth (x, span = 5)
+  if (! (isscalar (span) && span >= 1) || any (isnan (x(:))))
+    __refuse__ ("smooth", "missing values, or anything but the span of a moving average");
+  end
+  n = numel (x);
+  half = min (floor ((floor (span) - 1) / 2), min (0:n-1, n-1:-1:0))';
+  y = arrayfun (@(i) mean (x(i - half(i):i + half(i))), (1:n)');
+end
 
 function y = nansum (x, varargin)
   x(isnan (x)) = 0;
@@ -690,6 +748,114 @@ function h = fspecial (kind, shape = [3, 3], sigma = 0.5)
   end
 end
 
+function y = imgaussfilt (x, sigma = 0.5)
+  if (! isscalar (sigma))
+    __refuse__ ("imgaussfilt", "two widths");
+  end
+  y = imfilter (x, fspecial ("gaussian", 2 * ceil (2 * sigma) + 1, sigma), "replicate");
+end
+
+function y = mat2gray (x, limits = [min(x(:)), max(x(:))])
+  [x, limits] = deal (double (x), double (limits));
+  y = max (0, min (1, ifelse (diff (limits), (x - limits(1)) / diff (limits), x)));
+end
+
+function y = im2col (x, block, kind = "sliding")
+  if (! strcmp (kind, "sliding"))
+    __refuse__ ("im2col", kind);
+  end
+  at = reshape (1:numel (x), size (x));
+  places = at(1:block(1), 1:block(2))(:) + at(1:end-block(1)+1, 1:end-block(2)+1)(:)' - 1;
+  y = reshape (x(places), size (places));
+end
+
+function y = medfilt2 (x, block = [3, 3], border = 0)
+  if (! isnumeric (block) || ! all (mod (block, 2)))
+    __refuse__ ("medfilt2", "a neighbourhood other than one of odd size");
+  end
+  y = reshape (median (im2col (padarray (x, (block - 1) / 2, border), block), 1), size (x));
+end
+
+function y = imresize (x, wanted, method = "bicubic")
+  cubic = @(d) (1.5 * d .^ 3 - 2.5 * d .^ 2 + 1) .* (d <= 1) + (-0.5 * d .^ 3 + 2.5 * d .^ 2 - 4 * d + 2) .* (d > 1 & d <= 2);
+  kernels = struct ("bicubic", @(d) cubic (abs (d)), "bilinear", @(d) max (1 - abs (d), 0), "nearest", @(d) d >= -0.5 & d < 0.5);
+  if (! isfield (kernels, method) || any (isnan (wanted)) || ndims (x) > 3 || ! all (isfinite (x(:))))
+    __refuse__ ("imresize", "this method or size, or values that are not finite");
+  end
+  before = size (x, 1:2);
+  scales = ifelse (isscalar (wanted), [1, 1] * wanted(1), wanted(:)' ./ before);
+  after = ifelse (isscalar (wanted), ceil (scales .* before), wanted(:)');
+  y = x;
+  [~, order] = sort (scales);
+  for dim = order
+    narrowing = ifelse (strcmp (method, "nearest"), 1, min (scales(dim), 1));  % against aliasing
+    centres = ((1:after(dim))' - 0.5) / scales(dim) + 0.5;
+    taps = floor (centres) + (-ceil (2 / narrowing):ceil (2 / narrowing) + 1);
+    weights = double (kernels.(method) (narrowing * (centres - taps)));
+    taps = 1 + min (mod (taps - 1, 2 * before(dim)), mod (-taps, 2 * before(dim)));
+    matrix = sparse (repmat ((1:after(dim))', 1, columns (taps)), taps, weights ./ sum (weights, 2), after(dim), before(dim));
+    turn = [dim, 3 - dim, 3];
+    y = permute (double (y), turn);
+    y = permute (reshape (full (matrix * y(:, :)), after(dim), columns (y), []), turn);
+    if (! islogical (x))
+      y = cast (y, class (x));
+    end
+  end
+  if (islogical (x))
+    y = y >= 0.5;
+  end
+end
+
+function d = dctmtx (n)
+  d = sqrt ([1; 2 * ones(n - 1, 1)] / n) .* cos (pi * (0:n-1)' .* (0.5:n) / n);
+end
+
+function y = dct (x)
+  y = reshape (dctmtx (size (x, __dimension__ (x))) * shiftdim (x), size (x));
+end
+
+function y = idct (x)
+  y = reshape (dctmtx (size (x, __dimension__ (x)))' * shiftdim (x), size (x));
+end
+
+function y = dct2 (x)
+  y = dctmtx (rows (x)) * double (x) * dctmtx (columns (x))';
+end
+
+function y = idct2 (x)
+  y = dctmtx (rows (x))' * x * dctmtx (columns (x));
+end
+
+% Optimisation, by Octave's own solvers. One that finds no solution is an error, since code seldom reads the flag.
+
+function options = optimoptions (solver, varargin)
+  options = ifelse (isstruct (solver), solver, struct ());
+  older = struct ("MaxIterations", "MaxIter", "MaxFunctionEvaluations", "MaxFunEvals", "OptimalityTolerance", "TolFun",
+                  "FunctionTolerance", "TolFun", "StepTolerance", "TolX");
+  for i = 1:2:numel (varargin)
+    options.(varargin{i}) = varargin{i + 1};
+    if (isfield (older, varargin{i}))
+      options.(older.(varargin{i})) = varargin{i + 1};
+    end
+  end
+end
+
+function [x, value, flag] = quadprog (h, f, a = [], b = [], ae = [], be = [], low = [], high = [], start = [], options = [])
+  n = rows (h);
+  [x, value, info] = qp (zeros (n, 1), full (h + h') / 2, postpad (full (f(:)), n, 0, 1), full (reshape (ae, [], n)), be(:),
+    postpad (low(:), n, -Inf, 1), postpad (high(:), n, Inf, 1), [], full (reshape (a, [], n)), b(:), struct ("MaxIter", 1e5));
+  assert (info.info < 2, "quadprog: Octave's qp, which stands in for it, found no solution (status %d).", info.info);
+  flag = 1;
+end
+
+function [x, value, flag] = linprog (f, a = [], b = [], ae = [], be = [], low = [], high = [], varargin)
+  n = numel (f);
+  [x, value, failure, info] = glpk (f(:), [a; ae], [b(:); be(:)], postpad (low(:), n, -Inf, 1), postpad (high(:), n, Inf, 1),
+    [repmat("U", 1, numel (b)), repmat("S", 1, numel (be))], repmat ("C", 1, n));
+  assert (! failure && info.status == 5, "linprog: Octave's glpk, which stands in for it, found no solution.");
+  flag = 1;
+end
+
 % MATLAB itself
 
 function found = contains (texts, patterns)
@@ -718,6 +884,45 @@ function count = matlabpool (varargin)
 end
 
 % These take the place of Octave's own, for code that uses a form which Octave reads differently or not at all.
+
+function older = verLessThan (product, version)
+  older = false;
+end
+
+function bar = waitbar (varargin)
+  bar = [];
+end
+
+function [r, p] = corr (x, varargin)
+  y = x;
+  if (mod (numel (varargin), 2))
+    y = varargin{1};
+    varargin(1) = [];
+  end
+  options = __options__ ("corr", varargin, struct ("type", "pearson", "rows", "all"));
+  named = @(given, name) strncmpi (given, name, numel (given));
+  if (named (options.rows, "complete"))
+    kept = ! any (isnan ([x, y]), 2);
+    [x, y] = deal (x(kept, :), y(kept, :));
+  elseif (! named (options.rows, "all") && any (isnan ([x, y])(:)))
+    __refuse__ ("corr", "missing values with these Rows");
+  end
+  if (! named (options.type, "pearson"))
+    if (! named (options.type, "spearman") || nargout > 1)
+      __refuse__ ("corr", "Kendall's type, nor does it give a p-value for Spearman's");
+    end
+    [x, y] = deal (tiedrank (x), tiedrank (y));
+  end
+  unit = @(x) (x - mean (x, 1)) ./ sqrt (sumsq (x - mean (x, 1), 1));
+  r = unit (x)' * unit (y);
+  r(abs (r) > 1) = sign (r(abs (r) > 1));
+  if (nargout > 1)
+    p = 2 * tcdf (-abs (r) .* sqrt ((rows (x) - 2) ./ (1 - r .^ 2)), rows (x) - 2);
+    if (mod (nargin, 2))
+      p(logical (eye (size (p)))) = 1;
+    end
+  end
+end
 
 function w = hanning (n, kind = "symmetric")
   if (strcmp (kind, "periodic"))
