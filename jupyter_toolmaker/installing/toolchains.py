@@ -29,6 +29,7 @@ _VARIABLES = (
     ("CMAKE_PREFIX_PATH", "$CONDA_PREFIX"),
 )
 VENDORS = r"(?:mpi)?(?:ifort|ifx|icc|icx|icpc|icpx)|pgf90|pgfortran"
+INTEL_MODULES = "$CONDA_PREFIX/lib/intel-modules"
 # Intel's options in GCC's spelling. Those that only tune or check are dropped, and GCC objects to any other.
 _TRANSLATION = """\
 while [ $# -gt 0 ]; do
@@ -76,7 +77,8 @@ def stand_in_step(ours: str, theirs: str) -> Step:
     if not re.fullmatch(VENDORS, theirs):
         return Step(f"ln -sf {ours} {path}", "before")
     lenient = " -std=legacy -fdec -ffree-line-length-none" * ("fort" in ours)
-    script = f'#!/bin/bash\n{_TRANSLATION}exec {ours}{lenient} "${{words[@]}}" $libraries'
+    modules = f'[ -d "{INTEL_MODULES}" ] && words+=("-I{INTEL_MODULES}" "-L{INTEL_MODULES}" -lifport)'
+    script = f'#!/bin/bash\n{_TRANSLATION}{modules}\nexec {ours}{lenient} "${{words[@]}}" $libraries'
     return Step(f"printf '%s\\n' {quote(script)} > {path} && chmod +x {path} # {ours} for {theirs}", "before")
 
 

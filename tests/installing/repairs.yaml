@@ -804,23 +804,43 @@ a program whose Makefile no README mentions, for another compiler:
       def answer(): return int(subprocess.check_output([os.path.dirname(__file__) + "/model/solve"]))
 
 a line for Intel's MPI compiler, with its options and the authors' own bin folder:
-  rules: [authors_compiler, mpi_module_too_strict]
+  rules: [authors_compiler, no_portability_module, mpi_module_too_strict]
   departs: with mpifort, where its build asks for mpiifort
   date: 2024-03-01
   files:
     README.md: "In the folder 'src', do:\n(1)  mpiifort -fp-model precise -r8 -xHost a.f90 -o ~/bin/solve\n"
     src/a.f90: |
+      use ifport
       use mpi
       real :: x, state(8)
       call mpi_init(ierr)
       call mpi_comm_size(mpi_comm_world, n, ierr)
       if (n > 1) call mpi_recv(x, 1, mpi_real8, 1, 0, mpi_comm_world, state, ierr)
-      print *, 33 + n + kind(x)
+      if (makedirqq('a b')) call system('touch "a b/1" "a b/2"')
+      n = n + delfilesqq('a b/*')
+      if (deldirqq('a b')) print *, 31 + n + kind(x)
       call mpi_finalize(ierr)
       end
     lab.py: &solve |
       import subprocess
       def answer(): return int(subprocess.check_output(["solve"]))
+
+a constant for a long integer, which only Intel's Fortran widens:
+  rules: [short_constant]
+  patched: true
+  date: 2024-03-01
+  files:
+    README.md: "`gfortran a.f90 -o solve`"
+    a.f90: |
+      CALL show(abs(-1), 40, 2, -1)
+      contains
+      subroutine show(a, b, c, d)
+        integer(kind=8), intent(in) :: b, d
+        integer a, c
+        print *, a + b + c + d
+      end subroutine
+      end
+    lab.py: *solve
 
 a Makefile for MPI:
   rules: [no_mpi]
