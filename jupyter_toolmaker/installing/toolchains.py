@@ -91,7 +91,7 @@ def stand_ins(recipe: Recipe) -> list[tuple[str, str]]:
 def with_mpi(recipe: Recipe, fortran: bool) -> Recipe:
     """Open MPI, set to use our compilers and to run in a sandbox, where the user is root and there is no other host."""
     variables = {
-        "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran", "OMPI_MCA_plm": "isolated", "OMPI_MCA_btl": "^tcp",
+        "OMPI_CC": "gcc", "OMPI_CXX": "g++", "OMPI_FC": "gfortran", "OMPI_MCA_plm": "isolated", "OMPI_MCA_btl": "self,vader",
         "OMPI_MCA_pml": "ob1", "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     }  # fmt: skip

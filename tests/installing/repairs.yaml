@@ -825,13 +825,15 @@ a line for Intel's MPI compiler, with its options and the authors' own bin folde
       import subprocess
       def answer(): return int(subprocess.check_output(["solve"]))
 
-a constant for a long integer, which only Intel's Fortran widens:
-  rules: [short_constant]
+a constant for a long integer and a length without brackets, which only Intel's Fortran takes:
+  rules: [short_constant, length_without_brackets]
   patched: true
   date: 2024-03-01
   files:
     README.md: "`gfortran a.f90 -o solve`"
     a.f90: |
+      integer, parameter :: width = 3
+      character word*width
       CALL show(abs(-1), 40, 2, -1)
       contains
       subroutine show(a, b, c, d)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from re import Match
-from shlex import quote
+from shlex import join, quote
 
 from ...core.recipe import Step
 from ..languages.reading import bracketed
@@ -62,3 +62,13 @@ def no_portability_module(case: Case, _: Match[str]) -> Remedy | None:
     step = Step(f'mkdir -p "{INTEL_MODULES}" && cd "{INTEL_MODULES}" && {build}', "before")
     sentence = "It uses Intel's module ifport, so one with the same file functions is built."
     return Remedy(case.recipe.adding(steps=[step]), sentence)
+
+
+@rule(["setup"], r"^Error: Syntax error in character length specification")
+def length_without_brackets(case: Case, _: Match[str]) -> Remedy | None:
+    repository, bare = case.survey.repository, r"(?im)^[ \t]*character.*\*[a-z]\w*\s*(,|!|$)"
+    names = [name for name in repository.matching(r"[^/]+\.f[09]\d") if re.search(bare, repository.text(name))]
+    edit = quote(r"/^\s*character/Is/\*([A-Za-z]\w*)(\s*(,|!|$))/*(\1)\2/g")
+    step = Step(f'cd "$TOOLMAKER_REPO" && sed -i -E {edit} -- {join(names)}', "before")
+    sentence = "It names the length of a text without brackets, which Intel's Fortran allows, so they are added."
+    return Remedy(case.recipe.adding(steps=[step]), sentence) if names else None
