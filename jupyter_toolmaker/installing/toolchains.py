@@ -30,7 +30,7 @@ _VARIABLES = (
 )
 VENDORS = r"(?:mpi)?(?:ifort|ifx|icc|icx|icpc|icpx)|pgf90|pgfortran"
 INTEL_MODULES = "$CONDA_PREFIX/lib/intel-modules"
-# Intel's options in GCC's spelling. Those that only tune or check are dropped, and GCC objects to any other.
+# Intel's options in GCC's spelling; -O2 is its default. Those that only tune or check are dropped, and GCC objects to any other.
 _TRANSLATION = """\
 while [ $# -gt 0 ]; do
   case $1 in
@@ -78,7 +78,7 @@ def stand_in_step(ours: str, theirs: str) -> Step:
         return Step(f"ln -sf {ours} {path}", "before")
     lenient = " -std=legacy -fdec -ffree-line-length-none" * ("fort" in ours)
     modules = f'[ -d "{INTEL_MODULES}" ] && words+=("-I{INTEL_MODULES}" "-L{INTEL_MODULES}" -lifport)'
-    script = f'#!/bin/bash\n{_TRANSLATION}{modules}\nexec {ours}{lenient} "${{words[@]}}" $libraries'
+    script = f'#!/bin/bash\n{_TRANSLATION}{modules}\nexec {ours} -O2{lenient} "${{words[@]}}" $libraries'
     return Step(f"printf '%s\\n' {quote(script)} > {path} && chmod +x {path} # {ours} for {theirs}", "before")
 
 
