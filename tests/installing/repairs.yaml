@@ -803,6 +803,71 @@ a program whose Makefile no README mentions, for another compiler:
       import os, subprocess
       def answer(): return int(subprocess.check_output([os.path.dirname(__file__) + "/model/solve"]))
 
+a line for Intel's MPI compiler, with its options and the authors' own bin folder:
+  rules: [authors_compiler, no_portability_module, mpi_module_too_strict]
+  departs: with mpifort, where its build asks for mpiifort
+  date: 2024-03-01
+  files:
+    README.md: "In the folder 'src', do:\n(1)  mpiifort -fp-model precise -r8 -xHost a.f90 -o ~/bin/solve\n"
+    src/a.f90: |
+      use ifport
+      use mpi
+      real :: x, state(8)
+      call mpi_init(ierr)
+      call mpi_comm_size(mpi_comm_world, n, ierr)
+      if (n > 1) call mpi_recv(x, 1, mpi_real8, 1, 0, mpi_comm_world, state, ierr)
+      if (makedirqq('a b')) call system('touch "a b/1" "a b/2"')
+      n = n + delfilesqq('a b/*')
+      if (deldirqq('a b')) print *, 31 + n + kind(x)
+      call mpi_finalize(ierr)
+      end
+    lab.py: &solve |
+      import subprocess
+      def answer(): return int(subprocess.check_output(["solve"]))
+
+a constant for a long integer and a length without brackets, which only Intel's Fortran takes:
+  rules: [short_constant, length_without_brackets]
+  patched: true
+  date: 2024-03-01
+  files:
+    README.md: "`gfortran a.f90 -o solve`"
+    a.f90: |
+      integer, parameter :: width = 3
+      character word*width
+      CALL show(abs(-1), 40, 2, -1)
+      contains
+      subroutine show(a, b, c, d)
+        integer(kind=8), intent(in) :: b, d
+        integer a, c
+        print *, a + b + c + d
+      end subroutine
+      end
+    lab.py: *solve
+
+a Makefile for MPI:
+  rules: [no_mpi]
+  date: 2024-03-01
+  files:
+    README.md: Run `make`.
+    Makefile: "solve: a.c\n\tmpicc a.c -o solve\n"
+    a.c: |
+      #include <mpi.h>
+      #include <stdio.h>
+      int main() { int n; MPI_Init(0, 0); MPI_Comm_size(MPI_COMM_WORLD, &n); printf("%d", 41 + n); MPI_Finalize(); }
+    lab.py: *solve
+
+a Julia script that loads a package which cannot be had:
+  rules: [julia_packages_out_of_reach]
+  departs: Unregistered could not be installed
+  date: 2024-03-01
+  files:
+    lab.jl: "using Unregistered\nanswer() = 42\n"
+    Empty/Registry.toml: "name = 'Empty'\nuuid = '0b6d6c1e-5a52-4c0e-9d57-3f2a5e7c9a12'\n[packages]\n"
+  options:
+    wrap: lab.jl::answer
+    prepare: mkdir -p "$CONDA_PREFIX/share/julia/registries" && cp -r Empty "$CONDA_PREFIX/share/julia/registries"
+  examples: ">>> answer()\n42"
+
 a stated build that fails, and that the code does not need:
   rules: [build_may_be_needless]
   departs: failed and was left out
