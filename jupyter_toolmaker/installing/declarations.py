@@ -29,6 +29,11 @@ class Declared:
     seen_on: list[str] = field(default_factory=list)  # versions that it was tested or last run on
     # "file" lists what to install, "lock" only says which versions, and "mention" is a line in prose or a script.
     kind: str = "file"
+    pip_installs: list[str] = field(default_factory=list)  # those of a mention's requirements that follow `pip install`
+
+    @property
+    def installs(self) -> list[str]:
+        return self.requirements if self.kind == "file" else self.pip_installs
 
 
 def _requirement_lines(repository: Repository, name: str, seen: set[str]) -> Iterator[str]:
@@ -122,6 +127,7 @@ def _install_lines(name: str, text: str) -> Declared:
             named = [w for before, w in zip(["", *words], words, strict=False) if before not in _TAKES_A_VALUE]
             packages = [word for word in named if re.fullmatch(r"[A-Za-z][\w.\[\],-]*([<>=!~]+[\w.*,<>=]+)?", word)]
             (declared.requirements if tool.startswith("pip") else declared.conda).extend(packages)
+    declared.pip_installs = list(declared.requirements)
     named_python = re.search(r"(?i)(?:FROM\s+\S*python:|conda create .*python=)(\d\.\d+)", text)
     declared.python = named_python[1] if named_python else ""
     return declared

@@ -15,6 +15,7 @@ WHEELS_ONLY = tuple(_TABLES["wheels_only"].split())
 HUGE_PACKAGES = frozenset(_TABLES["giants"].split())
 PYTHON2_MODULES = frozenset(_TABLES["python2_modules"].split())
 RENAMED: dict[str, str] = _TABLES["renamed"]
+BACKPORTS: dict[str, str] = _TABLES["backports"]
 CPU_BUILDS: dict[str, str] = _TABLES["cpu"]
 CUDA_ONLY = re.compile(_TABLES["cuda_only"])
 STANDARD = sys.stdlib_module_names | {"distutils", "imp", "cgi", "imghdr", "toolmaker_notebooks"}

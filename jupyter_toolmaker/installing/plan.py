@@ -19,8 +19,9 @@ from .builds.build import Build
 from .builds.planning import step_of, with_planned_builds
 from .code_use import CodeUse, use_of
 from .installable import from_conda, installable
-from .knowledge import REMOVALS, WHEELS_ONLY
+from .knowledge import HUGE_PACKAGES, REMOVALS, WHEELS_ONLY, Removal
 from .languages import languages
+from .machine.reach import without_comments
 from .pythons import PythonChoice, choose_python, pythons_with_wheels
 from .survey import Survey
 from .timeline import PYTHON2, PYTHONS, narrowed
@@ -28,6 +29,7 @@ from .timeline import PYTHON2, PYTHONS, narrowed
 # Packages are taken from this long after the source's date, to get the quick fixes to those it was tested with.
 _DAYS_AFTER = 30
 _DAYS_IN_USE = 120
+_DAYS_BEHIND = 3 * 365
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,6 +105,8 @@ def _with_declared(recipe: Recipe, survey: Survey, use: CodeUse) -> Recipe:
             "/" in d.file and posixpath.dirname(d.file) not in near,
             d.file.count("/"),
             bool(d.conda),
+            # Of requirements.txt, requirements-cpu.txt and requirements-gpu.txt, the one for this tool.
+            bool(re.search(r"(?i)cpu" if recipe.gpu else r"(?i)gpu|cuda", d.file)),
             not re.search(r"env|conda|requirement", d.file, re.IGNORECASE),
             len(d.file),
         )
@@ -132,6 +136,23 @@ def _with_declared(recipe: Recipe, survey: Survey, use: CodeUse) -> Recipe:
     return replace(recipe, conda_date=recipe.date if conda else None)
 
 
+def _behind_the_date(survey: Survey, use: CodeUse, date: str) -> list[Removal]:
+    """The removals that the authors may not have met yet, since few upgrade while they work on a paper."""
+    stated = [line for declared in survey.declarations for line in (*declared.requirements, *declared.conda)]
+    if survey.packaging or any(re.search(r"\w=+\d", line) for line in stated):
+        return []
+    limited = {name_of(line) for line in stated if re.search("[<>=]", line)}
+    # These change so fast that an earlier one would lack what the code needs, so only their own removals count.
+    giants = HUGE_PACKAGES.intersection(use.distributions)
+    return [
+        removal
+        for removal in REMOVALS
+        if removal.pin
+        and name_of(removal.pin) not in limited
+        and (name_of(removal.pin) in giants or (not giants and timeline.shifted(removal.until, _DAYS_BEHIND) > date))
+    ]
+
+
 def _package_date(survey: Survey, use: CodeUse, reasons: list[str]) -> str | None:
     source = survey.source
     if not source:
@@ -144,8 +165,8 @@ def _package_date(survey: Survey, use: CodeUse, reasons: list[str]) -> str | Non
         f"The code is from {source.date}." if source.dated else f"Its files were last written on {source.date}."
     )
     # A file's time is often only the time it was copied. What the code uses tells its age better.
-    code = "" if source.dated else "\n".join(survey.repository.code(name) for name in use.files[:300])
-    for removal in REMOVALS:
+    code = "\n".join(without_comments(name, survey.repository.code(name)) for name in use.files[:300])
+    for removal in _behind_the_date(survey, use, date) if source.dated else REMOVALS:
         if removal.use and removal.until < date and re.search(removal.use, code):
             reasons.append(f"It uses what is gone: {removal.what}.")
             return removal.until

@@ -17,6 +17,7 @@ _OLD_NAMES = re.compile(
     r"(?m)(?<![\w.])(xrange|raw_input|execfile|unichr|unicode)\(|(?<![\w.])basestring\b|\.(itervalues|iterkeys|has_key)\("
     rf"|^(?:import|from) ({'|'.join(sorted(PYTHON2_MODULES))})\b"
 )
+_OLD_IMPORT = re.compile(rf"(?m)^(?:import|from) ({'|'.join(sorted(PYTHON2_MODULES))})\b")
 _FOR_BOTH = re.compile(r"\b(six|future|past|builtins|compat\w*|version_info|PY[23]|NameError|2to3|use_2to3)\b")
 _NEW_SYNTAX = re.compile(
     r"""(?m)\b[fF]"|\bnonlocal |\byield from |\basync def |\) *-> *[\w"]|\bdef \w+\((\w+, *)*(\w+ *:|\*,)|\bsuper\(\)|:="""
@@ -34,6 +35,13 @@ def only_python2(code: str) -> bool:
         return False
     bare = _bare(code)
     return bool(_OLD_SYNTAX.search(bare) or _OLD_ESCAPE.search(code)) and not _NEW_SYNTAX.search(bare)
+
+
+def needs_python2(repository: Repository, name: str) -> bool:
+    """Tell whether Python 3 cannot read this file, or cannot get past its imports."""
+    code = repository.code(name)
+    modules = _OLD_IMPORT.findall(code) and _OLD_IMPORT.findall(_bare(code))
+    return only_python2(code) or any(not repository.import_folders(module, True) for module in modules)
 
 
 def only_python3(code: str) -> bool:

@@ -18,7 +18,7 @@ from ..sources.index import releases
 from . import timeline
 from .code_use import CodeUse
 from .knowledge import WHEELS_ONLY
-from .python2 import only_python2, python2_sign, written_for
+from .python2 import needs_python2, only_python2, only_python3, python2_sign, written_for
 from .survey import Survey
 from .timeline import PYTHON2, PYTHONS, minor, narrowed
 
@@ -107,6 +107,10 @@ def _python2_evidence(survey: Survey, files: list[str], whole: bool) -> str:
     unreadable = [name for name in files[:300] if only_python2(repository.code(name))]
     if unreadable and (whole or len(unreadable) * 3 > len(files)):
         return f"{unreadable[0]} is Python 2"
+    # A README's "Python 3" is often a link to somebody's port.
+    importing = [name for name in files[:300] if whole and _names_python3(survey) and needs_python2(repository, name)]
+    if importing and not any(only_python3(repository.code(name)) for name in files[:300]) and not survey.packaging:
+        return f"{importing[0]} imports a module of Python 2"
     converts = survey.packaging and re.search(r"use_2to3\W+True|build_py_2to3", survey.packaging.text)
     if converts and survey.source and survey.source.date < _MOSTLY_PYTHON2_UNTIL:
         return "its setup.py converts it from Python 2"

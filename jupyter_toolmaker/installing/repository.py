@@ -4,7 +4,7 @@ import ast
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -95,7 +95,14 @@ class Repository:
         folders = self._folders_by_module.get(module, [])
         return [f for f in folders if inside_packages or not f or posixpath.join(f, "__init__.py") not in self]
 
-    def _module_files(self, dotted: str, importer: str, paths: list[str]) -> list[str]:
+    def _added_to_path(self, name: str) -> list[str]:
+        """The folders that a file puts on `sys.path`, as seen from its own folder or from the top."""
+        calls = re.findall(r"sys\.path\.(?:append|insert)\((.*)", self.code(name))
+        texts = ["/".join(re.findall(r"""["']([^"']+)["']""", call)).strip("/") for call in calls]
+        starts = (posixpath.dirname(name), "")
+        return [posixpath.normpath(posixpath.join("/", start, text))[1:] for text in texts for start in starts]
+
+    def _module_files(self, dotted: str, importer: str, paths: list[str], added: Sequence[str]) -> list[str]:
         level = len(dotted) - len(dotted.lstrip("."))
         parts = [part for part in dotted.split(".") if part]
         if level:
@@ -105,6 +112,7 @@ class Repository:
         else:
             near = [posixpath.dirname(importer), *paths]
             folders = [folder for folder in near if folder in self.import_folders(parts[0])][:1]
+            folders += [folder for folder in added if folder in self.import_folders(parts[0], True)][:1]
         stems = [posixpath.join(f, *parts[:n]) for f in folders for n in range(min(1, len(parts)), len(parts) + 1)]
         candidates = (
             posixpath.normpath(name) for stem in stems for name in (f"{stem}.py", f"{stem or '.'}/__init__.py")
@@ -117,13 +125,15 @@ class Repository:
         """Follow imports through the source. Returns its files that would run, and the outside modules they need."""
         files, outside = dict.fromkeys(scripts), dict[str, None]()
         pending = [(name, "") for name in imports] + [(n, s) for s in files for n in imports_in(self.code(s))]
+        added = [folder for script in files for folder in self._added_to_path(script)]
         for dotted, importer in pending:
             top = dotted.partition(".")[0]
-            found = [] if top in STANDARD else self._module_files(dotted, importer, paths)
+            found = [] if top in STANDARD else self._module_files(dotted, importer, paths, added)
             if top and not found and top not in STANDARD:
                 outside[dotted] = None
             for name in found:
                 if name not in files:
                     files[name] = None
+                    added += self._added_to_path(name)
                     pending += [(imported, name) for imported in imports_in(self.code(name))]
         return list(files), list(outside)

@@ -14,7 +14,7 @@ from jupyter_toolmaker.installing.rules import RULES
 from jupyter_toolmaker.sandbox.selection import choose_backend
 from jupyter_toolmaker.sources.index import releases
 
-FIXTURES = yaml.safe_load(Path(__file__).with_name("repairs.yaml").read_text())
+FIXTURES = yaml.safe_load("\n".join(path.read_text() for path in sorted(Path(__file__).parent.glob("repairs*.yaml"))))
 
 
 def test_every_rule_has_a_fixture():

@@ -25,7 +25,7 @@ def suffix_of(name: str) -> str:
     return posixpath.splitext(name)[1].lower()
 
 
-def _without_comments(name: str, code: str) -> str:
+def without_comments(name: str, code: str) -> str:
     quoted = QUOTED_PLAINLY if suffix_of(name) == ".m" else QUOTED
     pattern = rf"""(?s:\"\"\".*?\"\"\"|'''.*?''')|({quoted})|{_MARKS.get(suffix_of(name), "#")}.*"""
     return re.sub(pattern, lambda found: found[1] or "", code)
@@ -52,7 +52,7 @@ def _reached(repository: Repository, files: tuple[str, ...], code: str) -> dict[
     for name in waiting:
         if name in found or len(found) == _MOST_FILES:
             continue
-        found[name] = text = _without_comments(name, repository.code(name))
+        found[name] = text = without_comments(name, repository.code(name))
         for word in sorted(_mentioned(name, text) & by_name.keys()):
             waiting += [one for one in by_name[word] if SIDELINE.search(name) or not SIDELINE.search(one)]
     return found

@@ -11,10 +11,11 @@ from ...core.departures import TO_PYTHON3
 from ...core.python_versions import series
 from ...core.spec.names import parsed
 from ...sandbox.environments.failure import Failure
-from ...sandbox.environments.requirements import name_of
+from ...sandbox.environments.requirements import exact_version, name_of, parse_requirement
+from ...sources.index import releases
 from .. import timeline
-from ..knowledge import PYTHON2_MODULES, REMOVALS, STANDARD
-from ..python2 import only_python2
+from ..knowledge import BACKPORTS, HUGE_PACKAGES, PYTHON2_MODULES, REMOVALS, STANDARD, WHEELS_ONLY
+from ..python2 import only_python2, written_for
 from ..pythons import require_translation
 from .rule import ANYWHERE, MISSING_MODULE, RUNNING, Case, NoRemedy, Remedy, rule
 
@@ -56,9 +57,14 @@ def numpy_is_too_old(case: Case, match: Match[str]) -> Remedy | NoRemedy | None:
 @rule(ANYWHERE)
 def removed_name(case: Case, _: Match[str]) -> Remedy | None:
     recipe = case.recipe
+    # Python 2 does not say which module lacks a name, so the line that failed has to.
+    vague = re.search(r"(.*)\n(?:ImportError: (?!.*')|AttributeError: 'module' object)", case.log)
     # Of several matches the oldest is the most particular: "scipy has no attribute" also fits scipy.misc.
     for removal in REMOVALS:
-        if removal.until < (recipe.date or timeline.today()) and re.search(removal.error, case.log, re.MULTILINE):
+        shows = re.search(removal.error, case.log, re.MULTILINE) or (
+            vague and removal.use and re.search(removal.use, vague[1])
+        )
+        if removal.until < (recipe.date or timeline.today()) and shows:
             # The whole environment goes back, since packages of one time fit each other and more is usually gone.
             moved = timeline.moved_to(recipe, removal.until, case.plan.python.possible)
             if not case.plan.fixed_date and (moved.date or timeline.today()) <= removal.until:
@@ -101,7 +107,10 @@ def python3(case: Case, match: Match[str]) -> Remedy | None:
     repository = case.survey.repository
     broken = repository.matching(re.escape(match[2].rpartition("/")[2])) if match[2] else []
     # The tool's own wish for a newer module must not change how the repository's code divides.
-    new_module = match[1] in STANDARD and case.last_file != "<tool>" and not case.last_file.startswith("<")
+    backported = match[1] in BACKPORTS and written_for(repository)[0] == "2"
+    new_module = (
+        match[1] in STANDARD and not backported and case.last_file != "<tool>" and not case.last_file.startswith("<")
+    )
     if case.dependency or not (new_module or any(parsed(repository.text(name)) for name in broken)):
         return None
     recipe = timeline.moved_to(
@@ -125,6 +134,16 @@ def _days_for_syntax(case: Case, earlier: Sequence[str], later: Sequence[str | N
         return later
     # `async` was an ordinary name until Python 3.7.
     return earlier if any(not parsed(text) and parsed(re.sub(r"\basync\b", "a", text)) for text in texts) else []
+
+
+def _newest_pin(case: Case) -> str:
+    """The day of the latest main library that the authors pin. They cannot have worked before it."""
+    stated = case.survey.packaging.requirements if case.survey.packaging else []
+    days = [""]
+    for wanted in filter(None, map(parse_requirement, (*stated, *case.recipe.requirements))):
+        if exact_version(wanted) and name_of(wanted.name) in {*WHEELS_ONLY, *HUGE_PACKAGES}:
+            days.append(min((f.date for f in releases(wanted.name) if f.version in wanted.specifier), default=""))
+    return max(days)
 
 
 def _other_days(case: Case) -> Sequence[str | None]:
@@ -166,7 +185,7 @@ def another_time(case: Case, _: Match[str]) -> Remedy | None:
     seen = {(recipe.python, recipe.date) for recipe in (case.plan.recipe, *(recipe for _, recipe in case.tried))}
     for date in _other_days(case):
         moved = timeline.moved_to(case.recipe, date, case.plan.python.possible)
-        if (moved.python, moved.date) not in seen:
+        if (moved.python, moved.date) not in seen and (date or timeline.today()) >= _newest_pin(case):
             return Remedy(
                 moved, f"No rule knows this error. It may come from the versions: trying {timeline.described(moved)}."
             )

@@ -28,6 +28,7 @@ _PROGRAM_NOT_FOUND = (
 @rule(
     ANYWHERE,
     _PROGRAM_NOT_FOUND.format(f"({_COMPILER})")
+    + rf"""|Command "({_COMPILER}) .*exit status 127|(Broken toolchain|trying to exec 'cc1plus)"""  # numpy.distutils
     + r"|(?i:(?:no|not locate|find a) (fortran|C|C\+\+) compiler)|No CMAKE_(\w+)_COMPILER|Unknown compiler\(s\): \[\['(\w+)|(requires a Fortran|extension .* has Fortran sources)",
 )
 def no_compiler(case: Case, match: Match[str]) -> Remedy:

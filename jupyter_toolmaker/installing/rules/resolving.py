@@ -16,8 +16,9 @@ from ...errors import SpecError
 from ...sandbox.environments.failure import Stage
 from ...sandbox.environments.requirements import name_of, parse_requirement
 from ...sources.index import releases
+from .. import timeline
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
-from .rule import BUILDING, CHOSEN, Case, Remedy, first_group, rule
+from .rule import BUILDING, CHOSEN, RUNNING, Case, Remedy, first_group, rule
 
 _RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
 # Imports a few of the packages' modules that use numpy's C interface, and fails if numpy complains.
@@ -102,6 +103,25 @@ def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     )
     sentence = "The index's torch brings gigabytes of CUDA, so conda-forge's build for a CPU is used."
     return Remedy(replace(recipe, conda_date=None), sentence)
+
+
+@rule(RUNNING, r"Transformers does not recognize this architecture|configuration_auto\.py.*\n(?:.*\n){1,2}KeyError")
+def model_is_newer_than_transformers(case: Case, _: Match[str]) -> Remedy | None:
+    """A model joins transformers only after it is trained, so its authors' pin is older."""
+    if not _may_change(case, "transformers"):
+        return None
+    names = [
+        name for name in ("transformers", "tokenizers", "huggingface-hub", "safetensors") if _may_change(case, name)
+    ]
+    stated = case.survey.packaging.requirements if case.survey.packaging else []
+    lines = (*stated, *case.recipe.requirements, *case.recipe.constraints)
+    pinned = {name_of(line) for line in lines if re.search("[<=]", line)} - {*case.recipe.loosened}
+    if held := [name for name in names if name in pinned]:
+        sentence = f"This transformers does not know the model, so the pin of {', '.join(held)} is lifted."
+        return Remedy(case.recipe.adding(loosened=held), sentence)
+    moved = timeline.moved_to(case.recipe, timeline.shifted(case.recipe.date, 365), [case.recipe.python])
+    sentence = f"This transformers does not know the model, so the tool moves to {timeline.described(moved)}."
+    return None if case.plan.fixed_date else Remedy(moved, sentence)
 
 
 @rule(BUILDING, r"is missing an upload date")

@@ -1,6 +1,7 @@
 """Rules for failures that show only when the code is imported or called."""
 
 import ast
+import difflib
 import posixpath
 import re
 from re import Match
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 
 from ...core.spec.names import imported_modules, parsed
 from ...sandbox.environments.requirements import name_of
+from ..code_use import named_by_authors
 from ..guesses import NEVER_GUESSED
-from ..knowledge import KNOWN_DISTRIBUTIONS, known_distribution
+from ..knowledge import BACKPORTS, KNOWN_DISTRIBUTIONS, known_distribution
 from ..own_parts import own_module, unbuilt_module
 from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, NoRemedy, Remedy, first_group, guessed, not_guessed, rule
 
@@ -48,6 +50,12 @@ def _with_the_others(case: Case, name: str) -> list[str]:
     return list(dict.fromkeys([name, *(other for other in case.use.distributions if other not in absent)]))
 
 
+def _stated_and_absent(case: Case, name: str) -> list[str]:
+    """A few packages that the authors name and that may hold a module of this name, the most alike first."""
+    absent = set(named_by_authors(case.survey)) - _installed(case) - KNOWN_DISTRIBUTIONS - set(case.recipe.dropped)
+    return difflib.get_close_matches(name, sorted(absent), 5, 0)
+
+
 def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy | None:
     """Guess the package of a module that is not known. If it is `advised`, an error gave the package's name."""
     top, repository = module.partition(".")[0], case.survey.repository
@@ -62,6 +70,10 @@ def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy
         return NoRemedy(own)
     if not case.predates_data(module if advised else module.rpartition(".")[2]):
         return None
+    for stated in [] if advised else _stated_and_absent(case, name):
+        if not case.guesses.against_index(stated, module):
+            sentence = f"The code needs {module}, which is in the {stated} that the authors say to install."
+            return Remedy(case.recipe.adding(requirements=_with_the_others(case, stated)), sentence)
     need = f"The code needs {module} without declaring it"
     objection = f"the index has no usable {name}"
     if name not in case.recipe.dropped:
@@ -71,6 +83,14 @@ def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy
     if not case.guesses.against_conda_module(name, module):
         return guessed(case.recipe.adding(conda=[name]), name, need, "conda-forge")
     return not_guessed(module, objection)
+
+
+@rule((*RUNNING, "setup"), MISSING_MODULE)
+def part_of_a_later_python(case: Case, match: Match[str]) -> Remedy | None:
+    if not (name := BACKPORTS.get(match[1].partition(".")[0])) or name in _installed(case):
+        return None
+    sentence = f"Python {case.recipe.python} lacks {match[1]}, so its backport, {name}, is added."
+    return Remedy(case.recipe.adding(requirements=_with_the_others(case, name)), sentence)
 
 
 @rule((*RUNNING, "setup"), f"{MISSING_MODULE}|{_INSTALL_ADVICE}")

@@ -12,12 +12,20 @@ from msgspec.structs import replace
 
 from ...sandbox.commands import Result
 from ...sandbox.environments.activation import OURS
+from ...sandbox.environments.failure import Failure
 from ...sandbox.old_python.translate import without_types
 from ...sandbox.output import Log
 from ...sandbox.session import Session
 from ...sandbox.transfer import put
+from ..knowledge import REMOVALS
 
 _LONGEST = 2**22
+_TOO_NEW = re.compile(
+    "|".join(
+        [r"^AttributeError: ('module' object|module '[\w.]+') has no", *(f"Error.*({r.error})" for r in REMOVALS)]
+    ),
+    re.MULTILINE,
+)
 
 
 class Argument(Struct, frozen=True):
@@ -77,4 +85,6 @@ def ask_for_help(session: Session, command: str, folder: str, seconds: float) ->
     text = session.shell(f"cat {found}", Log(None, secrets, 2 * _LONGEST), seconds).output
     with suppress(msgspec.DecodeError, RecursionError, IndexError):  # it has no parser that is known
         return asked, _merged(msgspec.json.decode(text, type=list[Reading]))
+    if not asked.ok and _TOO_NEW.search(asked.output):  # every call would stop there too
+        raise Failure("import", asked.output)
     return asked, None

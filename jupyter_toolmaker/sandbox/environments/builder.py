@@ -119,7 +119,9 @@ class EnvironmentBuilder:
             carried=self._carried,
         )
         before = tuple(step for step in recipe.steps if step.when == "before")
-        key = replace(recipe, assets=(), paths=(), steps=before, run_in_repository=False)
+        # What stands in for the authors' machine changes no package's metadata.
+        variables = tuple(pair for pair in recipe.variables if not pair[0].startswith(("TOOLMAKER_", "QT_")))
+        key = replace(recipe, assets=(), paths=(), steps=before, run_in_repository=False, variables=variables)
         if key not in self._pypi:
             resolve = old_pip.resolve_packages if is_old(lock.python) else resolve_packages
             pypi = resolve(recipe, self._sandbox_for(lock))

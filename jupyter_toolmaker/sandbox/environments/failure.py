@@ -19,7 +19,7 @@ _COMPLAINT = re.compile(
 _EXCEPTION = r"^\s*[\w.]*(?:Error|Exception|NotFound)\b: .+$"
 _NO_PROGRAM = r"^.*(?:: (?:[Cc]ommand )?not found|Can't exec \".+|\bmake\S*: \S+: No such file.*)$"
 _LAST_RESORTS = (
-    r"^\s*cause: .+$",
+    r"^\s*cause: (?!Call to `|The build backend returned).+$",  # those two only say that a build failed
     r"^.*(?:not found|No such file).*$",
     r"^.*\berror: .+$",
     r"^(?!make\S*: (?:\*\*\*|Leaving)).*\S.*$",

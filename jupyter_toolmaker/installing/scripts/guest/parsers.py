@@ -277,11 +277,42 @@ def watch_fire(module: Any) -> None:
     module.Fire = module.core.Fire = noting
 
 
+def absl_argument(flag: Any) -> Fields:
+    flags = ["--" + flag.name] + (["-" + flag.short_name] if flag.short_name else [])
+    kind = flag.flag_type()
+    converter = next((name for name in ("int", "float") if kind in (name, "multi " + name)), "")
+    return argument(
+        flag.name, flags, "switch" if flag.boolean else "value", flag.default, help=flag.help, type=converter,
+        count=0 if flag.boolean else 1, sets=bool(flag.boolean), off=["--no" + flag.name] if flag.boolean else [],
+        choices=getattr(flag.parser, "enum_values", None), repeats=kind.startswith("multi "),
+    )  # fmt: skip
+
+
+def from_absl(values: Any) -> Fields:
+    modules = values.flags_by_module_dict()
+    own = [flag for name in modules if not name.startswith(("absl.", "tensorflow")) for flag in modules[name]]
+    return {"arguments": [absl_argument(flag) for flag in own]}
+
+
+def watch_absl(module: Any) -> None:
+    """TensorFlow's `tf.app.flags` are these too."""
+    parse = module.FlagValues.__call__
+
+    def noting(self: Any, argv: Any, *args: Any, **kwargs: Any) -> Any:
+        if list(argv[-1:]) != ["--help"]:
+            return parse(self, argv, *args, **kwargs)
+        record("absl", argv[1:], from_absl, self)
+        sys.exit()  # outside `app.run`, nothing answers `--help` and the whole script would run
+
+    module.FlagValues.__call__ = noting
+
+
 if __name__ == "sitecustomize":
     # A program that this one starts may be given other words.
     own = os.environ["TOOLMAKER_PROCESS"] == str(os.getpid())
     hooks = {
         "argparse": watch_argparse, "optparse": watch_optparse, "click.core": watch_click,
         "typer._click.core": watch_click, "docopt": watch_docopt, "fire": watch_fire,
+        "absl.flags._flagvalues": watch_absl,
     }  # fmt: skip
     watch(hooks if own else {})  # type: ignore[arg-type]
