@@ -121,7 +121,7 @@ def _toml_lock(repository: Repository, name: str) -> Declared:
 
 def _install_lines(name: str, text: str) -> Declared:
     declared = Declared(name, kind="mention")
-    for tool, rest in re.findall(r"\b(pip3?|conda|mamba) install ([^\n`;&|#]+)", text.replace("\\\n", " ")):
+    for tool, rest in re.findall(r"\b(pip3?|conda|mamba) (?:install|create) ([^\n`;&|#]+)", text.replace("\\\n", " ")):
         with suppress(ValueError):
             words = shlex.split(rest)
             named = [w for before, w in zip(["", *words], words, strict=False) if before not in _TAKES_A_VALUE]

@@ -199,8 +199,23 @@ def no_wheel(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(recipe.adding(conda=[name]), f"{name} has no wheel and does not build, so conda-forge's is tried.")
 
 
+def _pin_left_behind(case: Case, log: str) -> Remedy | None:
+    """When one pin is raised and another is not, the package that depends on the other says which versions work."""
+    text, recipe = " ".join(log.split()), case.recipe
+    for user, name in re.findall(r"([\w.-]+)==\S+ depends on ([\w.-]+)(?:\{.*?\})?[<>=~!]", text):
+        if re.search(rf"you require {re.escape(name)}(\{{.*?\}})?==", text) and _may_change(case, name):
+            requirements = tuple(name if name_of(line) == name else line for line in recipe.requirements)
+            constraints = tuple(line for line in recipe.constraints if name_of(line) != name)
+            if (requirements, constraints) != (recipe.requirements, recipe.constraints):
+                sentence = f"The pinned {name} does not fit {user}, so it is the newest that does."
+                return Remedy(replace(recipe, requirements=requirements, constraints=constraints), sentence)
+    return None
+
+
 @rule(_RESOLVING, r"No solution found(?s:.*)", "broad")
 def conflicting_pins(case: Case, match: Match[str]) -> Remedy | None:
+    if remedy := _pin_left_behind(case, match[0]):
+        return remedy
     stated = case.survey.packaging.requirements if case.survey.packaging else []
     quoted = re.findall(r"you require ([\w.-]+)(?:\[[\w,-]+\])?(?:\{.*?\})?[<>=~!]", " ".join(match[0].split()))
     constrained = {name_of(line) for line in case.recipe.constraints}

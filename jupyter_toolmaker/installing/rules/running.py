@@ -52,7 +52,13 @@ def _with_the_others(case: Case, name: str) -> list[str]:
 
 def _stated_and_absent(case: Case, name: str) -> list[str]:
     """A few packages that the authors name and that may hold a module of this name, the most alike first."""
-    absent = set(named_by_authors(case.survey)) - _installed(case) - KNOWN_DISTRIBUTIONS - set(case.recipe.dropped)
+    from_conda = {name} & {name_of(spec) for declared in case.survey.declarations for spec in declared.conda}
+    absent = (
+        {*named_by_authors(case.survey), *from_conda}
+        - _installed(case)
+        - KNOWN_DISTRIBUTIONS
+        - set(case.recipe.dropped)
+    )
     return difflib.get_close_matches(name, sorted(absent), 5, 0)
 
 
@@ -72,7 +78,7 @@ def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy
         return None
     for stated in [] if advised else _stated_and_absent(case, name):
         if not case.guesses.against_index(stated, module):
-            sentence = f"The code needs {module}, which is in the {stated} that the authors say to install."
+            sentence = f"The code needs {module}, so {stated} is added, which the authors say to install."
             return Remedy(case.recipe.adding(requirements=_with_the_others(case, stated)), sentence)
     need = f"The code needs {module} without declaring it"
     objection = f"the index has no usable {name}"
