@@ -28,6 +28,7 @@ class Removal:
     until: str
     pin: str = ""
     use: str = ""
+    minor: bool = False
 
 
 REMOVALS = sorted((Removal(**entry) for entry in _TABLES["removed"]), key=lambda removal: removal.until)

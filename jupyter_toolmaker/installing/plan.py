@@ -159,7 +159,7 @@ def _package_date(survey: Survey, use: CodeUse, reasons: list[str]) -> str | Non
         return None
     date = timeline.shifted(source.date, _DAYS_AFTER)
     # Those days must not bring a release that breaks things, which the author cannot have tested against.
-    near = [r.until for r in REMOVALS if r.pin and timeline.shifted(source.date, -45) <= r.until < date]
+    near = [r.until for r in REMOVALS if r.pin and not r.minor and timeline.shifted(source.date, -45) <= r.until < date]
     date = max(source.date, min([date, *near]))
     reasons.append(
         f"The code is from {source.date}." if source.dated else f"Its files were last written on {source.date}."

@@ -1,6 +1,6 @@
 # More fixtures in the form of repairs.yaml: kinds of decay that the repositories of papers showed.
 
-a dependency that numpy.distutils compiles:
+an extension that numpy.distutils compiles:
   rules: [no_compiler]
   date: 2020-11-01
   python: "3.8"
@@ -55,7 +55,6 @@ Python 2 that links to a port, and needs a backport:
 a name that was gone before the last commit:
   date: 2018-10-01
   python: "3.6"
-  departs: those of 2017-09-01
   files:
     lab.py: |
       import networkx

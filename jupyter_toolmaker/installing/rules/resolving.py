@@ -202,7 +202,7 @@ def no_wheel(case: Case, match: Match[str]) -> Remedy | None:
 def _pin_left_behind(case: Case, log: str) -> Remedy | None:
     """When one pin is raised and another is not, the package that depends on the other says which versions work."""
     text, recipe = " ".join(log.split()), case.recipe
-    for user, name in re.findall(r"([\w.-]+)==\S+ depends on ([\w.-]+)(?:\{.*?\})?[<>=~!]", text):
+    for user, name in re.findall(r"([\w.-]+)[<>=]\S+ depends on ([\w.-]+)(?:\{.*?\})?[<>=~!]", text):
         if re.search(rf"you require {re.escape(name)}(\{{.*?\}})?==", text) and _may_change(case, name):
             requirements = tuple(name if name_of(line) == name else line for line in recipe.requirements)
             constraints = tuple(line for line in recipe.constraints if name_of(line) != name)

@@ -139,7 +139,7 @@ def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
 @rule(RUNNING)
 def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
     for address in case.downloads:
-        if address in case.recipe.assets:
+        if address in case.recipe.assets or address.startswith(("hf:/", "hf:.")):  # a model in a folder
             continue
         folder, name = posixpath.split(address)
         # An address that the code made from the user's data would carry that data out.
