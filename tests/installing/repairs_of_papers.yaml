@@ -91,3 +91,42 @@ a pin that was left behind when another was raised:
     lab.py: |
       import requests
       def answer(): return 42 * (requests.__version__ == "2.25.1")
+
+a script that downloads on first use:
+  rules: [downloads_on_first_use]
+  date: 2024-03-01
+  files:
+    fetch.py: |
+      import urllib.request
+      print(urllib.request.urlopen("{site}/six.txt").read().decode())
+    lab.py: &runs_fetch |
+      import os, subprocess, sys
+      def answer():
+          return 7 * int(subprocess.check_output([sys.executable, os.path.join(os.path.dirname(__file__), "fetch.py")]))
+
+a script that takes its model from the hub:
+  rules: [downloads_on_first_use]
+  date: 2024-03-01
+  files:
+    requirements.txt: transformers
+    fetch.py: |
+      from transformers import AutoConfig
+      name = "sentence-transformers/all-MiniLM-L6-v2"
+      print(AutoConfig.from_pretrained(name).num_hidden_layers)
+    lab.py: *runs_fetch
+
+NLTK's data:
+  rules: [language_data]
+  date: 2021-06-01
+  files:
+    lab.py: |
+      import nltk
+      def answer(): return 21 * len(nltk.sent_tokenize("Dr. Ada is here. She counts."))
+
+a model of spaCy's:
+  rules: [language_data]
+  date: 2022-03-01
+  files:
+    lab.py: |
+      import spacy
+      def answer(): return int(*(token.text for token in spacy.load("en_core_web_sm")("It is 42.") if token.pos_ == "NUM"))

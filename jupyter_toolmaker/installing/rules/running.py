@@ -136,9 +136,33 @@ def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
     return Remedy(case.recipe.adding(requirements=["safetensors"]), sentence)
 
 
+@rule(RUNNING, r"(NLTK Downloader)|Can't find model '([a-z]{2}_[a-z]+_[a-z]+_(?:sm|md|lg))'")
+def language_data(case: Case, match: Match[str]) -> Remedy | None:
+    """NLTK and spaCy leave their data to a download by hand, of which conda-forge has packages."""
+    if match[2] and not case.predates_data(match[2]):
+        return None
+    package = f"spacy-model-{match[2]}" if match[2] else "nltk_data"
+    recipe = replace(case.recipe.adding(conda=[package]), conda_date=case.recipe.date)
+    return Remedy(recipe, f"The code needs language data that is installed apart, so conda-forge's {package} is added.")
+
+
+def _downloads_in_log(log: str) -> list[str]:
+    """What a child process, such as a wrapped script, was fetching. Only its traceback tells."""
+    if re.search(r"OfflineModeIsEnabled|LocalEntryNotFoundError|huggingface\.co\b", log):
+        named = (
+            r"""(?:looks like |Can't load [\w ]+ for '|from_pretrained\(["'])(\w[\w.-]*(?:/[\w.-]+)?)(?: is not|["'])"""
+        )
+        return [f"hf:{name}" for name in re.findall(named, log)[-1:]]
+    offline = re.search(r"URLError|ConnectionError|URL fetch failure|\[Errno socket error\]", log)
+    named = (
+        r"""(?:Downloading\b.{0,20}?|fetch failure on |(?:urlretrieve|urlopen|\.get)\(["'])(https?://[^\s"']*[\w/])"""
+    )
+    return re.findall(named, log)[-1:] if offline else []
+
+
 @rule(RUNNING)
 def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
-    for address in case.downloads:
+    for address in case.downloads or _downloads_in_log(case.log):
         if address in case.recipe.assets or address.startswith(("hf:/", "hf:.")):  # a model in a folder
             continue
         folder, name = posixpath.split(address)

@@ -20,6 +20,8 @@ _WRITING = re.compile(r"""(?:(?:save\w*|to_csv|write\w*|mkdir|makedirs)\(\s*f?["
 _WRITE_MODE = re.compile(r"""["']\s*,\s*(mode\s*=\s*)?["'][wax][bt+]*["']""")
 # What the authors got must not be mixed with what a call gets.
 _RESULTS = re.compile(r"(?i)(out(put)?|result|log|fig(ure)?|plot|tmp|temp|cache)s?([_-].*)?")
+_RESULTS_OR_MODELS = re.compile(rf"{_RESULTS.pattern}|(checkpoint|ckpt|snapshot|save|saved_model|pred(iction)?)s?")
+_FOLDER = re.compile(r"""["']([\w.][\w./-]*)/[^"'/\s]*["']|path\.join\(["']([\w.][\w./-]*)["'],""")
 _MOVING = re.compile(r"\b(chdir|setwd)\s*\(|(?m:(^|[;&])\s*(cd|pushd) )")
 _MOST_FILES, _MOST_NAMES = 200, 5000
 
@@ -70,6 +72,16 @@ def changes_folder(sources: list[str], repository: Repository) -> bool:
     return any(_MOVING.search(repository.text(name)) for name in sources)
 
 
+def _untracked_folders(script: str, sources: list[str], repository: Repository) -> list[str]:
+    """Folders for results that the code writes into and never makes. Git keeps no empty folder, so only its authors had them."""
+    code = "\n".join(_PROSE.sub("", repository.text(name, 300_000)) for name in sources)
+    if re.search(r"(?i)mkdirs?|makedirs|dir\.create|mkpath|make_path", code):
+        return []
+    names = [posixpath.normpath(first or second) for first, second in _FOLDER.findall(code)]
+    kept = [name for name in names if any(map(_RESULTS_OR_MODELS.fullmatch, name.split("/")))]
+    return [name for name in kept if _places(name, posixpath.dirname(script))]
+
+
 def own_files(script: str, sources: list[str], repository: Repository, session: Session) -> dict[str, str]:
     """For each relative path that the program needs, the repository's file or folder, or "" for an empty folder.
 
@@ -85,7 +97,7 @@ def own_files(script: str, sources: list[str], repository: Repository, session: 
     put(session.sandbox, folder, {"paths": paths.encode()})
     listing = f"xargs -0 ls -dpL -- <{shlex.quote(f'{folder}/paths')} 2>/dev/null"
     existing = set(session.shell(listing, Log(), 60).output.splitlines())
-    own = {}
+    own = dict.fromkeys(_untracked_folders(script, sources, repository), "")
     for places in meanings:
         for name, path in [place for place in places if {place[1], f"{place[1]}/"} & existing][:1]:
             own[name] = "" if f"{path}/" in existing and _RESULTS.fullmatch(posixpath.basename(path)) else path

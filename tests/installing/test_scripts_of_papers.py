@@ -1,4 +1,4 @@
-"""What `--wrap` learns from asking a script for its help: absl's flags, and a library that is too new."""
+"""Scripts as papers have them: absl's flags, a library that is too new, a folder that git did not keep."""
 
 import json
 
@@ -27,3 +27,9 @@ def test_absl_flags_are_read_without_running_the_script(tmp_path):
 def test_a_script_that_stops_at_a_removed_name_is_repaired_with_no_example(tmp_path):
     script = "import networkx\npath = networkx.path_graph(42)\nprint(len(path.node))"
     assert make(commit(tmp_path / "lab", {"size.py": script}, "2021-03-01"), wrap="size.py")()["stdout"] == "42\n"
+
+
+def test_a_folder_for_results_that_git_did_not_keep_is_there(tmp_path):
+    script = "open('results/{}.txt'.format('sum'), 'w').write(str(40 + 2))"
+    [written] = make(commit(tmp_path / "lab", {"add.py": script}, "2024-03-01"), wrap="add.py")()["files"]
+    assert written.parent.name == "results" and written.read_text() == "42"
