@@ -58,11 +58,11 @@ def origins(
     packages = {name_of(package.name): package for package in (*lock.conda, *lock.pypi)}
     for requirement, file in _statements(survey, plan):
         name = name_of(requirement.name)
-        if name not in packages or name in found:
+        if name not in packages or found.get(name, "").startswith("not the"):
             continue
         version, wanted = packages[name].version, f"{name}{requirement.specifier}"
         if requirement.specifier.contains(version.replace("_", "."), True):
-            found[name] = f"{file} states {wanted}"
+            found.setdefault(name, f"{file} states {wanted}")
         else:
             found[name] = f"not the {wanted} that {file} states"
             departures.append(f"{name} {version} was used, where {file} states {wanted}.")

@@ -88,6 +88,9 @@ a pin that was left behind when another was raised:
   departs: idna 2.10 was used, where requirements.txt states idna==2.0
   files:
     requirements.txt: "requests==2.25.1\nidna==2.0"
+    setup.py: |
+      from setuptools import setup
+      setup(name="lab", version="1", py_modules=["lab"], install_requires=["requests", "idna>=2"])
     lab.py: |
       import requests
       def answer(): return 42 * (requests.__version__ == "2.25.1")
