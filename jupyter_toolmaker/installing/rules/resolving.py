@@ -16,8 +16,9 @@ from ...errors import SpecError
 from ...sandbox.environments.failure import Stage
 from ...sandbox.environments.requirements import name_of, parse_requirement
 from ...sources.index import releases
+from .. import timeline
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
-from .rule import BUILDING, CHOSEN, Case, Remedy, first_group, rule
+from .rule import BUILDING, CHOSEN, RUNNING, Case, Remedy, first_group, rule
 
 _RESOLVING: tuple[Stage, ...] = ("resolve", "metadata")
 # Imports a few of the packages' modules that use numpy's C interface, and fails if numpy complains.
@@ -104,6 +105,25 @@ def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(replace(recipe, conda_date=None), sentence)
 
 
+@rule(RUNNING, r"Transformers does not recognize this architecture|configuration_auto\.py.*\n(?:.*\n){1,2}KeyError")
+def model_is_newer_than_transformers(case: Case, _: Match[str]) -> Remedy | None:
+    """A model joins transformers only after it is trained, so its authors' pin is older."""
+    if not _may_change(case, "transformers"):
+        return None
+    names = [
+        name for name in ("transformers", "tokenizers", "huggingface-hub", "safetensors") if _may_change(case, name)
+    ]
+    stated = case.survey.packaging.requirements if case.survey.packaging else []
+    lines = (*stated, *case.recipe.requirements, *case.recipe.constraints)
+    pinned = {name_of(line) for line in lines if re.search("[<=]", line)} - {*case.recipe.loosened}
+    if held := [name for name in names if name in pinned]:
+        sentence = f"This transformers does not know the model, so the pin of {', '.join(held)} is lifted."
+        return Remedy(case.recipe.adding(loosened=held), sentence)
+    moved = timeline.moved_to(case.recipe, timeline.shifted(case.recipe.date, 365), [case.recipe.python])
+    sentence = f"This transformers does not know the model, so the tool moves to {timeline.described(moved)}."
+    return None if case.plan.fixed_date else Remedy(moved, sentence)
+
+
 @rule(BUILDING, r"is missing an upload date")
 def index_has_no_dates(case: Case, _: Match[str]) -> Remedy | None:
     if any(file.date for file in releases("wheel")):
@@ -179,8 +199,23 @@ def no_wheel(case: Case, match: Match[str]) -> Remedy | None:
     return Remedy(recipe.adding(conda=[name]), f"{name} has no wheel and does not build, so conda-forge's is tried.")
 
 
+def _pin_left_behind(case: Case, log: str) -> Remedy | None:
+    """When one pin is raised and another is not, the package that depends on the other says which versions work."""
+    text, recipe = " ".join(log.split()), case.recipe
+    for user, name in re.findall(r"([\w.-]+)[<>=]\S+ depends on ([\w.-]+)(?:\{.*?\})?[<>=~!]", text):
+        if re.search(rf"you require {re.escape(name)}(\{{.*?\}})?==", text) and _may_change(case, name):
+            requirements = tuple(name if name_of(line) == name else line for line in recipe.requirements)
+            constraints = tuple(line for line in recipe.constraints if name_of(line) != name)
+            if (requirements, constraints) != (recipe.requirements, recipe.constraints):
+                sentence = f"The pinned {name} does not fit {user}, so it is the newest that does."
+                return Remedy(replace(recipe, requirements=requirements, constraints=constraints), sentence)
+    return None
+
+
 @rule(_RESOLVING, r"No solution found(?s:.*)", "broad")
 def conflicting_pins(case: Case, match: Match[str]) -> Remedy | None:
+    if remedy := _pin_left_behind(case, match[0]):
+        return remedy
     stated = case.survey.packaging.requirements if case.survey.packaging else []
     quoted = re.findall(r"you require ([\w.-]+)(?:\[[\w,-]+\])?(?:\{.*?\})?[<>=~!]", " ".join(match[0].split()))
     constrained = {name_of(line) for line in case.recipe.constraints}

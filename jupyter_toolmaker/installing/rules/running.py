@@ -1,6 +1,7 @@
 """Rules for failures that show only when the code is imported or called."""
 
 import ast
+import difflib
 import posixpath
 import re
 from re import Match
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 
 from ...core.spec.names import imported_modules, parsed
 from ...sandbox.environments.requirements import name_of
+from ..code_use import named_by_authors
 from ..guesses import NEVER_GUESSED
-from ..knowledge import KNOWN_DISTRIBUTIONS, known_distribution
+from ..knowledge import BACKPORTS, KNOWN_DISTRIBUTIONS, known_distribution
 from ..own_parts import own_module, unbuilt_module
 from .rule import CHOSEN, MISSING_MODULE, RUNNING, Case, NoRemedy, Remedy, first_group, guessed, not_guessed, rule
 
@@ -48,6 +50,18 @@ def _with_the_others(case: Case, name: str) -> list[str]:
     return list(dict.fromkeys([name, *(other for other in case.use.distributions if other not in absent)]))
 
 
+def _stated_and_absent(case: Case, name: str) -> list[str]:
+    """A few packages that the authors name and that may hold a module of this name, the most alike first."""
+    from_conda = {name} & {name_of(spec) for declared in case.survey.declarations for spec in declared.conda}
+    absent = (
+        {*named_by_authors(case.survey), *from_conda}
+        - _installed(case)
+        - KNOWN_DISTRIBUTIONS
+        - set(case.recipe.dropped)
+    )
+    return difflib.get_close_matches(name, sorted(absent), 5, 0)
+
+
 def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy | None:
     """Guess the package of a module that is not known. If it is `advised`, an error gave the package's name."""
     top, repository = module.partition(".")[0], case.survey.repository
@@ -62,6 +76,10 @@ def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy
         return NoRemedy(own)
     if not case.predates_data(module if advised else module.rpartition(".")[2]):
         return None
+    for stated in [] if advised else _stated_and_absent(case, name):
+        if not case.guesses.against_index(stated, module):
+            sentence = f"The code needs {module}, so {stated} is added, which the authors say to install."
+            return Remedy(case.recipe.adding(requirements=_with_the_others(case, stated)), sentence)
     need = f"The code needs {module} without declaring it"
     objection = f"the index has no usable {name}"
     if name not in case.recipe.dropped:
@@ -71,6 +89,14 @@ def _unknown_module(case: Case, module: str, advised: bool) -> Remedy | NoRemedy
     if not case.guesses.against_conda_module(name, module):
         return guessed(case.recipe.adding(conda=[name]), name, need, "conda-forge")
     return not_guessed(module, objection)
+
+
+@rule((*RUNNING, "setup"), MISSING_MODULE)
+def part_of_a_later_python(case: Case, match: Match[str]) -> Remedy | None:
+    if not (name := BACKPORTS.get(match[1].partition(".")[0])) or name in _installed(case):
+        return None
+    sentence = f"Python {case.recipe.python} lacks {match[1]}, so its backport, {name}, is added."
+    return Remedy(case.recipe.adding(requirements=_with_the_others(case, name)), sentence)
 
 
 @rule((*RUNNING, "setup"), f"{MISSING_MODULE}|{_INSTALL_ADVICE}")
@@ -110,10 +136,34 @@ def weights_need_a_reader(case: Case, _: Match[str]) -> Remedy | None:
     return Remedy(case.recipe.adding(requirements=["safetensors"]), sentence)
 
 
+@rule(RUNNING, r"(NLTK Downloader)|Can't find model '([a-z]{2}_[a-z]+_[a-z]+_(?:sm|md|lg))'")
+def language_data(case: Case, match: Match[str]) -> Remedy | None:
+    """NLTK and spaCy leave their data to a download by hand, of which conda-forge has packages."""
+    if match[2] and not case.predates_data(match[2]):
+        return None
+    package = f"spacy-model-{match[2]}" if match[2] else "nltk_data"
+    recipe = replace(case.recipe.adding(conda=[package]), conda_date=case.recipe.date)
+    return Remedy(recipe, f"The code needs language data that is installed apart, so conda-forge's {package} is added.")
+
+
+def _downloads_in_log(log: str) -> list[str]:
+    """What a child process, such as a wrapped script, was fetching. Only its traceback tells."""
+    if re.search(r"OfflineModeIsEnabled|LocalEntryNotFoundError|huggingface\.co\b", log):
+        named = (
+            r"""(?:looks like |Can't load [\w ]+ for '|from_pretrained\(["'])(\w[\w.-]*(?:/[\w.-]+)?)(?: is not|["'])"""
+        )
+        return [f"hf:{name}" for name in re.findall(named, log)[-1:]]
+    offline = re.search(r"URLError|ConnectionError|URL fetch failure|\[Errno socket error\]", log)
+    named = (
+        r"""(?:Downloading\b.{0,20}?|fetch failure on |(?:urlretrieve|urlopen|\.get)\(["'])(https?://[^\s"']*[\w/])"""
+    )
+    return re.findall(named, log)[-1:] if offline else []
+
+
 @rule(RUNNING)
 def downloads_on_first_use(case: Case, _: Match[str]) -> Remedy | None:
-    for address in case.downloads:
-        if address in case.recipe.assets:
+    for address in case.downloads or _downloads_in_log(case.log):
+        if address in case.recipe.assets or address.startswith(("hf:/", "hf:.")):  # a model in a folder
             continue
         folder, name = posixpath.split(address)
         # An address that the code made from the user's data would carry that data out.
