@@ -336,6 +336,13 @@ def _with_paths(session: Session, function: Function, call: Call, result: Any, d
         result = result | {"files": delivery.files if call.view.cwd else written}
     if not call.view.cwd:
         result = transformed(result, lambda text: as_mount_path(text, layout.input, layout.output))
-    elif delivery.places or (call.view.outputs and not function.action):
+    elif function.action:  # a method's result keeps a path as the user wrote it
+        moved = partial(delivery.as_path, output=layout.output)
+        result = (
+            transformed(result, lambda text: text if os.fspath(text) in call.view.spelled else moved(text))
+            if delivery.places
+            else result
+        )
+    elif delivery.places or call.view.outputs:
         result = transformed(result, partial(delivery.as_path, output=layout.output))
     return result

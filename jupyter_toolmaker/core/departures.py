@@ -81,7 +81,7 @@ def departures(record: Record) -> list[str]:
     if recipe.dropped:
         found.append(f"Although required, {_listed(list(recipe.dropped))} was left out or replaced by another build.")
     day = recipe.date or record.created[:10]
-    if source and source.dated and _days_between(source.date, day) > _USUAL_DAYS:
+    if source and source.dated and abs(_days_between(source.date, day)) > _USUAL_DAYS:
         found.append(f"Packages whose versions are not stated are those of {day}; the code is from {source.date}.")
     if recipe.guessed:
         found.append(f"{_listed(list(recipe.guessed))} was installed as a guess, from a name that the code uses.")

@@ -99,6 +99,7 @@ one removed name hides the next:
   rules: [removed_name, removed_name]
   date: 2025-03-01
   files:
+    requirements.txt: six==1.16.0  # with a pin, the plan keeps to the commit's date
     lab.py: |
       import pandas as pd
       from scipy.integrate import trapz
@@ -108,6 +109,7 @@ a module that scikit-learn removed:
   rules: [removed_name]
   date: 2022-03-01
   files:
+    requirements.txt: six==1.12.0  # with a pin, the plan keeps to the commit's date
     lab.py: |
       from sklearn.externals import joblib
       def answer(): return 42

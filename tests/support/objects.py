@@ -50,6 +50,7 @@ class Line(object):
     def save(self, name):
         with open(name, "w") as file:
             file.write(str(self.slope))
+        return name
 
     def __add__(self, other):
         return Line(self.slope + getattr(other, "slope", 0), self.offset + getattr(other, "offset", other))

@@ -37,6 +37,8 @@ _COMMAND = (
     Parameter("stdin", "str | None", "None", "keyword"),
     Parameter("options", kind="kwargs"),
 )
+_READS_WORDS = re.compile(r"(?i)argv|args|parse|getopt|docopt|click|typer|fire|flags|hydra|sacred|plac\b|argh|cli\b")
+_START_SECONDS = 40
 _RETURNS = "Returns a dict with its stdout, its stderr and the files that it wrote."
 
 
@@ -107,8 +109,10 @@ def _ask(session: Session, words: list[str], script: str, repository: Repository
     """The program's help and its parser. It is asked in the repository's top folder, and if it fails there in its own."""
     quoted = ('"$TOOLMAKER_REPO"/' * _is_path(n, w, repository) + shlex.quote(w) for n, w in enumerate(words))
     command = " ".join(quoted)
+    # A script that never looks at its words does all its work instead, and is run only to see that it starts.
+    deaf = script.endswith(".py") and not any(_READS_WORDS.search(repository.text(n)) for n in sources_of(script, repository))  # fmt: skip
     for folder in dict.fromkeys(["", posixpath.dirname(script) if script in repository else ""]):
-        asked, reading = ask_for_help(session, command, folder, DESCRIBE_SECONDS)
+        asked, reading = ask_for_help(session, command, folder, _START_SECONDS if deaf else DESCRIBE_SECONDS)
         # Many programs refuse --help, but not by failing to start or to import.
         import_failed = re.search(r"(?m)^(ModuleNotFound|Import|Syntax)Error|no package called", asked.output)
         if asked.code in (126, 127) or import_failed:
@@ -118,7 +122,7 @@ def _ask(session: Session, words: list[str], script: str, repository: Repository
                 1
             ]  # it counts them first
         if reading or "Traceback" not in asked.output:
-            return asked.output[:8000].strip(), reading
+            return "" if deaf else asked.output[:8000].strip(), reading
     return "", None
 
 

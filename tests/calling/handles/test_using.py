@@ -159,7 +159,7 @@ def test_a_file_that_stays_open_is_written_through_errors_and_closed_by_with(lab
 
 def test_a_method_that_saves_may_replace_its_file(tool):
     Path("line.txt").write_text("old")
-    tool("new")("Line", 2).save("line.txt")
+    assert tool("new")("Line", 2).save("line.txt") == "line.txt"
     assert Path("line.txt").read_text() == "2"
 
 

@@ -17,7 +17,8 @@ class CalledProcessError(subprocess.CalledProcessError):
     def __str__(self) -> str:
         lines = [line.strip() for line in (self.stderr.strip() or self.stdout).splitlines() if line.strip()]
         errors = [line for line in lines[-30:] if re.search(r"(?i)error\b|exception\b|fatal\b", line)]
-        last = "".join((errors or lines)[-1:])[:500]
+        causes = [line for line in lines[-30:] if re.search(r"received signal|runtime error:", line)]
+        last = "".join((causes or errors or lines)[-1:])[:500]
         return "{} (exit status {} of {})".format(last, self.returncode, " ".join(self.cmd)[:1000]).strip()
 
 
