@@ -13,7 +13,8 @@ def example_call(record: Record) -> str:
     """The first call in the tool's examples, or else one that names each required parameter."""
     spec = record.spec
     if spec.kind == "module":
-        return "\n".join(example.source for example in spec.examples) or f"help({record.name})"
+        uses = [example.source for example in spec.examples] or [f"help({record.name})"]
+        return "\n".join([f"%usetool {record.name}", *uses])  # the notebook may have it under an alias
     for example in spec.examples:
         with suppress(SyntaxError):
             for node in ast.walk(syntax.parse(example.source)):

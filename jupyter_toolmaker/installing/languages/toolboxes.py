@@ -10,6 +10,7 @@ _FLAGGED = r"""(?<![\w.]){}\s*\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*,\s*['
 REPLACED_FOR = {
     "inputParser": r"\baddOptional\b",
     "hanning": r"\bhanning\s*\(",
+    **{name: rf"\b{name}\s*\(" for name in ("ifft", "ifft2", "ifftn")},
     "waitbar": r"\bwaitbar\s*\(",
     "verLessThan": r"\bverLessThan\b",
     "corr": r"""(?i)\]\s*=\s*corr\s*\(|\bcorr\s*\(.*['"](type|rows)['"]""",

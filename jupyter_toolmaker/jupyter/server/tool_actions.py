@@ -15,6 +15,11 @@ from ...core.settings import Toolmaker
 from ...core.texts import printable
 from ...errors import ArgumentError
 
+_ELSEWHERE = {
+    "class": "\n\nThese are its attributes. To use its methods, insert the call into a notebook.",
+    "module": "\n\nIt imports. To use it, insert it into a notebook.",
+}
+
 
 class Form(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     folder: str = ""  # relative paths start here, under the server's root
@@ -47,12 +52,13 @@ def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str,
     from ...tool import Tool
 
     tool, start = Tool(record, settings), time.monotonic()
+    advice = _ELSEWHERE.get(record.spec.kind, "")
     try:
         outcome = tool.call_mounted(*arguments(record, form["values"]), None)
     finally:
         tool.close()
     return {
-        "result": printable(summary(outcome.result, PRINTED_BYTES)),
+        "result": printable(summary(outcome.result, PRINTED_BYTES)) + advice,
         "seconds": time.monotonic() - start,
         "files": [os.path.relpath(path) for path in outcome.files[:100]],
         "figures": [base64.b64encode(figure).decode() for figure in outcome.figures[:10]],

@@ -101,7 +101,7 @@ class ToolboxView:
             "code": "\n\n".join([fenced(record.code, "python"), fenced(record.patch[:50_000], "diff")]),
             "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(versions_text(record))]),
             "trajectory": story(Trajectory.of(journal))["cells"],
-            "call": example_call(record),
+            "call": example_call(record).removeprefix(f"%usetool {record.name}\n"),  # the panel adds its own
             "fields": msgspec.to_builtins(fields(record)),
         }
 

@@ -14,6 +14,8 @@ V, P, AT = X[:, 0], [0.001, 0.3, 0.5, 0.9], [-1, 0, 0.4, 2, 30]
 FIT = stats.linregress(X[:, 1], V)
 VALUES = {
     "normpdf(at, 1, 2)": stats.norm.pdf(AT, 1, 2),
+    "max(0, ifft(fft(x(1:30, :)) .* real(fft((1:30)' == 1))))": np.maximum(0, X[:30]),
+    "[isreal(ifft2(fft2(x))), isreal(ifftn(fftn(x), 'symmetric')), isreal(ifft([1 2 3i]))]": [1, 1, 0],
     "normcdf(at)": stats.norm.cdf(AT),
     "normcdf(at, 'upper')": stats.norm.sf(AT),
     "norminv(p, 1, 2)": stats.norm.ppf(P, 1, 2),

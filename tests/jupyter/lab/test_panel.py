@@ -5,8 +5,9 @@ import pytest
 from playwright.sync_api import expect
 from support.lab import LOAD
 from support.model import accept, submit
+from support.objects import LAB
 from support.processes import ends, runs, soon
-from support.repositories import RIGHT, STUB, git
+from support.repositories import RIGHT, STUB, commit, git
 from support.stories import Gate, copy_of
 
 from jupyter_toolmaker import make
@@ -162,3 +163,19 @@ def test_a_thousand_tools_are_searched_and_walked_by_keyboard(lab, record):
     lab.panel.get_by_placeholder("Search tools").last.fill("how many plums are there")  # only the server finds these
     expect(lab.panel.get_by_role("option").first).to_contain_text("Counts plums.")
     lab.panel.get_by_placeholder("Search tools").last.fill("")
+
+
+def test_a_module_is_imported_shown_and_inserted_from_the_panel(lab, tmp_path):
+    source = commit(tmp_path / "lines", LAB)
+    lab.open(f"%importtool {source} lab as lines", "line = lines.Line(2)\nline")
+    lab.run_all()
+    expect(lab.notebook.locator(".jp-OutputArea table").last).to_have_text("2!", timeout=300_000)
+    expect(lab.ours("card")).to_contain_text("module lab")
+    expect(lab.ours("card")).to_contain_text("%usetool lab")  # its call must run whatever the alias
+    lab.palette("Show the Toolbox")
+    lab.panel.get_by_role("option", name=re.compile("^lab")).click()
+    expect(unfold(lab, "Source")).to_contain_text("its objects stay in the sandbox")
+    press(lab, "Insert call")
+    assert soon(lambda: any(cell.source.endswith("help(lab)") for cell in lab.cells()))
+    press(lab, "Run")
+    expect(lab.panel).to_contain_text("It imports. To use it, insert it into a notebook.", timeout=60_000)

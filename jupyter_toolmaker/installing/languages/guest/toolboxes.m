@@ -932,6 +932,31 @@ function w = hanning (n, kind = "symmetric")
   end
 end
 
+function x = __inverse__ (name, varargin)
+  % MATLAB's result is real if the spectrum is conjugate symmetric. Octave's keeps imaginary parts of rounding, and its
+  % `max`, `min` and `<` then compare magnitudes.
+  flagged = strcmp (varargin, "symmetric");
+  x = builtin (name, varargin{! (flagged | strcmp (varargin, "nonsymmetric"))});
+  residue = norm (imag (x(:)), Inf) / max (norm (x(:), Inf), realmin (class (x)));
+  if (residue <= 16 * eps (class (x)) || (any (flagged) && residue <= sqrt (eps (class (x)))))
+    x = real (x);
+  elseif (any (flagged))
+    __refuse__ (name, "'symmetric' for a spectrum that is not nearly so");
+  end
+end
+
+function x = ifft (varargin)
+  x = __inverse__ ("ifft", varargin{:});
+end
+
+function x = ifft2 (varargin)
+  x = __inverse__ ("ifft2", varargin{:});
+end
+
+function x = ifftn (varargin)
+  x = __inverse__ ("ifftn", varargin{:});
+end
+
 function varargout = __reduced__ (name, place, x, varargin)
   flagged = @(flag) strcmp (varargin, flag);
   whole = any (flagged ("all"));
