@@ -25,6 +25,7 @@ from ..survey import Survey
 from ..toolchains import for_compiling
 from . import interpreter_for
 from .interface import DESCRIBE_SECONDS, Description
+from .reading import started_by
 
 RANK = 100  # it takes every target that is left
 INTERPRETERS = {".sh": "bash", ".pl": "perl"}
@@ -98,7 +99,10 @@ def _launching(words: list[str], repository: Repository) -> list[str]:
     if module := _module_of(first, repository):
         return ["python", "-m", module, *words[1:]]
     interpreter = "python" if is_python(first, repository) else interpreter_for(PurePosixPath(first).suffix)
-    return [interpreter, f"./{first}" if "." not in first else first, *words[1:]] if interpreter else words
+    named, path = started_by(repository, first), f"./{first}" if "." not in first else first
+    if interpreter := interpreter or (named if named in ("perl", "bash", "Rscript") else None):
+        return [interpreter, path, *words[1:]]
+    return [path, *words[1:]] if named else words  # a bare name would be looked for on the PATH
 
 
 def is_python(name: str, repository: Repository) -> bool:

@@ -39,6 +39,11 @@ def test_perl_finds_the_sources_modules_and_those_of_the_channel(tmp_path):
     assert {"perl", "perl-try-tiny"} <= {package.name for package in tool.record.lock.conda}
 
 
+def test_a_script_with_no_suffix_runs_by_its_first_line(tmp_path):
+    source = commit(tmp_path / "lab", {"doubled": "#!/opt/ada/bin/perl -w\nprint 2 * $ARGV[0];\n"})
+    assert make(source, wrap="doubled")(21)["stdout"] == "42"
+
+
 def test_a_perl_module_that_cannot_be_had_is_named(tmp_path):
     with pytest.raises(MakeError, match="needs the Perl module Lab::Absent"):
         make(commit(tmp_path / "lab", {"n.pl": "use Lab::Absent;\nprint 1;\n"}), wrap="n.pl")
