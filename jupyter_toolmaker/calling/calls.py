@@ -22,7 +22,7 @@ from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
 from .arguments import Arguments, encode
 from .callbacks import KernelCallbacks
-from .commands import as_called, is_program, shown_figures
+from .commands import as_called, is_program, notes_on_hidden_namesakes, shown_figures
 from .copies import LARGEST_COPY, Copies
 from .delivery import Changes, Delivery
 from .file_view import FileView
@@ -282,6 +282,7 @@ class CallRun:
             self.session.copies.pop(changed, None)
         unused = not changes.names and self.cwd  # most calls write nothing, and need no new folder
         delivery = Delivery(copies, changes, self.output_dir or unused or new_output_folder(self.cwd, name).resolve())
+        delivery.notes += notes_on_hidden_namesakes(self.function.spec, self.function.code, self.call.view)
         delivery.notes += _notes_on_hidden_files(copies, reply.listed, self.function, delivery.has_unnamed)
         if not changes.names:
             return delivery

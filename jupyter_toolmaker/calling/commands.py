@@ -1,14 +1,21 @@
 """What is particular to a call of a wrapped program."""
 
+import ast
+import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from ..core import syntax
+from ..core.files import ancestors
 from ..core.record import Spec
 from ..installing.scripts.guest.command_line import is_flag, spread
+from . import confinement
+from .file_view import FileView
 
 
 def is_program(spec: Spec) -> bool:
@@ -28,3 +35,29 @@ def shown_figures(files: Sequence[Path]) -> list[bytes]:
         (int(found[1]), file) for file in files if (found := re.fullmatch(r"shown-figure-(\d+)\.png", file.name))
     ]
     return [file.read_bytes() for _, file in sorted(numbered)[:20]]
+
+
+@lru_cache(64)
+def _own_files(code: str) -> list[str]:
+    """The names under which the program is shown files of its repository, from the table in its code."""
+    for node in ast.walk(syntax.parse(code)):
+        match node:
+            case ast.Assign([ast.Name("program")], ast.Dict() as table):
+                return [name for name, path in syntax.literal(table).get("own", {}).items() if path]
+    return []
+
+
+def notes_on_hidden_namesakes(spec: Spec, code: str, view: FileView) -> list[str]:
+    """A warning if the program finds the repository's file under a name that the user has a file of too."""
+    for name in _own_files(code) if is_program(spec) and view.cwd else ():
+        path = os.path.realpath(os.path.join(view.cwd, name))
+        if (
+            os.path.isfile(path)
+            and confinement.allows(Path(path))
+            and not any(up in view.inputs or up in view.outputs for up in ancestors(path))
+        ):
+            return [
+                f"It was shown the repository's {name}, and not yours. If it is to read yours, call "
+                f"tool.with_options(folders=[{os.path.dirname(path)!r}])."
+            ]
+    return []

@@ -9,6 +9,7 @@ from support.repositories import commit, write
 
 from jupyter_toolmaker import ToolError, make
 from jupyter_toolmaker.calling.calls import prepare
+from jupyter_toolmaker.errors import ToolWarning
 
 ARGPARSE = """
     from __future__ import print_function
@@ -162,6 +163,15 @@ def test_the_options_of_argparse_are_the_signature_and_reach_it_as_they_are_spel
         assert message in raised.value.args[0]
     with pytest.raises(ToolError, match="`label` comes after `source`"):
         trim(label="alone")
+
+
+def test_a_file_of_the_users_that_the_repositorys_hides_is_warned_of(tmp_path):
+    tool = make(commit(tmp_path / "lab", {"show.sh": "cat job.in", "job.in": "theirs"}), wrap="show.sh")
+    Path("job.in").write_text("mine")
+    with pytest.warns(ToolWarning, match=r"the repository's job\.in, and not yours"):
+        assert tool()["stdout"] == "theirs"
+    outcome = tool.with_options(folders=".").run([], {})
+    assert (outcome.result["stdout"], outcome.notes) == ("mine", [])
 
 
 def test_a_subcommand_is_chosen_in_the_call_or_in_the_wrap(tmp_path):
