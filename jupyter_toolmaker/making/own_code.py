@@ -27,7 +27,8 @@ def user_as_author(
     verdict = yield Attempt(recipe, code, guess)
     if isinstance(failed := verdict, Failed):
         if not context.settings.model:
-            raise explained(failed, evaluator.survey)
+            unmended = explained(failed, evaluator.survey)
+            raise type(unmended)(f"{unmended}\nWith TOOLMAKER_MODEL set, a model looks into it.")
         try:
             verdict = yield from repair_install(connect(), evaluator, shell, failed, code)
         except ModelError as error:
