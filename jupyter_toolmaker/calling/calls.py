@@ -161,13 +161,9 @@ class CallRun:
     @property
     def absolute(self) -> str:
         """Which relative paths the function gets as absolute ones."""
-        return (
-            "all"
-            if self.session.lock.run_in_repository
-            else "certain"
-            if changes_its_folder(self.function.code)
-            else ""
-        )
+        if self.session.lock.run_in_repository:
+            return "all"
+        return "certain" if changes_its_folder(self.function.code) else ""
 
     def conclude(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Outcome | None:
         """Deliver the files, and return the outcome or raise the error. Returns None if the call must run again."""

@@ -11,11 +11,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..core import syntax
-from ..core.files import ancestors
 from ..core.record import Spec
 from ..installing.scripts.guest.command_line import is_flag, spread
-from . import confinement
 from .file_view import FileView
+from .hidden_files import is_hidden
 
 
 def is_program(spec: Spec) -> bool:
@@ -51,11 +50,7 @@ def notes_on_hidden_namesakes(spec: Spec, code: str, view: FileView) -> list[str
     """A warning if the program finds the repository's file under a name that the user has a file of too."""
     for name in _own_files(code) if is_program(spec) and view.cwd else ():
         path = os.path.realpath(os.path.join(view.cwd, name))
-        if (
-            os.path.isfile(path)
-            and confinement.allows(Path(path))
-            and not any(up in view.inputs or up in view.outputs for up in ancestors(path))
-        ):
+        if os.path.isfile(path) and is_hidden(path, view):
             return [
                 f"It was shown the repository's {name}, and not yours. If it is to read yours, call "
                 f"tool.with_options(folders=[{os.path.dirname(path)!r}])."

@@ -15,7 +15,8 @@ _MISSING = re.compile(
 )
 
 
-def _hidden(path: str, view: FileView) -> bool:
+def is_hidden(path: str, view: FileView) -> bool:
+    """Tell whether the user has this path and the call was not shown it."""
     granted = any(up in view.inputs or up in view.outputs for up in ancestors(os.path.realpath(path)))
     return not granted and confinement.allows(Path(path)) and os.path.exists(path)
 
@@ -28,16 +29,16 @@ def how_to_grant(error: str, view: FileView) -> str:
     words = [*re.findall(r"""['"`]([^'"`\n\0]+)['"`]""", text), *re.findall(r"[\w./~+-]*[./][\w+-]+", text)][:100]
     for folder in folders:
         paths = (os.path.normpath(os.path.join(base, word)) for word in words for base in (view.cwd, folder))
-        if missed := next((path for path in paths if path.startswith(f"{folder}/") and _hidden(path, view)), ""):
+        if missed := next((path for path in paths if path.startswith(f"{folder}/") and is_hidden(path, view)), ""):
             return _advice(f"{missed} exists, but a call sees only the files that its arguments name", folder)
     for folder, name in map(os.path.split, given):  # many a library does not say which file it wanted
         stem = f"{name.partition('.')[0]}."
         near = (f"{folder}/{entry}" for entry in entries(folder) if entry.startswith(stem) and stem != ".")
-        if missed := next((path for path in near if _hidden(path, view)), ""):
+        if missed := next((path for path in near if is_hidden(path, view)), ""):
             return _advice(f"It may need {missed}, but a call sees only the files that its arguments name", folder)
     # A program may open a fixed name in the working folder, which no argument gives.
     paths = (os.path.join(view.cwd, word) for word in words if view.cwd and re.fullmatch(r"\w[\w.+-]*", word))
-    if missed := next((path for path in paths if os.path.isfile(path) and _hidden(path, view)), ""):
+    if missed := next((path for path in paths if os.path.isfile(path) and is_hidden(path, view)), ""):
         return _advice(f"{missed} exists, but a call sees only the files that its arguments name", view.cwd)
     return ""
 

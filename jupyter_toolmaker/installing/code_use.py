@@ -28,7 +28,7 @@ def _core_of(name: str) -> str:
 
 def named_by_authors(survey: Survey) -> list[str]:
     """The packages that any of the source's files say to install, be it only in a README's `pip install`."""
-    own = {name_of(named.name) for named in (survey.packaging, survey.source) if named}
+    own = survey.own_names
     lines = installable((line for declared in survey.declarations for line in declared.installs), gpu=False)
     return [name for name in dict.fromkeys(name_of(line) for line in lines if "@" not in line) if name not in own]
 

@@ -54,7 +54,7 @@ def _mentioned(survey: Survey, firm: list[str], gpu: bool) -> list[str]:
     limits = [requirement for requirement in map(parse_requirement, firm) if requirement]
     lines = (line for d in survey.declarations if d.kind == "mention" for line in d.requirements + d.conda)
     found: dict[str, str] = {}
-    own = {name_of(named.name) for named in (survey.packaging, survey.source) if named}  # its docs may name older ones
+    own = survey.own_names  # its docs may name older ones
     for mention in filter(None, map(parse_requirement, installable(lines, gpu))):
         name, version = name_of(mention.name), (exact_version(mention) or "").removesuffix(".*")
         same = [limit for limit in limits if name_of(limit.name) == name]

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..core.lock import Source
+from ..sandbox.environments.requirements import name_of
 from .declarations import Declared, find_declarations, in_prose
 from .python_packaging import Packaging, find_packaging
 from .repository import SIDELINE, Repository
@@ -51,6 +52,11 @@ class Survey:
         modules = [name for name in self.repository.matching(r"[^/]+\.py") if posixpath.dirname(name) in self.roots]
         stems = (posixpath.basename(name).removesuffix(".py") for name in modules)
         return packages or [s for s in stems if s not in ("setup", "conftest", "__init__") and not s.startswith("test")]
+
+    @property
+    def own_names(self) -> set[str]:
+        """The names under which the source itself could be asked for as a requirement."""
+        return {name_of(named.name) for named in (self.packaging, self.source) if named}
 
     def summary(self) -> str:
         lines = [f"{len(self.repository.files):,} files" + "".join(f", {language}" for language in self.languages)]

@@ -70,6 +70,6 @@ class ScriptLanguage(Protocol):
         """Return the recipe with the interpreter, and the packages that those files ask for."""
 
 
-def wrapper(template: Path, name: str, description: Description) -> str:
+def wrapper(template: Path, name: str, description: Description, **more: object) -> str:
     text = template.read_text(encoding="utf-8")
-    return str(jinja2.Template(text, undefined=jinja2.StrictUndefined).render(name=name, **vars(description)))
+    return str(jinja2.Template(text, undefined=jinja2.StrictUndefined).render(name=name, **vars(description), **more))

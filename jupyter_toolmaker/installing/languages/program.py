@@ -9,8 +9,6 @@ from pathlib import Path, PurePosixPath
 from pprint import pformat
 from typing import Any
 
-import jinja2
-
 from ...core.recipe import Recipe, Step
 from ...core.record import Parameter
 from ...errors import SpecError
@@ -24,7 +22,7 @@ from ..scripts.signature import Signature, signature_of, spellings
 from ..survey import Survey
 from ..toolchains import for_compiling
 from . import interpreter_for
-from .interface import DESCRIBE_SECONDS, Description
+from .interface import DESCRIBE_SECONDS, Description, wrapper
 from .reading import started_by
 
 RANK = 100  # it takes every target that is left
@@ -167,13 +165,8 @@ def describe(target: str, repository: Repository, session: Session) -> Descripti
 
 
 def launch(name: str, description: Description) -> str:
-    template = jinja2.Template(
-        Path(__file__).with_suffix(".jinja").read_text("utf-8"), undefined=jinja2.StrictUndefined
-    )
     table = description.table if isinstance(description, Program) else {}
-    return str(
-        template.render(
-            name=name, target=description.target, hides_builtin=hasattr(builtins, name),
-            program=pformat(table, width=110, sort_dicts=False), runner=guest_code("command_line", "running"),
-        )
+    return wrapper(
+        Path(__file__).with_suffix(".jinja"), name, description, hides_builtin=hasattr(builtins, name),
+        program=pformat(table, width=110, sort_dicts=False), runner=guest_code("command_line", "running"),
     )  # fmt: skip
