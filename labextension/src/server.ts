@@ -3,7 +3,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import { DiskPart, Export, Finding, MakeRow, Outcome, Story, Tool, ToolRow } from './types';
+import { DiskPart, Finding, MakeRow, Story, Tool, ToolRow } from './types';
 
 const ABSENT =
   'The server extension does not answer. Run `jupyter server extension enable jupyter_toolmaker` and restart Jupyter.';
@@ -18,7 +18,7 @@ export function messageOf(error: unknown): string {
 export class Server {
   constructor(private settings: ServerConnection.ISettings) {}
 
-  private async ask<T>(path: string[], init: RequestInit = {}, query = ''): Promise<T> {
+  async ask<T>(path: string[], init: RequestInit = {}, query = ''): Promise<T> {
     const url = URLExt.join(this.settings.baseUrl, 'toolmaker/api', ...path.map(encodeURIComponent));
     const response = await ServerConnection.makeRequest(url + query, init, this.settings).catch(() => {
       throw new Error('The Jupyter server cannot be reached. Check that it is running.');
@@ -51,16 +51,6 @@ export class Server {
 
   remove(reference: string): Promise<unknown> {
     return this.ask(['tools', reference], { method: 'DELETE' });
-  }
-
-  /** Aborting `signal` closes the connection, and the server then ends the call. */
-  call(reference: string, values: Record<string, string>, folder: string, signal: AbortSignal): Promise<Outcome> {
-    return this.ask(['tools', reference, 'call'], { method: 'POST', body: JSON.stringify({ values, folder }), signal });
-  }
-
-  export(reference: string, wanted: Export, folder: string, signal: AbortSignal): Promise<Outcome> {
-    const body = JSON.stringify({ ...wanted, folder });
-    return this.ask(['tools', reference, 'export'], { method: 'POST', body, signal });
   }
 
   /** `stamp` changes whenever the list of tools does. */

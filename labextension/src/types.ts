@@ -1,5 +1,8 @@
 /** What the kernel and the server send. jupyter_toolmaker/core/render/cells.py and jupyter_toolmaker/jupyter/server write these. */
 
+import type { Field } from './calls';
+import type { Check } from './panel/evidence';
+
 export const STORY_TYPE = 'application/vnd.jupyter-toolmaker.story+json';
 
 export type State = 'running' | 'ok' | 'failed';
@@ -34,23 +37,6 @@ export interface ToolRow {
   shared: string;
 }
 
-export interface Field {
-  name: string;
-  annotation: string;
-  required: boolean;
-  initial: string;
-  placeholder: string;
-  choices: string[];
-}
-
-export interface Check {
-  name: string;
-  status: 'passed' | 'failed' | 'inconclusive' | 'not applicable';
-  detail: string;
-  /** The whole list, where `detail` has only its start. */
-  items?: string[];
-}
-
 export interface Tool extends ToolRow {
   signature: string;
   current: boolean;
@@ -70,21 +56,6 @@ export interface DiskPart {
   name: string;
   size: number | null;
   note: string;
-}
-
-export interface Export {
-  format: 'notebook' | 'bundle' | 'docker' | 'toolarena';
-  offline: boolean;
-  with_data: boolean;
-}
-
-export interface Outcome {
-  printed: string;
-  error?: string;
-  result?: string;
-  seconds?: number;
-  files?: string[];
-  figures?: string[];
 }
 
 export interface MakeRow {

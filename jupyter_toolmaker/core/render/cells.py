@@ -1,7 +1,7 @@
 """A make as notebook cells. They are all Markdown, so running them does nothing and any viewer shows them."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from ..events import Offer
 from ..lock import digest
-from ..record import AUTHORS, Check, Record
+from ..record import Record
+from .card_cells import card_markdown, offer_markdown
 from .examples import example_call, own_body
-from .markdown import blocks, fenced, folded, prose
-from .text import CHECK_MARKS, MARKS, check_text, checks, facts, first_sentence, headline, mark_of, never_run
+from .markdown import blocks, faint, fenced, folded, marked, prose
+from .text import MARKS, mark_of
 from .trajectory import Step, Trajectory, duration
 
 MIME_TYPE = "application/vnd.jupyter-toolmaker.story+json"
@@ -41,33 +42,15 @@ class Story(Struct, frozen=True):
     cells: list[Cell]
 
 
-def _marked(mark: str, text: str) -> str:
-    """Put a status mark before `text`. The CSS class only adds colour, so a viewer may strip it."""
-    tone = {"✓": "ok", "✗": "failed", "↻": "repair", "…": "running"}.get(mark, "plain")
-    return f'<span class="tm-mark tm-{tone}">{mark}</span> {text}'
-
-
-def _faint(text: str) -> str:
-    return f'<span class="tm-faint">{prose(text)}</span>' if text.strip() else ""
-
-
-def _label(name: str, kind: str = "") -> str:
-    return f'<span class="tm-label {kind}">{prose(name)}:</span>'
-
-
-def _fact_rows(rows: Iterable[tuple[str, str]]) -> str:
-    return "<br>".join(f"{_label(name, 'tm-fact')} {_faint(text)}" for name, text in rows)
-
-
 def _titled(title: str, text: str) -> str:
     if len(text) > _SHORT_TEXT or text.count("\n") > 6:
-        return folded(f"{title} {_faint(text.strip().splitlines()[0][:100] + '…')}", fenced(text[:20_000]))
+        return folded(f"{title} {faint(text.strip().splitlines()[0][:100] + '…')}", fenced(text[:20_000]))
     return title + (f'<br><span class="tm-detail">{prose(text)}</span>' if text.strip() else "")
 
 
 def _command(step: Step, title: str, fatal: bool) -> str:
     running = step.state == "running"
-    title += " " + _faint(duration(step.seconds)) if step.seconds >= 0.05 else ""
+    title += " " + faint(duration(step.seconds)) if step.seconds >= 0.05 else ""
     log = "\n".join(step.log.rstrip().split("\n")[-_LIVE_LINES:]) if running else step.shown_log
     return folded(title, blocks(fenced(step.code, step.language), fenced(log)), running or fatal)
 
@@ -75,39 +58,14 @@ def _command(step: Step, title: str, fatal: bool) -> str:
 def step_markdown(step: Step, fatal: bool = False) -> str:
     """One step as Markdown. A `fatal` step is the one that the make failed on, so its log stays open."""
     emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict", "making") else "{}"
-    title = _marked(mark_of(step), emphasis.format(prose(step.title)))
+    title = marked(mark_of(step), emphasis.format(prose(step.title)))
     if step.kind == "command":
         return _command(step, title, fatal)
     code, diff = fenced(step.code, step.language), fenced(step.diff, "diff")
     short_code, short_diff = (text.count("\n") < _SHORT_CODE for text in (step.code, step.diff))
     if code and diff:
-        return blocks(folded(title, code), folded(_marked("•", "What changed"), diff, short_diff))
+        return blocks(folded(title, code), folded(marked("•", "What changed"), diff, short_diff))
     return folded(title, code or diff, short_code and short_diff) if code or diff else _titled(title, step.text)
-
-
-def _check_markdown(check: Check) -> str:
-    result, *differences = check_text(check).split("\n") if check.name == AUTHORS else [check_text(check)]
-    first = _marked(CHECK_MARKS[check.status], f"{_label(check.name)} {_faint(result[:300])}")
-    return "<br>".join([first, *(_marked(" ", f"{_label('differs')} {_faint(line)}") for line in differences)])
-
-
-def card_markdown(record: Record) -> str:
-    shown = (check for check in checks(record) if check.status != "not applicable" or check.name == AUTHORS)
-    return blocks(
-        "---",  # where no extension draws the card's box
-        f'<b class="tm-signature">{prose(headline(record))}</b><br>{prose(first_sentence(record))}',
-        f'<b class="tm-repair">⚠ {never_run(record)}</b>' if never_run(record) else "",
-        "<br>".join(map(_check_markdown, shown)),
-        _fact_rows(facts(record).items()),
-        fenced(example_call(record), "python"),
-    )
-
-
-def offer_markdown(offer: Offer) -> str:
-    rows = _fact_rows(offer.facts)
-    # A table that the code printed needs its columns.
-    text = fenced(offer.text) if "  " in offer.text.strip() else prose(offer.text)
-    return blocks("---", f'<b class="tm-signature">{prose(offer.title)}</b>', text, rows, fenced(offer.cell, "python"))
 
 
 def _editable_cell(step: Step, spec: str) -> str:
@@ -140,11 +98,11 @@ def story(
     """The `Story` of a make, as plain data. It ends in the cards of the cell's `others`, `record` and `offers`."""
     cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
-        name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {_faint(trajectory.status(now))}"
-        cells += [Cell("status", "status", _marked(MARKS[trajectory.state], name)), *_step_cells(trajectory)]
+        name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {faint(trajectory.status(now))}"
+        cells += [Cell("status", "status", marked(MARKS[trajectory.state], name)), *_step_cells(trajectory)]
     if trajectory.error:
         reason, _, rest = trajectory.error.partition("\n")
-        cells.append(Cell("failure", "failure", folded(_marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
+        cells.append(Cell("failure", "failure", folded(marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
     cells += [Cell(f"card-{other.name}", "card", card_markdown(other), example_call(other)) for other in others]
     if record:
         cells.append(Cell("card", "card", card_markdown(record), example_call(record)))

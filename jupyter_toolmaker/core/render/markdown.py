@@ -34,3 +34,13 @@ def folded(summary: str, body: str, opened: bool = False) -> str:
     if not body:
         return summary
     return blocks(f"<details{' open' if opened else ''}><summary>{summary}</summary>", body, "</details>")
+
+
+def marked(mark: str, text: str) -> str:
+    """Put a status mark before `text`. The CSS class only adds colour, so a viewer may strip it."""
+    tone = {"✓": "ok", "✗": "failed", "↻": "repair", "…": "running"}.get(mark, "plain")
+    return f'<span class="tm-mark tm-{tone}">{mark}</span> {text}'
+
+
+def faint(text: str) -> str:
+    return f'<span class="tm-faint">{prose(text)}</span>' if text.strip() else ""

@@ -3,7 +3,8 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
-import { Export, Tool } from '../types';
+import { Export, work } from '../calls';
+import { Tool } from '../types';
 import { usePanel } from './context';
 import { Job } from './job';
 import { Labelled } from './parts';
@@ -27,7 +28,7 @@ export function Exporting({ tool }: { tool: Tool }): React.ReactElement {
       name={`Export ${tool.name}`}
       verbs={['Export', 'Exporting…']}
       work={async signal => ({
-        ...(await server.export(`${tool.name}@${tool.version}`, wanted, folder(), signal)),
+        ...(await work(server, [`${tool.name}@${tool.version}`, 'export'], { ...wanted, folder: folder() }, signal)),
         printed: '',
       })}
     >

@@ -2,8 +2,8 @@
 
 import * as React from 'react';
 
+import { Outcome } from '../calls';
 import { messageOf } from '../server';
-import { Outcome } from '../types';
 import { Action, Problem } from './parts';
 
 function Result({ outcome }: { outcome: Outcome }): React.ReactElement {

@@ -4,13 +4,12 @@ import { Dialog, showDialog, showErrorMessage } from '@jupyterlab/apputils';
 import * as React from 'react';
 
 import { messageOf } from '../server';
-import { Check, Tool } from '../types';
+import { Tool } from '../types';
 import { useAnswer, usePanel } from './context';
+import { Evidence } from './evidence';
 import { Exporting } from './exporting';
-import { Action, Awaited, Facts, Fold, Mark, Markdown, Page, Trajectory } from './parts';
+import { Action, Awaited, Facts, Fold, Markdown, Page, Trajectory } from './parts';
 import { Trial } from './trial';
-
-const TONES = { passed: 'ok', failed: 'failed', inconclusive: 'unsure', 'not applicable': 'plain' } as const;
 
 function size(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
@@ -32,26 +31,6 @@ function Disk({ reference }: { reference: string }): React.ReactElement {
         />
       )}
     </Awaited>
-  );
-}
-
-function Evidence({ checks }: { checks: Check[] }): React.ReactElement {
-  return (
-    <ul className="tm-checks">
-      {checks.map((check, n) => (
-        <li key={n}>
-          <Mark tone={TONES[check.status]} label={check.status} />
-          <span>{check.name}</span>
-          <span className="tm-faint">{check.detail || check.status}</span>
-          {check.items?.some(item => !check.detail.includes(item)) && (
-            <details className="tm-faint">
-              <summary>All {check.items.length}</summary>
-              <pre className="tm-text">{check.items.join('\n')}</pre>
-            </details>
-          )}
-        </li>
-      ))}
-    </ul>
   );
 }
 
@@ -99,8 +78,6 @@ function Details({ tool }: { tool: Tool }): React.ReactElement {
 
   const attempt = (title: string, work: () => Promise<void>) => () =>
     void work().catch(error => showErrorMessage(title, messageOf(error)));
-  const judged = tool.evidence.filter(check => check.status !== 'not applicable');
-  const passed = judged.filter(check => check.status === 'passed');
   return (
     <>
       <div className="tm-signature">
@@ -123,9 +100,7 @@ function Details({ tool }: { tool: Tool }): React.ReactElement {
       <Fold title="Try it" open>
         <Trial tool={tool} />
       </Fold>
-      <Fold title="Evidence" note={judged.length ? `${passed.length} of ${judged.length} passed` : 'none'} open>
-        <Evidence checks={tool.evidence} />
-      </Fold>
+      <Evidence tool={tool} />
       <Fold title="Export">
         <Exporting tool={tool} />
       </Fold>

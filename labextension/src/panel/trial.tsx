@@ -3,6 +3,7 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
+import { work } from '../calls';
 import { Tool } from '../types';
 import { usePanel } from './context';
 import { Job } from './job';
@@ -15,7 +16,7 @@ export function Trial({ tool }: { tool: Tool }): React.ReactElement {
     <Job
       name={`Try ${tool.name}`}
       verbs={['Run', 'Running…']}
-      work={signal => server.call(`${tool.name}@${tool.version}`, values, folder(), signal)}
+      work={signal => work(server, [`${tool.name}@${tool.version}`, 'call'], { values, folder: folder() }, signal)}
     >
       {tool.fields.map(({ name, annotation, required, placeholder, choices }) => {
         const bound = {
