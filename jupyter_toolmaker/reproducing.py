@@ -3,10 +3,8 @@
 Notebooks that are years old call `rebuild`, so its arguments must stay compatible.
 """
 
-import base64
 import glob
 import inspect
-import json
 import os
 import re
 import shutil
@@ -18,9 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pandas as pd
-import yaml
 from IPython.display import Image, display
 
 from .calling.mount_paths import new_output_folder, transformed
@@ -30,7 +26,6 @@ from .core.options import Options
 from .core.record import Parameter, Record
 from .core.settings import Toolmaker, settings_here
 from .core.spec.annotations import fits
-from .core.spec.documents import load_yaml
 from .core.spec.signature import signature_of
 from .display.forms import parse_value
 from .display.live import ShowProgress
@@ -41,15 +36,15 @@ from .sandbox.environments.file_locks import using_cache
 from .sandbox.platforms import require_platform
 from .sharing.bundles.archive import BundleError, read_parts
 from .sharing.bundles.contents import Contents
+from .sharing.bundles.notebooks import FORMAT, read_notebook, require_format
 from .sharing.bundles.receiving import check_bundle, fill_cache
 from .sharing.bundles.recorded import Recorded
 from .sharing.bundles.trust import grant_parameter, grants_in_words
 from .sharing.drift import Drift, compare
-from .sharing.exports.notebook import FORMAT
 from .sharing.exports.parameters import defaults
 from .sharing.relocking import relocked
 from .tool import Tool
-from .toolbox.store import decode_record, writable
+from .toolbox.store import writable
 
 __all__ = ["Reproduction", "rebuild"]
 
@@ -150,15 +145,6 @@ def _show_files(folder: Path) -> None:
             display(Image(filename=path))
 
 
-def read_notebook(code: str, lock: str, recorded: str, attached: str) -> tuple[Record, Any, bytes]:
-    try:
-        record = decode_record({**load_yaml(lock), "code": code}, "The notebook's lock")
-        results = msgspec.convert(json.loads(recorded), list[Any] | None)
-        return record, results, base64.b64decode(attached)
-    except (yaml.YAMLError, ValueError, TypeError, msgspec.ValidationError) as error:
-        raise BundleError(f"The cells that hold the tool are damaged ({error}). Get the notebook again.") from None
-
-
 def _check_grants(record: Record, grant: str | Iterable[str]) -> None:
     words = grant.replace(",", " ").split() if isinstance(grant, str) else list(grant)
     granted = Options(network="network" in words, env=tuple(words))
@@ -173,8 +159,7 @@ def rebuild(
     code: str, lock: str, recorded: str, attached: str, *, grant: str = "", relock: bool = False, format: int = FORMAT
 ) -> Reproduction:
     """Build the environment of the tool that a notebook holds."""
-    if format > FORMAT:
-        raise BundleError("This notebook was written by a newer jupyter-toolmaker. Upgrade it to run the notebook.")
+    require_format(format)
     record, results, files = read_notebook(code, lock, recorded, attached)
     settings = settings_here()
     with ExitStack() as stack, writable(settings), using_cache(settings):

@@ -47,8 +47,10 @@ class Tool:
         self._runner = PortableRunner(record, settings, sandbox)
         self._options = CallOptions(keep_state=record.options.keep_state, present=present)
         self._failure = LastFailure()  # shared with the copies that `with_options` makes
+        self._outdated: list[str] = []  # likewise; the warning to give once its cell has failed
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        warn(self.__name__, self._outdated)
         try:
             return show_outcome(self.__name__, self.run(args, kwargs, on_output=show_output))
         except ToolError as error:
@@ -90,6 +92,7 @@ class Tool:
         """Call the tool from asynchronous code. Cancelling the coroutine stops the tool."""
         import asyncio
 
+        warn(self.__name__, self._outdated)
         stop, loop = threading.Event(), asyncio.get_running_loop()
 
         def on_output(text: str) -> None:
@@ -152,7 +155,7 @@ class Tool:
         with closing(map_calls(partial(self._prepare, generated=total is None), inputs, executor, notes)) as calls:
             hidden, file = (not progress, sys.stdout) if in_kernel() else (None if progress else True, sys.stderr)
             results = Results(tqdm(calls, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
-        warn(self.__name__, notes)
+        warn(self.__name__, [*self._outdated, *notes])
         for error in results.errors.values() if client is None else ():  # a cluster's calls fail in other processes
             self._offer_repair(error)
         return results
@@ -237,6 +240,12 @@ class Tool:
             ExportRequest(Path(to), format, offline, with_data),
             lambda: reporting(context_for(record, settings, None), record, "Exporting", ShowProgress()),
         )
+
+    def example_data(self, name: str) -> Any:
+        """A copy of the variable `name` as the examples read it, from the notebook in which the tool was made."""
+        from .sharing.bundles.contents import example_variable  # slow to import
+
+        return example_variable(self._runner.record, name, self._runner.settings)
 
     def widget(self) -> Any:
         """An ipywidgets form made from the signature. Its `result` is what the last call returned."""

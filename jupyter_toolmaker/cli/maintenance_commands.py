@@ -13,9 +13,17 @@ from .registry import Commands, print_json
 
 def _rm(given: argparse.Namespace) -> int:
     removed = Toolbox(settings_here().home_path).remove(given.name)
+    name = given.name.partition("@")[0]
     print(
-        f"Removed {len(removed)} version(s) of {given.name.partition('@')[0]}. `jupyter-toolmaker gc` frees the space."
+        f"Removed {len(removed)} version(s) of {name}: {', '.join(removed)}. `jupyter-toolmaker restore {name}` undoes "
+        "that, until `jupyter-toolmaker gc` frees the space."
     )
+    return 0
+
+
+def _restore(given: argparse.Namespace) -> int:
+    for record in Toolbox(settings_here().home_path).restore(given.name):
+        print(f"{record.name}@{record.version}")
     return 0
 
 
@@ -50,7 +58,8 @@ def _bench(given: argparse.Namespace) -> int:
 
 def add_commands(commands: Commands) -> None:
     commands.add(_rm, "remove a tool, or one version of it", named=True)
-    sub = commands.add(_gc, "free the environments and downloads that no tool needs")
+    commands.add(_restore, "bring back what was removed since the last gc", named=True)
+    sub = commands.add(_gc, "delete the removed tools, and free the environments and downloads that no tool needs")
     sub.add_argument("--all", action="store_true", help="also the tools' own environments; a call builds one again")
     commands.add(_doctor, "check the sandboxes, the network and the model")
     sub = commands.add(_bench, "make each task in a folder and run its hidden invocations")

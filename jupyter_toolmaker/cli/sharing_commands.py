@@ -84,7 +84,7 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("--offline", action="store_true", help="carry the source, every package and the assets")
     sub.add_argument("--with-data", action="store_true", help="carry the data that its examples read")
     sub.add_argument("--sandbox", metavar="NAME", help="where the export is tried out")
-    sub = commands.add(_import, "add a bundle's tool to the toolbox")
+    sub = commands.add(_import, "add the tool of a bundle or an exported notebook to the toolbox")
     sub.add_argument("path", type=Path, metavar="PATH")
     sub.add_argument("--network", action="store_true", help="let its calls use the network, if it asks to")
     sub.add_argument("--env", action="append", metavar="NAME", help="grant a variable that it asks for")

@@ -15,20 +15,22 @@ from ..core.events import ModelCall
 from ..core.flags import add_make_flags, options_from
 from ..core.journal import read_journal
 from ..core.record import AUTHORS, Record
-from ..core.render.text import CHECK_MARKS, card_text, check_lines, headline, table_text, trajectory_text, versions_text
+from ..core.render.text import CHECK_MARKS, card_text, check_lines, headline, trajectory_text, versions_text
 from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.spec.signature import by_name
 from ..core.texts import printable
 from ..display.consent import ask_the_user
 from ..display.live import ShowProgress
+from ..display.tool_list import list_text, version_label
 from ..errors import ArgumentError, SpecError
 from ..making.entry import find_or_make_all
 from ..making.request import new_request
 from ..sandbox.guest.json_values import jsonable
 from ..sandbox.protocol import Mount
-from ..toolbox.catalog import Catalog
+from ..toolbox.catalog import Catalog, records_of
 from ..toolbox.lookup import find
+from ..toolbox.search.finder import finder_for
 from .registry import Commands, print_json
 
 
@@ -89,18 +91,19 @@ def _call(given: argparse.Namespace) -> int:
 
 def _list(given: argparse.Namespace) -> int:
     query = " ".join(given.query)
-    records = api.search_tools(query)
+    listings = finder_for(settings_here()).search(query)
     if given.json:
-        print_json([_summary(record) for record in records])
+        print_json([_summary(record) for record in records_of(listings)])
     else:
-        print(table_text(records, query))
+        print(list_text(listings, query))
     return 0
 
 
 def _show(given: argparse.Namespace) -> int:
     settings = settings_here()
     record = find(given.name, settings, calling=False)
-    toolbox = Catalog(settings).holder(record.version)
+    catalog = Catalog(settings)
+    toolbox = catalog.holder(record.version)
     if given.json:
         print_json(_summary(record) | msgspec.to_builtins(record))
     elif given.versions:
@@ -108,7 +111,7 @@ def _show(given: argparse.Namespace) -> int:
     elif given.trajectory:
         print(trajectory_text(Trajectory.of(read_journal(toolbox.folder(record.version) / "journal.jsonl"))))
     else:
-        versions = ", ".join(other.version for other in toolbox.versions(record.name))
+        versions = "; ".join(f"{version_label(v)} ({v.version})" for v in catalog.versions(toolbox, record.name))
         paragraph = f"For a methods section: {methods(record)}\n\n" if methods(record) else ""
         rest = printable(f"{paragraph}{record.code}\n{record.patch}")
         print(f"{card_text(record, differences=100)}\nAll versions: {versions}\n\n{rest}".rstrip())

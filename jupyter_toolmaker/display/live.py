@@ -11,7 +11,7 @@ from ..core.events import Entry, Failed, Finished, Listener, Offer, Output, Star
 from ..core.record import Record
 from ..core.render.text import Printer, card_text, offer_text, trajectory_text
 from ..core.render.trajectory import Trajectory
-from ..core.shell import in_kernel
+from ..core.shell import current_shell, in_kernel
 
 # The server drops output that comes much faster than this. A log can wait longer than a new step.
 _STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2
@@ -60,7 +60,8 @@ class LiveDisplay:
         pages += map(offer_html, self._offers)
         cells = {}
         if self._anchor:
-            told = story(trajectory, records[-1] if records else None, now, self._offers, records[:-1])
+            last, defined = records[-1] if records else None, current_shell().user_ns if in_kernel() else ()
+            told = story(trajectory, last, now, self._offers, records[:-1], defined)
             cells[MIME_TYPE] = told | {"anchor": self._anchor}
         return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import Image, display
@@ -22,6 +22,7 @@ from ..making.request import MakeRequest, Written, as_modules, new_request
 from ..tool import Tool, modules_of
 from ..toolbox.pins import pins_here
 from ..toolbox.store import writable
+from .definitions import Definitions
 
 if TYPE_CHECKING:
     from .background import BackgroundMake
@@ -41,31 +42,27 @@ def _interrupt_hint() -> Iterator[None]:
 
 
 class CellRunner:
-    def __init__(self, shell: InteractiveShell) -> None:
-        self._shell = shell
+    def __init__(self, shell: InteractiveShell, definitions: Definitions) -> None:
+        self._shell, self._definitions = shell, definitions
         self._running: dict[str, BackgroundMake] = {}
         self._anchored = ""  # the id of the last kernel message whose make was shown as cells
 
-    def _message(self) -> dict[str, Any]:
-        kernel = getattr(self._shell, "kernel", None)
-        return dict(kernel.get_parent("shell")) if kernel else {}
-
     def _display(self) -> LiveDisplay:
         """A new live output. Only a cell's first make is also shown as cells below it, since there is room for one."""
-        message = self._message()
-        identity, cell = message.get("header", {}).get("msg_id", ""), message.get("metadata", {}).get("cellId", "")
+        identity = self._definitions.message().get("header", {}).get("msg_id", "")
         first, self._anchored = identity != self._anchored, identity
-        return LiveDisplay(str(cell) if first else "")
+        return LiveDisplay(self._definitions.cell if first else "")
 
-    def define(self, tool: Tool) -> Tool:
-        self._shell.push({tool.record.name: tool() if tool.record.spec.kind == "module" else tool})
+    def define(self, tool: Tool, cell: str = "") -> Tool:
+        self._definitions.define({tool.record.name: tool() if tool.record.spec.kind == "module" else tool}, cell)
         return tool
 
     def _define_modules(self, aliases: dict[str, str | None], tool: Tool) -> Tool:
         """Bind the names as `import` does: `a.b` with no alias binds `a`."""
         for (name, alias), module in zip(aliases.items(), modules_of(tool), strict=True):
             top = name.partition(".")[0]
-            self._shell.push({alias: module} if alias else {top: tool._runner.look_up(top, tool._options)})
+            bound = {alias: module} if alias else {top: tool._runner.look_up(top, tool._options)}
+            self._definitions.define(bound, self._definitions.cell)
         return tool
 
     def _make(self, request: MakeRequest, on_event: Listener, define: Callable[[Tool], Tool]) -> list[Tool]:
@@ -81,11 +78,11 @@ class CellRunner:
     ) -> None:
         request = new_request(source, body, options, settings_here(), implementation)
         # papermill and nbclient allow no input, and there the next cell needs the tool.
-        attended = in_kernel() and self._message().get("content", {}).get("allow_stdin")
+        attended = in_kernel() and self._definitions.message().get("content", {}).get("allow_stdin")
         if not (
             background and attended and self._start_in_background(request, (source, body, options, implementation))
         ):
-            self._make_and_show(request, self.define)
+            self._make_and_show(request, partial(self.define, cell=self._definitions.cell))
 
     def _make_and_show(self, request: MakeRequest, define: Callable[[Tool], Tool]) -> None:
         if not in_kernel():
@@ -120,7 +117,7 @@ class CellRunner:
         def work(on_event: Listener) -> list[Offer]:
             solution = solve_question(question, options, self._shell.user_ns, on_event, ask_the_user, pin=True)
             if variable:
-                self._shell.push({variable: solution})
+                self._definitions.define({variable: solution}, self._definitions.cell)
             if in_kernel():
                 for figure in [file for file in solution.files if file.suffix == ".png"][:_MOST_FIGURES]:
                     display(Image(figure.read_bytes(), format="png"))
@@ -142,7 +139,11 @@ class CellRunner:
 
         try:
             self._running[request.identity] = BackgroundMake(
-                request, written, self._shell.user_ns, self._display(), self.define
+                request,
+                written,
+                self._shell.user_ns,
+                self._display(),
+                partial(self.define, cell=self._definitions.cell),
             )
         except OSError as error:
             raise MakeError(f"No process could be started ({error}). Run the cell without --background.") from None

@@ -3,7 +3,8 @@
 import keyword
 import re
 import shlex
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,27 @@ from IPython.core.magic import Magics, line_cell_magic, line_magic, magics_class
 from IPython.display import display
 
 from ..errors import SpecError
+from .definitions import Definitions
 from .imports import SandboxImports
 
 if TYPE_CHECKING:
     from .cell_runner import CellRunner
+
+_Magic = Callable[["ToolMagics", str, str | None], None]
+
+
+def _has_a_body(name: str, line: str, below: str) -> bool:
+    """Whether what stands below a line magic can only have been meant as its body."""
+    complete = {
+        "maketool": r"--wrap|--suggest|\.ya?ml\b",
+        "importtool": r"\S",
+        "solve": r"(?<!--as) [^-\s]",
+    }[name] + r"|\s--?h(elp)?\b|[{$]"
+    return bool(below.strip() and not re.search(complete, line, re.I))
+
+
+def ask_for_two_signs(name: str) -> None:
+    raise SpecError(f"%{name} reads only its own line, and not the text below it. Write %%{name}, with two % signs.")
 
 
 def pass_cell_as_typed(lines: list[str]) -> list[str]:
@@ -24,10 +42,13 @@ def pass_cell_as_typed(lines: list[str]) -> list[str]:
     IPython would refuse a comment above the magic or nothing below it, and strip the `>>>` from a body of examples.
     """
     start = next((n for n, line in enumerate(lines) if line.strip() and not line.lstrip().startswith("#")), 0)
-    if not (magic := lines and re.match(r"\s*%%(maketool|importtool|solve)(\s.*|$)", lines[start])):
+    if not (magic := lines and re.match(r"\s*(%%?)(maketool|importtool|solve)(\s.*|$)", lines[start])):
         return lines
-    body = "".join(lines[start + 1 :]) or "\n"
-    return [f"get_ipython().run_cell_magic({magic[1]!r}, {magic[2].strip()!r}, {body!r})\n"]
+    (signs, name, line), body = magic.groups(), "".join(lines[start + 1 :]) or "\n"
+    if signs == "%":
+        refusal = f"__import__({__name__!r}, fromlist=['_']).ask_for_two_signs({name!r})\n"
+        return [refusal] if _has_a_body(name, line, body) else lines
+    return [f"get_ipython().run_cell_magic({name!r}, {line.strip()!r}, {body!r})\n"]
 
 
 def _words(line: str) -> list[str]:
@@ -37,17 +58,31 @@ def _words(line: str) -> list[str]:
         raise SpecError(f"The magic's line cannot be read ({error}). Check its quotes.") from None
 
 
+def _marking_old(magic: _Magic) -> _Magic:
+    @wraps(magic)
+    def run(self: "ToolMagics", line: str, cell: str | None = None) -> None:
+        with self._definitions.redefining(f"{line}\n{cell or ''}"):
+            magic(self, line, cell)
+
+    return run
+
+
 @magics_class
 class ToolMagics(Magics):
     shell: InteractiveShell
 
     @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(self.shell)
+
+    @cached_property
     def _cells(self) -> "CellRunner":
         from .cell_runner import CellRunner
 
-        return CellRunner(self.shell)
+        return CellRunner(self.shell, self._definitions)
 
     @line_cell_magic
+    @_marking_old
     def maketool(self, line: str, cell: str | None = None) -> None:
         """Make a tool from a repository, and define it in this kernel.
 
@@ -83,6 +118,7 @@ class ToolMagics(Magics):
             self._cells.make(source, body, options_from(given), given.implementation, given.background)
 
     @line_cell_magic
+    @_marking_old
     def importtool(self, line: str, cell: str | None = None) -> None:
         """Import a module from a repository. It runs in a sandbox, and is used as if it were here.
 
@@ -110,6 +146,7 @@ class ToolMagics(Magics):
         )
 
     @line_cell_magic
+    @_marking_old
     def solve(self, line: str, cell: str | None = None) -> None:
         """Answer a question with the toolbox, making the tools that it lacks.
 
@@ -147,13 +184,12 @@ class ToolMagics(Magics):
     @line_magic
     def tools(self, line: str) -> None:
         """List the toolbox, or the tools nearest to some words: %tools [QUERY]"""
-        from ..api import search_tools
-        from ..core.render.html import table_html
-        from ..core.render.text import table_text
+        from ..core.settings import settings_here
+        from ..display.tool_list import list_bundle
+        from ..toolbox.search.finder import finder_for
 
-        records = search_tools(line.replace('"', " ").replace("'", " "))
-        text = table_text(records, line)
-        display({"text/plain": text} | ({"text/html": table_html(records)} if records else {}), raw=True)
+        listings = finder_for(settings_here()).search(line.replace('"', " ").replace("'", " "))
+        display(list_bundle(listings, line), raw=True)
 
 
 def register(shell: InteractiveShell) -> None:

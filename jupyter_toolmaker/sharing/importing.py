@@ -1,6 +1,7 @@
 """`import` and `relock`: adding a tool that was made elsewhere to this toolbox."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from ..calling.runner import context_for, reporting
@@ -16,6 +17,7 @@ from ..toolbox.pins import pins_here
 from ..toolbox.store import Toolbox
 from .bundles.archive import BundleError, files_under
 from .bundles.contents import stored_folder
+from .bundles.notebooks import is_notebook, tool_in
 from .bundles.receiving import check_bundle, fill_cache, store, unpacking
 from .bundles.recorded import Recorded, read_recorded
 from .bundles.trust import check_grants
@@ -34,12 +36,15 @@ def _verified(
 def import_bundle(
     path: Path, settings: Toolmaker, granted: Options, relock: bool, tolerance: float, on_event: Listener
 ) -> Record:
-    """Add a bundle's tool to the toolbox. None of its code is run, except in a sandbox when `relock` is set."""
+    """Add the tool of a bundle or an exported notebook. None of its code is run, except in a sandbox when `relock` is set."""
     if not path.is_file():
-        raise BundleError(f"There is no file at {path}. Give the one that `export --format bundle` wrote.")
+        raise BundleError(f"There is no file at {path}. Give a bundle or a notebook that `export` wrote.")
     toolbox = Toolbox(settings.home_path)
-    with unpacking(path, settings) as folder:
-        checked = check_bundle(folder)
+    held, results, parts = tool_in(path) if is_notebook(path) else (None, None, path)
+    with unpacking(parts, settings) as folder:
+        checked = check_bundle(folder, held)
+        if held:
+            checked = replace(checked, recorded=replace(checked.recorded, results=results))
         check_grants(checked.record, granted)
         if relock:
             remove_tree(folder / "wheels")  # built for the other platform

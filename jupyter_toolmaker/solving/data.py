@@ -17,6 +17,7 @@ from ..sandbox.guest import codec
 from ..sandbox.session import MAX_GRANTS
 
 _SIGNS_OF_CODE = ("*.py", "*/*.py", "*.ipynb", "*.[rR]", "pyproject.toml", "DESCRIPTION", "Makefile")
+_NO_DATA = ("In", "Out", "answer")  # IPython's own, and what an earlier solve's cell set
 _QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|“([^”\n]+)”""")
 
 
@@ -24,9 +25,16 @@ _QUOTED = re.compile(r"""`([^`\n]+)`|"([^"\n]+)"|(?<!\w)'([^'\n]+)'|“([^”\n]
 class Data:
     cases: Cases  # its variables and mounts, in the form that previews and stand-ins take
     files: dict[str, str]  # each file as the user wrote it, and its path under /mount
+    left_out: tuple[str, ...] = ()  # the variables that it mentions without the backquotes which they need
+
+    @property
+    def advice(self) -> str:
+        """How to pass what was left out, or ""."""
+        names = ", ".join(f"`{name}`" for name in self.left_out)
+        return names and f"Your {names} was not given to the analysis. If you mean it, name it in backquotes."
 
     def made_up(self, given: Mapping[str, Any], folder: Path) -> "Data":
-        return Data(stand_in_cases(self.cases, given, folder), self.files)
+        return Data(stand_in_cases(self.cases, given, folder), self.files, self.left_out)
 
     def in_users_terms(self, text: str, inputs: str) -> str:
         for name, inside in sorted(self.files.items(), key=lambda pair: -len(pair[1])):
@@ -71,4 +79,6 @@ def named_data(question: str, namespace: Mapping[str, Any]) -> Data:
     if len(granted.mounts) >= MAX_GRANTS:
         raise SpecError(f"The question names more than {MAX_GRANTS} files. Name their folder instead.")
     mounts = list(dict.fromkeys(granted.mounts))
-    return Data(Cases(variables=variables, mounts=mounts, captured=list(variables)), files)
+    as_if_quoted = variables_named_in(re.sub(r"\w+", r"`\g<0>`", words), namespace)
+    left_out = tuple(name for name in as_if_quoted if name not in variables and name not in _NO_DATA)
+    return Data(Cases(variables=variables, mounts=mounts, captured=list(variables)), files, left_out)

@@ -14,13 +14,14 @@ from ..core.render.summaries import summary
 FORMAT = 1
 
 
-class Method(msgspec.Struct, frozen=True):
+class Method(msgspec.Struct, frozen=True, omit_defaults=True):
     """`solutions/KEY.json` in the toolbox: the model's code, and its tools as NAME@VERSION."""
 
     format: int
     question: str
     code: str
     tools: tuple[str, ...]
+    plan: str = ""  # the model's reasons and assumptions
 
 
 def recall(path: Path) -> Method | None:
@@ -57,15 +58,20 @@ class Solution:
     files: list[Path] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     journal: Path | None = None
+    plan: str = ""  # why the model chose these tools, and what it assumed
+    cautions: tuple[tuple[str, str], ...] = ()  # for the card, each under its label
 
     @property
     def offer(self) -> Offer:
         tools = ", ".join(f"{tool} (new)" if tool in self.made else tool for tool in self.tools)
         facts = {
             "Value": summary(self.answer, 500),
+            "Plan": self.plan[:2000],
+            "Computed": "" if self.journal else "again, by the stored code, on your data as it is now",
             "Tools": tools or "none",
             "Files": "\n".join(map(str, self.files[:10])),
-            "Not checked": "whether this code, which a model wrote, is the right analysis",
+            **dict(self.cautions),
+            "Not checked": "whether this code, which an AI model wrote, is the right analysis",
         }
         return Offer("Answer", self.text, self.code, tuple((name, text) for name, text in facts.items() if text))
 

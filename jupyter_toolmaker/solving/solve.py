@@ -1,6 +1,7 @@
 """A solve from end to end: run the code that answered this question before, or else ask the manager."""
 
 import dataclasses
+import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -8,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ..calling.mount_paths import new_output_folder
-from ..core.events import Confirm, Finished, Listener, Note, ignore
+from ..core.events import Confirm, Diagnosis, Finished, Listener, Note, Plan, ignore
 from ..core.files import staging
+from ..core.journal import read_journal
 from ..core.lock import digest
 from ..core.options import Options, parse_options
 from ..core.record import Record
 from ..core.render.summaries import summary
 from ..core.settings import settings_here
 from ..core.spec.bodies import normalised
-from ..errors import ModelError, SpecError
+from ..errors import MakeError, ModelError, SpecError
 from ..making.discovery.agent_run import agent_run
 from ..making.evidence.stand_ins import given_stand_ins
 from ..models.client import connect
@@ -28,6 +30,7 @@ from .allowed_tools import AllowedTools
 from .data import Data, named_data
 from .manager import Manager
 from .script_runner import Result, ScriptRunner
+from .side_effects import variables_changed, variables_set, warning_comment
 from .solution import FORMAT, Method, Solution, cell_for, recall, remember
 
 MAX_QUESTION = 20_000
@@ -89,9 +92,19 @@ class _Solve:
         )
 
     def _solved(self, method: Method, result: Result) -> Solution:
-        cell = cell_for(method.code, [tool.record for tool in self.allowed.open(method.tools).values()])
+        records = [tool.record for tool in self.allowed.open(method.tools).values()]
+        written = sorted(str(path.relative_to(self._outputs)) for path in self._outputs.rglob("*") if path.is_file())
+        given = self.data.cases.captured
+        cell = warning_comment(method.code, given, written) + cell_for(method.code, records)
+        at_risk = [name for name in variables_set(method.code) if name in self.namespace and name != "answer"]
+        at_risk += [*variables_changed(method.code, given), *filter(os.path.lexists, written)]
+        risk = ", ".join(f"`{name}`" for name in dict.fromkeys(at_risk))
+        cautions = {"Left out": self.data.advice, "As a cell": risk and f"the code below would change your {risk}"}
         text, files = result.printed.strip() or summary(result.answer), _delivered(result, self._outputs)
-        return Solution(self.question, result.answer, text, cell, list(method.tools), files=files)
+        return Solution(
+            self.question, result.answer, text, cell, list(method.tools), files=files, plan=method.plan,
+            cautions=tuple(cautions.items()),
+        )  # fmt: skip
 
     def _solve_with_model(self, fault: str) -> Solution:
         """Have the model solve the question. Only the user is told the `fault` of the stored code, if there was any."""
@@ -112,8 +125,16 @@ class _Solve:
                 run.emit(Note(_STALE, fault))
             context = dataclasses.replace(self.context, emit=run.emit, seconds_left=run.budget.seconds_left)
             manager = Manager(run, context, self.allowed, self.question, self.namespace, data, seen)
-            code, result = manager.solve(self._outputs)
-            method = Method(FORMAT, self.question, code, _references(t.record for t in manager.tools_in(code).values()))
+            if data.advice:
+                run.emit(Note("A variable is left out", data.advice))
+            try:
+                code, result = manager.solve(self._outputs)
+            except MakeError as error:
+                error.args = (f"{error.args[0]}\n{data.advice}".strip(),)
+                raise
+            tools = _references(tool.record for tool in manager.tools_in(code).values())
+            plans = [e.event.text for e in read_journal(run.journal) if isinstance(e.event, Plan | Diagnosis)]
+            method = Method(FORMAT, self.question, code, tools, plans[-1])
             remember(self._stored, method)
             solution = dataclasses.replace(
                 self._solved(method, result),

@@ -3,43 +3,17 @@
 import logging
 import os
 import threading
-import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ..core.options import Options
-from ..core.record import Record, gives_handles
-from ..core.render.text import first_sentence
+from ..core.record import Record
 from ..core.settings import Toolmaker
 from ..errors import ToolboxError
+from .listings import Listing as Listing
+from .listings import Listings
 from .store import Toolbox, holder
-
-# A file system's clock may tick this slowly, and then a second change leaves a folder's time as it was.
-_TICK_NS = 2 * 10**9
-_DOC_CHARACTERS = 4000
-
-
-@dataclass(frozen=True)
-class Listing:
-    """What a list or a search needs of one version: a small part of its record."""
-
-    name: str
-    version: str
-    created: str
-    summary: str
-    doc: str
-    source: str
-    environment: str
-    toolbox: Toolbox
-    shared: bool
-    options: Options
-    gives_handles: bool = False
-
-    def record(self) -> Record:
-        return self.toolbox.read(self.version)
 
 
 def records_of(listings: Iterable[Listing]) -> list[Record]:
@@ -49,13 +23,6 @@ def records_of(listings: Iterable[Listing]) -> list[Record]:
         with suppress(ToolboxError):
             records.append(listing.record())
     return records
-
-
-def _modified_at(toolbox: Toolbox, folder: str) -> int:
-    try:
-        return (toolbox.home / folder).stat().st_mtime_ns
-    except OSError:
-        return 0
 
 
 @cache  # so that each warning is given once
@@ -68,34 +35,19 @@ class Catalog:
         self._settings, self.own = settings, Toolbox(settings.home_path)
         self.shared = [Toolbox(home) for home in dict.fromkeys(settings.shared_paths) if home != self.own.home]
         self._lock = threading.RLock()
-        self._listings: dict[tuple[Toolbox, str], Listing] = {}
+        self._listings = {
+            toolbox.home: Listings(toolbox, toolbox is not self.own, settings.cache_path)
+            for toolbox in (self.own, *self.shared)
+        }
         self._current: dict[str, Listing] = {}
         self._current_stamp: str | None = None
         for toolbox in self.shared:
             if not os.access(toolbox.home / "names", os.R_OK | os.X_OK):
                 _warn_unreadable(toolbox.home)
 
-    def _times(self) -> list[int]:
-        return [
-            _modified_at(toolbox, folder) for toolbox in (self.own, *self.shared) for folder in ("names", "versions")
-        ]
-
     def stamp(self) -> str:
         """A text that changes whenever `current` would, and costs the same however many tools there are."""
-        times = self._times()
-        fresh = any(abs(time.time_ns() - changed) < _TICK_NS for changed in times)
-        return "-".join(map(str, times)) + ("-fresh" if fresh else "")
-
-    def listing(self, toolbox: Toolbox, version: str) -> Listing:
-        """The listing of one version. A version never changes, so each is read once."""
-        if (toolbox, version) not in self._listings:
-            record = toolbox.read(version)
-            self._listings[toolbox, version] = Listing(
-                record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC_CHARACTERS],
-                str(record.lock.source or ""), record.lock.key, toolbox, toolbox is not self.own, record.options,
-                gives_handles(record),
-            )  # fmt: skip
-        return self._listings[toolbox, version]
+        return " ".join(listings.stamp() for listings in self._listings.values())
 
     def current(self) -> dict[str, Listing]:
         """Each name's current version, sorted by name: the user's own, or else the first shared toolbox's.
@@ -103,29 +55,24 @@ class Catalog:
         The same dict is returned until something changes. A damaged tool is left out, so as not to hide the others.
         """
         with self._lock:
-            stamp, found = self.stamp(), dict[str, Listing]()
-            if stamp == self._current_stamp:
+            if (stamp := self.stamp()) == self._current_stamp:
                 return self._current
-            for toolbox in (self.own, *self.shared):
-                if not os.access(toolbox.home / "names", os.R_OK):
-                    continue
-                for name in toolbox.names():
-                    with suppress(ToolboxError, OSError):
-                        version = toolbox.version_named(name)
-                        if name not in found and toolbox.has(version) and self.listing(toolbox, version).name == name:
-                            found[name] = self.listing(toolbox, version)
-            self._current_stamp = None if stamp.endswith("fresh") else stamp
+            found = {one.name: one for listings in reversed(self._listings.values()) for one in listings.current()}
+            self._current_stamp = None if "fresh" in stamp else stamp
             if found != self._current:
-                self._current = dict(sorted(found.items()))
+                self._current = dict(sorted(found.items())) if self.shared else found
             return self._current
 
-    def versions(self, toolbox: Toolbox) -> list[Listing]:
-        listings = []
+    def versions(self, toolbox: Toolbox, name: str) -> list[Listing]:
+        """A tool's versions, in the order of their numbers."""
         with self._lock:
-            for version in toolbox.stored():
-                with suppress(ToolboxError):
-                    listings.append(self.listing(toolbox, version))
-        return listings
+            own = [listing for listing in self._listings[toolbox.home].versions() if listing.name == name]
+        return sorted(own, key=lambda listing: listing.number)
+
+    def number(self, record: Record) -> int:
+        """The version's number in the toolbox that has it, or 0 if it is only pinned."""
+        versions = self.versions(self.holder(record.version), record.name)
+        return next((listing.number for listing in versions if listing.version == record.version), 0)
 
     def holder(self, version: str) -> Toolbox:
         return holder(version, self._settings)
@@ -137,6 +84,8 @@ class Catalog:
             # A damaged tool of the user's own is reported: another's of the same name may do something else.
             if not version and name.isidentifier() and os.path.isfile(toolbox.home / "names" / name):
                 return toolbox, toolbox.get(name)
+            if version[:1] in ("v", "V") and self.versions(toolbox, name):
+                return toolbox, toolbox.get(reference)
             folders = toolbox.home.glob(f"versions/{version}*") if version.isalnum() else ()
             records = []
             with suppress(ToolboxError, OSError):

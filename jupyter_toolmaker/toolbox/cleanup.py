@@ -1,4 +1,4 @@
-"""`gc`: freeing what no tool in the toolbox needs. Anything freed is fetched or built again if it is needed later."""
+"""`gc`: deleting removed tools, and freeing what no other needs, which is fetched or built again if it is needed later."""
 
 import re
 import time
@@ -85,6 +85,7 @@ def collect_garbage(settings: Toolmaker, everything: bool, warn: Callable[[str],
     with alone_in_cache(settings) as alone:
         needs, grace = _needs([toolbox, *map(Toolbox, settings.shared_paths)]), 0 if alone else _GRACE_SECONDS
         # Plain files first: on a full disk, a sandbox may not start until there is some room.
+        _remove_old(toolbox.home.glob("removed/*"), 0)
         _remove_old(toolbox.leftovers(), grace)
         _remove_old(_unwanted(cache / "outputs"), _GRACE_SECONDS)  # calls write here without locking the cache
         _remove_old(_unwanted(cache / "programs"), _GRACE_SECONDS)
@@ -100,7 +101,7 @@ def collect_garbage(settings: Toolmaker, everything: bool, warn: Callable[[str],
             return freed
         # Environments hold copies of conda's packages, never links.
         _remove_old((marker.parent for marker in cache.glob("conda/packages/.cache.lock")), 0)
-        for name in ("stamps", "conda", "environments/docker"):
+        for name in ("stamps", "listings", "conda", "environments/docker"):
             _remove_old(_unwanted(cache / name), 0)
         freed["environments"] = _free_environments(settings, () if everything else needs.environments, warn)
     return freed

@@ -3,6 +3,8 @@
 versions/VERSION/   tool.json, journal.jsonl, and data/ for what its examples captured
 names/NAME          the version that the name stands for
 keys/KEY            the version last made for this spec, options and resolved source
+numbers/NAME        its versions in the order of their numbers, once one has been replaced or removed
+removed/VERSION/    a removed version, until `gc`; its file `successor` has the version that took its name, if it had it
 sources/ADDRESS     what a branch or an unpinned release was resolved to
 makes/RUN.jsonl     journals of makes that are running or have failed
 solutions/          the code that answered each question
@@ -15,7 +17,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -45,12 +47,33 @@ class _Named(msgspec.Struct):
     name: str
 
 
-def _version_at(pointer: Path) -> str:
+def _version_at(pointer: Path | str) -> str:
     try:
-        version = pointer.read_text("ascii", "replace").strip()
+        with open(pointer, "rb", buffering=0) as file:
+            version = file.read(200).decode("ascii", "replace").strip()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ""
     return version if re.fullmatch("[0-9a-f]+", version) else ""
+
+
+def _entries(folder: Path) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if not name.startswith(".")]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / "tool.json"
+    try:
+        return decode_record(json.loads(path.read_bytes()), path)
+    except (OSError, ValueError) as error:
+        raise ToolboxError(f"{path} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+
+
+def is_meant(wanted: str, version: str, numbers: Mapping[str, int]) -> bool:
+    """Whether what follows the @ of a reference means this version: the start of its hash, or v and its number."""
+    return version.startswith(wanted) or wanted.lower() == f"v{numbers.get(version)}"
 
 
 class Toolbox:
@@ -61,11 +84,7 @@ class Toolbox:
         return self.home / "versions" / version
 
     def read(self, version: str) -> Record:
-        path = self.folder(version) / "tool.json"
-        try:
-            return decode_record(json.loads(path.read_bytes()), path)
-        except (OSError, ValueError) as error:
-            raise ToolboxError(f"{path} is damaged ({error}). Restore it, or make the tool with --rebuild.") from None
+        return read_record(self.folder(version))
 
     def _follow(self, pointer: Path) -> Record | None:
         version = _version_at(pointer)
@@ -76,14 +95,14 @@ class Toolbox:
 
     def version_named(self, name: str) -> str:
         """The version that a name points at, or "" if there is none."""
-        return _version_at(self.home / "names" / name) if name.isidentifier() else ""
+        return _version_at(f"{self.home}/names/{name}") if name.isidentifier() else ""
 
     def names(self) -> list[str]:
-        return sorted(path.name for path in self.home.glob("names/[!.]*"))
+        return sorted(_entries(self.home / "names"))
 
     def stored(self) -> list[str]:
         """Every version, even one that cannot be read."""
-        return [folder.name for folder in self.home.glob("versions/[!.]*/")]
+        return [name for name in _entries(self.home / "versions") if name.isalnum()]
 
     def records(self, name: str | None = None) -> Iterator[Record]:
         """Yield the stored versions in no order. A damaged one is left out, so as not to hide the others."""
@@ -98,19 +117,41 @@ class Toolbox:
         """The stored versions, oldest first."""
         return sorted(self.records(name), key=lambda record: record.created)
 
+    def numbered(self) -> set[str]:
+        """The names whose versions' numbers are on file."""
+        return set(_entries(self.home / "numbers"))
+
+    def numbers(self, name: str, versions: Iterable[str]) -> dict[str, int]:
+        """The number of each version that the name has had, given its stored `versions`, oldest first."""
+        listed = []
+        with suppress(OSError):
+            listed = (self.home / "numbers" / name).read_text("ascii", "replace").split() if name.isidentifier() else []
+        return {version: number for number, version in enumerate(dict.fromkeys([*listed, *versions]), 1)}
+
+    def keep_numbers(self, name: str) -> None:
+        """File the numbers, which the dates alone would no longer give once a version is removed or an older one added."""
+        numbers = self.numbers(name, (record.version for record in self.versions(name)))
+        write_atomically(self.home / "numbers" / name, "\n".join(numbers).encode())
+
     def get(self, reference: str) -> Record:
-        """The tool for NAME or NAME@VERSION; the start of a version is enough."""
+        """The tool for NAME or NAME@VERSION, where the version is the start of its hash, or a number such as v2."""
         name, _, version = reference.partition("@")
         current = self._follow(self.home / "names" / name) if name.isidentifier() and not version else None
         if current:
             return current
         known = self.versions(name) if version else []
-        matching = [record for record in known if record.version.startswith(version)]
+        numbers = self.numbers(name, (record.version for record in known))
+        matching = [record for record in known if is_meant(version, record.version, numbers)]
         if len(matching) == 1:
             return matching[0]
         if known:
-            choices = ", ".join(record.version for record in known)
+            choices = ", ".join(f"v{numbers[record.version]} ({record.version})" for record in known)
             raise ToolboxError(f"`{version}` does not name one version of `{name}`. Choose from: {choices}.")
+        if any(record.name == name for record in self.removed()):
+            raise ToolboxError(
+                f"The toolbox at {self.home} has no tool `{name}`, since it was removed. "
+                f"`jupyter-toolmaker restore {name}` brings it back."
+            )
         near = difflib.get_close_matches(name, self.names(), 3)
         advice = (
             f"Did you mean {' or '.join(near)}?" if near else "`%tools` and `jupyter-toolmaker list` show them all."
@@ -127,6 +168,8 @@ class Toolbox:
                 self.read(record.version)
             except ToolboxError:  # a damaged copy gives way
                 discard(self.folder(record.version))
+        elif self.version_named(record.name):
+            self.keep_numbers(record.name)
         with staging(self.home / "versions") as folder:
             write_atomically(folder / "tool.json", encode_record(record))
             if journal:
@@ -150,7 +193,7 @@ class Toolbox:
         self.select(new)
 
     def remove(self, reference: str) -> list[str]:
-        """Remove one version, or with a bare name all of them. Returns the versions removed."""
+        """Remove one version, or with a bare name all of them. Returns the versions removed, which `gc` deletes."""
         name, _, version = reference.partition("@")
         pointer, known = self.home / "names" / name, self.versions(name)
         current = self.version_named(name)
@@ -160,17 +203,57 @@ class Toolbox:
             # The current one goes last, so that the name works for as long as any version is left.
             removing = [*(record.version for record in known if record.version != current), *filter(None, [current])]
         rest = [record for record in known if record.version not in removing]
+        self.keep_numbers(name)
+        (self.home / "removed").mkdir(exist_ok=True)
         if current in removing and rest:
             self.select(rest[-1])
-        for found in removing:
-            discard(self.folder(found))
+        for found in filter(self.has, removing):
+            if found == current:
+                write_atomically(self.folder(found) / "successor", rest[-1].version.encode() if rest else b"")
+            discard(self.home / "removed" / found)
+            with suppress(FileNotFoundError):  # another process was quicker
+                os.utime(self.folder(found).rename(self.home / "removed" / found))
         if current in removing and not rest:
             pointer.unlink(missing_ok=True)
         return sorted(removing)
 
+    def removed(self) -> list[Record]:
+        """The versions that can be restored, the last removed first."""
+        found = []
+        for version in _entries(self.home / "removed"):
+            with suppress(ToolboxError, OSError):
+                folder = self.home / "removed" / version
+                found += [] if self.has(version) else [(folder.stat().st_mtime_ns, read_record(folder))]
+        return [record for _, record in sorted(found, key=lambda pair: pair[0], reverse=True)]
+
+    def restore(self, reference: str) -> list[Record]:
+        """Undo `remove`. A version gets its name back unless another has been given it since."""
+        name, _, version = reference.partition("@")
+        numbers = self.numbers(name, ())
+        records = [r for r in self.removed() if r.name == name and is_meant(version, r.version, numbers)]
+        if not records:
+            raise ToolboxError(
+                f"There is no removed `{reference}` to restore; `gc` deletes those for good. "
+                "Run its %%maketool cell again, or import an export of it."
+            )
+        successors = {}
+        for record in records:
+            with suppress(FileNotFoundError):
+                (self.home / "removed" / record.version).rename(self.folder(record.version))
+            if (marker := self.folder(record.version) / "successor").exists():
+                successors[record.version] = _version_at(marker)
+                marker.unlink(missing_ok=True)
+        for record in records:
+            if successors.get(record.version) == self.version_named(name):
+                self.select(record)
+        if not self.version_named(name):
+            self.select(max(records, key=lambda record: record.created))
+        return records
+
     def leftovers(self) -> Iterator[Path]:
-        """The partial files that killed processes left, and the pointers to versions that are gone."""
-        for kind in ("versions", "names", "keys", "sources"):
+        """The partial files that killed processes left, and what points to versions that are gone."""
+        yield from (self.home / "numbers" / name for name in self.numbered() - set(self.names()))
+        for kind in ("versions", "names", "keys", "sources", "numbers"):
             yield from self.home.glob(f"{kind}/.*.partial")
         for pointer in (*self.home.glob("names/[!.]*"), *self.home.glob("keys/[!.]*")):
             if (version := _version_at(pointer)) and not self.has(version):

@@ -93,6 +93,8 @@ export function addCommands(
 
   add('show', 'Show the Toolbox', () => toolbox.open({ page: 'list' }));
   add('new', 'New Tool…', () => toolbox.open({ page: 'new' }));
+  add('import', 'Import a Tool…', () => toolbox.open({ page: 'import' }));
+  add('removed', 'Restore a Deleted Tool…', () => toolbox.open({ page: 'removed' }));
   add('doctor', 'Check This Machine for Making Tools', () => toolbox.open({ page: 'doctor' }));
   add('insert', 'Insert a Call of a Tool…', async () => {
     const items = (await server.tools()).map(tool => tool.name);

@@ -7,6 +7,7 @@ import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 
 import { LiveCells } from './cells/live';
 import { addCommands, Writer } from './commands';
+import { loadOnFirstUse } from './loading';
 import { Toolbox } from './panel/toolbox';
 import { Server } from './server';
 
@@ -32,6 +33,8 @@ function activate(
   app.shell.add(toolbox, 'left', { rank: 450, type: 'Toolbox' });
   restorer?.add(toolbox, toolbox.id);
   addCommands(app, { notebooks, toolbox, server, writer }, palette);
+
+  loadOnFirstUse(notebooks);
 
   const surroundings = {
     server,

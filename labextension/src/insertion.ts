@@ -15,6 +15,10 @@ export async function insertCode(notebook: Notebook, index: number, source: stri
   } else {
     insert(notebook, index, source);
   }
+  await edit(notebook, index);
+}
+
+export async function edit(notebook: Notebook, index: number): Promise<void> {
   notebook.deselectAll();
   notebook.activeCellIndex = index;
   await notebook.scrollToItem(index).catch(() => undefined);

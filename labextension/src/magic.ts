@@ -19,6 +19,16 @@ export function isMagic(source: string): boolean {
   return MAGIC.test(source);
 }
 
+export function makesTools(source: string): boolean {
+  return !!MAGIC.exec(source)?.[1].endsWith('maketool');
+}
+
+/** The cell with its `%maketool` line as a comment, or nothing if the cell does no more than make a tool. */
+export function withoutMaking(source: string): string {
+  const others = source.replace(MAGIC, '').replace(/^\s*#.*$/gm, '');
+  return MAGIC.exec(source)?.[1].includes('%%') || !others.trim() ? '' : source.replace(MAGIC, '# $&');
+}
+
 function wordsWithout(line: string, options: string[]): string[] {
   const words = line.replace(COMMENT, '').match(WORD) ?? [];
   return words.filter((word, n) => !options.includes(word.split('=')[0]) && !options.includes(words[n - 1]));

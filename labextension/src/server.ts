@@ -3,7 +3,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import { DiskPart, Finding, MakeRow, Story, Tool, ToolRow } from './types';
+import { DiskPart, Finding, MakeRow, Removed, Story, Tool, ToolRow } from './types';
 
 const ABSENT =
   'The server extension does not answer. Run `jupyter server extension enable jupyter_toolmaker` and restart Jupyter.';
@@ -32,8 +32,8 @@ export class Server {
     throw response.status < 500 ? new Refusal(message) : new Error(message);
   }
 
-  tools(): Promise<ToolRow[]> {
-    return this.ask(['tools']);
+  tools(limit?: number): Promise<ToolRow[]> {
+    return this.ask(['tools'], {}, limit ? `?limit=${limit}` : '');
   }
 
   /** The names of the matching tools, best first. */
@@ -51,6 +51,18 @@ export class Server {
 
   remove(reference: string): Promise<unknown> {
     return this.ask(['tools', reference], { method: 'DELETE' });
+  }
+
+  removed(): Promise<Removed[]> {
+    return this.ask(['removed']);
+  }
+
+  restore(reference: string): Promise<unknown> {
+    return this.ask(['tools', reference, 'restore'], { method: 'POST' });
+  }
+
+  import(form: { path: string; network: boolean; env: string[]; relock: boolean }): Promise<{ name: string }> {
+    return this.ask(['import'], { method: 'POST', body: JSON.stringify(form) });
   }
 
   /** `stamp` changes whenever the list of tools does. */

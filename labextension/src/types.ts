@@ -12,6 +12,8 @@ export interface StoryCell {
   kind: 'status' | 'step' | 'attempt' | 'failure' | 'card';
   source: string;
   code?: string;
+  /** A tool's card has its NAME@VERSION. */
+  tool?: string;
 }
 
 export interface Story {
@@ -27,9 +29,18 @@ export interface Story {
   cells: StoryCell[];
 }
 
-export interface ToolRow {
-  name: string;
+export interface Version {
   version: string;
+  number: number;
+  created: string;
+}
+
+export interface Removed extends Version {
+  name: string;
+}
+
+export interface ToolRow extends Version {
+  name: string;
   summary: string;
   source: string;
   doc: string;
@@ -42,7 +53,7 @@ export interface Tool extends ToolRow {
   current: boolean;
   facts: Record<string, string>;
   evidence: Check[];
-  versions: { version: string; created: string; current: boolean }[];
+  versions: (Version & { current: boolean })[];
   /** Markdown */
   code: string;
   /** Markdown */

@@ -18,7 +18,7 @@ from jupyter_toolmaker import load, make
 from jupyter_toolmaker.core.journal import read_journal
 from jupyter_toolmaker.core.settings import Toolmaker
 from jupyter_toolmaker.making.evidence.cases import Cases, unpacked
-from jupyter_toolmaker.reproducing import read_notebook
+from jupyter_toolmaker.sharing.bundles.notebooks import read_notebook
 from jupyter_toolmaker.sharing.bundles.receiving import receive
 from jupyter_toolmaker.sharing.bundles.recorded import read_recorded
 from jupyter_toolmaker.solving.solution import Method, recall

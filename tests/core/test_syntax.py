@@ -2,7 +2,7 @@ import gc
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from jupyter_toolmaker.core.render.examples import own_body
+from jupyter_toolmaker.core.render.own_code import own_body
 from jupyter_toolmaker.core.spec.names import free_names
 
 CODE = "def f(x):\n" + "    y = [g(x) + 1, {'a': (x, -x)}]\n" * 200

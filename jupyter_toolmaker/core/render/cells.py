@@ -1,7 +1,8 @@
 """A make as notebook cells. They are all Markdown, so running them does nothing and any viewer shows them."""
 
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -11,8 +12,9 @@ from ..events import Offer
 from ..lock import digest
 from ..record import Record
 from .card_cells import card_markdown, offer_markdown
-from .examples import example_call, own_body
+from .examples import example_call
 from .markdown import blocks, faint, fenced, folded, marked, prose
+from .own_code import own_body
 from .text import MARKS, mark_of
 from .trajectory import Step, Trajectory, duration
 
@@ -27,6 +29,7 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     kind: Literal["status", "step", "attempt", "failure", "card"]
     source: str
     code: str = ""  # what the cell's button puts in a new cell: an attempt's body, a tool's call, or an offer's cell
+    tool: str = ""  # a tool's card has its NAME@VERSION
 
 
 class Story(Struct, frozen=True):
@@ -94,8 +97,12 @@ def story(
     now: float | None = None,
     offers: Sequence[Offer] = (),
     others: Sequence[Record] = (),
+    defined: Container[str] = (),
 ) -> dict[str, Any]:
-    """The `Story` of a make, as plain data. It ends in the cards of the cell's `others`, `record` and `offers`."""
+    """The `Story` of a make, as plain data. It ends in the cards of the cell's `others`, `record` and `offers`.
+
+    `defined` has the notebook's names, which the cards' calls may use.
+    """
     cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
         name = f"<b>{prose(trajectory.name or trajectory.source)}</b> {faint(trajectory.status(now))}"
@@ -103,15 +110,14 @@ def story(
     if trajectory.error:
         reason, _, rest = trajectory.error.partition("\n")
         cells.append(Cell("failure", "failure", folded(marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
-    cells += [Cell(f"card-{other.name}", "card", card_markdown(other), example_call(other)) for other in others]
-    if record:
-        cells.append(Cell("card", "card", card_markdown(record), example_call(record)))
+    for key, tool in [*((f"card-{other.name}", other) for other in others), *([("card", record)] if record else [])]:
+        cells.append(Cell(key, "card", card_markdown(tool), example_call(tool, defined), f"{tool.name}@{tool.version}"))
     cells += [Cell(f"offer-{n}", "card", offer_markdown(offer), offer.cell) for n, offer in enumerate(offers)]
     # A tool that the user wrote has nobody to give a hint to.
     hintable = any(step.kind == "attempt" for step in trajectory.steps) or trajectory.calls > 0
     name, version = (record.name, record.version) if record else (trajectory.name, trajectory.version)
-    # A rerun that ends in the same cards leaves the earlier steps in the notebook.
-    version = digest([(offer.text, offer.cell) for offer in offers])[:12] if offers else version
+    # A rerun that ends in the same code leaves the earlier steps in the notebook, and replaces only the cards.
+    version = digest([re.sub(r"(?m)^#.*\n", "", offer.cell).strip() for offer in offers])[:12] if offers else version
     state = "ok" if record or offers else trajectory.state
     whole = Story(trajectory.run, trajectory.heard, state, name, version, trajectory.source, hintable, cells)
     return dict(msgspec.to_builtins(whole))

@@ -1,67 +1,126 @@
-"""Code for the user to start from: a call of a tool, and a model's attempt as a cell to edit."""
+"""A tool's first example as code that runs in a notebook."""
 
 import ast
-import textwrap
-from contextlib import suppress
+import re
+from collections.abc import Container, Iterator
 
 from .. import syntax
 from ..record import Record
-from ..spec.names import statements
+from ..spec.functions import tool_names
+from ..spec.names import free_names, import_line, statements
 
 
-def example_call(record: Record) -> str:
-    """The first call in the tool's examples, or else one that names each required parameter."""
-    spec = record.spec
-    if spec.kind == "module":
-        uses = [example.source for example in spec.examples] or [f"help({record.name})"]
-        return "\n".join([f"%usetool {record.name}", *uses])  # the notebook may have it under an alias
-    for example in spec.examples:
-        with suppress(SyntaxError):
-            for node in ast.walk(syntax.parse(example.source)):
-                if isinstance(node, ast.Call) and ast.unparse(node.func) in record.names:
-                    written = ast.get_source_segment(example.source, node) or ""
-                    return record.name + written.removeprefix(ast.unparse(node.func))
+def _steps(record: Record) -> Iterator[tuple[str, ast.stmt]]:
+    """Each statement of the examples that are meant to succeed, with its example's text."""
+    for example in record.spec.examples:
+        yield from ((example.source, statement) for statement in statements(example.source) if not example.raises)
+
+
+def _bound(node: ast.AST) -> set[str]:
+    names = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return names | {n.arg for n in ast.walk(node) if isinstance(n, ast.arg)}
+
+
+def _first_call(record: Record) -> tuple[str, list[str]] | None:
+    """The first call in the examples, and the statements that make it, in order."""
+    before: list[str] = []
+    for source, statement in _steps(record):
+        whole = ast.get_source_segment(source, statement) or ""
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) in record.names:
+                call = record.name + (ast.get_source_segment(source, node) or "").removeprefix(ast.unparse(node.func))
+                # In a loop or a `with`, the call needs what stands around it.
+                local = _bound(statement.value if isinstance(statement, ast.Assign) else statement)
+                return call, [*before, whole if local.intersection(free_names(call)) else call]
+        before.append(whole)
+    return None
+
+
+def _blank_call(record: Record) -> str:
     # A task's paths lie under /mount, which means nothing in a notebook.
-    given = spec.invocation.arguments if spec.invocation else {}
+    given = record.spec.invocation.arguments if record.spec.invocation else {}
     values = {name: repr(value) for name, value in given.items() if "/mount/" not in repr(value)}
     arguments = (
         ("" if p.kind == "positional" else f"{p.name}=") + values.get(p.name, "...")
-        for p in spec.parameters
+        for p in record.spec.parameters
         if p.default is None and p.kind not in ("args", "kwargs")
     )
     return f"{record.name}({', '.join(arguments)})"
 
 
+def _renamed(code: str, names: dict[str, str]) -> str:
+    tree, changed = syntax.parse(code), False
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and node.id in names:
+            node.id, changed = names[node.id], True
+    return ast.unparse(tree) if changed else code
+
+
+def _from_the_cell(record: Record, code: str) -> tuple[list[str], list[str]]:
+    """What `code` takes from the tool's own cell: the other tools' names, and the statements that define the rest."""
+    cell = record.spec.text if record.spec.form in ("function", "stub") else ""
+    tools = set(tool_names(cell) if statements(cell) else ()) - record.names
+    wanted, taken = set(free_names(code)) - record.names, list[str]()
+    for statement in reversed(statements(cell)):
+        text = ast.unparse(statement)
+        if any(not free_names(f"{text}\n{name}").count(name) for name in wanted - tools):
+            taken.insert(0, text)
+            wanted |= set(free_names(text)) - record.names
+    return sorted(wanted & tools), taken
+
+
+def _standing_alone(record: Record, steps: list[str], defined: Container[str] | None) -> str:
+    """The steps with all that they need. What they set is renamed, so that no variable of the user's is replaced."""
+    tools, taken = _from_the_cell(record, "\n".join(steps))
+    steps, lines, fetched = [*taken, *steps], [f"%usetool {' '.join(tools)}"] if tools else [], []
+    body = statements("\n".join(steps))
+    names = {n for s in body if not isinstance(s, ast.FunctionDef | ast.ClassDef | ast.Expr) for n in _bound(s)}
+    names -= {node.arg for statement in body for node in ast.walk(statement) if isinstance(node, ast.arg)}
+    # `trial = trial.dropna()` reads a variable that it also sets.
+    early = {n for end in range(len(steps)) for n in free_names("\n".join(steps[: end + 1]))} | {
+        name
+        for place, statement in enumerate(body)
+        if isinstance(statement, ast.Assign | ast.AugAssign)
+        for name in free_names(ast.unparse(statement.value))
+        if not any(name in _bound(other) for other in body[:place]) and name in names
+    }
+    for name in sorted(early - record.names - set(tools)):
+        if defined is None or name in defined:
+            fetched += [f"example_{name} = {name}"] if name in names else []
+            lines += [line] if defined is None and (line := import_line(name, {})) else []
+        elif line := import_line(name, {}):
+            lines.append(line)
+        else:
+            tool = f'jupyter_toolmaker.load("{record.name}")' if record.spec.kind == "module" else record.name
+            lines += ["import jupyter_toolmaker"] if record.spec.kind == "module" else []
+            fetched.append(f'example_{name} = {tool}.example_data("{name}")')
+            names.add(name)
+    renaming = {name: f"example_{name}" for name in names} | {record.spec.name: record.name}
+    renaming = {old: new for old, new in renaming.items() if old != new}
+    return "\n".join([*dict.fromkeys(lines), *fetched, *(_renamed(step, renaming) for step in steps)])
+
+
+def example_call(record: Record, defined: Container[str] | None = None) -> str:
+    """Code that runs the first call in the tool's examples, or else opens its form.
+
+    `defined` has the names of the notebook that it is for. By default that is the one in which the examples were written.
+    """
+    if record.spec.kind == "module":
+        steps = [ast.get_source_segment(*step) or "" for step in _steps(record)]
+        uses = _standing_alone(record, steps, defined) if steps else f"help({record.name})"
+        return f"%usetool {record.name}\n{uses}"  # the notebook may have it under an alias
+    if found := _first_call(record):
+        return _standing_alone(record, found[1], defined)
+    if re.search(r"[=( ]\.\.\.[,)]", call := _blank_call(record)):
+        return f"# Fill in this form, or call it with your own values: {call}\n{record.name}.widget()"
+    return call
+
+
 def example_arguments(record: Record) -> dict[str, ast.expr]:
-    """The arguments of `example_call`, by parameter name."""
+    """The arguments of the first call in the examples, or of a task's, by parameter name."""
     if record.spec.kind == "module":
         return {}
-    call = syntax.parse_expression(example_call(record))
+    call = syntax.parse_expression(found[0] if (found := _first_call(record)) else _blank_call(record))
     assert isinstance(call, ast.Call)
     ordered = (parameter.name for parameter in record.spec.parameters if parameter.kind in ("positional", "either"))
     return dict(zip(ordered, call.args, strict=False)) | {given.arg or "": given.value for given in call.keywords}
-
-
-def _functions(code: str) -> list[ast.FunctionDef]:
-    return [node for node in statements(code) if isinstance(node, ast.FunctionDef)]
-
-
-def own_body(code: str, stub: str) -> str:
-    """Turn an attempt into a `%%maketool` cell's body: the tool comes last, with the stub's docstring and examples."""
-    asked = _functions(stub)[-1:]
-    functions = _functions(code)
-    written = next((f for f in reversed(functions) if asked and f.name == asked[0].name), None)
-    if not written or written.body[0].lineno == written.lineno:
-        return code
-    lines, first = code.split("\n"), written.body[0]
-    start, end = (written.decorator_list[0] if written.decorator_list else written).lineno - 1, written.end_lineno
-    function = lines[start:end]
-    if ast.get_docstring(asked[0]):
-        doc = textwrap.dedent(ast.get_source_segment(stub, asked[0].body[0], padded=True) or "")
-        at = first.lineno - 1 - start
-        until = (first.end_lineno or 0) - start if ast.get_docstring(written) is not None else at
-        function[at:until] = textwrap.indent(doc, lines[first.lineno - 1][: first.col_offset]).split("\n")
-    if written is functions[-1]:
-        return "\n".join([*lines[:start], *function, *lines[end:]]).strip()
-    rest = "\n".join([*lines[:start], "\n".join(lines[end:]).strip()]).strip()
-    return "\n".join([rest, "", "", *function])

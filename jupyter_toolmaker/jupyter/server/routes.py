@@ -19,7 +19,8 @@ class Tools(Handler):
     @authenticated
     @authorized
     async def get(self) -> None:
-        await self.answer(lambda: self.state.toolbox.listing())
+        limit = self.get_query_argument("limit", "")
+        await self.answer(lambda: self.state.toolbox.listing(int(limit[:9]) if limit.isdecimal() else None))
 
 
 class Search(Handler):
@@ -40,6 +41,29 @@ class OneTool(Handler):
     @authorized
     async def delete(self, reference: str) -> None:
         await self.answer(lambda: {"removed": self.state.toolbox.remove(reference)})
+
+
+class Removed(Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(lambda: self.state.toolbox.removed())
+
+
+class Restore(Handler):
+    @authenticated
+    @authorized
+    async def post(self, reference: str) -> None:
+        await self.answer(lambda: {"restored": self.state.toolbox.restore(reference)})
+
+
+class Import(Handler):
+    @authenticated
+    @needs_execute
+    async def post(self) -> None:
+        from .import_action import import_file
+
+        await self.answer(lambda: import_file(self.request.body, self.state.root, self.state.settings))
 
 
 class Disk(Handler):
@@ -84,6 +108,9 @@ def add_routes(server: ServerApp) -> None:
         tool: OneTool,
         f"{tool}/disk": Disk,
         **{f"{tool}/{path}": handler for path, handler in call_routes.ROUTES.items()},
+        f"{tool}/restore": Restore,
+        "removed": Removed,
+        "import": Import,
         "makes": Unfinished,
         r"makes/([0-9a-f]+-[0-9a-f]+)": OneMake,
         "doctor": Doctor,

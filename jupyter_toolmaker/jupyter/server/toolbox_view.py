@@ -1,5 +1,6 @@
 """The toolbox as the panel shows it."""
 
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -24,7 +25,7 @@ from ...core.render.trajectory import Trajectory
 from ...core.settings import Toolmaker
 from ...core.texts import printable
 from ...display.forms import fields
-from ...errors import ArgumentError
+from ...errors import ArgumentError, ToolboxError
 from ...toolbox.catalog import Listing
 from ...toolbox.search.finder import Finder
 from .disk import disk_use
@@ -38,7 +39,8 @@ def _row(listing: Listing) -> dict[str, Any]:
         "summary": listing.summary,
         "source": listing.source,
         "doc": printable(listing.doc[:2000]),
-        "shared": str(listing.toolbox.home) if listing.shared else "",
+        "shared": listing.home if listing.shared else "",
+        "number": listing.number,
     }
 
 
@@ -51,8 +53,8 @@ class ToolboxView:
         """A text that changes whenever the listing does. It is cheap to compute, however many tools there are."""
         return self._catalog.stamp()
 
-    def listing(self) -> list[dict[str, Any]]:
-        return [_row(listing) for listing in self._catalog.current().values()]
+    def listing(self, limit: int | None = None) -> list[dict[str, Any]]:
+        return [_row(listing) for listing in islice(self._catalog.current().values(), limit)]
 
     def search(self, query: str) -> list[str]:
         """The matching tools' names, best first. The user is typing, so little time is spent indexing new tools."""
@@ -61,10 +63,23 @@ class ToolboxView:
     def remove(self, reference: str) -> list[str]:
         listing = self._catalog.current().get(reference.partition("@")[0])
         if listing and listing.shared:
-            raise ArgumentError(
-                f"`{listing.name}` is in {listing.toolbox.home}, which is shared. Ask its owner to remove it."
-            )
+            raise ArgumentError(f"`{listing.name}` is in {listing.home}, which is shared. Ask its owner to remove it.")
         return self._catalog.own.remove(reference)
+
+    def removed(self) -> list[dict[str, Any]]:
+        own = self._catalog.own
+        return [
+            {
+                "name": r.name,
+                "version": r.version,
+                "created": r.created,
+                "number": own.numbers(r.name, ()).get(r.version, 0),
+            }
+            for r in own.removed()
+        ]
+
+    def restore(self, reference: str) -> list[str]:
+        return [record.version for record in self._catalog.own.restore(reference)]
 
     def record(self, reference: str) -> Record:
         """The record of the tool to call or export."""
@@ -72,9 +87,10 @@ class ToolboxView:
 
     def detail(self, reference: str) -> dict[str, Any]:
         toolbox, record = self._catalog.get(reference)
-        listing, named = self._catalog.listing(toolbox, record.version), self._catalog.current().get(record.name)
+        versions, named = self._catalog.versions(toolbox, record.name), self._catalog.current().get(record.name)
+        if not (listing := next((other for other in versions if other.version == record.version), None)):
+            raise ToolboxError(f"`{reference}` has just been removed.")
         current, source = named.version if named else "", record.lock.source
-        versions = [other for other in self._catalog.versions(toolbox) if other.name == record.name]
         journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
         origin = {}
@@ -95,18 +111,18 @@ class ToolboxView:
                 msgspec.to_builtins(c) | {"detail": check_text(c).replace("\n", ". ")} for c in checks(record)
             ],
             "versions": [
-                {"version": other.version, "created": other.created, "current": other.version == current}
-                for other in sorted(versions, key=lambda other: other.created, reverse=True)
+                {"version": v.version, "number": v.number, "created": v.created, "current": v.version == current}
+                for v in reversed(versions)
             ],
             "code": "\n\n".join([fenced(record.code, "python"), fenced(record.patch[:50_000], "diff")]),
             "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(versions_text(record))]),
             "trajectory": story(Trajectory.of(journal))["cells"],
-            "call": example_call(record).removeprefix(f"%usetool {record.name}\n"),  # the panel adds its own
+            "call": example_call(record, ()).removeprefix(f"%usetool {record.name}\n"),  # the panel adds its own
             "fields": msgspec.to_builtins(fields(record)),
         }
 
     def disk(self, reference: str) -> list[dict[str, Any]]:
         toolbox, record = self._catalog.get(reference)
         key = record.lock.key
-        users = {listing.name for listing in self._catalog.versions(toolbox) if listing.environment == key}
+        users = {other.name for other in toolbox.records() if other.lock.key == key}
         return [vars(part) for part in disk_use(self._settings, record, len(users - {record.name}))]

@@ -15,6 +15,7 @@ from ...core.journal import read_journal
 from ...core.lock import Lock, Source
 from ...core.record import Record
 from ...core.settings import Toolmaker
+from ...errors import ToolboxError
 from ...sandbox.environments.bundled_files import source_tree
 from ...toolbox.store import encode_record, holder
 from ...toolbox.versions import for_sharing, version_of
@@ -72,6 +73,21 @@ def stored_folder(record: Record, settings: Toolmaker) -> Path | None:
     """The tool's folder in a toolbox, or None if it is only pinned in a project's toolmaker.lock."""
     toolbox = holder(record.version, settings)
     return toolbox.folder(record.version) if toolbox.has(record.version) else None
+
+
+def example_variable(record: Record, name: str, settings: Toolmaker) -> object:
+    folder = stored_folder(record, settings)
+    # A shared toolbox's data is for its owner alone.
+    recorded = read_recorded(folder / "data") if folder and os.access(folder / "data", os.R_OK) else None
+    cases = (recorded or Recorded()).cases
+    if name in cases.captured and name in cases.variables:
+        return cases.as_given(cases.variables[name])
+    if line := next((line for line in cases.imports if line.split()[-1] == name), ""):
+        raise ToolboxError(f"The examples' `{name}` is not data. It came from `{line}`: use that in its place.")
+    raise ToolboxError(
+        f"`{record.name}` is stored without an example variable `{name}`: its maker's data travels only with "
+        "`export --with-data`. Pass your own data in its place."
+    )
 
 
 def contents(record: Record, settings: Toolmaker, with_data: bool = False) -> Contents:

@@ -29,13 +29,13 @@ from ...errors import ToolboxError
 from ...sandbox.environments.bundled_files import source_tree
 from ..bundles.archive import write_parts
 from ..bundles.contents import Contents, source_parts
+from ..bundles.notebooks import FORMAT
 from ..bundles.recorded import Recorded, recorded_parts, stable_json
 from ..bundles.trust import grant_parameter
 from .literals import check_names, text_literal
 from .parameters import free_name, parameters_cell
 from .provenance import provenance
 
-FORMAT = 1
 _MAX_ATTACHED = 100 * 2**20
 _HOW = """This notebook builds the tool again from its lock, checks it against the results that were recorded when it was \
 made, and runs it on the parameters below. It needs `jupyter-toolmaker`, and no model or key. Run all its cells, or:

@@ -4,8 +4,8 @@ import { InputDialog, showErrorMessage } from '@jupyterlab/apputils';
 import { ICellModel } from '@jupyterlab/cells';
 import { Notebook, NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 
-import { insertCode } from '../insertion';
-import { takenOver, withHint } from '../magic';
+import { edit, insertCode } from '../insertion';
+import { makesTools, takenOver, withHint, withoutMaking } from '../magic';
 import { cellsOf, MARK, Mark, markOf, ownMark } from './marks';
 import { Sections } from './sections';
 
@@ -55,17 +55,35 @@ export class SectionActions {
     return this.insertBelow(card, markOf(card)?.code ?? '');
   }
 
+  /**
+   * Two cells that made one name would undo each other at each Run All. So the code takes the place of the request,
+   * whose text is kept in a raw cell. A solve's cell stays, since it only uses the tool.
+   */
   takeOver(attempt: ICellModel): Promise<void> {
-    const original = this.sections.anchorOf(attempt)?.sharedModel.getSource() ?? '';
-    const source = this.makeOf(attempt)?.source ?? '';
-    return this.insertBelow(attempt, takenOver(original, source, markOf(attempt)?.code ?? ''));
+    const anchor = this.sections.anchorOf(attempt);
+    const original = anchor?.sharedModel.getSource() ?? '';
+    const source = takenOver(original, this.makeOf(attempt)?.source ?? '', markOf(attempt)?.code ?? '');
+    if (!anchor || !makesTools(original)) {
+      return this.insertBelow(attempt, source);
+    }
+    const rest = withoutMaking(original);
+    if (rest) {
+      anchor.sharedModel.setSource(rest);
+      return this.insertBelow(attempt, source);
+    }
+    const notebook = this.panel.content;
+    const index = notebook.widgets.findIndex(widget => widget.model === anchor);
+    const kept = `Before “Edit as my own”, the cell below was:\n\n${original}`;
+    notebook.model?.sharedModel.insertCell(index, { cell_type: 'raw', source: kept });
+    anchor.sharedModel.setSource(source);
+    return edit(notebook, index + 1);
   }
 
   /** The hint goes on the user's own cell's line, so that Run All finds the same tool again. */
   async hint(cell: ICellModel): Promise<void> {
     const { value } = await InputDialog.getText({
       title: 'Give a hint',
-      label: 'It is added to your cell, which runs again. The model goes on from its last code.',
+      label: 'It is added to your cell, which runs again. The AI model goes on from its last code.',
       okLabel: 'Continue',
     });
     if (!value?.trim()) {

@@ -8,6 +8,7 @@ import { PanelLayout, Widget } from '@lumino/widgets';
 import { colourDiffs } from '../diffs';
 import { SectionActions } from './actions';
 import { Mark, markOf, ownMark } from './marks';
+import { Sections } from './sections';
 
 const FOLDED = 'tm-folded';
 const HURRIED_FRAMES = 30;
@@ -40,6 +41,7 @@ function buttonBar(offers: Offer[]): Widget {
 
 export class Dressing {
   private actions: SectionActions;
+  private sections: Sections;
   private bars = new WeakMap<Cell, { bar: Widget; labels: string }>();
   private active: Cell | null = null;
   private due = false;
@@ -50,6 +52,7 @@ export class Dressing {
     private showTool: (reference: string) => void,
   ) {
     this.actions = new SectionActions(panel);
+    this.sections = new Sections(panel.context.model);
     panel.context.model.contentChanged.connect(() => this.soon(), panel);
     panel.content.activeCellChanged.connect((_, cell) => this.onActive(cell));
     this.soon();
@@ -87,6 +90,7 @@ export class Dressing {
     const notebook = this.panel.content;
     const marked = notebook.widgets.map(cell => ({ cell, mark: ownMark(cell.model) }));
     const statuses = new Map(marked.flatMap(({ mark }) => (mark?.kind === 'status' ? [[mark.anchor, mark]] : [])));
+    const outdated = new Set(marked.flatMap(({ mark }) => (mark?.old ? [mark.anchor] : [])));
     for (const { cell, mark } of marked.filter(({ cell, mark }) => mark ?? cell.node.dataset.toolmaker)) {
       const status = mark && statuses.get(mark.anchor);
       const folded = !!status?.folded && (mark?.kind === 'step' || mark?.kind === 'attempt');
@@ -107,6 +111,9 @@ export class Dressing {
       } else {
         delete cell.node.dataset.toolmaker;
       }
+      const result = mark?.kind === 'card' || mark?.kind === 'failure';
+      cell.toggleClass('tm-behind-its-cell', result && !mark.old && this.sections.isBehind(cell.model, mark));
+      cell.toggleClass('tm-outdated', !!mark && outdated.has(mark.anchor));
       this.offer(cell, mark ? this.offers(cell.model, mark, status) : []);
     }
   }
@@ -135,7 +142,7 @@ export class Dressing {
     const make = status?.make ?? mark.make;
     const hint: Offer[] =
       make?.hintable && make.state !== 'running'
-        ? [{ label: 'Give a hint…', title: 'Advise the model, and let it go on', run: () => actions.hint(cell) }]
+        ? [{ label: 'Give a hint…', title: 'Advise the AI model, and let it go on', run: () => actions.hint(cell) }]
         : [];
     switch (mark.kind) {
       case 'status': {
@@ -146,7 +153,7 @@ export class Dressing {
         return [
           {
             label: 'Edit as my own',
-            title: 'Put this code in a new %%maketool cell',
+            title: 'Put this code in a %%maketool cell, for you to change and run',
             run: () => actions.takeOver(cell),
           },
         ];
@@ -154,12 +161,15 @@ export class Dressing {
         return hint;
       case 'card': {
         // An answer or a suggestion. A model wrote its code, so it becomes a cell only if the user asks, and the user runs it.
-        if (mark.key !== 'card') {
+        if (mark.key.startsWith('offer')) {
           const title = 'Put this code in a new code cell, without running it';
           const first = mark.key === 'offer-0' ? hint : [];
           return [{ label: 'Insert as a cell', title, run: () => actions.insertCall(cell) }, ...first];
         }
-        const reference = (): string => `${markOf(cell)?.make?.name}@${markOf(cell)?.make?.version}`;
+        const reference = (): string => {
+          const { tool, make } = markOf(cell) ?? {};
+          return tool ?? `${make?.name}@${make?.version}`;
+        };
         return [
           { label: 'Insert this call', title: 'Put it in a new code cell', run: () => actions.insertCall(cell) },
           { label: 'Open in toolbox', title: 'Docs, code, recipe and a form', run: () => this.showTool(reference()) },

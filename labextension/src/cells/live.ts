@@ -56,9 +56,20 @@ export class LiveCells {
   private intercept(kernel: Kernel.IKernelConnection | null | undefined): void {
     kernel?.anyMessage.connect((_, { msg, direction }) => {
       if (direction === 'send' && msg.header.msg_type === 'execute_request' && msg.metadata.cellId) {
-        this.warmUp((msg as KernelMessage.IExecuteRequestMsg).content.code);
+        const [cell, { code }] = [msg.metadata.cellId as string, (msg as KernelMessage.IExecuteRequestMsg).content];
+        this.warmUp(code);
+        this.sections.willRun(cell, code);
+        let told = false;
+        const passes = (reply: KernelMessage.IIOPubMessage): boolean => {
+          const story = storyIn(reply);
+          told ||= !!story?.run || !!story?.cells.some(one => one.kind === 'card' || one.kind === 'failure');
+          if (!told && KernelMessage.isErrorMsg(reply) && !this.panel.isDisposed) {
+            this.sections.outdate(cell);
+          }
+          return !this.claims(story);
+        };
         // The request's future, which holds the hooks, is made just after this signal.
-        queueMicrotask(() => kernel.registerMessageHook(msg.header.msg_id, reply => !this.claims(storyIn(reply))));
+        queueMicrotask(() => kernel.registerMessageHook(msg.header.msg_id, passes));
       }
     }, this.panel);
   }

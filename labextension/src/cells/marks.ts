@@ -15,6 +15,11 @@ export interface Mark {
   /** Of the source as we last wrote it. */
   hash: string;
   code?: string;
+  tool?: string;
+  /** The hash of the `%%maketool` cell as it was run. */
+  asked?: string;
+  /** That cell has since been run again, and failed before anything was made. */
+  old?: boolean;
   /** Only the status and the card have this. */
   make?: { state: State; name: string; version: string; source: string; hintable: boolean };
   /** Only the status has this. */

@@ -7,6 +7,10 @@ import { isMagic } from '../magic';
 import { Story, StoryCell } from '../types';
 import { cellsOf, hash, MARK, Mark, markOf, ownMark } from './marks';
 
+/** It goes into the source, so that a saved notebook says it too. */
+const OLD =
+  '<b class="tm-repair tm-old">⚠ Out of date: this is from an earlier run of the cell above, whose last run failed.</b>\n\n';
+
 interface Progress {
   heard: number;
   complete: boolean;
@@ -17,11 +21,37 @@ interface Progress {
 export class Sections {
   private progress = new Map<string, Progress>();
   private replaced = new Set<string>();
+  private asked = new Map<string, string>();
 
   constructor(private model: INotebookModel) {}
 
   private get cells(): ICellModel[] {
     return [...this.model.cells];
+  }
+
+  /** Note the code that a cell is about to run, since the user may edit it before its story comes. */
+  willRun(anchor: string, code: string): void {
+    this.asked.set(anchor, hash(code));
+  }
+
+  /** Mark what an earlier run of this cell left as old. */
+  outdate(anchor: string): void {
+    const index = this.cells.findIndex(cell => cell.id === anchor);
+    const section = index < 0 ? [] : this.earlier(anchor, index + 1);
+    const cards = section.filter(cell => markOf(cell)?.kind === 'card');
+    for (const cell of cards.length ? cards : section.filter(cell => markOf(cell)?.kind === 'failure')) {
+      const mark = ownMark(cell);
+      if (mark && !mark.old) {
+        const source = OLD + cell.sharedModel.getSource();
+        this.update(cell, source, { ...mark, old: true, hash: hash(source) });
+      }
+    }
+  }
+
+  /** Whether the cell that made this one has been edited since. */
+  isBehind(cell: ICellModel, mark: Mark): boolean {
+    const anchor = this.cells.find(other => other.id === mark.anchor) ?? this.anchorOf(cell);
+    return !!mark.asked && !!anchor && hash(anchor.sharedModel.getSource()) !== mark.asked;
   }
 
   /** The runs that the notebook believes are still going. */
@@ -70,7 +100,13 @@ export class Sections {
     const anchor = begun ? first.anchor : (story.anchor ?? '');
     if (!begun && !progress.placed.size) {
       const earlier = this.earlier(anchor, index);
-      if (!story.run && earlier.some(cell => markOf(cell)?.make?.version === story.version)) {
+      const cards = story.cells.filter(cell => cell.kind === 'card');
+      // Building a stored tool's environment again is no new make, and must not take the place of how it was made.
+      if (!story.run && story.state !== 'failed' && !cards.length && earlier.length) {
+        return false;
+      }
+      if (!story.run && cards.length && earlier.some(cell => markOf(cell)?.make?.version === story.version)) {
+        this.renew(earlier, cards, this.asked.get(anchor));
         return false;
       }
       this.remove(earlier);
@@ -83,6 +119,19 @@ export class Sections {
     }
     this.write(story, anchor, index, progress);
     return !begun && story.cells.length > 0;
+  }
+
+  /** The same code has run again, perhaps on other data: its steps stay, and its cards say what it gives now. */
+  private renew(section: ICellModel[], cards: StoryCell[], asked: string | undefined): void {
+    for (const cell of section) {
+      const mark = ownMark(cell);
+      const told = cards.find(card => card.key === mark?.key);
+      if (mark && told) {
+        const renewed = { ...mark, ...toldMark(told), ...(asked && { asked }) };
+        delete renewed.old;
+        this.update(cell, told.source, renewed);
+      }
+    }
   }
 
   private earlier(anchor: string, index: number): ICellModel[] {
@@ -105,11 +154,12 @@ export class Sections {
     const mine = cellsOf(this.cells, anchor).filter(cell => story.run && markOf(cell)?.run === story.run);
     const present = new Map(mine.map(cell => [markOf(cell)?.key, cell]));
     const { run, state, name, version, source, hintable } = story;
+    const asked = mine.map(cell => markOf(cell)?.asked).find(Boolean) ?? this.asked.get(anchor);
     for (const told of story.cells) {
       const cell = present.get(told.key);
-      const mark: Mark = { anchor, run, key: told.key, kind: told.kind, hash: hash(told.source) };
-      if (told.code) {
-        mark.code = told.code;
+      const mark: Mark = { anchor, run, ...toldMark(told) };
+      if (asked && told.kind !== 'step' && told.kind !== 'attempt') {
+        mark.asked = asked;
       }
       if (told.kind === 'status' || told.kind === 'card') {
         // Until its card has come, a make that has succeeded is still worth asking about.
@@ -120,7 +170,7 @@ export class Sections {
         mark.folded = progress.complete || (markOf(cell)?.folded ?? false);
       }
       if (cell) {
-        this.update(cell, told, mark);
+        this.update(cell, told.source, mark);
         index = this.cells.indexOf(cell) + 1;
       } else if (!progress.placed.has(told.key)) {
         const added = { cell_type: 'markdown', source: told.source, metadata: { [MARK]: { ...mark } } };
@@ -130,11 +180,12 @@ export class Sections {
     }
   }
 
-  private update(cell: ICellModel, told: StoryCell, mark: Mark): void {
+  private update(cell: ICellModel, source: string, mark: Mark): void {
     const before = ownMark(cell);
-    if (before && (before.hash !== mark.hash || before.make?.state !== mark.make?.state)) {
+    const gist = (one: Mark): string => JSON.stringify([one.hash, one.code, one.asked, one.make?.state]);
+    if (before && gist(before) !== gist(mark)) {
       cell.sharedModel.transact(() => {
-        cell.sharedModel.setSource(told.source);
+        cell.sharedModel.setSource(source);
         cell.setMetadata(MARK, mark);
       }, false);
     }
@@ -148,4 +199,8 @@ export class Sections {
 
 function sameStep(one: Mark | undefined, other: Mark): boolean {
   return one?.run === other.run && one.key === other.key && one.hash === other.hash;
+}
+
+function toldMark({ key, kind, source, code, tool }: StoryCell): Omit<Mark, 'anchor' | 'run'> {
+  return { key, kind, hash: hash(source), ...(code && { code }), ...(tool && { tool }) };
 }

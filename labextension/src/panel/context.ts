@@ -3,11 +3,13 @@
 import { IRenderMimeRegistry } from '@jupyterlab/rendermime';
 import { createContext, useContext, useEffect, useState } from 'react';
 
-import { messageOf, Server } from '../server';
-import { Tool } from '../types';
+import { messageOf, Refusal, Server } from '../server';
+import { Removed, Tool } from '../types';
 
 export type Place =
-  { page: 'list' | 'new' | 'doctor' } | { page: 'tool'; reference: string } | { page: 'make'; run: string };
+  | { page: 'list' | 'new' | 'doctor' | 'import' | 'removed' }
+  | { page: 'tool'; reference: string }
+  | { page: 'make'; run: string };
 
 export interface Services {
   server: Server;
@@ -22,7 +24,12 @@ export interface Services {
 export interface Panel extends Services {
   go: (place: Place) => void;
   refresh: () => void;
+  /** Say on the list that these versions were deleted, with a way to undo it. */
+  deleted: (versions: Removed[]) => void;
 }
+
+/** Whether the page is in front, and a number that rises whenever the toolbox changes while it is. */
+export const PageContext = createContext({ shown: true, changes: 0 });
 
 export const PanelContext = createContext<Panel | null>(null);
 
@@ -35,18 +42,21 @@ export interface Answer<T> {
   error?: string;
 }
 
-/** Asks again whenever `ask` is a new function, and keeps the last answer until the next has come. */
-export function useAnswer<T>(ask: () => Promise<T>): Answer<T> {
+/** Asks again whenever `ask` is a new function or `changes` rises, and keeps the last answer until the next has come. */
+export function useAnswer<T>(ask: () => Promise<T>, changes = 0): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T>>({});
   useEffect(() => {
     let wanted = true;
     ask().then(
       value => wanted && setAnswer({ value }),
-      error => wanted && setAnswer({ error: messageOf(error) }),
+      // If the server is only out of reach, the page stays, with what is typed and running in it.
+      error =>
+        wanted &&
+        setAnswer(({ value }) => ({ error: messageOf(error), value: error instanceof Refusal ? undefined : value })),
     );
     return () => {
       wanted = false;
     };
-  }, [ask]);
+  }, [ask, changes]);
   return answer;
 }

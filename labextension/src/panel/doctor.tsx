@@ -4,7 +4,7 @@ import * as React from 'react';
 
 import { toolboxIcon } from '../icon';
 import { useAnswer, usePanel } from './context';
-import { Action, Awaited, Mark, Markdown } from './parts';
+import { Action, Awaited, Mark, Markdown, Prose } from './parts';
 
 const FIRST_STEP = `\`\`\`python
 %load_ext jupyter_toolmaker
@@ -27,7 +27,9 @@ export function Findings(): React.ReactElement {
             <li key={name}>
               <Mark tone={ok ? 'ok' : needed ? 'failed' : 'plain'} label={ok ? 'works' : 'missing'} />
               <span>{name}</span>
-              <span className="tm-faint">{detail}</span>
+              <span className="tm-faint">
+                <Prose>{detail}</Prose>
+              </span>
             </li>
           ))}
         </ul>
@@ -49,7 +51,7 @@ export function Welcome({ children }: { children: React.ReactNode }): React.Reac
           New tool
         </Action>
       </div>
-      <h3 className="tm-heading">Or try this, with no model</h3>
+      <h3 className="tm-heading">Or try this, with no AI model</h3>
       <div className="tm-note">
         <Markdown source={FIRST_STEP} />
       </div>

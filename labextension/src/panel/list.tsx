@@ -5,6 +5,7 @@ import * as React from 'react';
 
 import { ToolRow } from '../types';
 import { usePanel } from './context';
+import { Prose } from './parts';
 
 const ROW = 50; // pixels
 const SPARE_ROWS = 8;
@@ -44,7 +45,8 @@ function useMatches(tools: ToolRow[], query: string): { matches: ToolRow[]; sear
   return { matches, searching };
 }
 
-export function ToolList({ tools, children }: { tools: ToolRow[]; children: React.ReactNode }): React.ReactElement {
+export function ToolList(props: { tools: ToolRow[]; partial: boolean; children: React.ReactNode }): React.ReactElement {
+  const { tools, partial, children } = props;
   const { go } = usePanel();
   const [query, setQuery] = React.useState('');
   const [wanted, setWanted] = React.useState(''); // by name, since the server's answer may reorder the rows
@@ -102,6 +104,7 @@ export function ToolList({ tools, children }: { tools: ToolRow[]; children: Reac
       {children}
       <h3 className="tm-heading" aria-live="polite">
         {query.trim() && `${matches.length.toLocaleString()} of `}
+        {partial && 'at least '}
         {tools.length.toLocaleString()} {tools.length === 1 ? 'tool' : 'tools'}
       </h3>
       {!matches.length && <p className="tm-note tm-faint">{searching ? 'Searching…' : 'No tool matches.'}</p>}
@@ -135,7 +138,7 @@ export function ToolList({ tools, children }: { tools: ToolRow[]; children: Reac
               <div className="tm-name">{tool.name}</div>
               <div className="tm-faint">
                 {tool.shared && 'Shared · '}
-                {tool.summary || tool.source}
+                <Prose>{tool.summary || tool.source}</Prose>
               </div>
             </div>
           ))}

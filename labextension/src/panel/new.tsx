@@ -10,12 +10,12 @@ import { Action, Fold, Labelled, Page, Problem } from './parts';
 
 const WAYS = {
   words: {
-    label: 'Describe it (needs a model)',
+    label: 'Describe it (needs an AI model)',
     body: 'What should it do?',
     example: 'Compare the survival of the groups in a table with a log-rank test, and return the p-value.',
   },
   stub: {
-    label: 'Write its stub (needs a model)',
+    label: 'Write its signature (needs an AI model)',
     body: 'Signature, docstring and examples',
     example: 'def name(x: list) -> float:\n    """What it does.\n\n    >>> name([1, 2])\n    1.5\n    """',
   },
@@ -32,18 +32,34 @@ const SWITCHES = {
   '--gpu': 'It needs a GPU',
 };
 
+const DRAFT = 'jupyter-toolmaker:draft';
+const BLANK = {
+  way: 'words' as keyof typeof WAYS,
+  switches: [] as string[],
+  source: '',
+  wrap: '',
+  name: '',
+  paper: '',
+  body: '',
+};
+
+/** What was typed outlives Escape and a reload, until it has become a cell. */
+function savedDraft(): typeof BLANK {
+  return { ...BLANK, ...(JSON.parse(sessionStorage.getItem(DRAFT) ?? '{}') as object) };
+}
+
 export function NewTool(): React.ReactElement {
   const { insertMake, go } = usePanel();
-  const [way, setWay] = React.useState<keyof typeof WAYS>('words');
-  const [texts, setTexts] = React.useState({ source: '', wrap: '', name: '', paper: '', body: '' });
-  const [switches, setSwitches] = React.useState<string[]>([]);
+  const [draft, setDraft] = React.useState(savedDraft);
+  React.useEffect(() => sessionStorage.setItem(DRAFT, JSON.stringify(draft)), [draft]);
+  const { way, switches, ...texts } = draft;
   const [problem, setProblem] = React.useState('');
 
   const bound = (name: keyof typeof texts) => ({
     className: 'jp-mod-styled',
     spellCheck: false,
     value: texts[name],
-    onChange: (event: { target: { value: string } }) => setTexts({ ...texts, [name]: event.target.value }),
+    onChange: (event: { target: { value: string } }) => setDraft({ ...draft, [name]: event.target.value }),
   });
   const option = (name: keyof typeof texts, applies = true): string[] =>
     applies && texts[name].trim() ? [`--${name}`, quoted(texts[name].trim())] : [];
@@ -61,7 +77,10 @@ export function NewTool(): React.ReactElement {
   function submit(event: React.FormEvent): void {
     event.preventDefault();
     insertMake(cell).then(
-      () => go({ page: 'list' }),
+      () => {
+        sessionStorage.removeItem(DRAFT);
+        go({ page: 'list' });
+      },
       error => setProblem(messageOf(error)),
     );
   }
@@ -82,7 +101,7 @@ export function NewTool(): React.ReactElement {
           <HTMLSelect
             value={way}
             options={Object.entries(WAYS).map(([value, { label }]) => ({ value, label }))}
-            onChange={event => setWay(event.target.value as keyof typeof WAYS)}
+            onChange={event => setDraft({ ...draft, way: event.target.value as keyof typeof WAYS })}
           />
         </Labelled>
         {way === 'wrap' && (
@@ -99,7 +118,7 @@ export function NewTool(): React.ReactElement {
               <input {...bound('name')} pattern="[\p{L}_][\p{L}\p{N}_]*" title="Letters, digits and underscores" />
             </Labelled>
             {asksModel && (
-              <Labelled name="Paper" note="a PDF or URL for the model">
+              <Labelled name="Paper" note="a PDF or URL for the AI model">
                 <input {...bound('paper')} />
               </Labelled>
             )}
@@ -109,7 +128,10 @@ export function NewTool(): React.ReactElement {
                   type="checkbox"
                   checked={switches.includes(flag)}
                   onChange={({ target }) =>
-                    setSwitches(target.checked ? [...switches, flag] : switches.filter(other => other !== flag))
+                    setDraft({
+                      ...draft,
+                      switches: target.checked ? [...switches, flag] : switches.filter(other => other !== flag),
+                    })
                   }
                 />
                 {label}
@@ -125,6 +147,7 @@ export function NewTool(): React.ReactElement {
           <Action tone="accept" type="submit">
             Insert the cell
           </Action>
+          <Action onClick={() => setDraft(BLANK)}>Clear</Action>
         </div>
       </form>
     </Page>

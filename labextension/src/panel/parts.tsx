@@ -6,7 +6,7 @@ import * as React from 'react';
 
 import { colourDiffs } from '../diffs';
 import { StoryCell } from '../types';
-import { Answer, usePanel } from './context';
+import { Answer, PageContext, usePanel } from './context';
 
 const MARKS = { ok: '✓', failed: '✗', running: '…', unsure: '?', plain: '–' };
 
@@ -25,10 +25,15 @@ export function Action({
   return <Button type="button" className={`jp-mod-styled tm-action tm-action-${tone}`} {...rest} />;
 }
 
+/** Text, in which backquotes mark code. */
+export function Prose({ children }: { children: string }): React.ReactElement {
+  return <>{children.split(/`([^`\n]+)`/).map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</>;
+}
+
 export function Problem({ children }: { children: string }): React.ReactElement {
   return (
     <div className="tm-problem" role="alert">
-      {children}
+      <Prose>{children}</Prose>
     </div>
   );
 }
@@ -39,17 +44,26 @@ export function Awaited<T>(props: {
   children: (value: T) => React.ReactNode;
 }): React.ReactElement {
   const { value, error } = props.answer;
-  if (error) {
-    return <Problem>{error}</Problem>;
-  }
-  return value === undefined ? <p className="tm-faint">{props.waiting ?? 'Loading…'}</p> : <>{props.children(value)}</>;
+  return (
+    <>
+      {error && <Problem>{error}</Problem>}
+      {value === undefined
+        ? !error && <p className="tm-faint">{props.waiting ?? 'Loading…'}</p>
+        : props.children(value)}
+    </>
+  );
 }
 
 /** A page below the list. It takes the focus, and Escape leads back. */
 export function Page({ title, children }: { title: string; children: React.ReactNode }): React.ReactElement {
   const { go } = usePanel();
   const node = React.useRef<HTMLElement>(null);
-  React.useEffect(() => (node.current?.querySelector<HTMLElement>('[data-first]') ?? node.current)?.focus(), []);
+  const { shown } = React.useContext(PageContext);
+  React.useEffect(() => {
+    if (shown) {
+      (node.current?.querySelector<HTMLElement>('[data-first]') ?? node.current)?.focus();
+    }
+  }, [shown]);
   const back = (): void => go({ page: 'list' });
   return (
     <section

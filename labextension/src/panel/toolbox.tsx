@@ -1,68 +1,17 @@
-/** The side panel: its toolbar, what it knows of the toolbox, and which page it shows. */
+/** The side panel: its toolbar, and what it knows of the toolbox. */
 
-import { addIcon, checkIcon, ReactWidget, refreshIcon, SidePanel, ToolbarButton } from '@jupyterlab/ui-components';
+import { addIcon, checkIcon, fileUploadIcon, refreshIcon, SidePanel, ToolbarButton } from '@jupyterlab/ui-components';
 import { Message } from '@lumino/messaging';
 import { Poll } from '@lumino/polling';
 import { Panel as LuminoPanel } from '@lumino/widgets';
-import * as React from 'react';
 
 import { toolboxIcon } from '../icon';
 import { messageOf } from '../server';
-import { MakeRow, ToolRow } from '../types';
-import { Panel, PanelContext, Place, Services } from './context';
-import { Findings, Welcome } from './doctor';
-import { ToolList } from './list';
-import { MakeList, MakePage } from './makes';
-import { NewTool } from './new';
-import { Page, Problem } from './parts';
-import { ToolPage } from './tool';
+import { Place, Services } from './context';
+import { Pages } from './pages';
 
-function pageAt(place: Place): React.ReactNode {
-  switch (place.page) {
-    case 'tool':
-      return <ToolPage key={place.reference} reference={place.reference} />;
-    case 'make':
-      return <MakePage key={place.run} run={place.run} />;
-    case 'new':
-      return <NewTool />;
-    case 'doctor':
-      return (
-        <Page title="This machine">
-          <Findings />
-        </Page>
-      );
-    default:
-      return null;
-  }
-}
-
-class Pages extends ReactWidget {
-  place: Place = { page: 'list' };
-  tools: ToolRow[] | null = null;
-  makes: MakeRow[] = [];
-  problem = '';
-
-  constructor(private panel: Panel) {
-    super();
-    this.addClass('tm-pages');
-  }
-
-  render(): React.ReactElement {
-    const makes = <MakeList makes={this.makes} />;
-    const atList = this.place.page === 'list';
-    // The list stays behind a page, so that its search and scroll are there on the way back.
-    return (
-      <PanelContext.Provider value={this.panel}>
-        <div className={atList ? 'tm-home' : 'tm-home tm-behind'}>
-          {this.problem && <Problem>{this.problem}</Problem>}
-          {this.tools &&
-            (this.tools.length ? <ToolList tools={this.tools}>{makes}</ToolList> : <Welcome>{makes}</Welcome>)}
-        </div>
-        {pageAt(this.place)}
-      </PanelContext.Provider>
-    );
-  }
-}
+/** So many tools are drawn at once, and the rest of a long list follows. */
+const FIRST_TOOLS = 100;
 
 export class Toolbox extends SidePanel {
   private pages: Pages;
@@ -77,10 +26,20 @@ export class Toolbox extends SidePanel {
     this.title.caption = 'Toolbox';
     this.node.setAttribute('role', 'region');
     this.node.setAttribute('aria-label', 'Toolbox');
-    this.pages = new Pages({ ...services, go: place => this.go(place), refresh: () => this.refresh() });
+    this.pages = new Pages({
+      ...services,
+      go: place => this.go(place),
+      refresh: () => this.refresh(),
+      deleted: versions => {
+        this.pages.lastDeleted = versions;
+        this.refresh();
+        this.go({ page: 'list' });
+      },
+    });
     this.addWidget(this.pages);
     const buttons = {
       new: { icon: addIcon, label: 'New tool', onClick: () => this.go({ page: 'new' }) },
+      import: { icon: fileUploadIcon, tooltip: 'Import a tool', onClick: () => this.go({ page: 'import' }) },
       doctor: { icon: checkIcon, tooltip: 'Check this machine', onClick: () => this.go({ page: 'doctor' }) },
       refresh: { icon: refreshIcon, tooltip: 'Refresh', onClick: () => this.refresh() },
     };
@@ -142,9 +101,20 @@ export class Toolbox extends SidePanel {
   private async look(): Promise<void> {
     const { pages, services } = this;
     try {
-      const { makes, stamp } = await services.server.makes();
+      const { server } = services;
+      const [{ makes, stamp }, first] = await Promise.all([
+        server.makes(),
+        pages.tools ? null : server.tools(FIRST_TOOLS),
+      ]);
+      if (first) {
+        [pages.tools, pages.partial] = [first, first.length === FIRST_TOOLS];
+        pages.update();
+      }
       if (stamp !== this.stamp) {
-        pages.tools = await services.server.tools();
+        [pages.tools, pages.removed] = await Promise.all([server.tools(), server.removed()]);
+        pages.partial = false;
+        pages.changes++;
+        pages.prune();
       }
       [this.stamp, pages.makes, pages.problem] = [stamp, makes, ''];
     } catch (error) {

@@ -131,6 +131,24 @@
   background: var(--jp-brand-color1);
   color: var(--jp-ui-inverse-font-color1);
 }
+
+/* What no longer matches the cell above it loses its green. */
+.jp-Notebook .jp-Cell[data-toolmaker]:is(.tm-outdated, .tm-behind-its-cell) .jp-RenderedHTMLCommon.jp-RenderedMarkdown {
+  border-left-color: var(--jp-warn-color1);
+}
+
+:is(.tm-outdated, .tm-behind-its-cell) .jp-RenderedMarkdown > :not(:has(.tm-old)) {
+  opacity: 0.6;
+  filter: grayscale(1);
+}
+
+.tm-behind-its-cell .jp-RenderedMarkdown::before {
+  content: '⚠ The cell above has been edited since. Run it to bring this up to date.';
+  display: block;
+  margin-bottom: 6px;
+  color: var(--jp-warn-color0);
+  font-weight: 600;
+}
 `,""]),r.d(e,{},{A:i})},279(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The panel's forms and their results. */
 `,""]),r.d(e,{},{A:i})},646(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=r.n(n),d=r(345),p=r(33),l=r(724),m=r(279),s=r(135),c=i()(a());c.i(d.A),c.i(p.A),c.i(l.A),c.i(m.A),c.i(s.A),c.push([o.id,`
 `,""]),r.d(e,{},{A:c})},724(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The side panel. */
@@ -489,6 +507,37 @@
   display: grid;
   grid-template-columns: minmax(0, 1fr);
   gap: 2px;
+}
+
+.tm-toolbox .tm-notice {
+  display: flex;
+  flex: none;
+  gap: 8px;
+  align-items: center;
+  justify-content: space-between;
+  padding: 6px 8px;
+  border-left: 3px solid var(--jp-warn-color1);
+  background: var(--jp-layout-color2);
+}
+
+.tm-notice > button {
+  flex: none;
+}
+
+.tm-deletions {
+  margin: 8px 10px 0;
+}
+
+.tm-removed {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr) auto;
+  align-items: center;
+  padding: 6px 0;
+  overflow-wrap: anywhere;
+}
+
+.tm-removed > button {
+  grid-area: 1 / 2 / span 2;
 }
 `,""]),r.d(e,{},{A:i})},345(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The Markdown of a make, in a notebook and in the panel. */
 
