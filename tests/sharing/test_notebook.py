@@ -96,3 +96,25 @@ def test_what_a_stranger_wrote_stays_text_and_a_parameter_may_have_any_name(made
     with pytest.raises(ToolmakerError, match="No data for result"):
         run_here(path, rebuild=5)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_import_takes_the_tool_from_a_notebook_without_running_it(made, notebook, command, saved):
+    document = nbformat.read(notebook, 4)
+    document.cells.insert(0, nbformat.v4.new_code_cell("%time open('ran', 'w')"))
+    Path("copy.IPYNB").write_bytes(saved(nbformat.writes(document)).encode())
+    command("import", "copy.IPYNB")
+    assert load(made.record.name).record.version == made.record.version and not Path("ran").exists()
+    assert load(made.record.name)([2, 4], 10)["variance"] == 200.0
+    with pytest.raises(ToolmakerError, match="travels only with `export --with-data`"):
+        load(made.record.name).example_data("doses")
+
+
+def test_import_refuses_a_notebook_whose_code_was_edited_or_that_is_cut_short(notebook):
+    for text, cause in (
+        (notebook.read_text().replace("import spread", "import spreads"), "not those of version"),
+        (notebook.read_text()[:5000], "is not a whole notebook"),
+    ):
+        Path("copy.ipynb").write_text(text)
+        run = subprocess.run(["jupyter-toolmaker", "import", "copy.ipynb"], capture_output=True, text=True)
+        assert run.returncode == 1 and cause in run.stderr

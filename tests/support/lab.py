@@ -112,6 +112,9 @@ class Lab:
     def active(self):
         return self.page.evaluate(f"{_CURRENT}.content.activeCellIndex")
 
+    def press(self, name):
+        self.panel.get_by_role("button", name=name, exact=True).click()
+
     def ours(self, kind=""):
         return self.notebook.locator(f"[data-toolmaker={kind}]" if kind else "[data-toolmaker]")
 

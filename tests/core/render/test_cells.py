@@ -10,9 +10,9 @@ from support.stories import HOSTILE
 
 from jupyter_toolmaker.core import events
 from jupyter_toolmaker.core.render.cells import story
-from jupyter_toolmaker.core.render.own_code import own_body
 from jupyter_toolmaker.core.render.html import trajectory_html
 from jupyter_toolmaker.core.render.markdown import fenced, prose
+from jupyter_toolmaker.core.render.own_code import own_body
 from jupyter_toolmaker.core.render.trajectory import Trajectory
 from jupyter_toolmaker.core.spec.functions import function_spec
 

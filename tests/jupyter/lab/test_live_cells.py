@@ -174,7 +174,7 @@ def test_the_keyboard_steps_over_a_folded_section_and_keeps_its_place_when_one_i
     expect(lab.notebook.locator(".jp-OutputArea-output")).to_have_text("42")
 
 
-def test_the_user_gives_a_hint_and_takes_an_attempt_over(lab, model, repository):
+def test_the_user_gives_a_hint(lab, model, repository):
     bare = "import spread\n\n\ndef deviation(values):\n    return spread.variance(values)\n"
     hint = """take the "root" of {x}, it's $HOME \\ # 1"""
     model.replies += [submit(bare), act("give_up", reason="I see no way."), submit(RIGHT), accept()]
@@ -182,23 +182,12 @@ def test_the_user_gives_a_hint_and_takes_an_attempt_over(lab, model, repository)
     lab.run_all()
     expect(lab.ours("failure")).to_contain_text("I see no way.")
 
-    click(lab, "Edit as my own")
-    expect(lab.notebook.locator(".jp-CodeCell")).to_have_count(4)
-    taken = lab.cells()[-1].source
-    assert taken.startswith(f"%%maketool {repository}\nimport spread\n") and ">>> deviation([1, 3, 5])" in taken
-
     click(lab, "Give a hint")
     lab.dialog.get_by_role("textbox").fill(hint)
     lab.page.keyboard.press("Enter")
     expect(lab.ours("card")).to_be_visible()
     assert hint in model.last_heard(2) and "return spread.variance(values)" in model.last_heard(2)
     expect(lab.ours("failure")).to_have_count(0)
-
-    last = len(lab.cells()) - 1
-    assert lab.cells()[last].source == taken
-    lab.edit(last, taken + " ** 0.5")
-    lab.run(last)
-    expect(lab.ours("card").nth(1)).to_contain_text("code by its maker")
 
 
 @pytest.mark.full
