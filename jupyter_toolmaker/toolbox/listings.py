@@ -37,6 +37,7 @@ class Listing(Struct, frozen=True, array_like=True, gc=False):
     gives_handles: bool
     home: str
     shared: bool
+    written: int  # the record's time, since a version that is removed and made again has another date
     number: int = 1
 
     def record(self) -> Record:
@@ -63,20 +64,24 @@ class Listings:
         fresh = any(abs(time.time_ns() - changed) < _TICK_NS for changed in times)
         return "-".join(map(str, times)) + ("-fresh" if fresh else "")
 
-    def _read(self, version: str) -> Listing:
+    def _listing(self, version: str, known: Listing | None) -> Listing:
+        written = os.stat(f"{self._toolbox.home}/versions/{version}/tool.json").st_mtime_ns
+        if known and known.written == written:
+            return known
         record = self._toolbox.read(version)
         return Listing(
             record.name, version, record.created, first_sentence(record), record.spec.doc[:_DOC_CHARACTERS],
             str(record.lock.source or ""), record.options, gives_handles(record), str(self._toolbox.home), self._shared,
+            written,
         )  # fmt: skip
 
     def _scanned(self, stamp: str) -> _Saved:
-        """A version never changes, so only the new ones are read. A damaged one is left out, and tried again next time."""
+        """Only new records are read. A damaged one is left out, and tried again next time."""
         toolbox, known, found = self._toolbox, {listing.version: listing for listing in self._saved.versions}, []
         for version in toolbox.stored():
             try:
-                found.append(known.get(version) or self._read(version))
-            except ToolboxError:
+                found.append(self._listing(version, known.get(version)))
+            except (ToolboxError, OSError):
                 stamp = ""
         found.sort(key=lambda listing: listing.created)
         places, numbered, current = defaultdict[str, dict[str, int]](dict), toolbox.numbered(), []
