@@ -121,6 +121,12 @@ Event = (
     | Diagnosis | ModelCall | Making | Offer | Finished | Failed
 )  # fmt: skip
 Emit = Callable[[Event], None]
+ASKING = "Asking the AI model"  # the title of the step whose log shows a reply as it is written
+
+
+def from_the_model(event: Event) -> bool:
+    """True where a model's words begin, which may quote the data that it has seen."""
+    return isinstance(event, ModelCall) or (isinstance(event, Command) and event.title == ASKING)
 
 
 class Entry(Struct, frozen=True):

@@ -8,7 +8,7 @@ from typing import Any
 
 import platformdirs
 from jupyter_core.paths import jupyter_config_path
-from traitlets import Bool, Float, Int, TraitError, Unicode
+from traitlets import Bool, CaselessStrEnum, Float, Int, TraitError, Unicode
 from traitlets.config import Config, Configurable
 from traitlets.config.loader import ConfigFileNotFound, JSONFileConfigLoader, PyFileConfigLoader
 
@@ -16,6 +16,7 @@ from ..errors import SpecError
 from .shell import current_shell
 
 _APP = "jupyter-toolmaker"
+_EFFORTS = ("", "none", "minimal", "low", "medium", "high", "xhigh", "max")
 _IMAGE = "debian:bookworm-20250520-slim@sha256:90522eeb7e5923ee2b871c639059537b30521272f10ca86fdbbbb2b75a8c40cd"
 
 
@@ -40,11 +41,13 @@ class Toolmaker(Configurable):
     docker_network = Unicode("", help="The network for installs; by default bridge, or else host.").tag(config=True)
     docker_platform = Unicode("", help="Such as linux/amd64; by default the daemon's own.").tag(config=True)
     conda_channels = Unicode("conda-forge", help="Channel names or URLs, separated by commas.").tag(config=True)
-    model = Unicode("", help="The model's name at the endpoint.").tag(config=True)
+    model = Unicode("", help="The AI model's name at the endpoint.").tag(config=True)
+    model_api = CaselessStrEnum(("", "responses", "chat"), "", help="By default, the endpoint's best.").tag(config=True)
+    reasoning_effort = CaselessStrEnum(_EFFORTS, "", help="By default, the AI model's own.").tag(config=True)
     base_url = Unicode("", help="An OpenAI-compatible endpoint.").tag(config=True, variable="OPENAI_BASE_URL")
     api_key_variable = Unicode("OPENAI_API_KEY", help="The variable that holds the key.").tag(config=True)
     context_tokens = Int(64_000, min=4000, help="The most tokens that one prompt may hold.").tag(config=True)
-    max_steps = Int(60, min=0, help="Model calls in one make.").tag(config=True)
+    max_steps = Int(60, min=0, help="Calls to the AI model in one make.").tag(config=True)
     max_tokens = Int(2_000_000, min=0, help="Tokens in one make.").tag(config=True)
     max_cost = Float(5.0, min=0, help="US dollars in one make.").tag(config=True)
     max_seconds = Float(7200.0, min=0, help="Seconds in one make.").tag(config=True)
@@ -116,8 +119,10 @@ def current_settings(config: Config | None = None) -> Toolmaker:
             try:
                 setattr(settings, name, trait.from_string(text))
             except (ValueError, TraitError):
+                values = ", ".join(filter(None, getattr(trait, "values", ())))
                 raise SpecError(
                     f"{variable} is {text!r}, which is not a value that it can have. Correct or unset it."
+                    + (f" Its values are: {values}." if values else "")
                 ) from None
     return settings
 

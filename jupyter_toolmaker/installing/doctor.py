@@ -10,11 +10,12 @@ from ..core.files import can_write_in, nearest_existing
 from ..core.network import index_url, without_credentials
 from ..core.settings import Toolmaker
 from ..errors import ToolmakerError
-from ..models.client import connect
+from ..models.setting_up import lines_to_paste
+from ..models.trial import try_model
 from ..sandbox.selection import AUTOMATIC, start_backend
 from ..sources.index import releases
 
-_NO_MODEL = "None is set. Your own functions and --wrap work without; for the rest, set TOOLMAKER_MODEL."
+_NO_MODEL = f"None is set. Your own functions and --wrap work without one.\n{lines_to_paste()}"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Finding:
     name: str
     ok: bool
     detail: str
-    needed: bool = True  # no tool can be made without it
+    needed: bool = True  # no tool can be made without it, or the user has asked for it
 
 
 def _folder(path: Path, variable: str) -> str:
@@ -56,12 +57,18 @@ def _check(name: str, probe: Callable[[], str], needed: bool = True) -> Finding:
         return Finding(name, False, str(error), needed)
 
 
-def examine(settings: Toolmaker) -> list[Finding]:
+def _model(settings: Toolmaker, ask: bool) -> Finding:
+    if not settings.model:
+        return Finding("AI model", False, _NO_MODEL, needed=False)
+    return _check("AI model", lambda: try_model(settings, ask))
+
+
+def examine(settings: Toolmaker, ask_model: bool = True) -> list[Finding]:
+    """`ask_model` costs a little money, so it is off where the user has not asked for a check."""
     chosen = settings.sandbox.strip().lower()
     names = dict.fromkeys(filter(None, (chosen, *AUTOMATIC)))
     sandboxes = [_check(name, partial(_sandbox, name, settings), needed=False) for name in names]
     used = next((finding.name for finding in sandboxes if finding.ok and chosen in ("", finding.name)), None)
-    model = _check("model", lambda: connect(settings).name, needed=False)
     return [
         _check("toolbox", lambda: _folder(settings.home_path, "TOOLMAKER_HOME")),
         _check("cache", lambda: _folder(settings.cache_path, "TOOLMAKER_CACHE")),
@@ -69,5 +76,5 @@ def examine(settings: Toolmaker) -> list[Finding]:
         Finding("sandbox", bool(used), f"makes will use {used}" if used else "None starts. Follow a remedy above."),
         _check("package index", _index),
         _check("git", _git, needed=False),
-        model if settings.model else Finding("model", False, _NO_MODEL, needed=False),
+        _model(settings, ask_model),
     ]

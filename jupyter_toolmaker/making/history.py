@@ -21,6 +21,7 @@ from ..core.events import (
     Phase,
     Repair,
     Started,
+    from_the_model,
 )
 from ..core.journal import Journal, read_journal
 from ..core.network import without_credentials
@@ -66,7 +67,7 @@ def without_user_data(journal: Path) -> bytes:
     for entry in read_journal(journal):
         event = entry.event
         ran |= isinstance(event, Command) and event.title.startswith("Running the")
-        replied |= isinstance(event, ModelCall)
+        replied |= from_the_model(event)
         if isinstance(event, Command) and (ran or replied):  # a model may name a step after a value that it has seen
             event = Command(f"{event.title.partition(' ')[0]} …" if replied else event.title)
         elif isinstance(event, Repair):

@@ -28,12 +28,12 @@ def user_as_author(
     if isinstance(failed := verdict, Failed):
         if not context.settings.model:
             unmended = explained(failed, evaluator.survey)
-            raise type(unmended)(f"{unmended}\nWith TOOLMAKER_MODEL set, a model looks into it.")
+            raise type(unmended)(f"{unmended}\nWith TOOLMAKER_MODEL set, an AI model looks into it.")
         try:
             verdict = yield from repair_install(connect(), evaluator, shell, failed, code)
         except ModelError as error:
             message = (
-                f"{failed.failure}\n{cause_of(failed)}".strip() + f"\nThe model was asked to mend this, but: {error}"
+                f"{failed.failure}\n{cause_of(failed)}".strip() + f"\nThe AI model was asked to mend this, but: {error}"
             )
             raise ModelError(message, error.passing) from None
     assert isinstance(verdict, Candidate)

@@ -8,20 +8,19 @@ from typing import Protocol
 import msgspec
 from msgspec.structs import replace
 
-from ..core.events import Emit, ModelCall, Note
+from ..core.events import ASKING, Emit, ModelCall, Note, reported
 from ..core.settings import Toolmaker
 from ..core.texts import masked
 from ..errors import ModelError
 from .budget import Budget
-from .interface import Message, Model, Reply
+from .interface import OUTPUT_ITEMS, Message, Model, Reply
+from .progress import Progress
+from .setting_up import no_model
 
 
 def connect(settings: Toolmaker) -> Model:
     if not settings.model:
-        raise ModelError(
-            "Writing this tool needs a model, and none is set. Set TOOLMAKER_MODEL and OPENAI_API_KEY "
-            "(and OPENAI_BASE_URL for another endpoint), or use no model: write the function's body, or use --wrap."
-        )
+        raise ModelError(no_model("Writing this tool", "To do without one, write the function's body, or use --wrap."))
     from .openai_compatible import OpenAICompatible  # the SDK takes a second to import
 
     model = OpenAICompatible(settings)
@@ -42,9 +41,25 @@ class CallContext(Protocol):
 
 class ModelClient:
     def __init__(self, model: Model, context: CallContext, budget: Budget, earlier: Iterable[ModelCall]) -> None:
-        self.model, self.context, self._budget, self._earlier = model, context, budget, deque(earlier)
-        self.window = context.settings.context_tokens
+        self.model, self.context, self._budget = model, context, budget
+        # Replies that were cut off would only stop the make again, though the user has since raised the limit.
+        self._earlier = deque(call for call in earlier if not call.reply.get("cut"))
+        self._window = context.settings.context_tokens
         self._sent: set[str] = set()
+        self._said_shortened = False
+
+    @property
+    def window(self) -> int:
+        """The most tokens that a prompt may hold."""
+        return min(self._window, self.model.window or self._window)
+
+    def narrow(self, tokens: int) -> None:
+        self._window = tokens
+
+    def say_shortened(self, why: str) -> None:
+        if not self._said_shortened:
+            self._said_shortened = True
+            self.context.emit(Note("Weaker mode: the prompt is shortened to fit the AI model's context window", why))
 
     def ask(
         self, purpose: str, messages: Sequence[Message], tools: Sequence[Message], figures: Sequence[bytes]
@@ -57,8 +72,20 @@ class ModelClient:
         self._budget.allow_a_call()
         secrets = {name: json.dumps(value)[1:-1] for name, value in self.context.secrets.items()}
         messages = json.loads(masked(json.dumps(messages), secrets))
-        reply = self.model.complete(messages, tools, self._budget.seconds_left(), figures)
+        seconds = self._budget.seconds_left()
+        with reported(self.context.emit, ASKING):
+            reply = self.model.complete(messages, tools, seconds, figures, Progress(self.context.emit))
+            self._record(purpose, reply, messages, figures)
+        if self._budget.first_unpriced(reply):
+            self.context.emit(
+                Note(f"No price is known for {self.model.name}", "Calls, tokens and time are limited; money is not.")
+            )
+        return reply
+
+    def _record(self, purpose: str, reply: Reply, messages: Sequence[Message], figures: Sequence[bytes]) -> None:
         self._budget.spend(reply)
+        # The items are large, and the journal has them already in the reply that brought them.
+        messages = [{key: value for key, value in message.items() if key != OUTPUT_ITEMS} for message in messages]
         shown = [
             {"role": "user", "content": f"[a PNG of {len(figure):,} bytes that the tool drew]"} for figure in figures
         ]
@@ -67,8 +94,3 @@ class ModelClient:
         self.context.emit(
             ModelCall(purpose, msgspec.to_builtins(reply), reply.tokens, reply.cost, sent=tuple(new.values()))
         )
-        if self._budget.first_unpriced(reply):
-            self.context.emit(
-                Note(f"No price is known for {self.model.name}", "Calls, tokens and time are limited; money is not.")
-            )
-        return reply

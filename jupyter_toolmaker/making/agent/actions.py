@@ -75,7 +75,11 @@ class Changes(Struct, frozen=True):
         Meta(description="URLs, or hf:OWNER/NAME. They are fetched now and served offline to code that asks for them."),
     ] = ()
     remove: Annotated[tuple[str, ...], Meta(description="Packages to leave out, or commands of yours to undo.")] = ()
-    variables: dict[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")], str] = {}
+    # Only the list is offered, since Gemini refuses an object with no named fields. Journals hold the other form too.
+    variables: (
+        Annotated[tuple[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*=")], ...], Meta(description="Each as NAME=value.")]
+        | dict[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")], str]
+    ) = ()
     python: Annotated[str, Meta(pattern=r"^(2\.7|3\.([4-9]|\d\d))?$", description="Such as 3.9.")] = ""
     date: Annotated[str, Meta(pattern=r"^(\d{4}-\d\d-\d\d|today)?$", description="YYYY-MM-DD or today.")] = ""
     project: Annotated[Literal["", "build", "none"], Meta(description="none: use the source where it lies.")] = ""
@@ -84,6 +88,9 @@ class Changes(Struct, frozen=True):
         steps = steps_for(self.prepare, self.run)
         names = [name_of(text) for text in self.remove if re.fullmatch(r"[\w.-]+", text)]
         superseded = {*names, *map(name_of, self.pip)}
+        variables = (
+            self.variables if isinstance(self.variables, dict) else dict(text.split("=", 1) for text in self.variables)
+        )
         return replace(
             recipe,
             python=self.python or recipe.python,
@@ -97,7 +104,7 @@ class Changes(Struct, frozen=True):
             dropped=tuple(name for name in recipe.dropped if name not in superseded),
         ).adding(
             pins=self.pip, conda=self.conda, apt=self.apt, steps=steps, assets=self.assets, dropped=names,
-            variables=self.variables.items(), paths=[recipe.folder] if self.project == "none" else [],
+            variables=variables.items(), paths=[recipe.folder] if self.project == "none" else [],
         )  # fmt: skip
 
 
@@ -159,10 +166,14 @@ def name_of_action(kind: type[Action]) -> str:
 
 
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """Local servers turn schemas into grammars, and several cannot follow a $ref."""
+    """The schema in the few words that every server knows. Several cannot follow a $ref, and Gemini is strict."""
     if not isinstance(node, dict):
         return node
     node = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+    if "anyOf" in node:
+        return _inlined(node["anyOf"][0], definitions)
+    if "enum" in node:
+        node = node | {"type": "string", "enum": [value for value in node["enum"] if value]}
     return {
         key: _inlined(value, definitions)
         for key, value in node.items()

@@ -6,32 +6,46 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
+from ...core.events import Note
 from ...errors import ContextError, ModelError
 from ...models.client import ModelClient
-from ...models.interface import ActionCall, Message, Reply
+from ...models.interface import ActionCall, Message, Reply, without_echo
 from .actions import Action, Look, name_of_action, schema
 from .prompting import clipped
 
 _MOST_USELESS_REPLIES = 4  # in a row
 _CHARACTERS_A_TOKEN = 3
 _SMALLEST_WINDOW = 3500  # below this, the instructions and the actions leave no room for the task
+_BE_BRIEF = "Your reply was cut off at its length limit, so none of it was used. Think less, and answer more briefly."
 
 
 def _size(messages: Sequence[Message]) -> int:
     return len(json.dumps(messages, ensure_ascii=False))
 
 
+def _text_size(messages: Sequence[Message]) -> int:
+    return _size(list(map(without_echo, messages)))
+
+
+def _weight(messages: Sequence[Message]) -> int:
+    """The size with the reasoning that goes back, which counts half: encrypted, it is far longer than its tokens."""
+    return (_size(messages) + _text_size(messages)) // 2
+
+
 def shortened_to_fit(messages: list[Message], room: int) -> list[Message]:
-    """Shorten to `room` characters: first clip old answers, then drop old turns, and last cut the longest texts."""
+    """Shorten to `room` characters: first clip old answers, then drop old turns, and last cut the longest texts.
+
+    A turn stays or goes with all its reasoning, since servers refuse a call without it.
+    """
     messages = [dict(message) for message in messages]
     for message in messages[2:-2]:
-        if _size(messages) > room and message["role"] == "tool":
+        if _weight(messages) > room and message["role"] == "tool":
             message["content"] = clipped(message["content"], 400)
     turns = [number for number, message in enumerate(messages) if message["role"] == "assistant"]
-    start = next((n for n in turns if _size(messages[:2] + messages[n:]) <= room), turns[-1] if turns else 2)
+    start = next((n for n in turns if _weight(messages[:2] + messages[n:]) <= room), turns[-1] if turns else 2)
     messages = messages[:2] + messages[start:]
     for _ in range(60):
-        if _size(messages) > room:
+        if _text_size(messages) > room:
             longest = max(messages[1:], key=lambda message: len(message["content"]))
             text = longest["content"]
             # The task begins with the stub and ends with the map, which is the part that can be done without.
@@ -87,7 +101,7 @@ class Conversation:
             stuck = 0 if useful else stuck + 1
         raise ModelError(
             f"{self._client.model.name} gave {_MOST_USELESS_REPLIES} replies in a row that were malformed or only repeated "
-            "themselves. Use a stronger model, or give a --hint.",
+            "themselves. Use a stronger AI model, or give a --hint.",
             passing=False,
         )
 
@@ -110,21 +124,50 @@ class Conversation:
             return f"The arguments are malformed: {error}. Call it again."
 
     def _ask(self) -> Reply:
-        while True:
-            room = self._client.window * _CHARACTERS_A_TOKEN - _size(self._tools)
-            # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
-            if _size(self._messages) > room:
-                self._messages = shortened_to_fit(self._messages, room * 4 // 5)
-            try:
-                reply = self._client.ask(self._purpose, self._messages, self._tools, self._figures)
-                break
-            except ContextError:
-                # The real window is smaller than the setting says.
-                self._client.window = (_size(self._messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN * 2 // 3
-                if self._client.window < _SMALLEST_WINDOW:
-                    raise
+        reply = self._ask_within_the_window()
+        if reply.cut:
+            self._client.context.emit(
+                Note("The AI model's reply was cut off at its length limit", "It is asked again.")
+            )
+            window = self._client.model.window
+            if window and reply.tokens > 0.95 * window and self._tokens() * 2 // 3 >= _SMALLEST_WINDOW:
+                self._client.narrow(self._tokens() * 2 // 3)  # the prompt has left the reply no room
+            self._messages += [{"role": "assistant", "content": "(cut off)"}, {"role": "user", "content": _BE_BRIEF}]
+            reply = self._ask_within_the_window()
+        if reply.cut:
+            raise ModelError(
+                f"The reply of {self._client.model.name} was cut off twice at its length limit. Raise the server's limit on "
+                "output tokens or its context window, or lower TOOLMAKER_REASONING_EFFORT; the make then resumes."
+            )
         self._messages.append(reply.as_message())
         return reply
+
+    def _tokens(self) -> int:
+        return min((_weight(self._messages) + _size(self._tools)) // _CHARACTERS_A_TOKEN, self._client.window)
+
+    def _ask_within_the_window(self) -> Reply:
+        while True:
+            if (window := self._client.window) < _SMALLEST_WINDOW:
+                raise ContextError(
+                    f"The context window of {self._client.model.name} holds only {window:,} tokens, which leaves no room "
+                    "for the task. Start its server with 32768 or more (OLLAMA_CONTEXT_LENGTH, or vLLM's --max-model-len)."
+                )
+            room = window * _CHARACTERS_A_TOKEN - _size(self._tools)
+            # What was cut stays cut, and with room to spare, so that the next requests begin alike and are cached.
+            if _weight(self._messages) > room:
+                self._messages = shortened_to_fit(self._messages, room * 4 // 5)
+                self._client.say_shortened(
+                    f"It may hold {window:,} tokens, by TOOLMAKER_CONTEXT_TOKENS or the server's own limit."
+                )
+            try:
+                return self._client.ask(self._purpose, self._messages, self._tools, self._figures)
+            except ContextError as error:
+                # The real window is smaller than the setting says. Unless the server has just told it, it is guessed.
+                if self._client.window == window:
+                    if self._tokens() <= _SMALLEST_WINDOW:
+                        raise
+                    self._client.narrow(max(self._tokens() * 2 // 3, _SMALLEST_WINDOW))
+                self._client.say_shortened(str(error))
 
 
 def _without_nulls(value: object) -> object:

@@ -76,4 +76,4 @@ def draft(
         client.context.emit(Drafted(spec.text))
         return replace(spec, form="words"), cases
     assert isinstance(decision, GiveUp)
-    raise MakeError(f"The model found that this repository cannot do that: {decision.reason}\nTry another source.")
+    raise MakeError(f"The AI model found that this repository cannot do that: {decision.reason}\nTry another source.")

@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ...core import events
 from ...core.events import Diagnosis, Note, Phase, Plan
@@ -20,7 +20,7 @@ from ...models.client import ModelClient
 from ...sandbox.environments.builder import Built, Failed
 from ..attempts import Attempt, Author, Candidate, Verdict
 from ..evaluator import Evaluator
-from .actions import LOOKING, Changes, GiveUp, Submit
+from .actions import LOOKING, GiveUp, Submit
 from .conversation import Conversation
 from .executor import executor_in
 from .install_repair import ShellAtFailure, attempt_with, exception_name, repair_install
@@ -67,7 +67,7 @@ def model_as_author(
             decision = conversation.decide(executor.perform)
         if isinstance(decision, GiveUp):
             raise MakeError(
-                f"The model found that this cannot be done: {decision.reason}\nTry another source, or a --hint."
+                f"The AI model found that this cannot be done: {decision.reason}\nTry another source, or a --hint."
             )
         assert isinstance(decision, Submit)
         emit(Diagnosis(decision.reasoning) if history else Plan(decision.reasoning))
@@ -90,7 +90,7 @@ def model_as_author(
             yield candidate
             return
     raise MakeError(
-        f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger model."
+        f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger AI model."
     )
 
 
@@ -112,6 +112,10 @@ def _parameters(spec: Spec) -> list[tuple[str, str, str | None]]:
     return [(parameter.name, parameter.kind, parameter.default) for parameter in spec.parameters]
 
 
+def _has_changes(submitted: Submit) -> bool:
+    return any(astuple(submitted.changes))
+
+
 def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list[Submit]) -> None:
     if any(replace(other, reasoning=submitted.reasoning) == submitted for other in earlier):
         raise Rejected("This is the same as an earlier attempt, so it was not run again.")
@@ -129,7 +133,7 @@ def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list
         )
     if not evaluator.survey.source:
         imported = {name.partition(".")[0] for name in imports_in(submitted.code, lazy=True)}
-        if imported - STANDARD - set(COMMON_LIBRARIES) or submitted.changes != Changes():
+        if imported - STANDARD - set(COMMON_LIBRARIES) or _has_changes(submitted):
             raise Rejected(f"Use only the standard library and {', '.join(COMMON_LIBRARIES)}, with no `changes`.")
 
 
@@ -165,6 +169,6 @@ def _on_real_data(evaluator: Evaluator, candidate: Candidate) -> Candidate:
         raise Rejected(f"On the user's private data it raises {exception_name(real.failure)}.")
     assert isinstance(real, Candidate)
     if failed := real.trial.failed:
-        evaluator.context.emit(Note("Kept from the model", _listed(failed)))
+        evaluator.context.emit(Note("Kept from the AI model", _listed(failed)))
         raise Rejected("On the user's private data it runs, but fails its checks.")
     return real

@@ -62,7 +62,7 @@ def _journal(entries: Iterable[Entry], record: Record, private: bool) -> list[En
     for entry in entries:
         # Setting up has no inputs, so events are safe to share until a model replies or the tool's own code first runs.
         running = isinstance(entry.event, events.Command) and "example" in entry.event.title
-        exposed |= private and (running or isinstance(entry.event, events.ModelCall))
+        exposed |= private and (running or events.from_the_model(entry.event))
         if event := _shareable(entry.event, record, exposed):
             kept.append(replace(entry, event=event))
     return kept

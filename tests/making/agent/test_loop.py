@@ -3,12 +3,15 @@
 import json
 import textwrap
 
+import msgspec
 import pytest
 from support.model import accept, act, fault, refuse, submit
+from support.model_wire import chunk, piece, streamed
 from support.repositories import RIGHT, SPREAD, STUB, WRONG, commit
 
 from jupyter_toolmaker import load, make
 from jupyter_toolmaker.errors import BudgetError, InstallError, MakeError, ModelError, SpecError
+from jupyter_toolmaker.making.agent.actions import Changes
 
 
 def pdf(text):
@@ -55,12 +58,15 @@ def test_a_diagnosis_may_change_the_environment(model, repository):
     code = RIGHT.replace("    import spread", "    import os, spread\n    os.environ['LAB_MODE']")
     model.replies = [
         submit(code),
-        submit(code, "It needs a variable.", variables={"LAB_MODE": "on"}, pip=["six==1.15.0"]),
+        submit(code, "It needs a variable.", variables=["LAB_MODE=a=b"], pip=["six==1.15.0"]),
         accept(),
     ]
     tool = make(repository, STUB)
     assert "KeyError: 'LAB_MODE'" in model.last_heard(1)
     assert ("six", "1.15.0") in [(package.name, package.version) for package in tool.record.lock.pypi]
+    earlier_form = msgspec.convert({"variables": {"LAB_MODE": "a=b"}}, Changes)
+    assert earlier_form.applied_to(tool.record.recipe).variables == tool.record.recipe.variables
+    assert dict(tool.record.recipe.variables)["LAB_MODE"] == "a=b"
 
 
 def test_bad_replies_and_refusals_go_back_to_the_model(model, repository):
@@ -92,6 +98,16 @@ def test_a_model_that_goes_in_circles_is_stopped(model, repository):
     with pytest.raises(ModelError, match="only repeated themselves"):
         make(repository, STUB)
     assert len(model.requests) == 5
+
+
+def test_a_reply_cut_at_its_length_is_asked_for_once_more_and_the_make_resumes(model, repository):
+    cut = streamed(piece("submit", json.dumps({"reasoning": "", "code": WRONG})), finish="length")
+    model.replies = [cut, cut, cut, submit(RIGHT), accept()]
+    with pytest.raises(ModelError, match="cut off twice at its length limit"):
+        make(repository, STUB)
+    assert [request.get("max_tokens") for request in model.requests] == [None, 16_000]
+    assert "cut off" in model.last_heard()
+    assert make(repository, STUB)([1, 3, 5]) == 2.0 and "got: 4.0" not in json.dumps(model.requests)
 
 
 def test_an_exhausted_budget_keeps_the_trajectory_and_a_rerun_does_not_pay_again(model, repository, home):
@@ -184,3 +200,25 @@ def test_a_wrong_key_or_paper_is_found_before_anything_is_fetched(model, reposit
     with pytest.raises(ModelError, match="refused the key"):
         make(repository, STUB)
     assert not list(home.glob("makes/*"))
+
+
+@pytest.mark.parametrize("window", [4096, 2048])
+def test_ollama_s_window_is_learnt_from_a_prompt_that_it_cut(site, repository, monkeypatch, capsys, window):
+    replies, whole = [submit(RIGHT), accept()], []
+
+    def answer(request):
+        tokens = len(request.body) // 4
+        whole.append(tokens <= window)
+        calls = (replies.pop(0) if whole[-1] else act("give_up", reason="I see no task."))["tool_calls"]
+        return streamed(chunk(tool_calls=calls), read=min(tokens, window), system_fingerprint="fp_ollama")
+
+    site.pages = {"/v1/chat/completions": answer, "/api/ps": {"models": [{"name": "small", "context_length": window}]}}
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{site.url}/v1")
+    monkeypatch.setenv("TOOLMAKER_MODEL", "small")
+    hint = "Mind the units. " * 900
+    if window == 2048:
+        with pytest.raises(ModelError, match="holds only 2,048 tokens"):
+            make(repository, STUB, hint=hint)
+    else:
+        assert make(repository, STUB, hint=hint)([1, 3, 5]) == 2.0 and whole == [False, True, True]
+    assert f"Ollama read only {window:,} tokens" in capsys.readouterr().err
