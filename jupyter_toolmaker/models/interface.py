@@ -53,7 +53,7 @@ def _valid_json(arguments: str) -> str:
 
 def without_echo(message: Message) -> Message:
     """The message without the reasoning that only the server that gave it can use."""
-    plain = {key: message[key] for key in ("role", "content", "tool_call_id") if key in message}
+    plain: Message = {key: message[key] for key in ("role", "content", "tool_call_id") if key in message}
     calls = [{key: call[key] for key in ("id", "type", "function")} for call in message.get("tool_calls", ())]
     return plain | {"tool_calls": calls} if calls else plain
 

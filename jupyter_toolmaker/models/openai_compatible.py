@@ -145,7 +145,7 @@ class OpenAICompatible:
             self._asked_ollama = True
             with suppress(openai.APIError, ValueError):
                 self._look_up_window(f"{self._base.removesuffix('/v1')}/api/ps", ("models", "name", "context_length"))
-        if tokens := tokens_read_if_cut(answer, messages, tools):
+        if tokens := tokens_read_if_cut(answer, messages, tools, self.window):
             raise ContextError(
                 f"{'Ollama' if from_ollama(answer) else self._url} read only {tokens:,} tokens of the prompt, and left out "
                 "the rest. Give it a longer context window: start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more."

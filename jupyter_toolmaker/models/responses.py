@@ -41,7 +41,7 @@ def response_request(messages: Sequence[Message], tools: Sequence[Message]) -> M
 
 def whole_response(events: Iterable[Any], progress: Progress) -> Message:
     """Follow a streamed response to its last event, which holds all of it."""
-    done, calling = [], ""
+    done, calling = list[Message](), ""
     for event in events:
         if event == DONE:
             break
