@@ -34,6 +34,6 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("question", nargs="+", metavar="QUESTION", help="plain words, which may name files")
     sub.add_argument("--json", action="store_true", help="the answer as data, with its code, tools and cost")
     sub.add_argument(
-        "--code", type=Path, metavar="FILE.py", help="save the code that computes the answer with no model"
+        "--code", type=Path, metavar="FILE.py", help="save the code that computes the answer with no AI model"
     )
     add_solve_flags(sub)

@@ -12,6 +12,7 @@ from ..core.events import ignore
 from ..core.lock import Source
 from ..core.record import Record
 from ..errors import ModelError, SourceError, ToolboxError
+from ..models.setting_up import lines_to_paste
 from ..sources.address import Address
 from ..toolbox.catalog import Catalog
 from ..toolbox.pins import Pins
@@ -61,7 +62,8 @@ def _refuse_without_a_model(request: MakeRequest, pins: Pins) -> None:
         "\n".join([
             f"The cell's {what} changed since {pins.path.name} pinned `{pinned.name}`, so that tool is not the one asked for.",
             *lines[:20],
-            f"Undo the change, take the pinned tool with `%usetool {pinned.name}`, or set TOOLMAKER_MODEL to make a new one.",
+            f"Undo the change, take the pinned tool with `%usetool {pinned.name}`, or set an AI model to make a new one.",
+            lines_to_paste(),
         ]),
         passing=False,
     )  # fmt: skip

@@ -35,7 +35,7 @@ class Budget:
             return
         self.seconds_left()
         if self._calls >= self._settings.max_steps:
-            raise self._exhausted(f"{self._settings.max_steps} model calls", "TOOLMAKER_MAX_STEPS")
+            raise self._exhausted(f"{self._settings.max_steps} AI model calls", "TOOLMAKER_MAX_STEPS")
         if self._tokens >= self._settings.max_tokens:
             raise self._exhausted(f"{self._settings.max_tokens:,} tokens", "TOOLMAKER_MAX_TOKENS")
         if (self._cost or 0) >= self._max_cost:

@@ -49,7 +49,7 @@ def repair_install(
 ) -> Generator[Attempt, Verdict, Candidate | Built]:
     """Try the model's recipes until one works. The tool's `code`, if it has any yet, stays as it is."""
     context, options = evaluator.context, evaluator.options
-    context.emit(Phase("Mending the install with the AI model"))
+    context.emit(Phase("Mending the install with the model"))
     # A later call's error may quote data that the user never gave as an example.
     offline = bool(evaluator.later_call) and not (options.private or options.network)
     system, shown = prompt("install", docker=context.backend.has_root, offline=offline), "" if options.wrap else code

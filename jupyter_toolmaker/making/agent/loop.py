@@ -169,6 +169,6 @@ def _on_real_data(evaluator: Evaluator, candidate: Candidate) -> Candidate:
         raise Rejected(f"On the user's private data it raises {exception_name(real.failure)}.")
     assert isinstance(real, Candidate)
     if failed := real.trial.failed:
-        evaluator.context.emit(Note("Kept from the AI model", _listed(failed)))
+        evaluator.context.emit(Note("Kept from the model", _listed(failed)))
         raise Rejected("On the user's private data it runs, but fails its checks.")
     return real
