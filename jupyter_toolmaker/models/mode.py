@@ -33,7 +33,10 @@ _OPTIONAL = (
     ("prompt_cache_key", r"prompt_cache_key", ""),
     ("cache_control", r"cache_control", _NO_CACHE),
 )
-_ECHO_REFUSED = r"encrypted.content.*(verif|decrypt)|invalid_encrypted|required .{0,12} item|item with id|signature|(messages|input)[\W\d]+.{0,60}(reasoning|extra_content)"
+_ECHO_REFUSED = (
+    r"encrypted.content.*(verif|decrypt)|required .{0,12} item|item with id|signature"
+    r"|(messages|input)[\W\d]+.{0,60}(reasoning|extra_content)"  # a field of one message is named
+)
 # What Gemini takes in place of a signature, for a call that it has not made itself.
 _UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 
