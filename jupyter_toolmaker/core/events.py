@@ -67,6 +67,7 @@ class Attempt(_Event, frozen=True):
     number: int
     code: str
     diff: str = ""
+    options: tuple[tuple[str, str], ...] = ()  # the flags and values that would install what the model has added
 
 
 class Verdict(_Event, frozen=True):

@@ -22,6 +22,7 @@ from ..errors import MakeError, ModelError, SpecError
 from ..making.discovery.agent_run import agent_run
 from ..making.evidence.stand_ins import given_stand_ins
 from ..models.client import connect
+from ..models.setting_up import no_model
 from ..sandbox.context import RunContext
 from ..sandbox.selection import choose_backend
 from ..toolbox.pins import pins_here
@@ -111,10 +112,7 @@ class _Solve:
         settings, options, data = self.context.settings, self.options, self.data
         if not settings.model:
             stale = f"{_STALE}.\n{fault.strip()}\n" if fault else ""
-            raise ModelError(
-                f"{stale}Solving needs a model, and none is set. Set "
-                "TOOLMAKER_MODEL and OPENAI_API_KEY (and OPENAI_BASE_URL for another endpoint)."
-            )
+            raise ModelError(stale + no_model("Solving"))
         hidden = options.private and data.cases.hold_user_data
         seen = data.made_up(given_stand_ins(options.stand_in, self.namespace), self.scratch) if hidden else data
         model = connect(settings)

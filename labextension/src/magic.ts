@@ -42,6 +42,12 @@ export function withHint(source: string, hint: string): string {
   });
 }
 
+/** The cell with those of these options that it does not have yet. */
+export function withOptions(source: string, options: string[][]): string {
+  const words = options.map(([flag, value]) => ` ${flag}${value.startsWith('-') ? '=' : ' '}${quoted(value)}`);
+  return source.replace(MAGIC, line => line + words.filter(word => !`${line} `.includes(`${word} `)).join(''));
+}
+
 /** A cell that makes `body` from the same source and options as `original`, less those that only a model needs. */
 export function takenOver(original: string, source: string, body: string): string {
   // An attempt inside a solve or a search comes with its own line.

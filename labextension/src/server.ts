@@ -74,7 +74,7 @@ export class Server {
     return this.ask(['makes', run]);
   }
 
-  doctor(): Promise<Finding[]> {
-    return this.ask(['doctor'], { method: 'POST' });
+  doctor(askModel: boolean): Promise<Finding[]> {
+    return this.ask(['doctor'], { method: 'POST' }, `?ask_model=${askModel}`);
   }
 }

@@ -14,6 +14,8 @@ export interface StoryCell {
   code?: string;
   /** A tool's card has its NAME@VERSION. */
   tool?: string;
+  /** An attempt has the flags and values that install what the model added. */
+  options?: string[][];
 }
 
 export interface Story {

@@ -102,7 +102,7 @@ def test_tools_last_across_kernels_and_a_project_keeps_its_own(tmp_path, home, m
 def test_bad_input_gives_a_short_message_and_no_traceback(tmp_path):
     repository = commit(tmp_path / "spread", SPREAD)
     cases = {
-        f"%%maketool {repository}\n{STUB}": "needs a model",
+        f"%%maketool {repository}\n{STUB}": "needs an AI model",
         f"%%maketool {repository}@gone\n{RIGHT}": "no branch, tag or commit `gone`",
         f"%%maketool {repository}\ndef f(:\n  pass": "Syntax error on line 1",
         f"%%maketool {repository} --frobnicate\n{RIGHT}": "--frobnicate",

@@ -59,7 +59,7 @@ def test_a_background_make_sees_the_variables_as_they_were_and_is_not_started_tw
 def test_a_background_make_says_why_it_could_not_begin(tmp_path):
     with attended() as (run, heard):
         run(f"%%maketool {commit(tmp_path / 'spread', SPREAD)} --background\n{STUB}")
-        assert any("needs a model" in text for text in heard)
+        assert any("needs an AI model" in text for text in heard)
 
 
 def test_a_background_make_ends_with_its_kernel(tmp_path, model, home):

@@ -47,7 +47,7 @@ def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, re
         MISSING, act("search_github", query="standard deviation"), choose(gone, real), submit(RIGHT), accept(),
         answer("answer = 2.0"), answer(CODE),
     ]  # fmt: skip
-    with monkeypatch.context() as patch, pytest.raises(BudgetError, match="4 model calls"):
+    with monkeypatch.context() as patch, pytest.raises(BudgetError, match="4 AI model calls"):
         patch.setenv("TOOLMAKER_MAX_STEPS", "4")
         solve(QUESTION, yes=True)
     solution = solve(QUESTION, yes=True)
@@ -70,7 +70,7 @@ def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, re
     trial["dose"] = "none"
     with (
         monkeypatch.context() as patch,
-        pytest.raises(ModelError, match=r"(?s)no longer runs.*TypeError.*needs a model"),
+        pytest.raises(ModelError, match=r"(?s)no longer runs.*TypeError.*needs an AI model"),
     ):
         patch.delenv("TOOLMAKER_MODEL")
         solve(QUESTION)

@@ -30,6 +30,7 @@ class Cell(Struct, frozen=True, omit_defaults=True):
     source: str
     code: str = ""  # what the cell's button puts in a new cell: an attempt's body, a tool's call, or an offer's cell
     tool: str = ""  # a tool's card has its NAME@VERSION
+    options: tuple[tuple[str, str], ...] = ()  # an attempt has what to add to its cell's line
 
 
 class Story(Struct, frozen=True):
@@ -85,7 +86,8 @@ def _step_cells(trajectory: Trajectory) -> list[Cell]:
         if step.kind == "phase":
             cells.append(Cell(str(step.number), "step", f'<b class="tm-phase">{prose(step.title)}</b>'))
         elif step.kind == "attempt":
-            cells.append(Cell(str(step.number), "attempt", step_markdown(step), _editable_cell(step, trajectory.spec)))
+            code = _editable_cell(step, trajectory.spec)
+            cells.append(Cell(str(step.number), "attempt", step_markdown(step), code, options=step.options))
         else:
             cells.append(Cell(str(step.number), "step", step_markdown(step, step is fatal)))
     return cells

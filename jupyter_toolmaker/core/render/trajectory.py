@@ -27,6 +27,7 @@ class Step:
     state: State = "plain"
     seconds: float = 0.0
     making: events.Making | None = None  # the make that it belongs to, inside a solve or a search
+    options: tuple[tuple[str, str], ...] = ()  # of an attempt
 
     def write(self, text: str) -> None:
         *whole, open_line = (self.log + printable(text)).split("\n")
@@ -163,7 +164,8 @@ def _step_begun_by(entry: events.Entry) -> Step | None:
         case events.Diagnosis():
             return step("Diagnosis", event.text)
         case events.Attempt():
-            return step(f"The code of attempt {event.number}", code=event.code, language="python", diff=event.diff)
+            title = f"The code of attempt {event.number}"
+            return step(title, code=event.code, language="python", diff=event.diff, options=event.options)
         case events.Verdict():
             return step("Accepted" if event.ok else "Refused", event.text, state="ok" if event.ok else "failed")
     return None

@@ -87,17 +87,17 @@ class OneMake(Handler):
         await self.answer(lambda: self.state.makes.story(run))
 
 
-def _examine(state: ServerState) -> list[dict[str, Any]]:
+def _examine(state: ServerState, ask_model: bool) -> list[dict[str, Any]]:
     from ...installing.doctor import examine
 
-    return [vars(finding) for finding in examine(state.settings)]
+    return [vars(finding) for finding in examine(state.settings, ask_model)]
 
 
 class Doctor(Handler):
     @authenticated
     @needs_execute
     async def post(self) -> None:
-        await self.answer(partial(_examine, self.state))
+        await self.answer(partial(_examine, self.state, self.get_query_argument("ask_model", "") != "false"))
 
 
 def add_routes(server: ServerApp) -> None:

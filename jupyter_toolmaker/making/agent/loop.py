@@ -47,6 +47,7 @@ def model_as_author(
     """Have the model write the tool, and correct it until it passes the checks and the review."""
     emit = evaluator.context.emit
     verdict = yield Attempt(recipe)
+    by_rules = (verdict.built if isinstance(verdict, Candidate) else verdict).recipe
     if isinstance(verdict, Failed):
         verdict = yield from repair_install(client, evaluator, shell, verdict)
     assert isinstance(verdict, Built)
@@ -72,10 +73,12 @@ def model_as_author(
         assert isinstance(decision, Submit)
         emit(Diagnosis(decision.reasoning) if history else Plan(decision.reasoning))
         emit(Phase(f"Attempt {number}"))
-        emit(events.Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
+        attempt = attempt_with(recipe, decision.changes, decision.code, guess=False)
+        diff = _diff(history[-1][0].code if history else previous, decision.code)
+        emit(events.Attempt(number, decision.code, diff, _as_options(by_rules, attempt.recipe)))
         try:
             _check_before_running(evaluator, decision, [earlier for earlier, _ in history])
-            verdict = yield attempt_with(recipe, decision.changes, decision.code, guess=False)
+            verdict = yield attempt
             built = verdict.built if isinstance(verdict, Candidate) else verdict
             undone = built.lock is None
             if built.lock:
@@ -106,6 +109,20 @@ def _task(client: ModelClient, evaluator: Evaluator, lock: Lock, paper: str, pre
 def _diff(before: str, after: str) -> str:
     lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
     return "\n".join(lines[2:]) if before else ""
+
+
+def _as_options(old: Recipe, new: Recipe) -> tuple[tuple[str, str], ...]:
+    """What `new` adds, as far as a `%%maketool` line can say it."""
+
+    def options(recipe: Recipe) -> list[tuple[str, str]]:
+        lists = {"--with": recipe.pins, "--conda": recipe.conda, "--apt": recipe.apt, "--asset": recipe.assets}
+        return [
+            ("--python", recipe.python), ("--date", recipe.date or "today"),
+            *((flag, value) for flag, values in lists.items() for value in values),
+            *(("--run" if step.when == "after" else "--prepare", step.command) for step in recipe.steps),
+        ]  # fmt: skip
+
+    return tuple(option for option in options(new) if option not in options(old) and "\n" not in option[1])
 
 
 def _parameters(spec: Spec) -> list[tuple[str, str, str | None]]:

@@ -13,6 +13,7 @@ from ...core.record import Record, Spec
 from ...core.render.text import CHECK_MARKS
 from ...errors import DownloadError, InstallError, MakeError, ModelError, SourceError
 from ...models.client import connect
+from ...models.setting_up import no_model
 from ...sandbox.environments.file_locks import request_lock
 from ...sandbox.selection import choose_backend
 from ..inputs import check_inputs
@@ -28,7 +29,7 @@ def _consented(run: AgentRun, source: str) -> bool:
     if agreed is None:
         raise NoConsent(
             f"The search chose {source}, which you did not name, and nobody is there to ask. "
-            "Add --yes to consent in advance, or name that source yourself. The model's replies so far are kept."
+            "Add --yes to consent in advance, or name that source yourself. The AI model's replies so far are kept."
         )
     how = "You consented in advance to" if run.options.yes else "You consented to" if agreed else "You declined"
     run.emit(Note(f"{how} {source}"))
@@ -77,8 +78,10 @@ def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event:
     settings, options, spec = request.settings, request.options, request.body.spec
     if not settings.model:
         raise ModelError(
-            "No source is given, and searching for one needs a model. Name a git URL, a folder, an archive or "
-            "pypi:NAME==VERSION, or write the function's body, or set TOOLMAKER_MODEL."
+            no_model(
+                "No source is given, and searching for one",
+                "To do without one, name a git URL, a folder, an archive or pypi:NAME==VERSION, or write the function's body.",
+            )
         )
     check_inputs(request, namespace)  # whatever is wrong with the cell is said before a search is paid for
     choose_backend(settings, options.sandbox)

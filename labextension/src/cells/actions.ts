@@ -5,7 +5,7 @@ import { ICellModel } from '@jupyterlab/cells';
 import { Notebook, NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 
 import { edit, insertCode } from '../insertion';
-import { makesTools, takenOver, withHint, withoutMaking } from '../magic';
+import { makesTools, takenOver, withHint, withOptions, withoutMaking } from '../magic';
 import { cellsOf, MARK, Mark, markOf, ownMark } from './marks';
 import { Sections } from './sections';
 
@@ -62,7 +62,8 @@ export class SectionActions {
   takeOver(attempt: ICellModel): Promise<void> {
     const anchor = this.sections.anchorOf(attempt);
     const original = anchor?.sharedModel.getSource() ?? '';
-    const source = takenOver(original, this.makeOf(attempt)?.source ?? '', markOf(attempt)?.code ?? '');
+    const { code = '', options = [] } = markOf(attempt) ?? {};
+    const source = withOptions(takenOver(original, this.makeOf(attempt)?.source ?? '', code), options);
     if (!anchor || !makesTools(original)) {
       return this.insertBelow(attempt, source);
     }

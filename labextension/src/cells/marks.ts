@@ -16,6 +16,7 @@ export interface Mark {
   hash: string;
   code?: string;
   tool?: string;
+  options?: string[][];
   /** The hash of the `%%maketool` cell as it was run. */
   asked?: string;
   /** That cell has since been run again, and failed before anything was made. */

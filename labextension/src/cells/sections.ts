@@ -201,6 +201,6 @@ function sameStep(one: Mark | undefined, other: Mark): boolean {
   return one?.run === other.run && one.key === other.key && one.hash === other.hash;
 }
 
-function toldMark({ key, kind, source, code, tool }: StoryCell): Omit<Mark, 'anchor' | 'run'> {
-  return { key, kind, hash: hash(source), ...(code && { code }), ...(tool && { tool }) };
+function toldMark({ key, kind, source, code, tool, options }: StoryCell): Omit<Mark, 'anchor' | 'run'> {
+  return { key, kind, hash: hash(source), ...(code && { code }), ...(tool && { tool }), ...(options && { options }) };
 }

@@ -16,9 +16,10 @@ const FIRST_STEP = `\`\`\`python
 naturalsize(3_000_000)
 \`\`\``;
 
-export function Findings(): React.ReactElement {
+/** `askModel` costs a little money, so it is only for a check that the user has asked for. */
+export function Findings({ askModel = false }: { askModel?: boolean }): React.ReactElement {
   const { server } = usePanel();
-  const answer = useAnswer(React.useCallback(() => server.doctor(), [server]));
+  const answer = useAnswer(React.useCallback(() => server.doctor(askModel), [server, askModel]));
   return (
     <Awaited answer={answer} waiting="Starting a sandbox to see…">
       {findings => (

@@ -29,7 +29,7 @@ function pageAt(place: Place): React.ReactNode {
     case 'doctor':
       return (
         <Page title="This machine">
-          <Findings />
+          <Findings askModel />
         </Page>
       );
     default:

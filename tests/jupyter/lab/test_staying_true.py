@@ -103,7 +103,8 @@ def test_a_call_from_the_card_runs_in_its_own_notebook_and_in_another(lab, repos
 
 
 def test_code_that_the_user_takes_over_is_the_one_cell_that_makes_the_tool(lab, model, repository):
-    model.replies += [submit(RIGHT), accept()]
+    code = RIGHT.replace("** 0.5", '** float(open(spread.__file__.replace("spread.py", "power")).read())')
+    model.replies += [submit(code, run=["P=0.5; echo ${P} $EMPTY > power"]), accept()]
     request = f"%%maketool {repository}\n{STUB}"
     lock = (lab.server.root / lab.open(request, "deviation([0, 2, 4])")).with_name("toolmaker.lock")
     lab.run_all()
@@ -111,9 +112,7 @@ def test_code_that_the_user_takes_over_is_the_one_cell_that_makes_the_tool(lab, 
     lab.notebook.get_by_role("button", name="Show steps").click()
     lab.notebook.get_by_role("button", name="Edit as my own").click()
     assert soon(lambda: lab.cells()[1].cell_type == "raw")
-    assert (
-        lab.cells()[1].source.endswith(request) and lab.cells()[2].source == f"%%maketool {repository}\n{RIGHT.strip()}"
-    )
+    assert lab.cells()[1].source.endswith(request) and lab.cells()[2].source.endswith(code.strip())
     pins = []
     for count in (6, 9):
         lab.run_all()
