@@ -1,5 +1,6 @@
 """Making, finding and using tools from Python."""
 
+import logging
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from .core.options import parse_options
 from .core.record import Record
 from .core.settings import Toolmaker, settings_here
+from .core.spelling import checks_keywords
 from .display.consent import ask_the_user
 from .display.live import ShowProgress
 from .making.entry import find_or_make
 from .making.request import as_modules, new_request
 from .tool import Tool, modules_of
 from .toolbox.lookup import find, search
+from .toolbox.search.finder import finder_for
 
 if TYPE_CHECKING:
     from .making.discovery.suggesting import Suggestion
@@ -78,23 +81,34 @@ def solve(question: str, **options: Any) -> "Solution":
         return solve_question(question, solve_options(options), _callers_variables(), on_event, ask_the_user)
 
 
+@checks_keywords
 def load(name: str, sandbox: str | None = None) -> Tool:
     """Load the stored tool NAME or NAME@VERSION. This needs no model."""
     settings = settings_here()
     return Tool(find(name, settings), settings, sandbox)
 
 
+def _offer_spelling(query: str, settings: Toolmaker) -> None:
+    if query.strip() and (guess := finder_for(settings).guess(query)):
+        logging.getLogger(__name__).warning(guess)
+
+
+@checks_keywords
 def list_tools(query: str = "") -> list[Record]:
     """The current version of each tool whose name, docs or source contain every word of `query`.
 
     `search_tools` also finds tools that are only close in meaning.
     """
     records = search_tools()
+    _offer_spelling(query, settings_here())
     return [
         r for r in records if all(w in f"{r.name} {r.spec.doc} {r.lock.source}".lower() for w in query.lower().split())
     ]
 
 
+@checks_keywords
 def search_tools(query: str = "", limit: int | None = None, settings: Toolmaker | None = None) -> list[Record]:
     """The tools that match `query` in words or meaning, best first. With no query, all tools, sorted by name."""
-    return search(query, settings or settings_here(), limit)
+    settings = settings or settings_here()
+    _offer_spelling(query, settings)
+    return search(query, settings, limit)

@@ -18,7 +18,8 @@ from .hidden_files import is_hidden
 
 
 def is_program(spec: Spec) -> bool:
-    return spec.form == "wrap" and any(parameter.name == "stdin" for parameter in spec.parameters)
+    """A wrapped function may have a `stdin` too, but it is given no type for its result."""
+    return spec.form == "wrap" and spec.returns == "dict" and any(p.name == "stdin" for p in spec.parameters)
 
 
 def as_called(spec: Spec, args: Sequence[Any]) -> Spec:

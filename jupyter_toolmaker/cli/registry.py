@@ -4,10 +4,12 @@ import argparse
 import json
 from collections.abc import Callable
 
+from ..core.flags import CommandParser
+
 
 class Commands:
     def __init__(self, parser: argparse.ArgumentParser) -> None:
-        self._parsers = parser.add_subparsers(required=True, metavar="COMMAND")
+        self._parsers = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=CommandParser)
 
     def add(self, run: Callable[[argparse.Namespace], int], text: str, named: bool = False) -> argparse.ArgumentParser:
         """Register the function `_x` as the command `x`. With `named`, the command takes a tool's name."""

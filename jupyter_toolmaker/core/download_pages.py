@@ -7,6 +7,8 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import requests
 
+from .texts import shortened
+
 BY_HAND = "You can also save the file with a browser, and give its path."
 _PAGE_NAMES = (".html", ".htm", ".xhtml", ".shtml")
 _LONGEST = 2**20
@@ -60,7 +62,7 @@ def page_in(path: Path, response: requests.Response) -> Page | None:
         action = urlsplit(urljoin(response.url, str(form.get("action", ""))))
         fields = {str(field["name"]): str(field.get("value", "")) for field in form.select("input[type=hidden][name]")}
         confirmation = action._replace(query=urlencode(dict(parse_qsl(action.query)) | fields)).geturl()
-    title = " ".join(page.title.get_text().split())[:120] if page.title else ""
+    title = shortened(" ".join(page.title.get_text().split()), 120) if page.title else ""
     if login or re.search(r"(?i)\b(sign|log)[ -]?in\b", title):
         what, step = "a login page", "Ask its owner for a public link."
     elif page.select_one(".uc-error-subcaption") or re.search(r"(?i)quota|too many", title):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from time import sleep
 from typing import IO
@@ -17,17 +17,19 @@ from .download_pages import BY_HAND, direct_address, page_in
 from .files import file_hash, publish, staging
 from .network import certificates, index_url, without_credentials
 from .private_hosts import guarded
+from .refusals import Refusal, patiently
 
 MAX_DOWNLOAD = 100 * 2**30
 _MAX_REDIRECTS = 10
 _MAX_BREAKS = 4
 _MAX_WAIT = 120  # seconds, for a server that is still preparing the file
+_MAX_LIMIT_WAIT = 330  # the Hugging Face hub counts requests by five minutes
 
 
 def session() -> requests.Session:
     client = requests.Session()
     client.verify = str(certificates())
-    retry = Retry(total=3, backoff_factor=0.3, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False,
+    retry = Retry(total=3, backoff_factor=0.3, status_forcelist=(500, 502, 503, 504), raise_on_status=False,
                   respect_retry_after_header=False)  # fmt: skip
     for scheme in ("http://", "https://"):
         client.mount(scheme, HTTPAdapter(max_retries=retry))
@@ -36,15 +38,6 @@ def session() -> requests.Session:
 
 class Outage(DownloadError):
     """The server did not answer, or its answer broke off."""
-
-
-class Refusal(DownloadError):
-    """The server answered with an error status. Its headers may say when to ask again."""
-
-    def __init__(self, shown: str, response: requests.Response) -> None:
-        self.status, self.headers = response.status_code, response.headers
-        step = "Run again later." if self.status >= 500 or self.status in (408, 429) else "Check the address."
-        super().__init__(f"{shown} answered {self.status} {response.reason}. {step}")
 
 
 @contextmanager
@@ -58,8 +51,20 @@ def opened(
     """Open a streamed GET. Give `allowed` for an untrusted URL: other private hosts are refused, at each redirect.
 
     `seconds` limits the whole request, from connecting to the body's last byte, and then nothing is tried twice.
-    With `json` to send, the request is a POST.
+    Without it, a rate limit is waited for. With `json` to send, the request is a POST.
     """
+    with ExitStack() as stack:
+        yield patiently(
+            lambda: stack.enter_context(_followed(url, headers, allowed, seconds, json)),
+            longest=0 if seconds else _MAX_LIMIT_WAIT,
+            usual=0.3,
+        )
+
+
+@contextmanager
+def _followed(
+    url: str, headers: dict[str, str] | None, allowed: Collection[str] | None, seconds: float | None, json: object
+) -> Iterator[requests.Response]:
     shown, index = without_credentials(url), urlsplit(index_url())
     try:
         with session() as client, guarded(client, shown, allowed, seconds):
@@ -84,7 +89,7 @@ def opened(
                         yield response
                         return
                     previous, url = url, urljoin(url, response.headers["location"])
-                    if headers and urlsplit(url).netloc != urlsplit(previous).netloc:
+                    if headers and client.should_strip_auth(previous, url):
                         headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
     except (requests.RequestException, ValueError) as error:
         raise Outage(

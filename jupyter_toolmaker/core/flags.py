@@ -1,15 +1,45 @@
 """The options of a make and of a solve as flags, for the magic and the command alike."""
 
 import argparse
-from typing import NoReturn
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 from ..errors import SpecError
 from .options import Options, parse_options
+from .spelling import did_you_mean
 
 
 class Parser(argparse.ArgumentParser):
+    _typed: Sequence[str] = ()
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self._typed = sys.argv[1:] if args is None else args
+        return super().parse_known_args(args, namespace)
+
+    def _guess(self, message: str) -> str:
+        if choice := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            return did_you_mean(choice[1], re.findall(r"[\w-]+", choice[2]))
+        # A misspelt flag may show as another fault, such as an argument that is then missing.
+        words = [*message.partition("unrecognized arguments: ")[2].split(), *self._typed]
+        typed = (word.partition("=")[0] for word in words if re.match("[-\u2013\u2014]+[A-Za-z]", word))
+        known = self._option_string_actions
+        return next(filter(None, (did_you_mean(flag, known) for flag in typed if flag not in known)), "")
+
     def error(self, message: str) -> NoReturn:
-        raise SpecError(f"{message[0].upper()}{message[1:]}. `{self.prog} --help` lists what it takes.")
+        said = f"{message[0].upper()}{message[1:]}.{self._guess(message)}"
+        raise SpecError(f"{said} `{self.prog} --help` lists what it takes.")
+
+
+class CommandParser(Parser):
+    """A subcommand's parser. argparse would leave unknown words to its parent, which does not know its flags."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        given, rest = super().parse_known_args(args, namespace)
+        if rest:
+            self.error(f"unrecognized arguments: {' '.join(rest)}")
+        return given, rest
 
 
 def add_make_flags(parser: argparse.ArgumentParser) -> None:

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..errors import SpecError
+from .spelling import did_you_mean
 
 Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")]
 
@@ -71,7 +72,10 @@ def parse_options(given: Mapping[str, Any]) -> Options:
             continue
         name = "with_" if name == "with" else name
         if name not in defaults:
-            raise SpecError(f"`{name}` is not an option of a make. The options are: {', '.join(defaults)}.")
+            raise SpecError(
+                f"`{name}` is not an option of a make.{did_you_mean(name, defaults)} "
+                f"The options are: {', '.join(defaults)}."
+            )
         items = [str(v) if isinstance(v, Path) else v for v in (value if isinstance(value, list | tuple) else [value])]
         values[name] = items if defaults[name] == () or len(items) != 1 else items[0]
     try:

@@ -28,16 +28,18 @@ def _private(host: str) -> DownloadError:
     return DownloadError(f"{host} is a private address. If you trust it, add it to TOOLMAKER_ALLOWED_HOSTS.")
 
 
-def refuse_private(url: str, allowed: Collection[str]) -> None:
+def refuse_private(url: str, allowed: Collection[str]) -> list[str]:
+    """Raise if any IP address of the URL's host is private, unless the host is allowed. Returns those it checked."""
     host = urlsplit(url).hostname or ""
     if host in map(str.lower, allowed):
-        return
+        return []
     try:
-        addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, None)]
+        addresses = list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, None)))
     except (OSError, UnicodeError):
-        return  # Only a proxy can resolve it, or nobody: the request itself will tell.
+        return []  # Only a proxy can resolve it, or nobody: the request itself will tell.
     if not all(map(is_public, addresses)):
         raise _private(host)
+    return addresses
 
 
 class _Guard(HTTPAdapter):

@@ -1,4 +1,4 @@
-"""Making text safe to show or store: no control codes, no broken fences, and no secrets."""
+"""Making text safe to show or store: no control codes, no broken words or fences, and no secrets."""
 
 import json
 import os
@@ -12,6 +12,22 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)?
 def printable(text: str) -> str:
     """Remove the control codes with which untrusted output could drive a terminal."""
     return _ESCAPES.sub("", text)
+
+
+def shortened(text: str, limit: int) -> str:
+    """The text, or as many of its whole words as fit in `limit` characters with the … that marks the cut.
+
+    Only a run with no break in it, such as a sequence, is cut within.
+    """
+    if len(text) <= limit:
+        return text
+    room = limit - 1 - ("`" in text[:limit])
+    # A path or an address has no spaces, nor has Chinese.
+    breaks = (re.match(rf"(?s)(.*\S){pattern}", text[: room + 1]) for pattern in (r"\s", r"[^\w.]"))
+    starts = [found[1] for found in breaks if found]
+    kept = next((start for start in starts if len(start) > room // 2), max(starts, key=len, default=text[:room]))
+    kept = kept.rstrip(",;:")
+    return f"{kept}…" + "`" * (kept.replace("```", "").count("`") % 2)
 
 
 def fence_for(text: str) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..core.files import raise_if_full
 from ..core.network import index_url, without_credentials
+from ..core.texts import shortened
 from ..errors import DownloadError
 from ..sandbox.environments.failure import Failure
 from .rules.rule import BUILDING
@@ -33,7 +34,7 @@ def raise_if_outage(failure: Failure, cache: Path) -> None:
             "if you trust the repository with that, add --env PIP_INDEX_URL."
         )
     if _UNREACHABLE.search(failure.log) and not _ONE_ADDRESS.search(failure.log):
-        cause = failure.log.rpartition("cause: ")[2].partition("\n")[0][:200]
+        cause = shortened(failure.log.rpartition("cause: ")[2].partition("\n")[0], 200)
         raise DownloadError(
             f"The package index, {index}, does not answer ({cause}). Check your network and proxy, and run again."
         )

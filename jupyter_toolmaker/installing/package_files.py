@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 from rattler.package_streaming import PackageArchive
 
-from ..core.downloads import Outage, Refusal, receive
+from ..core.downloads import Outage, receive
+from ..core.refusals import Refusal
 from ..errors import DownloadError, SourceError
 from ..sources.archives import unpack
 from ..sources.index import Release

@@ -9,7 +9,7 @@ from IPython.display import display
 
 from ..core.render.html import NO_MATH
 from ..core.render.trajectory import Trajectory
-from ..core.texts import printable
+from ..core.texts import printable, shortened
 
 # How far along each phase is. Attempts share what is left, since nobody knows how many there will be.
 _PHASE_PROGRESS = {"Starting": 0.03, "Fetching": 0.1, "Installing": 0.3, "Exploring and planning": 0.55}
@@ -39,7 +39,7 @@ class Progress:
         share = 1 - 0.3 / attempts if attempts else _PHASE_PROGRESS.get(trajectory.phase, 0)
         self._bar.value = max(self._bar.value, share)
         doing = next((step.title for step in trajectory.steps[-1:] if step.state == "running"), "")
-        text = escape(": ".join(filter(None, (trajectory.phase, doing[:100]))))
+        text = escape(": ".join(filter(None, (trajectory.phase, shortened(doing, 100)))))
         self._label.value = f"<span {NO_MATH}>{text}</span>"
 
     def end(self, outcome: str) -> None:

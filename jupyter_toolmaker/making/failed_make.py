@@ -2,6 +2,7 @@
 
 import re
 
+from ..core.texts import shortened
 from ..errors import InstallError, MakeError, ToolmakerError
 from ..installing import timeline
 from ..installing.repairs import cause_of
@@ -93,7 +94,7 @@ def _headline(failure: Failure) -> str:
     if failure.stage in ("import", "call"):
         return f"The tool fails: {failure}"
     if failure.package and failure.stage in ("setup", "dependency"):
-        return f"The install failed: {failure} (in `{' '.join(failure.package.split())[:120]}`)"
+        return f"The install failed: {failure} (in `{shortened(' '.join(failure.package.split()), 120)}`)"
     return f"The install failed: {failure}"
 
 

@@ -16,7 +16,7 @@ from ..errors import SpecError
 from ..installing.wrap import wrapped_name
 from ..models.client import connect
 from ..models.interface import Model
-from .agent.pages import paper_text
+from .agent.papers import paper_text
 from .evidence.cases import Cases, capture
 from .evidence.stand_ins import given_stand_ins, stand_in_cases
 from .request import MakeRequest
@@ -67,12 +67,13 @@ def check_inputs(request: MakeRequest, namespace: Mapping[str, Any], words: str 
     if code or options.wrap:
         paper = ""
         with suppress(SpecError):  # here it is read only for the versions that it states, and may be a mere reference
-            paper = paper_text(options.paper) if options.paper else ""
+            paper = paper_text(options.paper, request.settings) if options.paper else ""
         return Inputs(spec, code and self_contained(code, namespace), cases, None, paper, {})
     stand_ins = given_stand_ins(options.stand_in, namespace)
     if options.private:
         with TemporaryDirectory() as folder:  # so that a missing stand-in is asked for now
             stand_in_cases(cases, stand_ins, Path(folder))
+    model = connect(request.settings)
     return Inputs(
-        spec, None, cases, connect(request.settings), paper_text(options.paper) if options.paper else "", stand_ins
+        spec, None, cases, model, paper_text(options.paper, request.settings) if options.paper else "", stand_ins
     )

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ..core.files import staging
 from ..core.network import without_credentials
+from ..core.papers import paper_named
 from ..core.record import FORMAT, Check, Record, Usage
 from ..core.texts import masked
 from ..installing.languages.bridges import departures_of
@@ -52,7 +53,7 @@ def store(toolbox: Toolbox, made: Sequence[Made], journal: Path, saw_user_data: 
 def _papers(request: MakeRequest) -> tuple[str, ...]:
     """The names of the papers for the record, with no password and no folder of the user's."""
     paper, task = request.options.paper, request.body.task
-    given = [without_credentials(paper) if "://" in paper else Path(paper).name] if paper else []
+    given = [without_credentials(paper) if "://" in paper or paper_named(paper) else Path(paper).name] if paper else []
     return (*given, *(task.papers if task else ()))
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..core.events import Note
 from ..core.record import Check, Record, Usage
 from ..core.settings import Toolmaker
-from ..core.texts import masked
+from ..core.texts import masked, shortened
 from ..errors import ArgumentError, SpecError
 from ..installing.origins import origins
 from ..installing.plan import Plan
@@ -82,7 +82,11 @@ def repaired(
     moved = {name: f"{name} {then[name]} → {now.get(name, 'removed')}" for name in then if then[name] != now.get(name)}
     if drift := _drift(old, made, evaluator, examples):
         context.emit(Note(f"Warning: {old.name} has changed", drift))
-    kept = f"these had to change: {', '.join(moved.values())}"[:1000] if moved else "every package kept its version"
+    kept = (
+        shortened(f"these had to change: {', '.join(moved.values())}", 1000)
+        if moved
+        else "every package kept its version"
+    )
     detail = "; ".join(filter(None, [f"from {old.version}, so that a later call of {called} passes", kept, drift]))
     made = with_authors_check(made, evaluator)
     reasons, departures = origins(evaluator.survey, plan, old.options, recipe, lock)

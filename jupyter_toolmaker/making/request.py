@@ -31,6 +31,7 @@ class MakeRequest:
     options: Options
     settings: Toolmaker
     replacing: bool = True  # whether its tool may replace another of the same name
+    trusted: bool = True  # the user chose the source, which may therefore lie on their own network
 
     @property
     def toolbox(self) -> Toolbox:
@@ -79,7 +80,7 @@ class MakeRequest:
         if not source and (address.editable or not offline):
             from ..sources.fetch import Sources
 
-            source = Sources.of(self.settings, emit).resolve(address)
+            source = Sources.of(self.settings, emit, self.trusted).resolve(address)
         workspace = self.body.task.workspace if self.body.task else ""
         if source and workspace and source.kind != "pypi":
             return replace(source, name=folder_name(workspace))

@@ -88,7 +88,7 @@ def _make_here(asked: MakeArguments, on_event: Listener) -> str:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".py") as body:
         print(asked.spec, file=body, flush=True)
         request = new_request(asked.source, Path(body.name), options, settings)
-    record = find_or_make(replace(request, replacing=False), {}, on_event)
+    record = find_or_make(replace(request, replacing=False, trusted=False), {}, on_event)
     return f"{record.name}@{record.version}"
 
 

@@ -20,7 +20,8 @@ from ..core.events import Entry
 from ..core.record import Record, Spec, has_grants
 from ..core.render.text import Printer, check_text, checks, headline, never_run
 from ..core.settings import Toolmaker
-from ..core.texts import printable
+from ..core.spelling import did_you_mean
+from ..core.texts import printable, shortened
 from ..errors import ArgumentError, ToolboxError
 from ..tool import Tool
 from ..toolbox.catalog import Listing
@@ -86,7 +87,7 @@ def _as_mcp_tool(record: Record) -> types.Tool:
     return types.Tool(
         name=client_name(record.name, _RESERVED),
         title=record.name,
-        description=printable((doc.strip() or headline(record))[:_MAX_DESCRIPTION] + origin),
+        description=printable(shortened(doc.strip() or headline(record), _MAX_DESCRIPTION) + origin),
         input_schema=input_schema(record.spec),
         output_schema=output_schema(record.spec),
         annotations=types.ToolAnnotations(
@@ -105,7 +106,9 @@ def _read(given: Mapping[str, Any], kind: type[_Given]) -> _Given:
     try:
         return msgspec.convert(given, kind)
     except msgspec.ValidationError as error:
-        raise ArgumentError(f"{error}. Follow the input schema.") from None
+        unknown = re.search("unknown field `(.*)`", str(error))
+        guess = did_you_mean(unknown[1], vars(kind)["__struct_fields__"]) if unknown else ""
+        raise ArgumentError(f"{error}.{guess} Follow the input schema.") from None
 
 
 class OfferedTools:
@@ -185,9 +188,9 @@ class OfferedTools:
         if name == SEARCH.name:
             search = _read(given, _Search)
             found = self._usable(self.finder.search(search.query, seconds=1), search.limit)
-            return answer(
-                {"tools": [_as_search_result(record) for record in found], "of": len(self.finder.catalog.current())}
-            )
+            tools, meant = [_as_search_result(record) for record in found], self.finder.corrected(search.query)
+            guess = {"did_you_mean": meant} if meant else {}
+            return answer({"tools": tools, "of": len(self.finder.catalog.current()), **guess})
         if name == _CALL.name:
             call = _read(given, _Call)
             return self._run(call.name, call.arguments, progress)

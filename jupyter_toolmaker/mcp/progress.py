@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import anyio
 from mcp.server.context import ServerRequestContext
 
-from ..core.texts import printable
+from ..core.texts import printable, shortened
 from ..errors import ToolError
 
 _Result = TypeVar("_Result")
@@ -43,7 +43,7 @@ async def _report(context: ServerRequestContext[Any], progress: Progress) -> Non
             await anyio.sleep(_INTERVAL)
             if progress.message != said or time.monotonic() - when > _HEARTBEAT:
                 said, when = progress.message, time.monotonic()
-                await context.session.report_progress(round(when - start, 2), None, printable(said)[:300])
+                await context.session.report_progress(round(when - start, 2), None, shortened(printable(said), 300))
     finally:  # the request was cancelled, or is over
         progress.stop.set()
 

@@ -17,7 +17,7 @@ from ..calling import confinement
 from ..calling.calls import Outcome
 from ..core.files import write_atomically
 from ..core.record import Spec
-from ..core.texts import printable
+from ..core.texts import printable, shortened
 from ..sandbox.guest.json_values import jsonable
 from .schemas import output_schema, returns_an_object
 
@@ -33,7 +33,7 @@ def text(content: str) -> types.TextContent:
 
 
 def failure(message: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[text(printable(message)[:20_000])], is_error=True)
+    return types.CallToolResult(content=[text(shortened(printable(message), 20_000))], is_error=True)
 
 
 def as_json(value: Any) -> str:
@@ -92,13 +92,13 @@ class Results:
             files.insert(0, self._save(name, ".json", written.encode()))
             structured = {"result_file": str(files[0])}
             notes.append(
-                f"The result has {len(written):,} characters, so it is in that file. It begins: {written[:2000]}"
+                f"The result has {len(written):,} characters, so it is in that file. It begins: {shortened(written, 2000)}"
             )
         # A client would raise on a result that breaks the schema, and so lose it.
         if misfit := best_match(Draft202012Validator(output_schema(spec)).iter_errors(structured)):
             reply = failure(
                 f"{name} ran, but {misfit.json_path} of its result is not of the type that it declares "
-                f"({misfit.message[:200]}). Make it again with the right type. The result is:"
+                f"({shortened(misfit.message, 200)}). Make it again with the right type. The result is:"
             )
             reply.content.append(text(written))
         else:

@@ -8,6 +8,7 @@ from typing import Any
 from ..core import syntax
 from ..core.record import Parameter, Spec
 from ..core.spec.annotations import members
+from ..core.texts import shortened
 from .json_arguments import client_name
 
 Schema = dict[str, Any]
@@ -76,7 +77,7 @@ def _documented(name: str, doc: str) -> str:
     word = re.escape(name)
     heads = (rf"\*{{0,2}}{word} :.*()", rf"\*{{0,2}}{word}(?: \(.*?\))?: (.*)", rf":param (?:\S+ )?{word}: (.*)")
     found = (re.search(rf"^( *){head}((?:\n\1 +\S.*)*)", doc, re.MULTILINE) for head in heads)
-    return next((" ".join(f"{match[2]} {match[3]}".split())[:1000] for match in found if match), "")
+    return next((shortened(" ".join(f"{match[2]} {match[3]}".split()), 1000) for match in found if match), "")
 
 
 def _parameter(parameter: Parameter, spec: Spec) -> Schema:
@@ -91,7 +92,7 @@ def _parameter(parameter: Parameter, spec: Spec) -> Schema:
         try:
             schema["default"] = _json_literal(parameter.default)
         except ValueError:
-            notes.append(f"By default {parameter.default[:200]}.")
+            notes.append(f"By default {shortened(parameter.default, 200)}.")
     return schema | ({"description": text} if (text := " ".join(filter(None, notes))) else {})
 
 

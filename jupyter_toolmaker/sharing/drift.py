@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..core.files import staging
 from ..core.record import Record
-from ..core.texts import printable
+from ..core.texts import printable, shortened
 from ..errors import ToolmakerError
 from ..making.evidence.comparing import distance, leaves
 from ..making.evidence.trial import Trial, try_out, without_secrets
@@ -70,7 +70,7 @@ def _labels(record: Record, recorded: Recorded) -> list[str]:
 
 def _drift(rows: list[tuple[str, str, Any, Any, float]], tolerance: float) -> Drift:
     shown = [
-        (" ".join(case.split())[:40], place, _short.repr(then), _short.repr(now), f"{apart:.2g}")
+        (shortened(" ".join(case.split()), 40), place, _short.repr(then), _short.repr(now), f"{apart:.2g}")
         for case, place, then, now, apart in sorted(rows, key=lambda row: -row[4])
     ]
     return Drift(pd.DataFrame(shown, columns=["case", "value", "recorded", "now", "relative difference"]), tolerance)

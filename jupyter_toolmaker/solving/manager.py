@@ -15,13 +15,15 @@ from ..core.render.summaries import summary
 from ..core.spec.bodies import Body
 from ..core.spec.functions import parse_python
 from ..core.spec.names import free_names
+from ..core.texts import shortened
 from ..errors import MakeError, SpecError
 from ..making.agent.actions import Action, GiveUp, Look, Stub
 from ..making.agent.drafting import read_stub
 from ..making.agent.install_repair import builtin_name
 from ..making.agent.prompting import clipped, fenced, prompt
+from ..making.discovery.addresses import Addresses, addresses_in
 from ..making.discovery.agent_run import AgentRun, NoConsent
-from ..making.discovery.source_search import addresses_in, find_sources
+from ..making.discovery.source_search import find_sources
 from ..making.discovery.sourcing import make_from_any
 from ..making.evidence.cases import capture
 from ..making.request import MakeRequest
@@ -156,11 +158,12 @@ class Manager:
     def _make(self, action: MakeTool) -> str:
         agent_run, source = self.agent_run, action.source.strip().rstrip("/")
         agent_run.emit(Phase("A capability is missing"))
-        agent_run.emit(Note(action.capability[:500]))
+        agent_run.emit(Note(shortened(action.capability, 500)))
         agent_run.emit(Drafted(action.stub))
         spec = self._checked_stub(action.stub)
         named = [*(address.rstrip("/") for address in addresses_in(self._words)), *self.real.code_folders()]
-        if source not in ("", "script", *named):
+        source = Addresses(named).as_given(source) or source
+        if source not in ("", "script") and source not in Addresses(named):
             raise SpecError(f"The question does not name the source {source}. Leave it out, and it is searched for.")
         if self.allowed.open([spec.name]):  # a run that was cut short has made it
             return f"`{spec.name}` is in the toolbox."

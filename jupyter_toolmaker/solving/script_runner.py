@@ -127,6 +127,9 @@ class ScriptRunner:
             raise ArgumentError(f"The call of a tool cannot be read: {error}") from None
         if not call.action and call.tool not in self.tools:
             raise ArgumentError(f"There is no tool `{call.tool}`.")
+        # A sparse file takes no room in the sandbox, and all of its length here.
+        if 0 < (most := self.context.backend.limits.disk) < sum(map(len, call.files.values())):
+            raise ToolError(f"The call's files take more than {most / 1e9:.3g} GB. TOOLMAKER_MAX_DISK sets that limit.")
         with staging(self.context.settings.cache_path / "outputs") as folder:
             work, outputs = folder / "work", folder / "outputs"
             for name, content in call.files.items():
@@ -190,7 +193,8 @@ def _collect(session: Session, outputs: Path, result: Result) -> None:
     try:
         session.collect(outputs)
     except ToolError as error:
-        result.error, result.kind, result.answered = str(error), "ToolError", False
+        remove_tree(outputs)
+        result.error, result.kind, result.answered = str(error).replace("tool", "code", 1), "ToolError", False
     for scratch in outputs.glob(".scratch*"):
         remove_tree(scratch)
 

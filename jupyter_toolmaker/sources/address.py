@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
+from ..core.papers import paper_named
+from ..core.texts import shortened
 from ..errors import SourceError
 
 ARCHIVES = (".zip", ".whl", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _LONGEST = 4096
 _REMOTE = re.compile(r"(?P<host>(?:https?|ssh|git)://[^/]+/|file://|[\w.-]+@[\w.-]+:)(?P<path>.*)", re.IGNORECASE)
-_BARE_HOST = re.compile(r"(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/", re.IGNORECASE)
+BARE_HOST = re.compile(r"(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)/", re.IGNORECASE)
 _PAGE = re.compile(r"(?P<repo>[^/]+/.+?)(/-)?/(?P<view>tree|blob|commit|releases/tag)/(?P<rest>.+)")
+_GITHUB = re.compile(r"(?i)https?://(www\.)?github\.com/")
+# Pages of a repository that name no version of its code.
+_ABOUT = re.compile(r"(issues|wiki|discussions|actions|security|graphs)(/.*)?|releases|tags|branches|pulls|commits")
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,34 @@ def folder_name(text: str) -> str:
     return re.sub(r"[^\w.+-]+", "_", text, flags=re.ASCII).lstrip(".+-") or "repository"
 
 
+def _on_github(path: str) -> str:
+    """The path of any page of a repository on GitHub, as that of the repository or of one of its trees."""
+    if not (found := re.fullmatch(r"([\w.-]+/[\w.-]+?)(?:\.git)?(?:/(.+))?", path.rstrip(".,;"))):
+        if "@" in path:
+            return path
+        raise SourceError(f"https://github.com/{path} names no repository. Give https://github.com/OWNER/NAME.")
+    repository, page = found[1], found[2] or ""
+    if not page or _ABOUT.fullmatch(page):
+        return repository if page else path.rstrip(".,;")
+    if pull := re.match(r"pull/(\d+)(/files|/commits|/changes)?$", page):
+        return f"{repository}@refs/pull/{pull[1]}/head"
+    if view := re.fullmatch(r"(tree|commits?|releases/tag|(blob|raw|blame))/(?:refs/(?:heads|tags)/)?(.+)", page):
+        return f"{repository}/{'blob' if view[2] else 'tree'}/{view[3]}"
+    raise SourceError(
+        f"https://github.com/{path} does not say which version of the code is meant. "
+        f"Give https://github.com/{repository}, with @TAG after it for a release."
+    )
+
+
 def _remote(host: str, path: str) -> Address:
     if host.lower().startswith("http"):
         if re.split(r"[?#]", path)[0].lower().endswith(ARCHIVES) or re.search(r"(?i)\.(zip|gz)/content$", path):
             return Address("archive", host + path)
         path = re.split(r"[?#]", path)[0].rstrip("/")
+        if _GITHUB.fullmatch(host):
+            host, path = "https://github.com/", _on_github(path)
+        elif host.lower() == "https://raw.githubusercontent.com/":
+            host, path = "https://github.com/", _on_github(re.sub(r"^[^/]+/[^/]+/", r"\g<0>raw/", path))
         if page := _PAGE.fullmatch(path):
             rest = unquote(page["rest"])
             ref = rest.rpartition("/")[0] if page["view"] == "blob" else rest
@@ -64,24 +92,32 @@ def _local(text: str) -> Address:
             if not path.name.lower().endswith(ARCHIVES):
                 raise SourceError(f"{text} is a file but no archive ({', '.join(ARCHIVES)}). Give its folder instead.")
             return Address("archive", str(path))
+    short = re.fullmatch(r"\w[\w-]*/\w[\w.-]*", text) and not os.path.exists(text.partition("/")[0])
+    guess = f" Did you mean https://github.com/{text}?" if short else ""
     raise SourceError(
-        f"There is no folder or archive at {text}. Give a path that exists, a git URL, or pypi:NAME==VERSION."
+        f"There is no folder or archive at {text}.{guess} Give a path that exists, a git URL, or pypi:NAME==VERSION."
     )
 
 
 def parse_address(text: str) -> Address:
     # Windows copies a path with quotes, and mail puts brackets round a link.
     text = re.sub(r"""^(["'<])(.+)(\1|>)$""", r"\2", text.strip()).removeprefix("git+")
+    text = re.sub(r"^git clone +(?=\S+$)", "", text)
     if len(text) > _LONGEST or re.search("[\0-\x1f\u200b\ud800-\udfff]", text):
         raise SourceError(
-            f"{text[:200]!r} is too long for a source, or holds a character that is not seen. Type it again."
+            f"{shortened(text, 200)!r} is too long for a source, or holds a character that is not seen. Type it again."
         )
     if text.lower().startswith("pypi:"):
         found = re.fullmatch(r"\s*(\w[\w.-]*)\s*(?:==\s*(\w[\w.+!-]*))?", text[5:])
         if not found:
             raise SourceError(f"{text} is not a release. Write pypi:NAME or pypi:NAME==VERSION.")
         return Address("pypi", found[1], found[2] or "")
-    if _BARE_HOST.match(text) and not os.path.exists(text):
+    if (paper := paper_named(text)) and not os.path.exists(text):
+        raise SourceError(
+            f"{text} names a publication, and a source is code. Give its repository, or the link to its archive. "
+            f"Or leave the source out and add --paper {paper}, so that an AI model searches for its code."
+        )
+    if BARE_HOST.match(text) and not os.path.exists(text):
         text = f"https://{text}"
     remote = _REMOTE.fullmatch(text)
     address = _remote(remote["host"], remote["path"]) if remote else _local(text)

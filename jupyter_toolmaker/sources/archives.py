@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from ..core.files import NO_SPACE
+from ..core.texts import shortened
 from ..errors import SourceError
 from .trees import check_size
 
@@ -79,7 +80,7 @@ def unpack(archive: Path, folder: Path) -> Path:
     except Exception as error:  # each decompressor has its own errors, and a member's name or time can cause many more
         if isinstance(error, SourceError) or getattr(error, "errno", None) in NO_SPACE:
             raise
-        reason = "it is no zip or tar archive, or is cut short" if "\n" in str(error) else str(error)[:300]
+        reason = "it is no zip or tar archive, or is cut short" if "\n" in str(error) else shortened(str(error), 300)
         raise SourceError(f"Cannot unpack {archive.name}: {reason}. Download it again, or give its folder.") from None
     entries = [entry for entry in folder.iterdir() if not entry.name.startswith(("._", ".DS_Store", "pax_global"))]
     wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()

@@ -1,5 +1,6 @@
 """Fetching a source into the cache, and finding its files there again by its revision."""
 
+import dataclasses
 import re
 import shutil
 from collections.abc import Callable, Collection
@@ -34,10 +35,15 @@ class Sources:
     home: Path
     emit: Emit
     allowed: Collection[str] = ()  # the private hosts that a repository may send us to
+    trusted: bool = True  # the user chose the source; if not, it too may lie on no other private host
 
     @classmethod
-    def of(cls, settings: Toolmaker, emit: Emit) -> "Sources":
-        return cls(settings.cache_path, settings.home_path, emit, settings.allowed)
+    def of(cls, settings: Toolmaker, emit: Emit, trusted: bool = True) -> "Sources":
+        return cls(settings.cache_path, settings.home_path, emit, settings.allowed, trusted)
+
+    @property
+    def _guard(self) -> Collection[str] | None:
+        return None if self.trusted else self.allowed
 
     def resolve(self, address: Address) -> Source:
         """Fetch what the address names now."""
@@ -74,7 +80,7 @@ class Sources:
 
     def _large_files(self, revision: str, location: str, spare: Path | None = None) -> LargeFiles:
         """Ask for what the cached tree still holds as pointers, so that no failure is kept for good."""
-        large = LargeFiles(self._cached_tree(revision), self.allowed)
+        large = LargeFiles(self._cached_tree(revision), self.allowed, self.trusted)
         large.fetch(location, spare)
         return large
 
@@ -91,7 +97,7 @@ class Sources:
 
     def _git(self, address: Address) -> Source:
         with staging(self.cache / "sources") as folder:
-            found = git.check_out(address, folder / "tree", self.emit)
+            found = git.check_out(address, folder / "tree", self.emit, self._guard)
             kept = self._cached_tree(found.commit)
             if kept.is_dir() and trees.files_in(folder / "tree") > trees.files_in(kept):
                 discard(kept)  # it lacks a submodule that was out of reach
@@ -156,7 +162,9 @@ class Sources:
         if lacking := {path: commit for path, commit in clone.empty.items() if path not in whole}:
             with staging(self.cache / "sources") as scratch:
                 origin = clone.origin or str(folder)
-                git.check_out_submodules(folder / ".gitmodules", lacking, origin, scratch / "tree", self.emit)
+                git.check_out_submodules(
+                    folder / ".gitmodules", lacking, origin, scratch / "tree", self.emit, self._guard
+                )
                 for path in lacking:
                     if not is_empty(files := scratch / "tree" / path):
                         if kept[path].is_dir():
@@ -171,7 +179,9 @@ class Sources:
         return memo.read_text()
 
     def _archive(self, address: Address, sha256: str = "") -> Source:
-        archive = Path(address.location) if address.editable else download(self.cache, address.location, sha256)
+        archive = Path(address.location)
+        if not address.editable:
+            archive = download(self.cache, address.location, sha256, self._guard)
         revision = file_hash(archive)
         tree = self._store(revision, lambda folder: unpack(archive, folder))
         date = date_of_files(tree, list(trees.walk(tree)))
@@ -179,6 +189,7 @@ class Sources:
 
     def _pypi(self, address: Address) -> Source:
         release = find_release(address.location, address.ref)
-        files = self._archive(Address("archive", release.url), release.sha256)
+        from_index = dataclasses.replace(self, trusted=True)  # the user's own index names the file
+        files = from_index._archive(Address("archive", release.url), release.sha256)
         name, date = folder_name(address.location), release.date or files.date
         return Source("pypi", release.url, name, files.revision, date, bool(release.date), version=str(release.version))

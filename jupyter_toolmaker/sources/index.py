@@ -7,8 +7,9 @@ from functools import lru_cache
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from ..core.downloads import Refusal, opened
+from ..core.downloads import opened
 from ..core.network import index_url, without_credentials
+from ..core.refusals import Refusal
 from ..errors import SourceError
 
 
@@ -37,7 +38,8 @@ def _listing(page: str, name: str) -> tuple[Release, ...]:
         with opened(page, {"Accept": pypi_simple.ACCEPT_JSON_PREFERRED}) as response:
             files = pypi_simple.ProjectPage.from_response(response, name).packages
     except Refusal as refusal:
-        if refusal.status in (403, 404, 410):  # an index that is kept in a bucket answers 403 for what it lacks
+        # An index that is kept in a bucket answers 403 for what it lacks.
+        if refusal.status in (403, 404, 410) and not refusal.limited:
             return ()
         raise
     found = []

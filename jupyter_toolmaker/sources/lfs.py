@@ -12,10 +12,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from ..core.downloads import Outage, Refusal, chunks, opened, receive
+from ..core.downloads import Outage, chunks, opened, receive
 from ..core.events import Emit, Note
 from ..core.files import file_hash, staging
 from ..core.network import without_credentials
+from ..core.refusals import Refusal
+from ..core.texts import shortened
 from ..errors import DownloadError
 from .lfs_servers import Server, servers
 from .trees import MAX_BYTES, walk
@@ -93,6 +95,7 @@ class LargeFiles:
 
     tree: Path
     allowed: Collection[str]
+    trusted: bool = True  # the user chose where the tree came from
     fetched: int = 0
     missing: dict[str, str] = field(default_factory=dict)  # each with its cause
     passing: str = ""  # a cause that is likely to be gone soon
@@ -103,7 +106,7 @@ class LargeFiles:
         if not pointers:
             return
         with staging(self.tree.parent) as scratch:
-            for server in servers(self.tree, url, self.allowed):
+            for server in servers(self.tree, url, self.allowed, self.trusted):
                 wanted = dict[Pointer, list[str]]()
                 for name in [name for name in pointers if name.startswith(server.prefix)]:
                     oid, size = pointer = pointers.pop(name)
@@ -141,8 +144,8 @@ class LargeFiles:
     def _fail(self, names: Iterable[str], error: DownloadError, passing: bool = False) -> None:
         cause = str(error)
         if isinstance(error, Refusal):
-            passing = _will_pass(error.status)
-            if error.status in (401, 403):
+            passing = error.limited or _will_pass(error.status)
+            if error.status in (401, 403) and not passing:
                 cause += " If the repository is private, install git-lfs, which can log in."
         self.missing |= dict.fromkeys(names, cause)
         self.passing = self.passing or (cause if passing else "")
@@ -166,7 +169,7 @@ class LargeFiles:
         if not (action := (answer.actions or {}).get("download")):
             error = answer.error or _Failure()
             step = "Run again later." if _will_pass(error.code) else "Ask the authors for the file."
-            said = f" ({error.code} {error.message[:200]})" if answer.error else ""
+            said = f" ({error.code} {shortened(error.message, 200)})" if answer.error else ""
             self._fail(names, DownloadError(f"The server does not give it{said}. {step}"), _will_pass(error.code))
             return
         try:

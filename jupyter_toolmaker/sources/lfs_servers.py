@@ -67,8 +67,8 @@ def _servers(
         yield from _servers(tree, f"{prefix}{path}/", address, tuple(filter(Path.is_dir, inner)), allowed, named)
 
 
-def servers(tree: Path, url: str, allowed: Collection[str]) -> list[Server]:
-    """The servers of the tree that came from `url`, the innermost first. The user chose that one address alone."""
+def servers(tree: Path, url: str, allowed: Collection[str], trusted: bool) -> list[Server]:
+    """The servers of the tree that came from `url`, the innermost first. The user chose at most that one address."""
     host = urlsplit(_web(url)).hostname
-    found = _servers(tree.resolve(), "", url, (), tuple(allowed), (host,) if host else ())
+    found = _servers(tree.resolve(), "", url, (), tuple(allowed), (host,) if host and trusted else ())
     return sorted(found, key=lambda server: -len(server.prefix))

@@ -14,7 +14,7 @@ from jupyter_toolmaker.core.spec.bodies import read_body
 from jupyter_toolmaker.core.spec.tasks import parse_task
 from jupyter_toolmaker.errors import DownloadError, SourceError, SpecError
 from jupyter_toolmaker.installing.survey import survey
-from jupyter_toolmaker.making.agent.pages import paper_text
+from jupyter_toolmaker.making.agent.papers import paper_text
 from jupyter_toolmaker.models.text_actions import actions_in
 from jupyter_toolmaker.sources.address import parse_address
 from jupyter_toolmaker.sources.archives import unpack

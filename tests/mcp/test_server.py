@@ -210,6 +210,10 @@ async def test_a_large_toolbox_is_searched_and_every_result_reaches_the_client(a
         assert "only you can grant" in said(await call("online")) and not await search("online")
         assert "Did you mean deviation" in said(await call("deviaton"))
         assert "must be list" in said(await call("deviation", values=3))
+        assert (await client.call_tool("search_tools", {"query": "mrables"})).structured_content[
+            "did_you_mean"
+        ] == "marbles"
+        assert "Did you mean `query`" in await refusal(client, "search_tools", qeury="x")
         assert "`$.limit`" in await refusal(client, "search_tools", query="x", limit=0)
         # With no folder named, the user's working folder is no more open than any other.
         (tmp_path / "work/numbers.txt").write_text("1\n")

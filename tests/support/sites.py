@@ -11,7 +11,7 @@ class Site:
     An answer is bytes, JSON data, or a tuple of status, headers and either of those.
     """
 
-    def __init__(self):
+    def __init__(self, host="127.0.0.1"):
         self.pages, self.visits = {}, []
         site = self
 
@@ -34,9 +34,9 @@ class Site:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = ThreadingHTTPServer((host, 0), Handler)
         self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://{host}:{self.port}"
 
     def answer(self, request):
         page = self.pages.get(request.path.partition("?")[0], (404, {}, b""))

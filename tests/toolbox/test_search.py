@@ -72,6 +72,24 @@ def test_words_find_parts_of_words_and_rank_a_question(toolbox, command):
     )
 
 
+def test_a_misspelt_search_is_offered_the_tools_own_spelling(toolbox, lab, command, caplog):
+    finder = Finder(settings_here())
+    meant = {
+        "Protien": "protein",
+        "fodl_change": "fold_change",
+        "count nuclie": "count nuclei",
+        "diferentail": "differential",
+    }
+    assert {typed: finder.corrected(typed) for typed in meant} == meant
+    right = "", "protein", "images", "microsc", "quinces", "轨道", "segment the plants", "rnb"
+    assert [query for query in right if finder.corrected(query)] == []
+    copy_of(toolbox, lab.get("deviation"), "kinetics", "Fit an enzyme's rate.")
+    assert finder.corrected("enzmye") == "enzyme"
+    assert found("orbti") == [] and 'Did you mean "orbit"?' in caplog.text
+    done = command("list", "orbti")
+    assert (done.stdout + done.stderr).count('Did you mean "orbit"?') == 1
+
+
 def test_the_search_follows_the_toolbox(toolbox):
     assert found("speech") == ["transcribe"]
     copy_of(toolbox, toolbox.get("fold"), "speak", "Synthesise speech.")

@@ -6,6 +6,8 @@ from typing import Any
 import msgspec
 import yaml
 
+from ..texts import shortened
+
 MAX_VALUES = 2_000_000
 _MAX_CHARACTERS = 100 * 2**20
 _MAX_DEPTH = 100
@@ -47,7 +49,7 @@ def load_yaml(text: str | bytes, loader: type[yaml.CSafeLoader] = yaml.CSafeLoad
         _check_size(text)
         return yaml.load(text, loader)
     except (ValueError, LookupError, AttributeError, OverflowError) as error:  # a value that does not fit its tag
-        raise yaml.YAMLError(f"a value cannot be read ({str(error)[:200]})") from None
+        raise yaml.YAMLError(f"a value cannot be read ({shortened(str(error), 200)})") from None
 
 
 class _Dumper(yaml.SafeDumper):

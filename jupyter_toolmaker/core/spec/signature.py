@@ -7,6 +7,7 @@ from typing import Any
 from ...errors import ArgumentError
 from .. import syntax
 from ..record import Spec
+from ..spelling import did_you_mean
 from .annotations import BUILTIN, as_declared, members
 
 _KINDS = {
@@ -69,7 +70,10 @@ def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.
     try:
         bound = signature.bind(*args, **kwargs)
     except TypeError as error:
-        raise ArgumentError(f"{spec.name}(): {error}. Its signature is {spec.name}{signature}.") from None
+        unused = [p.name for p in spec.parameters if p.kind in ("either", "keyword") and p.name not in kwargs]
+        guesses = (did_you_mean(name, unused) for name in kwargs if name not in signature.parameters)
+        guess = next(filter(None, guesses), "")
+        raise ArgumentError(f"{spec.name}(): {error}.{guess} Its signature is {spec.name}{signature}.") from None
     if spec.form == "wrap":  # A library's annotations are often loose, so a wrapped function checks its own arguments.
         return bound
     for parameter in spec.parameters:

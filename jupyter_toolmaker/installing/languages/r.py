@@ -12,6 +12,7 @@ from msgspec import structs
 
 from ...core.recipe import Recipe, Step
 from ...core.record import Kind
+from ...core.texts import shortened
 from ...sandbox.environments.requirements import name_of
 from ...sandbox.session import Session
 from ..repository import SIDELINE, Repository
@@ -213,7 +214,9 @@ def _parameters(told: dict[str, Any]) -> Iterator[tuple[str, str | None, Kind]]:
 
 def _departures(told: dict[str, Any], session: Session) -> Iterator[str]:
     if failures := dict(told["failures"]):
-        listed = "; ".join(f"{place} ({why.splitlines()[0][:120]})" for place, why in list(failures.items())[:5] if why)
+        listed = "; ".join(
+            f"{place} ({shortened(why.splitlines()[0], 120)})" for place, why in list(failures.items())[:5] if why
+        )
         yield f"{len(failures)} statement(s) outside any function fail when loaded, and are passed over: {listed}."
     if told["absent"]:
         yield f"The code attaches {', '.join(told['absent'])}, which no allowed channel has, and it runs without that."

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ...core.record import Parameter, Role
 from ...core.spec.functions import role_of
+from ...core.texts import shortened
 from .guest.command_line import filled_by, positional_places
 from .reading import Argument, Parser, Reading
 
@@ -186,7 +187,7 @@ def _line(argument: Argument, parser: Parser) -> str:
     notes = [*argument.flags, *argument.off, *["required"] * argument.required]
     if argument.default not in (None, []) and argument.kind == "value" and argument.repeats:
         notes.append(f"by default {argument.default!r}")
-    explanation = " ".join(argument.help.split())[:600]
+    explanation = shortened(" ".join(argument.help.split()), 600)
     spelled = f" ({', '.join(notes)})" if notes else ""
     return f"    {_name(argument, parser)}{spelled}: {explanation}".rstrip()
 
@@ -194,11 +195,11 @@ def _line(argument: Argument, parser: Parser) -> str:
 def _details(parser: Parser) -> str:
     sections = []
     for path, one in _parsers(parser):
-        summary = " ".join(one.doc.strip().partition("\n\n")[0].split())[:300]
+        summary = shortened(" ".join(one.doc.strip().partition("\n\n")[0].split()), 300)
         title = f"With {' '.join(map(repr, path))}: {summary}".rstrip() if path else "Args:"
         if path or one.arguments:
             sections.append("\n".join([title, *(_line(argument, one) for argument in one.arguments)]))
-    return "\n\n".join([*sections, inspect.cleandoc(parser.epilog)[:8000]]).strip()[:40_000]
+    return "\n\n".join([*sections, shortened(inspect.cleandoc(parser.epilog), 8000)]).strip()[:40_000]
 
 
 def _keywords(parser: Parser, level: Table) -> Iterator[Parameter]:
@@ -256,7 +257,7 @@ def signature_of(reading: Reading, fixed: list[str]) -> Signature:
         "order": [one.name for one in positionals[:star]], "whole_lists": reading.library == "fire" and not variadic,
         "outputs": [one.name for one in parameters if one.role == "output"],
     }  # fmt: skip
-    return Signature(tuple(parameters), inspect.cleandoc(parser.doc)[:4000], _details(parser), program)
+    return Signature(tuple(parameters), shortened(inspect.cleandoc(parser.doc), 4000), _details(parser), program)
 
 
 def spellings(text: str) -> dict[str, str]:

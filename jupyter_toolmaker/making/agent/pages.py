@@ -1,21 +1,21 @@
-"""Web pages and papers as text, within limits of size and time."""
+"""Web pages and PDFs as text, within limits of size and time."""
 
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urldefrag, urljoin
 
 from ...core.downloads import chunks, opened
-from ...errors import DownloadError, SpecError
+from ...errors import DownloadError
 
 MAX_PAGE = 5 * 2**20
-MAX_PAPER = 100 * 2**20
 PAGE_SECONDS = 60
 _MOST_PDF_PAGES = 200
+_MOST_REFRESHES = 2
+_BLOCKS = ["title", "p", "div", "section", "blockquote", "li", "td", "th", "dd", "dt", "br", "h1", "h2", "h3", "h4"]
 
 
-def _as_text(content: bytes, html: bool, links_from: str = "") -> str:
+def as_text(content: bytes, html: bool, links_from: str = "", encoding: str | None = None) -> str:
     if content.startswith(b"%PDF"):
         import pypdfium2
 
@@ -30,38 +30,38 @@ def _as_text(content: bytes, html: bool, links_from: str = "") -> str:
         return content.decode("utf-8-sig", "replace")
     from bs4 import BeautifulSoup
 
-    page = BeautifulSoup(content, "html.parser")
+    page = BeautifulSoup(content, "html.parser", from_encoding=encoding)
     for clutter in page(["script", "style", "nav", "footer"]):
         clutter.decompose()
     for link in page("a", href=True) if links_from else ():
         with suppress(ValueError):
-            target = urljoin(links_from, str(link["href"]))
-            if re.match("https?://", target) and "#" not in target and target != link.get_text().strip():
+            target = urldefrag(urljoin(links_from, str(link["href"]))).url
+            if re.match("https?://", target) and target not in (urldefrag(links_from).url, link.get_text().strip()):
                 link.append(f" <{target}>")
+    for block in page(_BLOCKS):  # Publishers leave no space between tags, and an address would run into the next word.
+        block.append("\n")
     return re.sub(r"\n\s*\n\s*", "\n\n", page.get_text()).strip()
+
+
+def _refreshes_to(content: bytes) -> str:
+    """Where a page sends a browser at once, as those that Elsevier's DOIs lead to do."""
+    from bs4 import BeautifulSoup
+
+    for tag in BeautifulSoup(content[: 2**16], "html.parser").select("meta[http-equiv=refresh i]"):
+        found = re.match(r"""(?i)\s*\d\s*;\s*url\s*=\s*['"]?([^'"]+)""", str(tag.get("content", "")))
+        if found and not tag.find_parent("noscript"):
+            return found[1].strip()
+    return ""
 
 
 def page_text(url: str, allowed: Collection[str] | None, limit: int = MAX_PAGE, links: bool = False) -> str:
     """Fetch a page or a PDF as text. With `links`, each link's address follows its text."""
-    with opened(url, allowed=allowed, seconds=PAGE_SECONDS) as response:
-        content = b"".join(chunks(response, limit))
-    return _as_text(content, "html" in response.headers.get("content-type", ""), response.url if links else "")
-
-
-def paper_text(where: str) -> str:
-    """The paper that the user named: a PDF or text file, or a URL."""
-    try:
-        if re.match(r"https?://", where):
-            text = page_text(where.replace("arxiv.org/abs/", "arxiv.org/pdf/"), None, MAX_PAPER)
-        elif (path := Path(where).expanduser()).stat().st_size > MAX_PAPER:
-            raise DownloadError(f"It is larger than {MAX_PAPER // 2**20} MB.")
-        else:
-            text = _as_text(path.read_bytes(), path.suffix.lower() in (".html", ".htm"))
-    except (OSError, DownloadError) as error:
-        reason = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise SpecError(
-            f"Cannot read the paper {where}: {reason}. Give a PDF or a URL, or leave out --paper."
-        ) from None
-    if not text.strip() or "\0" in text:
-        raise SpecError(f"The paper {where} holds no text; it may be a scan. Give another copy, or leave out --paper.")
-    return text
+    for _ in range(_MOST_REFRESHES + 1):
+        with opened(url, allowed=allowed, seconds=PAGE_SECONDS) as response:
+            content, kind = b"".join(chunks(response, limit)), response.headers.get("content-type", "").lower()
+            if not (onward := "html" in kind and _refreshes_to(content)):
+                break
+            url = urljoin(response.url, onward)
+    return as_text(
+        content, "html" in kind, response.url if links else "", response.encoding if "charset" in kind else None
+    )

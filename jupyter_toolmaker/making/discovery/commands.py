@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ...calling.file_view import looks_like_a_path
+from ...core.texts import shortened
 from ...installing.languages import interpreter_for
 from ...installing.repository import SIDELINE, Repository
 from ...installing.survey import Survey
@@ -106,9 +107,9 @@ def _runnable(words: list[str], script: str, repository: Repository) -> tuple[st
 
 def _about(script: str, repository: Repository) -> str:
     text = repository.text(script, 100_000)
-    described = re.search(r"""description\s*=\s*\(?\s*r?["']+\s*([^"']{8,})""", text)
+    described = re.search(r"""description\s*=\s*\(?\s*r?(?:"+\s*([^"]{8,})|'+\s*([^']{8,}))""", text)
     found = described or re.match(r'''(?:\s*#.*\n)*\s*r?(?:"""|\'\'\')\s*((?s:.+?))(?:\n\s*\n|"""|\'\'\')''', text)
-    return " ".join(found[1].split())[:300] if found else ""
+    return shortened(" ".join(found[found.lastindex or 1].split()), 300) if found else ""
 
 
 def _takes_words(script: str, repository: Repository) -> bool:

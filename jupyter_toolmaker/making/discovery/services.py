@@ -3,24 +3,26 @@
 import os
 import re
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import TypeVar
-from urllib.parse import quote, urlencode, urljoin, urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import msgspec
 from msgspec import Struct
 
-from ...core.downloads import Refusal, chunks, opened
+from ...core.downloads import chunks, opened
+from ...core.papers import paper_named
+from ...core.refusals import Refusal, duration, patiently
 from ...core.settings import Toolmaker
 from ...errors import DownloadError
 from ..agent.pages import MAX_PAGE, PAGE_SECONDS, page_text
+from ..agent.papers import read_paper
 
 T = TypeVar("T")
 PER_PAGE = 10
-DOI = r"10\.\d{4,9}/[^\s\"<>`]*[^\s\"<>`.,;:?!')\]]"
-ARXIV = r"(?:\d{4}\.\d{4,5}|[a-z-]+(?:\.[A-Z]{2})?/\d{7})(?:v\d+)?"
 _LONGEST_WAIT = 65  # GitHub counts searches by the minute
+_USUAL_WAIT = 60  # what GitHub asks for when its refusal names no time
 
 
 class Licence(Struct):
@@ -51,7 +53,7 @@ class Package(Struct):
     summary: str | None = None
     description: str | None = None
     home_page: str | None = None
-    project_urls: dict[str, str] | None = None
+    project_urls: dict[str, str | None] | None = None
     yanked: bool = False
 
 
@@ -59,53 +61,78 @@ class _Project(Struct):
     info: Package
 
 
-def _pause(status: int, headers: Mapping[str, str]) -> float | None:
-    """The seconds that a rate limit asks for, or None if the refusal is no rate limit."""
-    asked, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
-    if status in (403, 429) and asked.isdecimal():
-        return int(asked)
-    if status in (403, 429) and headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return max(int(reset) - time.time(), 0) + 1
-    return 60 if status == 429 else None
+class Unavailable(DownloadError):
+    """A service cannot be used, whatever it is asked, for a cause that the user can mend or wait out."""
 
 
 @dataclass(frozen=True)
 class Services:
     settings: Toolmaker
+    tell: Callable[[str], object]  # of a wait
+    # GitHub may ban a client that goes on asking, so each limit is remembered with its end.
+    _limits: dict[str, tuple[float, str]] = field(default_factory=dict)
 
-    def _allowed(self, endpoint: str) -> list[str]:
-        """The private hosts that may be reached: the endpoint, which the user chose, but not where it redirects to."""
-        return [*self.settings.allowed, urlsplit(endpoint).hostname or ""]
+    def _get(self, endpoint: str, path: str, headers: dict[str, str] | None = None) -> bytes:
+        # The user chose the endpoint, but not where it redirects to.
+        allowed = [*self.settings.allowed, urlsplit(endpoint).hostname or ""]
 
-    def _get(self, endpoint: str, path: str, headers: dict[str, str] | None = None, patient: bool = True) -> bytes:
-        try:
-            with opened(f"{endpoint.rstrip('/')}/{path}", headers, self._allowed(endpoint), PAGE_SECONDS) as response:
+        def ask() -> bytes:
+            with opened(f"{endpoint.rstrip('/')}/{path}", headers, allowed, PAGE_SECONDS) as response:
                 return b"".join(chunks(response, 4 * MAX_PAGE))
-        except Refusal as refusal:
-            pause = _pause(refusal.status, refusal.headers)
-            if pause is None:
-                raise
-            if pause > _LONGEST_WAIT or not patient:
-                host = urlsplit(endpoint).hostname
-                raise DownloadError(f"The rate limit of {host} is used up for another {pause:.0f} s.") from None
-        time.sleep(pause)
-        return self._get(endpoint, path, headers, patient=False)
+
+        return patiently(ask, _LONGEST_WAIT, _USUAL_WAIT, self.tell)
 
     def _github(self, path: str, accept: str) -> bytes:
-        token = os.environ.get(self.settings.github_token_variable, "").strip()
+        variable, counter = self.settings.github_token_variable, path.partition("/")[0]
+        token, (until, cause) = os.environ.get(variable, "").strip(), self._limits.get(counter, (0, ""))
+        if time.monotonic() < until:
+            raise Unavailable(cause)
+        mend = f"Put a new token in {variable}, or unset it: the search also works with none."
+        if not re.fullmatch(r"[!-~]*", token):
+            raise Unavailable(f"The token in {variable} holds a space or a sign that no token has. {mend}")
         headers = {"Accept": accept, "X-GitHub-Api-Version": "2022-11-28"}
-        return self._get(
-            self.settings.github_api, path, headers | ({"Authorization": f"Bearer {token}"} if token else {})
-        )
+        try:
+            return self._get(
+                self.settings.github_api, path, headers | ({"Authorization": f"Bearer {token}"} if token else {})
+            )
+        except Refusal as refusal:
+            said = refusal.said or refusal.status
+            if refusal.limited:
+                wait = refusal.wait or 5 * _USUAL_WAIT
+                which = "rate limit" if refusal.headers.get("x-ratelimit-remaining") == "0" else "secondary rate limit"
+                more = "" if token else f" With a token in {variable}, GitHub allows more."
+                cause = f"GitHub's {which} is reached. Wait {duration(wait)}, and run again.{more}"
+                self._limits[counter] = time.monotonic() + wait, cause
+                raise Unavailable(cause) from None
+            if token and (refusal.status == 401 or (refusal.status == 403 and "token" in refusal.said.lower())):
+                raise Unavailable(f"GitHub does not accept the token in {variable} ({said}). {mend}") from None
+            if refusal.status == 401:
+                raise Unavailable(f"This GitHub server wants a token ({said}). Put one in {variable}.") from None
+            raise
 
     def repositories(self, query: str, page: int) -> Results:
         parameters = urlencode({"q": query, "per_page": PER_PAGE, "page": page})
-        return _decoded(self._github(f"search/repositories?{parameters}", "application/vnd.github+json"), Results)
+        try:
+            return _decoded(self._github(f"search/repositories?{parameters}", "application/vnd.github+json"), Results)
+        except Refusal as refusal:
+            if refusal.status not in (400, 422):
+                raise
+            raise DownloadError(
+                f"GitHub does not accept the query ({refusal.said or refusal.status}). Search for a few plain words."
+            ) from None
 
     def readme(self, repository: str) -> str:
-        if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
+        name = re.sub(r"(?i)^(https?://)?(www\.)?github\.com/|(\.git)?/?$", "", repository)
+        if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", name, re.ASCII):
             raise DownloadError(f"`{repository}` is no repository's name. Write OWNER/NAME.")
-        return self._github(f"repos/{repository}/readme", "application/vnd.github.raw+json").decode(errors="replace")
+        try:
+            return self._github(f"repos/{name}/readme", "application/vnd.github.raw+json").decode(
+                "utf-8-sig", "replace"
+            )
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
+            raise DownloadError(f"{name} has no README, or is no public repository. Search for its name.") from None
 
     def package(self, name: str) -> Package | None:
         from pypi_simple import PYPI_SIMPLE_ENDPOINT  # slow to import
@@ -124,13 +151,9 @@ class Services:
 
     def page(self, address: str) -> str:
         """Fetch a URL, a DOI or an arXiv identifier as text with its links."""
-        if doi := re.fullmatch(rf"(?i)(?:doi:\s*|https?://(?:dx\.)?doi\.org/)?({DOI})", address):
-            endpoint, path = self.settings.doi_resolver, quote(doi[1])
-        elif preprint := re.fullmatch(rf"(?i)(?:arxiv:\s*|https?://arxiv\.org/abs/)?({ARXIV})", address):
-            endpoint, path = self.settings.arxiv_url, f"abs/{preprint[1]}"
-        else:
-            return page_text(address, self.settings.allowed, links=True)
-        return page_text(f"{endpoint.rstrip('/')}/{path}", self._allowed(endpoint), links=True)
+        if paper := paper_named(address):
+            return read_paper(paper, self.settings)
+        return page_text(address, self.settings.allowed, links=True)
 
 
 def _decoded(content: bytes, kind: type[T]) -> T:

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from ...core.events import Confirm, Finished, Listener, Note
 from ...core.lock import digest
+from ...core.papers import paper_named
 from ...core.record import Record, Spec
 from ...core.render.text import CHECK_MARKS
+from ...core.texts import shortened
 from ...errors import DownloadError, InstallError, MakeError, ModelError, SourceError
 from ...models.client import connect
 from ...sandbox.environments.file_locks import request_lock
@@ -19,8 +21,9 @@ from ..inputs import check_inputs
 from ..pipeline import make_new
 from ..request import MakeRequest
 from ..reuse import existing
+from .addresses import Addresses, addresses_in
 from .agent_run import AgentRun, NoConsent, agent_run
-from .source_search import addresses_in, find_sources
+from .source_search import find_sources
 
 
 def _consented(run: AgentRun, source: str) -> bool:
@@ -44,10 +47,10 @@ def make_from_any(
     words: str | None = None,
 ) -> Record:
     """Make the tool from the first source that works. `named` ones need no consent; an empty one is a plain script."""
-    failures = []
+    failures, chosen = [], Addresses(named)
     for source in sources:
-        attempt = dataclasses.replace(request, source=source)
-        if source and source not in named and not _consented(run, source):
+        attempt = dataclasses.replace(request, source=source, trusted=source in chosen)
+        if source and source not in chosen and not _consented(run, source):
             failures.append(f"- {source}: the user declined it.")
             continue
         # A script for `%%maketool` is the very request whose lock the caller holds.
@@ -61,7 +64,10 @@ def make_from_any(
             run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
         else:
             request.select(record)
-            checks = (f"{CHECK_MARKS[c.status]} {c.name}: {' '.join(c.detail.split())[:90]}" for c in record.evidence)
+            checks = (
+                f"{CHECK_MARKS[c.status]} {c.name}: {shortened(' '.join(c.detail.split()), 120)}"
+                for c in record.evidence
+            )
             run.emit(Note(f"{record.name}@{record.version} is in the toolbox", "\n".join(checks)))
             return record
     raise MakeError("\n".join(["No candidate gave the tool.", *failures, "Name a source, or give a --hint."]))
@@ -83,7 +89,8 @@ def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event:
     check_inputs(request, namespace)  # whatever is wrong with the cell is said before a search is paid for
     choose_backend(settings, options.sandbox)
     need = "\n".join(filter(None, [_need(spec), options.hint]))
-    named, identity = addresses_in(f"{need} {options.paper or ''}"), digest("search", request.identity)
+    paper = paper_named(options.paper or "") or options.paper or ""
+    named, identity = addresses_in(f"{need} {paper}"), digest("search", request.identity)
     name = options.name or spec.name or "search"
     with agent_run(identity, name, spec.text, settings, options, connect(settings), on_event, confirm) as run:
         sources = [candidate.source for candidate in find_sources(run, need, named)]

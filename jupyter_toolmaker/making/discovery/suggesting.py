@@ -25,6 +25,7 @@ from ...core.render.text import offer_text
 from ...core.settings import Toolmaker
 from ...core.spec.bodies import Body, normalised
 from ...core.spec.names import statements
+from ...core.texts import shortened
 from ...errors import MakeError, SpecError
 from ...installing.repository import SIDELINE, Repository
 from ...installing.survey import Survey, survey
@@ -85,7 +86,7 @@ class Suggest(Action, frozen=True):
 
 
 def _summary(doc: str) -> str:
-    return " ".join(doc.strip().partition("\n\n")[0].split())[:300]
+    return shortened(" ".join(doc.strip().partition("\n\n")[0].split()), 300)
 
 
 def _mentions(repository: Repository) -> dict[str, Counter[str]]:
@@ -105,9 +106,9 @@ def _module(found: Survey, name: str) -> str:
 
 def _signature(node: ast.FunctionDef | ast.ClassDef) -> str:
     if isinstance(node, ast.FunctionDef):
-        return f"{node.name}({ast.unparse(node.args)[:200]})."
+        return f"{node.name}({shortened(ast.unparse(node.args), 200)})."
     start = [ast.unparse(one.args) for one in node.body if isinstance(one, ast.FunctionDef) and one.name == "__init__"]
-    given = "".join(start[:1]).removeprefix("self").removeprefix(", ")[:200] if start else "..."
+    given = shortened(start[0].removeprefix("self").removeprefix(", "), 200) if start else "..."
     methods = [one.name for one in node.body if isinstance(one, ast.FunctionDef) and one.name[0] != "_"]
     return f"{node.name}({given}), a class{' with ' * bool(methods)}{', '.join(methods[:6])}."
 
@@ -157,7 +158,9 @@ def _commands(found: Survey, source: str) -> Iterator[tuple[_Rank, Suggestion]]:
     for number, command in enumerate(commands_of(found)):
         name = wrapped_name(command.target)
         example = f">>> result = {name}({', '.join(map(repr, command.words))})" if command.words else ""
-        line = f"The README runs `{command.line[:300]}`." if command.line else f"The command `{command.target}`."
+        line = (
+            f"The README runs `{shortened(command.line, 300)}`." if command.line else f"The command `{command.target}`."
+        )
         idea = Suggestion(name, f"{command.about} {line}".strip(), source, example, command.target, command.shown_in)
         tier = (3 if number < MOST_SUGGESTIONS // 2 else 2) if command.shown_in else 1
         yield (tier, 1, 1, -number), idea
@@ -188,7 +191,7 @@ def _checked(idea: _Idea, source: str) -> Suggestion:
     spec = read_stub(idea.stub)
     if capture(spec, {spec.name}, {}).mounts:
         raise SpecError(f"An example of `{spec.name}` names a file of the user's. Use literals.")
-    return Suggestion(spec.name, _summary(spec.doc), source, spec.text, None, idea.basis[:200])
+    return Suggestion(spec.name, _summary(spec.doc), source, spec.text, None, shortened(idea.basis, 200))
 
 
 def _by_model(run: AgentRun, found: Survey, source: str, focus: str) -> list[Suggestion]:

@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -26,6 +27,33 @@ def _token(secrets: Mapping[str, str]) -> dict[str, str]:
     return {"Authorization": f"Bearer {secrets['HF_TOKEN']}"} if "HF_TOKEN" in secrets else {}
 
 
+@contextmanager
+def _hub_refusals(secrets: Mapping[str, str]) -> Iterator[None]:
+    """Give the next step for each of the hub's refusals. With no token, it answers 401 for a model that it lacks."""
+    from ...core.refusals import Refusal
+
+    try:
+        yield
+    except Refusal as refusal:
+        code, has_token = refusal.headers.get("x-error-code"), "HF_TOKEN" in secrets
+        if refusal.limited:
+            step = "" if has_token else " With your token the limit is higher: add --env HF_TOKEN."
+            raise DownloadError(f"{refusal}{step}") from None
+        if code in ("RevisionNotFound", "EntryNotFound"):
+            step = "Check what follows the @." if code == "RevisionNotFound" else "Check the file's name."
+        elif has_token and refusal.status == 401:
+            step = "The hub does not accept the token in HF_TOKEN. Make a new one there."
+        elif code == "GatedRepo":
+            step = "The model is gated. Accept its terms on the hub"
+            step += ", as the owner of HF_TOKEN." if has_token else ", and grant your token with --env HF_TOKEN."
+        elif refusal.status in (401, 403, 404):
+            step = "Check the model's name. If the model is gated or private, "
+            step += "let HF_TOKEN read it." if has_token else "grant your token with --env HF_TOKEN."
+        else:
+            raise
+        raise DownloadError(f"{refusal.answer} {step}") from None
+
+
 def _described(name: str, path: Path, sha256: str = "") -> AssetFile:
     return AssetFile(name, sha256 or file_hash(path), path.stat().st_size)
 
@@ -39,7 +67,10 @@ def _hub_file(settings: Toolmaker, asset: Asset, name: str, sha256: str, secrets
 
     # A model's other files can well be empty, as `__init__.py` is, or hold HTML, as its card may.
     anything = not (is_weights(name) or name.endswith(".json"))
-    return download(settings.cache_path, hub_file_url(asset, name), sha256, headers=_token(secrets), anything=anything)
+    with _hub_refusals(secrets):
+        return download(
+            settings.cache_path, hub_file_url(asset, name), sha256, headers=_token(secrets), anything=anything
+        )
 
 
 def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> Asset:
@@ -50,14 +81,11 @@ def _resolve_hub(settings: Toolmaker, text: str, secrets: Mapping[str, str]) -> 
             f"{text} is not a model's id. Write hf:OWNER/NAME, hf:OWNER/NAME@REVISION or hf:OWNER/NAME:FILE."
         )
     model, ref, only = found[1], found[2] or "main", found[3]
-    try:
-        with opened(f"{hub_url()}/api/models/{model}/revision/{ref}", _token(secrets)) as response:
-            listing = response.json()
-        asset = Asset("hub", model, (), listing["sha"], ref)
-        names = only.split(",") if only else one_format([file["rfilename"] for file in listing["siblings"]])
-        paths = {name: _hub_file(settings, asset, name, "", secrets) for name in names}
-    except DownloadError as error:
-        raise DownloadError(f"{error} If the model is gated, grant your token with --env HF_TOKEN.") from None
+    with _hub_refusals(secrets), opened(f"{hub_url()}/api/models/{model}/revision/{ref}", _token(secrets)) as response:
+        listing = response.json()
+    asset = Asset("hub", model, (), listing["sha"], ref)
+    names = only.split(",") if only else one_format([file["rfilename"] for file in listing["siblings"]])
+    paths = {name: _hub_file(settings, asset, name, "", secrets) for name in names}
     files = tuple(_described(name, path, path.parent.name) for name, path in paths.items())
     return Asset("hub", model, files, asset.revision, ref)
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ...core.texts import shortened
+
 Stage = Literal["conda", "metadata", "resolve", "dependency", "build", "setup", "asset", "import", "call"]
 
 # What a compiler, a linker or a build tool says. The first of these is the cause, and the rest follow from it.
@@ -56,7 +58,7 @@ class Failure(Exception):
     @property
     def line(self) -> str:
         """The one line of the log that says what is wrong."""
-        return (self.headline or _first_real_error(self.log)).strip()[:500]
+        return shortened((self.headline or _first_real_error(self.log)).strip(), 500)
 
     def __str__(self) -> str:
         return self.line

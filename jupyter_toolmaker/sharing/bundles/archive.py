@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from ...core.files import leaves_its_folder
 from ...core.lock import Hex
+from ...core.texts import shortened
 from ...errors import ToolboxError
 from ...sources.trees import MAX_FILES, drop_escaping_links
 
@@ -138,4 +139,4 @@ def read_parts(bundle: Path | bytes, folder: Path) -> None:
     except (zipfile.BadZipFile, EOFError, zlib.error) as error:
         raise damaged(f"it is cut short, corrupt or no bundle at all ({error})") from None
     except (ValueError, OverflowError, RuntimeError, FileExistsError, NotADirectoryError, msgspec.DecodeError) as error:
-        raise damaged(f"its list of files cannot be followed ({str(error)[:200]})") from None
+        raise damaged(f"its list of files cannot be followed ({shortened(str(error), 200)})") from None

@@ -45,7 +45,7 @@ def with_wheels(context: RunContext, lock: Lock) -> Lock:
                 # These are the very wheels that uv has just installed.
                 copy = 'find "$UV_CACHE_DIR"/sdists-* -type f -name "*.whl" -exec cp -t "$OURS/kept" {} +'
                 runner.quietly(f'mkdir "$OURS/kept" && {copy}', needed=True)
-                get(runner.sandbox, f"{runner.ours}/kept", scratch / "built")
+                get(runner.sandbox, f"{runner.ours}/kept", scratch / "built", context.backend.limits.disk)
         except Failure as failure:
             raise BundleError(f"The locked environment no longer builds: {failure}\nMake it with --rebuild.") from None
         found, carried = wheels_of(lock, scratch / "built"), scratch / "apart"

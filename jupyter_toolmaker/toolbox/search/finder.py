@@ -2,14 +2,18 @@
 
 import heapq
 import logging
+import re
 import threading
 import time
+from collections import Counter
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from ...core.ranking import Index, words
 from ...core.settings import Toolmaker
+from ...core.spelling import slips
+from ...core.texts import printable
 from ..catalog import Catalog, Listing
 
 if TYPE_CHECKING:
@@ -27,6 +31,8 @@ _COMMON = """a about after all an and any are as at be been between by can could
 how i if in into is it its me my of on one or our should so than that the their them these they this those through
 to up us was we were what when where which who why will with would you your"""
 _STOP_WORDS = frozenset(_COMMON.split())
+_WORD = re.compile(r"[^\W\d_]{4,}")  # in a shorter one, a slip cannot be told from another word
+_MOST_CORRECTED = 12
 
 
 class Finder:
@@ -36,6 +42,7 @@ class Finder:
         self._listings: list[Listing] = []
         self._texts: list[str] = []
         self._index = Index()
+        self._vocabulary: Counter[str] | None = None  # made for the first misspelling
         self._preparing: threading.Thread | None = None
 
     @cached_property
@@ -57,7 +64,7 @@ class Finder:
             self._listings.append(listing)
             self._texts.append(f"{listing.name} {listing.doc} {listing.source}".lower())
             self._index.add(f"{listing.name} {listing.name} {listing.doc} {listing.source}")
-        self._indexed = current
+        self._indexed, self._vocabulary = current, None
         if self._meaning:
             self._meaning.set_texts([f"{x.name.replace('_', ' ').strip()}. {x.doc[:2000]}" for x in self._listings])
 
@@ -119,6 +126,36 @@ class Finder:
             return name != "_".join(parts), not named, -scores.get(number, 0), name
 
         return [listings[number] for number in sorted(found, key=rank)]
+
+    def _respelt(self, word: str) -> str:
+        """The word, or if no tool has it, the tools' commonest that is one slip away, or two in a long word."""
+        stem = re.sub(r"(?<=...)(s|es|ed|ing)$", "", word)
+        if word in _STOP_WORDS or any(stem in text for text in self._texts):
+            return word
+        known = self._vocabulary = self._vocabulary or Counter(_WORD.findall(" ".join(self._texts)))
+        most, letters = 1 + (len(word) > 7), set(word)
+        likely = (one for one in known if abs(len(one) - len(word)) <= most and len(letters - set(one)) <= most)
+        distance, _, best = min(((slips(word, one), -known[one], one) for one in likely), default=(0, 0, word))
+        return best if distance <= most else word
+
+    def corrected(self, query: str) -> str:
+        """The query in the tools' own spelling, if it looks misspelt, or else ""."""
+        query = query.strip()[:_QUERY_CHARACTERS].lower()
+        typed = [word for word in dict.fromkeys(_WORD.findall(query)) if word not in _STOP_WORDS][:_MOST_CORRECTED]
+        with self._lock:
+            self._update_index()
+            meant = {word: self._respelt(word) for word in typed}
+            if list(meant.values()) == typed:
+                return ""
+            # A word that no tool has is often a right one, so a query that finds something needs better grounds.
+            one_tool_fits = any(all(word in text for word in meant.values()) for text in self._texts)
+            if not one_tool_fits and any(self._index.scores(" ".join(typed))):
+                return ""
+        return _WORD.sub(lambda word: meant.get(word[0], word[0]), query)
+
+    def guess(self, query: str) -> str:
+        """The sentence that offers the corrected query, or ""."""
+        return f'Did you mean "{printable(meant)}"?' if (meant := self.corrected(query)) else ""
 
 
 _last: tuple[object, Finder] | None = None
