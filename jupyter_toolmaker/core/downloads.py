@@ -89,7 +89,7 @@ def _followed(
                         yield response
                         return
                     previous, url = url, urljoin(url, response.headers["location"])
-                    if headers and client.should_strip_auth(previous, url):
+                    if headers and urlsplit(url)[:2] != urlsplit(previous)[:2]:
                         headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
     except (requests.RequestException, ValueError) as error:
         raise Outage(

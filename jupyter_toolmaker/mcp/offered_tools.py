@@ -1,5 +1,6 @@
 """The tools that a client sees, and what each does when it is called."""
 
+import inspect
 import re
 import sys
 import threading
@@ -107,7 +108,7 @@ def _read(given: Mapping[str, Any], kind: type[_Given]) -> _Given:
         return msgspec.convert(given, kind)
     except msgspec.ValidationError as error:
         unknown = re.search("unknown field `(.*)`", str(error))
-        guess = did_you_mean(unknown[1], vars(kind)["__struct_fields__"]) if unknown else ""
+        guess = did_you_mean(unknown[1], inspect.signature(kind).parameters) if unknown else ""
         raise ArgumentError(f"{error}.{guess} Follow the input schema.") from None
 
 

@@ -48,7 +48,7 @@ def public_remote(url: str, allowed: Collection[str]) -> tuple[str, list[tuple[s
         given = re.search(r":([0-9]+)$", parts.netloc)
         port = int(given[1]) if given else 443 if parts.scheme == "https" else 80
         settings.append(("http.curloptResolve", f"{parts.hostname}:{port}:{listed}"))
-    elif not (addresses or parts.hostname in map(str.lower, allowed) or _proxied(url)):
+    elif not (addresses or (parts.hostname or "") in map(str.lower, allowed) or _proxied(url)):
         raise DownloadError(f"The host {parts.hostname} is not found. Check the address and your network.")
     return url, settings
 
