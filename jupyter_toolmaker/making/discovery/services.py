@@ -69,7 +69,7 @@ class Unavailable(DownloadError):
 class Services:
     settings: Toolmaker
     tell: Callable[[str], object]  # of a wait
-    # GitHub may ban a client that goes on asking, so each limit is remembered with its end.
+    # GitHub may ban a client that goes on asking past a secondary limit, so that is remembered with its end.
     _limits: dict[str, tuple[float, str]] = field(default_factory=dict)
 
     def _get(self, endpoint: str, path: str, headers: dict[str, str] | None = None) -> bytes:
@@ -99,10 +99,12 @@ class Services:
             said = refusal.said or refusal.status
             if refusal.limited:
                 wait = refusal.wait or 5 * _USUAL_WAIT
-                which = "rate limit" if refusal.headers.get("x-ratelimit-remaining") == "0" else "secondary rate limit"
+                secondary = refusal.headers.get("x-ratelimit-remaining") != "0"
+                which = "secondary rate limit" if secondary else "rate limit"
                 more = "" if token else f" With a token in {variable}, GitHub allows more."
                 cause = f"GitHub's {which} is reached. Wait {duration(wait)}, and run again.{more}"
-                self._limits[counter] = time.monotonic() + wait, cause
+                if secondary:
+                    self._limits[counter] = time.monotonic() + wait, cause
                 raise Unavailable(cause) from None
             if token and (refusal.status == 401 or (refusal.status == 403 and "token" in refusal.said.lower())):
                 raise Unavailable(f"GitHub does not accept the token in {variable} ({said}). {mend}") from None
