@@ -22,6 +22,7 @@ from .core.render.text import card_text, headline
 from .core.settings import Toolmaker, byte_count
 from .core.shell import in_kernel
 from .core.spec.signature import signature_of
+from .core.spelling import checks_keywords
 from .display.live import ShowProgress
 from .display.outcomes import present, show_outcome, show_output, warn
 from .errors import ArgumentError, MakeError, ToolError
@@ -137,6 +138,7 @@ class Tool:
             call.arguments.snapshot()
         return call
 
+    @checks_keywords
     def map(
         self, inputs: Iterable[Any], *, workers: int | None = None, progress: bool = True, client: Any = None,
         cache: bool | str | Path | None = None,
@@ -172,6 +174,7 @@ class Tool:
         options = replace(options, threads=max(cores() // count, 1) if count > 1 else None, side_by_side=count > 1)
         return Threads(partial(self._perform, options, Path.cwd(), ShowProgress()), count)
 
+    @checks_keywords
     def with_options(
         self, *, timeout: float | None = None, output_dir: str | Path | None = None, memory: str | int | None = None,
         keep_state: bool | None = None, cache: bool | str | Path | None = None,
@@ -222,6 +225,7 @@ class Tool:
         tool._options = self._options
         return tool
 
+    @checks_keywords
     def export(
         self, to: str | Path, format: str | None = None, *, offline: bool = False, with_data: bool = False
     ) -> Path:

@@ -91,11 +91,14 @@ def _call(given: argparse.Namespace) -> int:
 
 def _list(given: argparse.Namespace) -> int:
     query = " ".join(given.query)
-    listings = finder_for(settings_here()).search(query)
+    finder = finder_for(settings_here())
+    listings = finder.search(query)
     if given.json:
         print_json([_summary(record) for record in records_of(listings)])
     else:
         print(list_text(listings, query))
+    if query.strip() and (guess := finder.guess(query)):
+        print(guess, file=sys.stderr if given.json else sys.stdout)
     return 0
 
 

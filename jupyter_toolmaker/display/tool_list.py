@@ -23,14 +23,15 @@ def list_text(listings: Sequence[Listing], query: str = "") -> str:
     return "\n".join(rows) or "No tools. Make one with %%maketool, or with `jupyter-toolmaker make`."
 
 
-def list_bundle(listings: Sequence[Listing], query: str = "") -> dict[str, str]:
-    """The start of the list, for a notebook's output."""
+def list_bundle(listings: Sequence[Listing], query: str, guess: str) -> dict[str, str]:
+    """The start of the list, for a notebook's output, with the `guess` at a misspelt query."""
 
     def row(tag: str, *cells: str) -> str:
         return "<tr>" + "".join(f'<{tag} style="{_CELL}">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
 
     shown, left = listings[:_ROWS], len(listings) - _ROWS
     more = f"\n{left:,} more. Search them with %tools WORDS, or open the side panel." if left > 0 else ""
+    more += guess and f"\n{guess}"
     rows = "".join(row("td", one.name, one.summary, one.source, version_label(one)) for one in shown)
-    table = f"<table {NO_MATH}>{row('th', 'Tool', 'What it does', 'Source', 'Version')}{rows}</table>{more}"
+    table = f"<table {NO_MATH}>{row('th', 'Tool', 'What it does', 'Source', 'Version')}{rows}</table>{escape(more)}"
     return {"text/plain": list_text(shown, query) + more} | ({"text/html": table} if shown else {})

@@ -188,8 +188,8 @@ class ToolMagics(Magics):
         from ..display.tool_list import list_bundle
         from ..toolbox.search.finder import finder_for
 
-        listings = finder_for(settings_here()).search(line.replace('"', " ").replace("'", " "))
-        display(list_bundle(listings, line), raw=True)
+        finder, query = finder_for(settings_here()), line.replace('"', " ").replace("'", " ").strip()
+        display(list_bundle(finder.search(query), line, query and finder.guess(query)), raw=True)
 
 
 def register(shell: InteractiveShell) -> None:

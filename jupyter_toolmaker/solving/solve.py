@@ -18,6 +18,7 @@ from ..core.record import Record
 from ..core.render.summaries import summary
 from ..core.settings import settings_here
 from ..core.spec.bodies import normalised
+from ..core.spelling import did_you_mean
 from ..errors import MakeError, ModelError, SpecError
 from ..making.discovery.agent_run import agent_run
 from ..making.evidence.stand_ins import given_stand_ins
@@ -180,5 +181,8 @@ def solve_question(
 
 def solve_options(given: Mapping[str, Any]) -> Options:
     if unknown := [name for name in given if name not in OPTIONS]:
-        raise SpecError(f"`{unknown[0]}` is not an option of a solve. The options are: {', '.join(OPTIONS)}.")
+        raise SpecError(
+            f"`{unknown[0]}` is not an option of a solve.{did_you_mean(unknown[0], OPTIONS)} "
+            f"The options are: {', '.join(OPTIONS)}."
+        )
     return parse_options(given)

@@ -41,6 +41,10 @@ export class Server {
     return this.ask(['search'], {}, `?${new URLSearchParams({ query: query.slice(0, 1000) })}`);
   }
 
+  spelling(query: string): Promise<{ corrected: string }> {
+    return this.ask(['spelling'], {}, `?${new URLSearchParams({ query: query.slice(0, 1000) })}`);
+  }
+
   tool(reference: string): Promise<Tool> {
     return this.ask(['tools', reference]);
   }

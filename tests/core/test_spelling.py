@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from IPython.core.interactiveshell import InteractiveShell
 from support.repositories import STUB, commit
 
-from jupyter_toolmaker import make, search_tools
+from jupyter_toolmaker import Tool, make, search_tools, solve
 from jupyter_toolmaker.cli import _parser
 from jupyter_toolmaker.core.spec.functions import function_spec
 from jupyter_toolmaker.core.spec.signature import bind
@@ -44,6 +44,10 @@ def test_in_a_magic(magic, line, meant):
 
 
 def test_in_python():
+    with pytest.raises(SpecError, match="Did you mean `private`"):
+        solve("Why?", privat=True)
+    with pytest.raises(ArgumentError, match="Did you mean `timeout`"):
+        Tool.with_options(None, timout=1)
     with pytest.raises(SpecError, match="Did you mean `network`"):
         make(".", STUB, netwrok=True)
     with pytest.raises(ArgumentError, match="Did you mean `limit`"):

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 from msgspec.structs import replace
 from support.processes import soon
 from support.repositories import RIGHT, SPREAD, commit
@@ -16,6 +17,7 @@ from jupyter_toolmaker import load, make
 from jupyter_toolmaker.api import list_tools, search_tools
 from jupyter_toolmaker.core.settings import settings_here
 from jupyter_toolmaker.errors import ArgumentError, ToolboxError
+from jupyter_toolmaker.jupyter.magics import ToolMagics
 from jupyter_toolmaker.jupyter.server.toolbox_view import ToolboxView
 from jupyter_toolmaker.toolbox.search import embedding
 from jupyter_toolmaker.toolbox.search.finder import Finder
@@ -72,7 +74,7 @@ def test_words_find_parts_of_words_and_rank_a_question(toolbox, command):
     )
 
 
-def test_a_misspelt_search_is_offered_the_tools_own_spelling(toolbox, lab, command, caplog):
+def test_a_misspelt_search_is_offered_the_tools_own_spelling(toolbox, lab, command, caplog, capsys):
     finder = Finder(settings_here())
     meant = {
         "Protien": "protein",
@@ -86,6 +88,10 @@ def test_a_misspelt_search_is_offered_the_tools_own_spelling(toolbox, lab, comma
     copy_of(toolbox, lab.get("deviation"), "kinetics", "Fit an enzyme's rate.")
     assert finder.corrected("enzmye") == "enzyme"
     assert found("orbti") == [] and 'Did you mean "orbit"?' in caplog.text
+    ToolMagics(InteractiveShell.instance()).tools("orbti")
+    InteractiveShell.clear_instance()
+    assert 'Did you mean "orbit"?' in capsys.readouterr().out
+    assert ToolboxView(settings_here()).corrected("orbti") == "orbit"
     done = command("list", "orbti")
     assert (done.stdout + done.stderr).count('Did you mean "orbit"?') == 1
 

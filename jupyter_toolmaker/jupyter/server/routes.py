@@ -31,6 +31,14 @@ class Search(Handler):
         await self.answer(lambda: self.state.toolbox.search(query))
 
 
+class Spelling(Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        query = self.get_query_argument("query", "")
+        await self.answer(lambda: {"corrected": self.state.toolbox.corrected(query)})
+
+
 class OneTool(Handler):
     @authenticated
     @authorized
@@ -105,6 +113,7 @@ def add_routes(server: ServerApp) -> None:
     routes = {
         "tools": Tools,
         "search": Search,
+        "spelling": Spelling,
         tool: OneTool,
         f"{tool}/disk": Disk,
         **{f"{tool}/{path}": handler for path, handler in call_routes.ROUTES.items()},

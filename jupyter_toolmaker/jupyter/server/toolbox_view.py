@@ -60,6 +60,10 @@ class ToolboxView:
         """The matching tools' names, best first. The user is typing, so little time is spent indexing new tools."""
         return [listing.name for listing in self._finder.search(query, seconds=0.5)]
 
+    def corrected(self, query: str) -> str:
+        """The query to offer in place of a misspelt one, or ""."""
+        return self._finder.corrected(query)
+
     def remove(self, reference: str) -> list[str]:
         listing = self._catalog.current().get(reference.partition("@")[0])
         if listing and listing.shared:

@@ -4,7 +4,7 @@ import { FilterBox } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import { ToolRow } from '../types';
-import { usePanel } from './context';
+import { useAnswer, usePanel } from './context';
 import { Prose } from './parts';
 
 const ROW = 50; // pixels
@@ -45,10 +45,27 @@ function useMatches(tools: ToolRow[], query: string): { matches: ToolRow[]; sear
   return { matches, searching };
 }
 
+function DidYouMean({ query, onChoose }: { query: string; onChoose: (text: string) => void }): React.ReactNode {
+  const { server } = usePanel();
+  const corrected = useAnswer(React.useCallback(() => server.spelling(query), [server, query])).value?.corrected;
+  return (
+    corrected && (
+      <p className="tm-note">
+        Did you mean{' '}
+        <button className="tm-link" onClick={() => onChoose(corrected)}>
+          {corrected}
+        </button>
+        ?
+      </p>
+    )
+  );
+}
+
 export function ToolList(props: { tools: ToolRow[]; partial: boolean; children: React.ReactNode }): React.ReactElement {
   const { tools, partial, children } = props;
   const { go } = usePanel();
   const [query, setQuery] = React.useState('');
+  const [chosenQuery, setChosenQuery] = React.useState({ text: '', n: 0 }); // the box takes a text only when it is new
   const [wanted, setWanted] = React.useState(''); // by name, since the server's answer may reorder the rows
   const [view, setView] = React.useState({ top: 0, height: 0 });
   const list = React.useRef<HTMLDivElement>(null);
@@ -99,7 +116,12 @@ export function ToolList(props: { tools: ToolRow[]; partial: boolean; children: 
   return (
     <>
       <div className="tm-search" onKeyDown={onKeyDown}>
-        <FilterBox placeholder="Search tools" updateFilter={search} />
+        <FilterBox
+          key={chosenQuery.n}
+          initialQuery={chosenQuery.text}
+          placeholder="Search tools"
+          updateFilter={search}
+        />
       </div>
       {children}
       <h3 className="tm-heading" aria-live="polite">
@@ -108,6 +130,16 @@ export function ToolList(props: { tools: ToolRow[]; partial: boolean; children: 
         {tools.length.toLocaleString()} {tools.length === 1 ? 'tool' : 'tools'}
       </h3>
       {!matches.length && <p className="tm-note tm-faint">{searching ? 'Searching…' : 'No tool matches.'}</p>}
+      {query.trim() && !searching && (
+        <DidYouMean
+          key={query}
+          query={query}
+          onChoose={text => {
+            setChosenQuery({ text, n: chosenQuery.n + 1 });
+            search(null, text);
+          }}
+        />
+      )}
       <div
         className="tm-list"
         role="listbox"

@@ -69,6 +69,9 @@ def test_a_solve_that_is_run_again_shows_the_new_value_and_keeps_its_steps(lab, 
 def test_a_page_follows_its_tool_and_deleting_is_named_and_undone(lab, repository):
     toolbox, first = Toolbox(lab.server.home), make(repository, RIGHT).record
     lab.command("toolmaker:show")
+    lab.panel.get_by_placeholder("Search tools").last.fill("devaition")
+    lab.press("deviation")  # did you mean
+    expect(lab.panel.get_by_placeholder("Search tools").last).to_have_value("deviation")
     lab.panel.get_by_role("option", name="deviation").click()
     expect(lab.panel).to_contain_text("Version 1, made")
     lab.panel.get_by_role("textbox", name="values").fill("[0, 6]")
@@ -88,6 +91,7 @@ def test_a_page_follows_its_tool_and_deleting_is_named_and_undone(lab, repositor
     assert toolbox.versions() == [third]
     lab.press("Undo")
     assert soon(lambda: toolbox.versions() == [first, second, third])
+    lab.panel.get_by_placeholder("Search tools").last.fill("")
 
 
 def test_a_call_from_the_card_runs_in_its_own_notebook_and_in_another(lab, repository):
