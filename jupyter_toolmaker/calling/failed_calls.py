@@ -11,7 +11,8 @@ from ..errors import ToolCrashed, ToolError, ToolTimeout
 from ..sandbox.environments.failure import Failure
 from ..sandbox.messages import CallReply
 from ..sandbox.session import Session
-from .calls import Call, CallRun, Function
+from .call_run import CallRun
+from .calls import Call, Function
 from .copies import Copies
 from .delivery import Delivery
 from .options import CallOptions

@@ -9,7 +9,8 @@ from ..sandbox.guest.codec import CodecError, Encoded
 from ..sandbox.guest.libraries import installed
 from ..sandbox.messages import Act, CallReply
 from .arguments import require_usable
-from .calls import CallRun, Outcome
+from .call_run import CallRun
+from .calls import Outcome
 from .copies import Copies
 from .delivery import Changes, Delivery
 from .handles import Handle, Keeper, reference

@@ -24,7 +24,8 @@ from ..sandbox.protocol import Mount
 from ..sandbox.selection import choose_backend
 from ..sandbox.session import Session
 from . import running
-from .calls import Call, CallRun, Function, Outcome
+from .call_run import CallRun
+from .calls import Call, Function, Outcome
 from .handles import Handle, Reference, handle_class, new_handle, reference
 from .holdings import new_serial
 from .object_session import ObjectSession

@@ -8,7 +8,8 @@ import pytest
 from support.repositories import RUN
 
 from jupyter_toolmaker import ToolError, make
-from jupyter_toolmaker.calling.calls import CallRun, Function, prepare
+from jupyter_toolmaker.calling.call_run import CallRun
+from jupyter_toolmaker.calling.calls import Function, prepare
 from jupyter_toolmaker.calling.runner import context_for
 from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.errors import ToolTimeout
