@@ -17,7 +17,7 @@ from ..sandbox.session import Session
 from .callbacks import KernelCallbacks
 from .calls import Call, Function, Outcome
 from .commands import notes_on_hidden_namesakes, shown_figures
-from .copies import Copies
+from .copies import Copies, View, bare_copies
 from .delivery import Changes, Delivery
 from .hidden_files import how_to_grant
 from .mount_paths import (
@@ -138,10 +138,10 @@ class CallRun:
         raise ToolError("The tool's worker asks for the call again and again. Close the tool, and call it once more.")
 
     def copies(self) -> Copies:
-        session = self.session
-        copies = Copies(
-            self.call.view, self.output_dir, session.layout, copy_all=session.context.backend.name == "none"
-        )
+        session, view = self.session, self.call.view
+        if view.is_bare and not (self.output_dir or self.call.aliases):
+            return bare_copies(view.cwd, session.layout)
+        copies = Copies(view, self.output_dir, session.layout, copy_all=session.context.backend.name == "none")
         copies.show_aliases(self.call.aliases)
         return copies
 
@@ -160,14 +160,15 @@ class CallRun:
         session.copies = {} if reply.changes is None else held
         return reply
 
-    def request(self, view: dict[str, Any] | None, absolute: str, **more: Any) -> CallTool:
-        function, arguments, libraries = self.function, self.call.arguments, installed()
+    def request(self, view: View | None, absolute: str, **more: Any) -> CallTool:
+        function, arguments = self.function, self.call.arguments
+        if "libraries" not in more:
+            more |= {"libraries": (libraries := installed()), "unasked": unasked_libraries(function.spec, libraries)}
         fields: dict[str, Any] = {
             "in_place": bool(arguments.objects), "fixed": list(arguments.fixed), "absolute": absolute,
             "loose": function.spec.form == "wrap" and not (self.as_recorded and function.spec.kind),
             "warm": "" if self.keep_state or function.action else function.warm,
-            "libraries": libraries, "unasked": unasked_libraries(function.spec, libraries), "action": function.action,
-            "keep_state": self.keep_state,
+            "action": function.action, "keep_state": self.keep_state,
         }  # fmt: skip
         # Its lists hold nothing that needs encoding, and walking them would take a tenth of a short call.
         fields = {name: Encoded(value) if type(value) is list else value for name, value in (fields | more).items()}
@@ -176,7 +177,7 @@ class CallRun:
             view, list(self.call.folders), code=code, name=function.spec.name, args=args, kwargs=kwargs, **fields
         )
 
-    def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
+    def send(self, view: View | None, absolute: str) -> CallReply:
         arguments, request = self.call.arguments, self.request(view, absolute)
         return self.session.call(
             request, self.on_output, self.seconds, self.callbacks, arguments.encoder(), arguments.objects
@@ -184,7 +185,7 @@ class CallRun:
 
     def deliver(self, copies: Copies, reply: CallReply, locks: OutputLocks) -> Delivery | None:
         """Deliver the call's files. Returns None if another call changed one of them, and this one must run again."""
-        name, changes = self.function.name, Changes.read(reply.changes or {})
+        name, changes = self.function.name, Changes.read(reply.changes) if reply.changes else Changes()
         for changed in changes.names:
             self.session.copies.pop(changed, None)
         unused = not changes.names and self.cwd  # most calls write nothing, and need no new folder

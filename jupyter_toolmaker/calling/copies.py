@@ -19,12 +19,13 @@ import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from ..core.files import ancestors
 from ..errors import ArgumentError
+from ..sandbox.guest.codec import Encoded, Encoder
 from ..sandbox.guest.workspace import HOST, PLACEHOLDER
 from ..sandbox.protocol import Layout, Mount
 from .file_view import MAX_FILES, FileView
@@ -34,6 +35,7 @@ LARGEST_COPY, ALL_COPIES = 64 * 2**20, 512 * 2**20
 _SMALL, _BATCH, _MOST_PARTIAL_FOLDERS = 4096, 32 * 2**20, 50
 _BEING_DELIVERED = re.compile(r"\.[0-9a-f]{32}\.partial$")  # a file that another call is delivering
 Stamp = tuple[int, ...] | None
+View = dict[str, Any] | Encoded
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -196,7 +198,7 @@ class Copies:
                 yield name, content, 0, None, 0
             yield name, content, file.tell(), stat.S_IMODE(status.st_mode) & 0o777, status.st_mtime_ns
 
-    def requests(self, held: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
+    def requests(self, held: dict[str, Any]) -> Iterator[tuple[View, bool]]:
         """Yield the views to send, and whether each is the last. `held` lists the sandbox's copies, and is updated."""
         view = {
             "cwd": self.view.cwd, "places": self._places, "folders": sorted(self._folders), "inputs": self.inputs,
@@ -218,3 +220,20 @@ class Copies:
         # A file that was written within one tick of the clock could change again and keep its stamp.
         held.update((name, wanted[name]) for name, status in self.files.items() if status.st_ctime < recent)
         yield view | {"kept": list(kept), "pieces": pieces}, True
+
+
+class _Bare(Copies):
+    def __init__(self, cwd: str, layout: Layout) -> None:
+        super().__init__(FileView(cwd), None, layout)
+        ((view, _),) = super().requests({})
+        self._encoded = Encoded(Encoder().encode(view, "view"))
+
+    def requests(self, held: dict[str, Any]) -> Iterator[tuple[View, bool]]:
+        held.clear()
+        yield self._encoded, True
+
+
+@lru_cache(16)
+def bare_copies(cwd: str, layout: Layout) -> Copies:
+    """What a call finds if it names no file. That depends on nothing on the disk, so it is worked out once."""
+    return _Bare(cwd, layout)

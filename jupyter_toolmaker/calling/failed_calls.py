@@ -13,7 +13,7 @@ from ..sandbox.messages import CallReply
 from ..sandbox.session import Session
 from .call_run import CallRun
 from .calls import Call, Function
-from .copies import Copies
+from .copies import Copies, View
 from .delivery import Delivery
 from .options import CallOptions
 from .output_locks import OutputLocks
@@ -39,7 +39,7 @@ class _Rehearsal(CallRun):
 
     reply: CallReply | None = None
 
-    def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
+    def send(self, view: View | None, absolute: str) -> CallReply:
         self.reply = super().send(view, absolute)
         return self.reply
 

@@ -109,11 +109,13 @@ def companions(path: str, listing: Listing = entries) -> list[str]:
 
 def files_of_prefix(path: str, listing: Listing = entries) -> list[str]:
     """The files of the data set whose names begin with `path`, which is not a file itself."""
-    if os.path.basename(path) in ("", ".", "..") or os.path.isfile(path):
+    if os.path.basename(path) in ("", ".", ".."):
         return []
     near = list(filter(os.path.isfile, _with_suffixes(path, [".+"], listing)))
+    if not near or os.path.isfile(path):
+        return []
     found = []
-    for pattern in (*_SETS, "hea|dat", "hdr|dat|bsq|bil|bip|raw") if near else ():
+    for pattern in (*_SETS, "hea|dat", "hdr|dat|bsq|bil|bip|raw"):
         members = [one for one in near if re.fullmatch(pattern, one[len(path) + 1 :], re.IGNORECASE)]
         # One file is no set: the word `peaks` does not mean peaks.bed.
         if len(members) > 1 or any(one.endswith((".dmnd", ".nal", ".pal")) for one in members):

@@ -255,6 +255,11 @@ class FileView:
         return inside and not Path.home().is_relative_to(self.cwd)
 
     @property
+    def is_bare(self) -> bool:
+        """Whether the arguments name no file or folder."""
+        return not (self.inputs or self.outputs or self.spelled or self.links or self.words or self.passed)
+
+    @property
     def relative(self) -> dict[str, bool]:
         """The paths that were given as relative, and whether each exists."""
         return {text: os.path.exists(path) for text, (path, *_) in self.spelled.items() if text[0] not in "/~"}
@@ -271,3 +276,6 @@ class FileView:
     @property
     def has_journal(self) -> bool:
         return any(path.endswith(JOURNALS) for path in self.named)
+
+
+NO_FILES = FileView()  # it is shared, so nothing may be added to it

@@ -11,7 +11,7 @@ from ..sandbox.messages import Act, CallReply
 from .arguments import require_usable
 from .call_run import CallRun
 from .calls import Outcome
-from .copies import Copies
+from .copies import Copies, View
 from .delivery import Changes, Delivery
 from .handles import Handle, Keeper, reference
 from .holdings import Holdings, new_serial
@@ -86,7 +86,7 @@ class FirstCall(CallRun):
         parts = [*arguments.nodes(), list(arguments.fixed), fields["held"], synced and synced.node, fields["libraries"]]
         return Act(Encoded([self.function.action, *parts]))
 
-    def send(self, view: dict[str, Any] | None, absolute: str) -> CallReply:
+    def send(self, view: View | None, absolute: str) -> CallReply:
         kept, arguments, serial = self.kept, self.call.arguments, new_serial()
         holdings, encoder = kept.holdings, arguments.encoder()
         fields = self._held(encoder, serial)

@@ -10,7 +10,7 @@ from ..sandbox.protocol import Mount
 from ..sandbox.session import Session
 from .copies import Copies, Stamp, stamp, stamp_of
 from .delivery import Delivery
-from .file_view import FileView
+from .file_view import NO_FILES, FileView
 
 _REMEMBERED = 300  # paths of each kind, beyond those of the call at hand
 _Value = TypeVar("_Value")
@@ -23,7 +23,7 @@ def _joined(earlier: dict[str, _Value], now: dict[str, _Value]) -> dict[str, _Va
 
 class KeptFiles:
     def __init__(self) -> None:
-        self.view = FileView()  # all that the calls so far have named
+        self.view = NO_FILES  # all that the calls so far have named
         self.mounts: list[Mount] = []
         self.given_folder: Path | None = None  # the last call's `output_dir`
         self.rest: Path | None = None  # the folder for the files that no argument names
@@ -32,9 +32,9 @@ class KeptFiles:
 
     def with_earlier(self, now: FileView) -> FileView:
         """A view of the call's own files, and of those that earlier calls named."""
-        earlier, view = self.view, FileView(now.cwd)
-        if not (now.cwd and earlier.cwd):
+        if not (now.cwd and self.view.cwd):
             return now
+        earlier, view = self.view, FileView(now.cwd)
         view.whole, view.notes, view.words = list(dict.fromkeys(earlier.whole + now.whole)), now.notes, now.words
         present = {path: is_folder for path, is_folder in earlier.inputs.items() if os.path.exists(path)}
         view.inputs = _joined(present, now.inputs | {path: True for path in view.whole if os.path.isdir(path)})

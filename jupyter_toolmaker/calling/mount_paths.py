@@ -9,7 +9,7 @@ import re
 import uuid
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +75,7 @@ def as_mount_path(value: str | os.PathLike[str], inputs: str, outputs: str) -> s
     return text.replace(inputs, "/mount/input").replace(outputs, "/mount/output") if "/" in text else text
 
 
+@lru_cache(64)
 def changes_its_folder(code: str) -> bool:
     """Tell whether the code changes its working folder, after which relative paths lead to the wrong place."""
     return bool(re.search(r"\bchdir\(|[(,]\s*cwd\s*=", code))

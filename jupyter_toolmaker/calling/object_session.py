@@ -20,7 +20,7 @@ from ..sandbox.session import Session
 from . import running
 from .arguments import require_usable
 from .calls import Call, Function, Outcome
-from .file_view import FileView
+from .file_view import NO_FILES, FileView
 from .handle_calls import FirstCall, Kept, LaterCall
 from .handles import Handle, read_again, reference
 from .mount_paths import new_output_folder
@@ -61,7 +61,7 @@ class ObjectSession:
         )  # the calls that are running: more than one only through a callback
         self.immovable = ""  # why its objects, as they now are, cannot be pickled
         self._options, self._cwd, self._process = options, cwd, os.getpid()
-        self._function, self._lease, self._outer = Function.of(origin.record), ExitStack(), FileView()
+        self._function, self._lease, self._outer = Function.of(origin.record), ExitStack(), NO_FILES
         self._session: Session | None = None
         self._notes: list[str] = []  # for the user's next call
 
@@ -191,7 +191,9 @@ class ObjectSession:
         as_laid_out = later and files.are_laid_out_for(call.view) and files.given_folder == options.output_dir
         if not (as_laid_out or nested):
             files.expect(call.view, call.mounts)
-            call, files.given_folder = replace(call, view=files.view, mounts=files.mounts), options.output_dir
+            files.given_folder = options.output_dir
+            if files.view is not call.view:
+                call = replace(call, view=files.view, mounts=files.mounts)
         if not nested:
             self._outer = files.view
         if later and not files.rest:

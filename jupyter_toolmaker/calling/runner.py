@@ -93,14 +93,17 @@ class Runner:
 
     def _keeper(self, options: CallOptions, cwd: Path) -> ObjectSession:
         """Where a call runs unless its handles are elsewhere."""
-        spec, keeper = self.record.spec, ObjectSession(self, options, cwd)
+        spec = self.record.spec
         if spec.kind and not options.side_by_side:
-            keeper = _shared.setdefault((self.environment, options.memory, options.apart), keeper)
-            keeper.shared, keeper.kept.shares_generators = True, not options.apart
+            key = (self.environment, options.memory, options.apart)
+            keeper = _shared.get(key) or _shared.setdefault(key, ObjectSession(self, options, cwd, shared=True))
+            keeper.kept.shares_generators = not options.apart
         elif options.keep_state and not options.side_by_side:
             if (earlier := self._with_state.get(options.memory)) and earlier.kept.holdings.handles:
                 return earlier
-            self._with_state[options.memory], keeper.shared = keeper, True
+            keeper = self._with_state[options.memory] = ObjectSession(self, options, cwd, shared=True)
+        else:
+            keeper = ObjectSession(self, options, cwd)
         if spec.kind:
             keeper.kept.own.update(name.partition(".")[0] for name in wrapped_names(self.record))
             keeper.kept.classes.update([spec.name] if spec.kind == "class" else ())

@@ -120,7 +120,7 @@ class Arrange(Request[CallReply]):
     """Lay out a part of a call's files, where they are too many for one message."""
 
     operation, reply = "arrange", CallReply
-    view: dict[str, Any] | None  # None leaves the files as they are
+    view: dict[str, Any] | Encoded | None  # None leaves the files as they are
     folders: list[str]
     keep_state: bool
 

@@ -112,6 +112,8 @@ class Session:
 
         With `keep_running` it first tries to admit them as links, which only the running process will see.
         """
+        if not mounts:
+            return
         wanted = {mount: identity_of(mount) for mount in self._needed(mounts)}
         copied = self._sandbox and self._sandbox.copies and any(mount.host.is_dir() for mount in wanted)
         missing = {mount: identity for mount, identity in wanted.items() if self._grants.get(mount) != identity}

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 import types
 import weakref
 from typing import Any, Callable, Dict, Iterator, List, Optional
@@ -10,12 +9,12 @@ from typing import Any, Callable, Dict, Iterator, List, Optional
 from . import changes, codec
 from .channel import CallbackError, Channel, message
 from .values import Shared
-from .versions import PYTHON2
+from .versions import PYTHON2, RLock
 
 FROM_CALLBACK = "_toolmaker_callback"  # on an exception: the number by which the kernel knows its own
 _offered: Any = weakref.WeakValueDictionary()  # the callbacks that the kernel still answers, by number
 _calls: List["Callbacks"] = []  # those of the running call, and of the calls that its callbacks made
-_lock = threading.RLock()
+_lock = RLock()
 
 
 def as_raised_there(kinds: List[str], text: str, number: int) -> BaseException:

@@ -2,10 +2,10 @@
 
 import os
 import sys
-import threading
 from typing import IO, Any, Dict, List, Optional, Tuple
 
 from . import codec
+from .versions import RLock
 
 VERSION = 1
 END_OF_OUTPUT = b"\0toolmaker: end of output\0"
@@ -26,7 +26,7 @@ def reply(fields: Dict[str, Any], encoder: Optional[codec.Encoder] = None) -> Li
 class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self.incoming, self._outgoing = incoming, outgoing
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self.waiting = 0  # callbacks whose answers have not come
         self.answer: Any = None  # it answers a request that a callback makes
 

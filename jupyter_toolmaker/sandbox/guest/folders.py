@@ -3,11 +3,13 @@
 import contextlib
 import os
 import stat
-from typing import Any, Callable, Container, Dict, Iterator, Tuple
+import time
+from typing import Any, Callable, Container, Dict, Iterator, List, Tuple
 
 _DEEPEST = 100
 _scandir = os.scandir  # as it is before `os_hooks` wraps it
 Entries = Dict[str, os.stat_result]
+Times = List[Tuple[str, float]]
 
 
 def walk(top: str, enter: Callable[[str], bool]) -> Iterator[Tuple[str, os.stat_result]]:
@@ -35,6 +37,23 @@ def stamp(status: Any) -> Any:
     if stat.S_ISDIR(status.st_mode):
         return ()
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def times(found: Entries) -> Times:
+    """When each path last changed. It is empty if that was so lately that another change might leave no trace."""
+    latest = max(status.st_ctime for status in found.values())
+    tick = 0.02 if latest % 1 else 2.0  # some file systems of clusters count in seconds
+    return [] if latest > time.time() - tick else [(path, status.st_ctime) for path, status in found.items()]
+
+
+def are_unchanged(noted: Times) -> bool:
+    try:
+        for path, then in noted:
+            if os.stat(path).st_ctime != then:
+                return False
+    except OSError:
+        return False
+    return bool(noted)
 
 
 def remove(path: str, status: os.stat_result) -> None:

@@ -3,7 +3,6 @@
 import collections
 import itertools
 import os
-import re
 import sys
 from typing import Any, Dict, List
 
@@ -30,12 +29,10 @@ def note_paths(args: Any, kwargs: Dict[str, Any]) -> None:
     for value in itertools.islice(waiting, 200):
         if type(value) in (list, tuple, dict):
             waiting += itertools.islice(value.values() if type(value) is dict else value, 50)
-        elif (
-            isinstance(value, (str, os.PathLike))
-            and re.search(r"[./\\]", os.fsdecode(value)[:1024])
-            and value not in given
-        ):
-            given.append(value)
+        elif isinstance(value, (str, os.PathLike)):
+            text = os.fsdecode(value)[:1024]
+            if ("." in text or "/" in text or "\\" in text) and value not in given:
+                given.append(value)
 
 
 class Keeping:

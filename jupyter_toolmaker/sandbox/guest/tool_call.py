@@ -78,7 +78,7 @@ class Call:
 
     def answer(self, arguments: Fields, buffers: List[Any]) -> List[Any]:
         request, keeping, process = self._request, self._keeping, os.getpid()
-        before, count = None if self._later else variables(), len(sys.modules)
+        before, count = variables() if Opened.libraries and not self._later else None, len(sys.modules)
         hand = keeping and functools.partial(handles.Handing, keeping.serial)
         answering = callbacks.Callbacks(self._channel, request["libraries"], hand, keeping and keeping.find)
         try:
@@ -237,5 +237,7 @@ class Call:
         self._reply.update(changes=workspace.changes(entries), listed=listed)
         if self._request["view"] is None and not self._reply["changes"]:
             workspace.settle(entries)
+        if not lasting:
+            self._report["layout"] = workspace.worth_keeping()
         if handles.objects and not lasting:
             self._save_optional()

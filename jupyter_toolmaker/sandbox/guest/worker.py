@@ -17,6 +17,8 @@ from .tool_code import Fields
 from .versions import backports
 from .warming import UnsafeToFork, Warming, open_ahead
 
+_NOTHING = b"\n"  # the report of most calls
+
 
 def exit_like(status: int) -> None:
     descendants.end_all()
@@ -112,8 +114,9 @@ def serve_in_child(channel: Channel, turn: int, reporting: int, ahead: Fields) -
         interrupting.listen(channel)
         while serve_one(channel, report):
             continue
-    with open(reporting, "w") as file:
-        file.write(json.dumps(report) + "\n")
+    line = json.dumps(report).encode() + b"\n" if any(report.values()) else _NOTHING
+    while line:
+        line = line[os.write(reporting, line) :]
 
 
 def supervise(child: int, report: int, requests: IO[bytes]) -> Fields:
@@ -138,7 +141,7 @@ def supervise(child: int, report: int, requests: IO[bytes]) -> Fields:
             received += rest.read() or b""
     if not received.endswith(b"\n"):
         exit_like(status)
-    return dict(json.loads(received.decode()))
+    return {} if received == _NOTHING else dict(json.loads(received.decode()))
 
 
 class Child:
@@ -158,12 +161,12 @@ class Child:
         """Close the pipes to the child. A child that is still waiting for its turn then exits."""
         os.close(self.report)
         os.close(self.turn)
-        descendants.reap()
 
 
 def serve(channel: Channel, warming: Warming) -> None:
     """Serve until the host has gone, or until `UnsafeToFork` is raised."""
     descendants.adopt_orphans()
+    mounts.separate()
     child = Child(channel, {})
     while True:
         os.write(child.turn, b".")
@@ -171,6 +174,7 @@ def serve(channel: Channel, warming: Warming) -> None:
         spare = None if warming.ahead else Child(channel, {})
         report = supervise(child.process, child.report, channel.incoming)
         child.forget()
+        descendants.reap()
         if warming.wants(report):
             if spare:
                 spare.forget()
@@ -179,6 +183,10 @@ def serve(channel: Channel, warming: Warming) -> None:
             # A single call is closed within this time, and must not pay for its imports twice.
             select.select([channel.incoming], [], [], 0.3)
             warming.learn(report)
+        elif spare and report.get("layout"):
+            spare.forget()
+            spare = None
+            workspace.lay_out_ahead(report["layout"])
         child = spare or Child(channel, warming.ahead)
 
 

@@ -18,6 +18,8 @@ PLACEHOLDER = b"\0toolmaker: this file was too large to copy\0"
 _LARGEST_TEXT = 2**24
 _AREAS: Dict[str, str] = {}
 _LAST: List["Workspace"] = []
+_LAYOUT = ("view", "folders", "keep_state", "in_repository")  # the fields that decide where a request's files lie
+_FILES = ("inputs", "links", "kept", "pieces", "spelled")
 
 
 def begin() -> None:
@@ -56,9 +58,19 @@ def _root_for(folder: str) -> Optional[str]:
 
 def for_request(request: Dict[str, Any]) -> "Workspace":
     """Lay out the request's files. If its view is None, they stay as the last request left them."""
-    if request.get("view", {}) is not None:
+    if request.get("view", {}) is not None and not (_LAST and _LAST[0].reuse_for(request)):
         _LAST[:] = [Workspace(request)]
     return _LAST[0]
+
+
+def lay_out_ahead(layout: Dict[str, Any]) -> None:
+    """Lay out the folders of a call that names no file, for the forks of this process to find ready."""
+    here, output = os.open(".", os.O_RDONLY), os.environ["TOOLMAKER_OUTPUT"]
+    with contextlib.suppress(OSError):  # a call then tries for itself, and reports the error
+        for_request(layout).watch()
+    os.environ["TOOLMAKER_OUTPUT"] = output  # what is imported here later must not take a call's folder for its own
+    os.fchdir(here)
+    os.close(here)
 
 
 class Workspace:
@@ -66,16 +78,20 @@ class Workspace:
         """Lay out `request["view"]`, which `calling/copies.py` describes."""
         self._view = view = request.get("view") or {}
         self._output = _AREAS["output"]
-        self._settled: List[Any] = []
+        self._settled: folders.Times = []
+        self._beside: folders.Times = []  # the same for scratch and for the working folder's mount
+        is_bare = view.get("cwd") and not any(map(view.get, _FILES))
+        self._layout = {name: request.get(name) for name in _LAYOUT} if is_bare else {}
+        self._reused = False  # an earlier request has laid it out
         self._mirror = self._output + "/" + HOST
         self._inputs: Dict[str, Any] = view.get("inputs", {})
         self._mounted = self._inputs if mounts.possible else {}
         if _LAST:  # the last call's working folder is about to go, and code that asks for it would fail
             os.chdir(self._output)
+            _LAST[0]._layout = {}
         mounts.undo()
         if not request.get("keep_state"):
-            inner = ["scratch"] if mounts.possible else []
-            folders.clear(_AREAS["scratch"], lambda name, _: name in (".toolmaker", *inner), inner)
+            self._clear_scratch()
         if not os.path.isdir(os.environ["TMPDIR"]):
             os.mkdir(os.environ["TMPDIR"])
         roots = self._roots() if mounts.possible and view.get("cwd") else []
@@ -85,8 +101,8 @@ class Workspace:
             mounts.bind(self._mirror + root, root)
         for name, (source, _) in self._mounted.items():
             mounts.bind(source, self._prefix + name[len(HOST) :] if view.get("cwd") else self._output + "/" + name)
-        working = os.environ["TOOLMAKER_OUTPUT"] = self._prefix + view["cwd"] if view.get("cwd") else self._output
-        os.chdir(starting_folder(True) if request["in_repository"] else working)
+        self._working = self._prefix + view["cwd"] if view.get("cwd") else self._output
+        self._enter(request)
         self.moved = self._moved(request.get("absolute", ""))
         # Text that only looks like a path is not translated, so code that runs in the repository would write it there.
         self._strays = {
@@ -98,6 +114,35 @@ class Workspace:
         moved_folders = [pair for pair in self._spellings.items() if os.path.isdir(pair[0])]
         pairs = [*sorted(moved_folders, reverse=True), *((prefix, "") for prefix in self._prefixes())]
         self._translations = [(place.rstrip("/") + "/", text.rstrip("/") + "/") for place, text in pairs]
+
+    def _clear_scratch(self) -> None:
+        """Empty it, but for the empty folders that would only be made again: our own, and those to mount on."""
+        scratch = _AREAS["scratch"] + "/"
+        places = [place[len(scratch) :] for place in self._view.get("places", ()) if place.startswith(scratch)]
+        inner = {"scratch", *(place.partition("/")[0] for place in places)} if mounts.possible else set()
+        folders.clear(
+            _AREAS["scratch"],
+            lambda name, status: name == ".toolmaker" or (name in inner and stat.S_ISDIR(status.st_mode)),
+            inner,
+        )
+
+    def _enter(self, request: Dict[str, Any]) -> None:
+        os.environ["TOOLMAKER_OUTPUT"] = self._working
+        os.chdir(starting_folder(True) if request["in_repository"] else self._working)
+
+    def _is_as_laid_out(self) -> bool:
+        return folders.are_unchanged(self._beside) and self.is_untouched()
+
+    def reuse_for(self, request: Dict[str, Any]) -> bool:
+        """Serve a request that names no file, if it wants these very folders and nothing was written in them."""
+        self._reused = self._layout == {name: request.get(name) for name in _LAYOUT} and self._is_as_laid_out()
+        if self._reused:
+            self._enter(request)
+        return self._reused
+
+    def worth_keeping(self) -> Dict[str, Any]:
+        """The argument for `lay_out_ahead`, if this request had to lay out its folders and then left them alone."""
+        return self._layout if not self._reused and self._is_as_laid_out() else {}
 
     def _roots(self) -> List[str]:
         """The folders to show at their own paths: enough for all of the view, or none."""
@@ -184,11 +229,19 @@ class Workspace:
 
     def watch(self) -> None:
         """Record the state of the files, just before the tool's code runs."""
+        os_hooks.listed.clear()
+        if self._reused:
+            return
         self._before = self.entries()
+        if self._layout:
+            self.settle(self._before)
+            scratch = [] if self._layout["keep_state"] else [_AREAS["scratch"]]
+            self._beside = folders.times(
+                {path: os.stat(path) for path in (*scratch, os.environ["TMPDIR"], self._working)}
+            )
         files = [status.st_mtime for status in self._before.values() if stat.S_ISREG(status.st_mode)]
         if files and 0 <= time.time() - max(files) < 0.01:  # A write within one tick of the clock would leave no trace.
             time.sleep(0.01)
-        os_hooks.listed.clear()
 
     def listed(self) -> List[str]:
         """The folders that the call has listed although it sees only a part of their content."""
@@ -201,6 +254,8 @@ class Workspace:
         return found
 
     def entries(self) -> folders.Entries:
+        if self._layout and self.is_untouched():
+            return self._before
         for stray in filter(os.path.isfile, self._strays):
             import shutil
 
@@ -210,16 +265,13 @@ class Workspace:
 
     def is_untouched(self) -> bool:
         """Tell, without listing any folder, that nothing was written since `settle`. False may only mean that it cannot."""
-        try:
-            return bool(self._settled) and all(os.stat(path).st_ctime == then for path, then in self._settled)
-        except OSError:
-            return False
+        return folders.are_unchanged(self._settled)
 
     def settle(self, entries: folders.Entries) -> None:
-        """Note that these entries are unchanged. A write within one tick of the clock would leave no trace."""
-        times = [(self._output + "/" + name, status.st_ctime) for name, status in entries.items()]
-        times.append((self._output, os.stat(self._output).st_ctime))
-        self._settled = [] if self._strays or max(then for _, then in times) > time.time() - 0.02 else times
+        """Note that these entries are unchanged."""
+        found = {self._output + "/" + name: status for name, status in entries.items()}
+        found[self._output] = os.stat(self._output)
+        self._settled = [] if self._strays else folders.times(found)
 
     def fingerprint(self) -> Any:
         """A value that changes when anything is written to the outputs or to scratch, or a folder is listed."""
@@ -230,6 +282,8 @@ class Workspace:
     def changes(self, now: folders.Entries) -> Dict[str, Any]:
         """What the call changed in the output area: files with their mode and time, folders, links and removals."""
         before = self._before
+        if now is before:
+            return {}
         found: Dict[str, Any] = {"files": {}, "folders": [], "links": {}, "special": []}
         kinds = {name: stat.S_IFMT(status.st_mode) for name, status in now.items()}
         found["removed"] = [name for name, status in before.items() if kinds.get(name) != stat.S_IFMT(status.st_mode)]
