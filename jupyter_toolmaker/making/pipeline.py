@@ -10,9 +10,11 @@ from ..core.events import Emit, Finished, Listener, Note, Phase, Started, report
 from ..core.files import staging
 from ..core.lock import Source
 from ..core.options import Options
+from ..core.python_versions import is_old
 from ..core.recipe import Recipe
 from ..core.record import FORMAT, Record
 from ..core.spec.tasks import GRANT
+from ..core.threads import in_background
 from ..installing.other_languages import plan_with_scripts
 from ..installing.plan import Plan
 from ..installing.repairs import Repairs
@@ -22,11 +24,14 @@ from ..models.budget import Budget
 from ..models.client import ModelClient, connect
 from ..sandbox.context import RunContext, granted
 from ..sandbox.environments.builder import Built, EnvironmentBuilder, Failed
+from ..sandbox.environments.conda_index import one_index
+from ..sandbox.launch import python_guest
 from ..sandbox.selection import choose_backend
 from ..sources.fetch import Sources
 from .agent.drafting import draft
 from .agent.loop import model_as_author
 from .attempts import Attempt, Author, Candidate
+from .authors.head_start import HeadStart
 from .evaluator import Evaluator
 from .evidence.stand_ins import stand_in_cases
 from .history import begin_journal, earlier_replies, finish_request, previous_code, record_failure, was_interrupted
@@ -49,6 +54,7 @@ class Make:
     client: Callable[[], ModelClient]  # connects when it is first called, and then returns the same client
 
 
+@one_index()
 def run_pipeline(makes: Sequence[Make], scratch: Path) -> list[Made]:
     """source -> survey -> recipe -> environment -> candidates -> evidence -> records, one for each tool of a cell"""
     request, inputs, context = makes[-1].request, makes[-1].inputs, makes[-1].context
@@ -58,6 +64,10 @@ def run_pipeline(makes: Sequence[Make], scratch: Path) -> list[Made]:
     first = _plan(found, _code(makes[-1], found), request.options, context)
     builder, kept = EnvironmentBuilder(context, source, tree), None
     functions = [_function(make, evaluator, builder, first) for make, evaluator in zip(makes, evaluators, strict=True)]
+    head_start = HeadStart(context, found)
+    functions[-1] = replace(functions[-1], head_start=head_start)
+    if is_old(first.recipe.python):  # Translating the worker takes a second, which the build spends waiting.
+        in_background(partial(python_guest, True))
     try:
         made = in_one_environment(
             functions, _first_recipe(first, request, evaluators), partial(build_and_repair, builder, first)
@@ -65,6 +75,7 @@ def run_pipeline(makes: Sequence[Make], scratch: Path) -> list[Made]:
         made = all_against_authors(made, functions, builder, first)
         kept = made[-1].built.lock
     finally:
+        head_start.drop()
         builder.remove_all_but(kept)
     return [_made(*parts, first) for parts in zip(makes, made, evaluators, strict=True)]
 
@@ -81,6 +92,8 @@ def build_and_repair(builder: EnvironmentBuilder, plan: Plan, function: Function
             built = builder.build(recipe, repairs.improve)
             verdict = evaluator.evaluate(step.code, built) if isinstance(built, Built) else built
             recipe = repairs.repair(verdict) if isinstance(verdict, Failed) else None
+        if function.head_start:
+            function.head_start.begin(verdict)
         step = author.send(repairs.unrepaired() if isinstance(verdict, Failed) else evaluator.with_evidence(verdict))
     return step
 

@@ -11,6 +11,7 @@ from ..installing.repairs import Repairs
 from ..sandbox.environments.builder import EnvironmentBuilder
 from .attempts import Author, Candidate
 from .authors.choosing import checked_against_authors, moved_to, with_authors_check
+from .authors.head_start import HeadStart
 from .evaluator import Evaluator
 
 _MOST_TURNS = 3  # for each function; more means that one's repair keeps undoing another's
@@ -22,6 +23,7 @@ class Function:
 
     evaluator: Evaluator
     author: Callable[[Recipe], Author]  # given the recipe to start from
+    head_start: HeadStart | None = None
 
 
 def in_one_environment(
@@ -61,7 +63,8 @@ def all_against_authors(
     *evaluators, last = (function.evaluator for function in functions)
     repairs = Repairs(last.context, last.survey, plan, last.predates_data)
     repairs.begin(made[-1].code)
-    best = checked_against_authors(made[-1], plan, last, lambda recipe: builder.build(recipe, repairs.improve))
+    known = begun.results(made[-1]) if (begun := functions[-1].head_start) else None
+    best = checked_against_authors(made[-1], plan, last, lambda recipe: builder.build(recipe, repairs.improve), known)
     others = []
     for candidate, evaluator in zip(made, evaluators, strict=False):
         if not (moved := moved_to(candidate, best.built, evaluator)):

@@ -2,6 +2,7 @@
 
 import os
 import selectors
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -48,11 +49,13 @@ def base_variables(layout: Layout) -> dict[str, str]:
     return machine | layout_variables(layout) | {"TMPDIR": layout.scratch, "TZ": time_zone()}
 
 
-def _chunks(stream: IO[bytes], seconds: float) -> Iterator[bytes]:
+def _chunks(stream: IO[bytes], seconds: float, stop: threading.Event | None) -> Iterator[bytes]:
     deadline = time.monotonic() + seconds
     with selectors.DefaultSelector() as selector:
         selector.register(stream, selectors.EVENT_READ)
         while time.monotonic() < deadline:
+            if stop and stop.is_set():
+                raise KeyboardInterrupt
             if selector.select(0.1):
                 if not (chunk := os.read(stream.fileno(), 2**16)):
                     return
@@ -67,8 +70,12 @@ def run(
     variables: Mapping[str, str] | None = None,
     log: Log | None = None,
     root: bool = False,
+    stop: threading.Event | None = None,
 ) -> Result:
-    """Run a bash script to its end or its time-out. Nothing that it started outlives it."""
+    """Run a bash script to its end or its time-out. Nothing that it started outlives it.
+
+    Another thread interrupts it by setting `stop`.
+    """
     log, timed_out = log or Log(), False
     # The script's end is marked, since a process that it left in the background may hold the pipe open.
     end = os.urandom(16).hex()
@@ -78,7 +85,7 @@ def run(
     )
     pending, mark, code = b"", end.encode(), None
     try:
-        for chunk in _chunks(process.stdout, timeout):
+        for chunk in _chunks(process.stdout, timeout, stop):
             before, found, after = (pending + chunk).partition(mark)
             if len(after) >= 3:
                 pending, code = before, int(after[:3]) if after[:3].isdigit() else 1

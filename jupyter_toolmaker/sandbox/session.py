@@ -278,7 +278,7 @@ class Session:
         """Run a command in the tool's environment, in the repository's folder."""
         self._stop()
         prelude = f'{activation(self.lock, self.layout, self.network)}cd "$TOOLMAKER_REPO"\n'
-        return run(self.sandbox, prelude + script, seconds, self._variables, log)
+        return run(self.sandbox, prelude + script, seconds, self._variables, log, stop=self.stop)
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -77,11 +77,15 @@ def with_authors_check(candidate: Candidate, evaluator: Evaluator) -> Candidate:
 
 
 def checked_against_authors(
-    candidate: Candidate, plan: Plan, evaluator: Evaluator, build: Callable[[Recipe], Built | Failed]
+    candidate: Candidate,
+    plan: Plan,
+    evaluator: Evaluator,
+    build: Callable[[Recipe], Built | Failed],
+    known: Results | None,
 ) -> Candidate:
-    """The same, but in another environment if that reproduces more of them."""
+    """The same, but in another environment if that reproduces more of them. `known` are its results, if any."""
     context, tried = evaluator.context, {candidate.built.recipe}
-    if not (best := _results(candidate, candidate.built, evaluator)):
+    if not (best := known or _results(candidate, candidate.built, evaluator)):
         return candidate
     for recipe in _other_recipes(candidate, plan, evaluator):
         if not best.differences or len(best.differences) < _ENOUGH_DIFFERENCES * best.compared:

@@ -1,6 +1,7 @@
 """Which of the authors' stored results an environment reproduces, and the check that says so."""
 
 import re
+import threading
 import time
 from collections import Counter
 from contextlib import closing
@@ -25,6 +26,7 @@ _CANNOT_RUN = re.compile(
 _MAY_VARY = re.compile(r"#.*\b(random|may vary|will vary|SKIP)\b")
 _OUT_OF_TIME = "there was no time"
 _MOST_ITEMS = 50
+COMPARING = "Comparing with the authors' stored results"
 
 
 @dataclass
@@ -96,15 +98,20 @@ def _varies(first: Outcome, second: Outcome) -> bool:
     return second.state in ("passed", "printed")
 
 
-def compare_with_authors(context: RunContext, survey: Survey, lock: Lock, units: list[Unit], seconds: float) -> Results:
+def compare_with_authors(
+    context: RunContext,
+    survey: Survey,
+    lock: Lock,
+    units: list[Unit],
+    seconds: float,
+    stop: threading.Event | None = None,
+) -> Results:
     """Run the units within about `seconds`. One with a difference runs twice, to tell that from chance."""
     results, deadline = Results(), time.monotonic() + min(seconds, context.seconds_left() / 2)
     if not units:
         return results
-    with (
-        reported(context.emit, "Comparing with the authors' stored results"),
-        closing(Session(context, lock)) as session,
-    ):
+    with reported(context.emit, COMPARING), closing(Session(context, lock)) as session:
+        session.stop = stop
         for number, unit in enumerate(units):
             share = (deadline - time.monotonic()) / min(len(units) - number, 2)
             if share < 1:

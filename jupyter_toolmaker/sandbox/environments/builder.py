@@ -26,7 +26,8 @@ from .resolve import resolve_packages
 
 def _before_packages(lock: Lock) -> object:
     before = tuple(step for step in lock.steps if step.when == "before")
-    return lock.conda, lock.apt, lock.variables, lock.folder, before, lock.steps and lock.assets
+    seen = (lock.variables, lock.folder) if before or lock.apt else ()  # only a command sees these
+    return lock.conda, lock.apt, seen, before, lock.steps and lock.assets
 
 
 @dataclass(frozen=True)
