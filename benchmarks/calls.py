@@ -11,6 +11,7 @@ import itertools
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import threading
@@ -48,6 +49,16 @@ ANNOTATE = '''def annotate(cells, run):
     import anndata
     cells.obs["run"] = run
 '''
+# The least that a call in another process takes: a byte each way, and with an argument a fork and an exit too.
+ECHO = """import os, sys
+while os.read(0, 1):
+    if sys.argv[1:] and os.fork():
+        os.wait()
+        continue
+    os.write(1, b".")
+    if sys.argv[1:]:
+        os._exit(0)
+"""
 # What was measured, the figure with its baseline, and whether the target is met (None where there is none).
 Row = tuple[str, str, bool | None]
 
@@ -94,7 +105,13 @@ def in_new_kernel(*sources: str) -> list[float]:
 
 
 def ms(seconds: float) -> str:
-    return f"{seconds * 1000:,.1f} ms" if seconds < 0.02 else f"{seconds * 1000:,.0f} ms"
+    return f"{seconds * 1000:,.{2 if seconds < 0.003 else 1 if seconds < 0.02 else 0}f} ms"
+
+
+def echo_seconds(forks: bool) -> float:
+    command, pipe = [sys.executable, "-Sc", ECHO, *["fork"] * forks], subprocess.PIPE
+    with subprocess.Popen(command, 0, stdin=pipe, stdout=pipe) as echo:
+        return median_seconds(lambda: echo.stdin.write(b".") and echo.stdout.read(1), 500)
 
 
 def warm(subjects: Subjects) -> Iterator[Row]:
@@ -106,7 +123,11 @@ def warm(subjects: Subjects) -> Iterator[Row]:
             if not keep_state:
                 cold = median_seconds(lambda t=tool, i=imports: subjects.in_new_sandbox(t, i), 5)
             figure = f"{ms(ours)}; {cold / ours:,.0f}× faster than a new sandbox, {ms(cold)}"
-            met = ours <= 0.01 and (cold >= 100 * ours or not imports)
+            if imports:
+                met = ours <= 0.01 and cold >= 100 * ours
+            else:
+                figure += f"; an echo{' from a fork' * (not keep_state)}, {echo_seconds(not keep_state) * 1000:.2f} ms"
+                met = ours <= (0.01 if subjects.sandbox != "bubblewrap" else 0.0005 if keep_state else 0.002)
             yield f"Warm call, {title} imported{', state kept' * keep_state}", figure, met
 
 

@@ -1,9 +1,9 @@
 """Our success beside a plain `pip install`, and our time beside a replay of the final lock.
 
-    python benchmarks/install.py [--sandbox NAME] [--git] [--no-baseline] [TASKS_DIR ...]
+    python benchmarks/install.py [--sandbox NAME] [--git] [--no-baseline] [--no-pip] [TASKS_DIR ...]
 
 Each task starts from an empty toolbox with no built environment. Downloads stay in TOOLMAKER_CACHE/benchmark, so a second run
-measures both sides without the network's share.
+measures both sides without the network's share. `steps` has the seconds that a make waited for each kind of step.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from shlex import join
 
@@ -22,6 +23,8 @@ from msgspec.structs import replace
 
 from jupyter_toolmaker import ToolmakerError, load
 from jupyter_toolmaker.cli import benchmark
+from jupyter_toolmaker.core.events import Command, Exit
+from jupyter_toolmaker.core.journal import read_journal
 from jupyter_toolmaker.core.lock import Lock
 from jupyter_toolmaker.core.options import Options
 from jupyter_toolmaker.core.recipe import Recipe, Step
@@ -38,6 +41,25 @@ from jupyter_toolmaker.sandbox.selection import choose_backend
 from jupyter_toolmaker.sources.address import parse_address
 from jupyter_toolmaker.sources.fetch import Sources
 from jupyter_toolmaker.tool import Tool
+
+# By the start of a step's title. All other steps build.
+KINDS = {
+    "choosing": ("Choosing", "Asking the project"),
+    "examples": ("Running the examples", "Importing"),
+    "evidence": ("Gathering evidence",),
+    "authors": ("Comparing with the authors",),
+}
+
+
+def seconds_by_kind(journal: Path) -> dict[str, float]:
+    spent, kind, start = Counter[str](), "", 0.0
+    for entry in read_journal(journal):
+        if isinstance(event := entry.event, Command):
+            kind = next((kind for kind, titles in KINDS.items() if event.title.startswith(titles)), "building")
+            start = entry.time
+        elif isinstance(event, Exit):
+            spent[kind] += round(1000 * (entry.time - start))
+    return {kind: round(spent[kind] / 1000, 1) for kind in ("building", *KINDS)}
 
 
 def as_git(release: str, folder: Path, context: RunContext) -> str:
@@ -89,9 +111,13 @@ def measure(folder: Path, scratch: Path, given: argparse.Namespace) -> dict[str,
         context.backend.remove(record.lock.key)
         start = time.monotonic()
         replay(context, record.lock)
-        row["replay"] = round(time.monotonic() - start, 1)
-        row["ratio"] = round(score.seconds / (time.monotonic() - start), 2)
-        row["pip"] = plain_pip_passes(folder, task.source, record, context)
+        replayed = time.monotonic() - start
+        row["replay"], row["ratio"] = round(replayed, 1), round(score.seconds / replayed, 2)
+        row["steps"] = steps = seconds_by_kind(settings.home_path / "versions" / record.version / "journal.jsonl")
+        checks = steps["examples"] + steps["evidence"] + steps["authors"]
+        row["ratio before the checks"] = round((score.seconds - checks) / replayed, 2)
+        if not given.no_pip:
+            row["pip"] = plain_pip_passes(folder, task.source, record, context)
     return row
 
 
@@ -101,6 +127,7 @@ def main() -> int:
     parser.add_argument("--sandbox")
     parser.add_argument("--git", action="store_true", help="give each source as a git repository, and not as pypi:")
     parser.add_argument("--no-baseline", action="store_true")
+    parser.add_argument("--no-pip", action="store_true", help="of the baselines, run only the replay")
     given, rows = parser.parse_args(), []
     os.environ["TOOLMAKER_CACHE"] = str(current_settings().cache_path / "benchmark")
     for folder in (folder for tasks in given.tasks for folder in benchmark.task_folders(tasks)):
@@ -109,8 +136,11 @@ def main() -> int:
         print(json.dumps(rows[-1]), flush=True)
     print(f"ours: {sum(bool(row['ours']) for row in rows)} of {len(rows)}")
     if ratios := [float(str(row["ratio"])) for row in rows if "ratio" in row]:
-        print(f"plain pip: {sum(bool(row.get('pip')) for row in rows)} of {len(ratios)}")
+        if not given.no_pip:
+            print(f"plain pip: {sum(bool(row.get('pip')) for row in rows)} of {len(ratios)}")
         print(f"median time of a make over a replay of its lock: {statistics.median(ratios):.2f}")
+        before = (float(str(row["ratio before the checks"])) for row in rows if "ratio" in row)
+        print(f"the same, less the time in its examples and checks: {statistics.median(before):.2f}")
     return int(not all(row["ours"] for row in rows))
 
 
