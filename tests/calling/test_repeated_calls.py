@@ -1,10 +1,13 @@
 """Calls that name no file find their folders laid out already. Nothing else may carry over with those."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from support.processes import soon
+
+from jupyter_toolmaker import make
 
 REUSED = "__import__('sys').modules['_toolmaker.workspace']._LAST[0]._reused"
 SCRATCH = "os.path.join(os.environ['TMPDIR'], 'left')"
@@ -45,3 +48,15 @@ def test_scratch_files_do_not_reach_the_next_call(run):
     assert soon(lambda: run(REUSED))
     assert run(f"{REUSED}, open({SCRATCH}, 'w').write('7')") == (True, 1)
     assert run(f"os.path.exists({SCRATCH})") is False
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("python", ["2.7", "3.6"])
+def test_an_old_python_reuses_a_folder_whose_name_is_not_ascii(python, monkeypatch):
+    Path("mesuré").mkdir()
+    monkeypatch.chdir("mesuré")
+    body = 'def run(code):\n    """Evaluate `code`."""\n    import os\n    return eval(code)'
+    with closing(make(None, body, python=python)) as run:
+        assert soon(lambda: run(REUSED))
+        assert [file.name for file in run.run(["open('result', 'w').close()"], {}).files] == ["result"]
+        assert run("os.path.exists('result')") is False
