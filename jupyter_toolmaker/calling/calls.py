@@ -38,7 +38,7 @@ class Function:
 
     @property
     def is_command(self) -> bool:
-        return self.spec.form == "wrap" and not self.action and "os.walk(" in self.code
+        return is_program(self.spec) and not self.action
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,9 @@ def _step_begun_by(entry: events.Entry) -> Step | None:
             return step("Diagnosis", event.text)
         case events.Attempt():
             title = f"The code of attempt {event.number}"
-            return step(title, code=event.code, language="python", diff=event.diff, options=event.options)
+            attempt = step(title, code=event.code, language="python", diff=event.diff)
+            attempt.options = event.options
+            return attempt
         case events.Verdict():
             return step("Accepted" if event.ok else "Refused", event.text, state="ok" if event.ok else "failed")
     return None

@@ -2,11 +2,12 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ...errors import ArgumentError
 from .. import syntax
-from ..record import Spec
+from ..record import Parameter, Spec
 from ..spelling import did_you_mean
 from .annotations import BUILTIN, as_declared, members
 
@@ -38,11 +39,16 @@ def _default(text: str | None) -> object:
 
 
 def signature_of(spec: Spec) -> inspect.Signature:
+    return _signature(spec.parameters, spec.returns)
+
+
+@lru_cache(256)  # every call binds its arguments
+def _signature(declared: tuple[Parameter, ...], returns: str) -> inspect.Signature:
     parameters = [
         inspect.Parameter(p.name, _KINDS[p.kind], default=_default(p.default), annotation=_annotation(p.annotation))
-        for p in spec.parameters
+        for p in declared
     ]
-    return inspect.Signature(parameters, return_annotation=_annotation(spec.returns))
+    return inspect.Signature(parameters, return_annotation=_annotation(returns))
 
 
 def conversions(spec: Spec) -> dict[str, str]:

@@ -13,7 +13,8 @@ from typing import Any
 
 import msgspec
 
-from ...calling.calls import CallRun, Function, prepare
+from ...calling.call_run import CallRun
+from ...calling.calls import Function, prepare
 from ...core.files import file_hash, remove_tree
 from ...core.record import Check, Spec
 from ...core.spec.signature import signature_of
