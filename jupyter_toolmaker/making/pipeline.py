@@ -69,6 +69,7 @@ def run_pipeline(makes: Sequence[Make], scratch: Path) -> list[Made]:
     if is_old(first.recipe.python):  # Translating the worker takes a second, which the build spends waiting.
         in_background(partial(python_guest, True))
     try:
+        head_start.fetch_ahead(first.recipe)
         made = in_one_environment(
             functions, _first_recipe(first, request, evaluators), partial(build_and_repair, builder, first)
         )

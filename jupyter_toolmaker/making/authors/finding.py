@@ -14,6 +14,9 @@ from ...installing.repository import SIDELINE
 from ...installing.survey import Survey
 
 _TEST = r"test_?[^/]*\.py|[^/]*_tests?\.py|tests?/[^/]+\.py"
+# A file with none of these gives pytest nothing to run.
+_HAS_TESTS = re.compile(r"(?m)assert|def +test|^\s*class |import +\*|\btest_|\bTest[A-Z]")
+_SHOWS_OUTPUT = re.compile(r"(?m)>>>.*\n(?:[ \t]*\.\.\..*\n)*[ \t]*(?!>>>|\.\.\. |\"\"\"|''')\S")
 _MOST_READ, _MOST_RUN = 400, 30
 _ABOUT_THE_MACHINE = re.compile(r"__version__|watermark|sys\.version|%timeit|%+prun|\bhelp\(|\?\s*$|getcwd")
 
@@ -31,6 +34,7 @@ class Unit(Struct):
     files: list[str]  # for `docstrings`, the names of modules
     snippets: list[Snippet] = []
     remark: str = ""  # said beside each of its differences
+    wanted: list[str] = []  # in a second run of `tests`, those that differed
 
 
 def _words(text: str) -> set[str]:
@@ -66,6 +70,11 @@ def _text(survey: Survey, name: str) -> Iterator[Unit]:
         yield Unit("text", [name], [Snippet(f"{name}:{e.lineno + 1}", e.source, e.want) for e in examples])
 
 
+def find_tests(survey: Survey) -> list[str]:
+    named = [name for name in survey.repository.matching(_TEST) if not name.endswith(("__init__.py", "conftest.py"))]
+    return [name for name in named[:_MOST_READ] if _HAS_TESTS.search(survey.repository.text(name))]
+
+
 def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str]]) -> list[Unit]:
     """What to run, the most telling first. `ran` is the repository's code that the tool's examples ran."""
     repository, use = survey.repository, use_of(survey, code)
@@ -80,13 +89,14 @@ def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str
     names = direct | {name for _, name in traced if name.isidentifier() and not name.startswith("__")}
     modules = {_module(survey, file, use.paths).partition(".")[0] for file in use.files} | set(survey.packages)
     modules |= {survey.packaging.name} if survey.packaging else set()
-    tests = [name for name in repository.matching(_TEST) if not name.endswith(("__init__.py", "conftest.py"))]
+    tests = find_tests(survey)
     texts = [name for name in repository.matching(r"[^/]+\.(rst|md|txt)|README") if ">>>" in repository.text(name)]
     notebooks = repository.matching(r"[^/]+\.ipynb")
-    mentions = {name: _words(repository.code(name)) for name in (*tests[:_MOST_READ], *texts[:50], *notebooks[:50])}
+    mentions = {name: _words(repository.code(name)) for name in (*tests, *texts[:50], *notebooks[:50])}
     # Failing any that name the tool's functions, take those that name the functions beside them, or their callers.
     near = {name for file, own in defined.items() if _words(repository.code(file)) & direct for name in own}
-    mentions = {file: words for file, words in mentions.items() if file in use.files or words & modules}
+    own_files = {*use.files, *(file for file in tests if re.search(r"(?m)^from +\.", repository.text(file)))}
+    mentions = {file: words for file, words in mentions.items() if file in own_files or words & modules}
     if not any(words & (direct or names) for words in mentions.values()):
         direct = names = {name for name in near if name[0] != "_" and len(name) > 3}
     counts = Counter(name for words in mentions.values() for name in words & names)
@@ -100,7 +110,7 @@ def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str
     documented = [
         _module(survey, file, use.paths)
         for file, own in defined.items()
-        if file.endswith(".py") and not SIDELINE.search(file) and ">>>" in repository.text(file)
+        if file.endswith(".py") and not SIDELINE.search(file) and _SHOWS_OUTPUT.search(repository.text(file))
         if own & direct or (own & names and posixpath.basename(file) in stems)
     ]
     units = [Unit("docstrings", documented)] if documented else []

@@ -7,6 +7,8 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from ...core.events import Output, reported
 from ...core.lock import Lock
 from ...core.record import AUTHORS, Check
@@ -98,6 +100,15 @@ def _varies(first: Outcome, second: Outcome) -> bool:
     return second.state in ("passed", "printed")
 
 
+def _as_far_as(unit: Unit, differing: set[str]) -> Unit:
+    """What must run again to repeat these parts. Each may depend on those before it, but on none after it."""
+    if unit.kind == "tests":
+        files = {where.partition("::")[0] for where in differing}
+        return replace(unit, files=[file for file in unit.files if file in files], wanted=sorted(differing))
+    last = max((number for number, snippet in enumerate(unit.snippets, 1) if snippet.where in differing), default=0)
+    return replace(unit, snippets=unit.snippets[:last])
+
+
 def compare_with_authors(
     context: RunContext,
     survey: Survey,
@@ -121,8 +132,7 @@ def compare_with_authors(
             for outcome in outcomes:
                 _add(results, unit, outcome)
             if differing := set(results.differences) - before:
-                failing = [file for file in unit.files if any(file.rpartition("/")[2] in where for where in differing)]
-                again = Unit("tests", failing) if unit.kind == "tests" and failing else unit
+                again = _as_far_as(unit, differing)
                 second = {outcome.where: outcome for outcome in run_unit(session, survey, again, share)}
                 for first in outcomes:
                     if first.where in differing and _varies(first, second.get(first.where, first)):

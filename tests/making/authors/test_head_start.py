@@ -1,10 +1,12 @@
 """The authors' checks run beside a candidate's other checks, and the journal still tells one step at a time."""
 
 import pytest
+from support.model import accept, refuse, submit
 from support.planted import long_sleep
 from support.processes import ends, runs, soon
-from support.repositories import commit
+from support.repositories import RIGHT, SPREAD, STUB, commit
 
+from jupyter_toolmaker import make
 from jupyter_toolmaker.core.events import Command, Exit, Output, ignore
 from jupyter_toolmaker.core.options import Options
 from jupyter_toolmaker.core.settings import current_settings
@@ -54,3 +56,27 @@ def test_an_interrupt_during_the_evidence_ends_the_comparison(tmp_path, monkeypa
     with pytest.raises(KeyboardInterrupt):
         made(tmp_path, f"_ = __import__('os').system('sleep {marker}')", interrupt)
     assert ends(marker)
+
+
+@pytest.mark.parametrize(
+    ("refused", "comparisons"),
+    [
+        (RIGHT + "    # in a hurry\n", 1),
+        pytest.param(STUB + "    import spread\n    return spread.mean(values) - 1\n", 2, marks=pytest.mark.full),
+    ],
+    ids=["the same functions", "other functions"],
+)
+def test_after_a_refused_attempt_the_results_are_those_of_the_accepted_one(
+    tmp_path, model, monkeypatch, refused, comparisons
+):
+    begun, compare = [], head_start.compare_with_authors
+    monkeypatch.setattr(head_start, "compare_with_authors", lambda *given: begun.append(given) or compare(*given))
+    tests = {
+        "test_mean.py": "import spread\ndef test_mean(): assert spread.mean([1, 3]) == 2",
+        "test_variance.py": "import spread\ndef test_two(): assert spread.variance([1, 3]) == 2\n"
+        "def test_none(): assert spread.variance([1, 1]) == 0",
+    }
+    model.replies = [submit(refused), refuse("It is careless."), submit(RIGHT), accept()]
+    tool = make(commit(tmp_path / "spread", SPREAD | tests), STUB, python="3.12")
+    assert tool.record.evidence[-1].detail == "2 of 2 of the authors' stored results reproduced"
+    assert tool([1, 3, 5]) == 2 and tool.record.usage.calls == 4 and len(begun) == comparisons
