@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .core import old_imports as _old_imports
+from .core import windows as _windows
 from .errors import ToolError, ToolmakerError
 
 if TYPE_CHECKING:
@@ -24,6 +26,9 @@ _HOMES = dict.fromkeys(("load", "make", "module", "search_tools", "solve"), "api
     "sweep": "sharing.sweeping",
 }
 
+# Here, since every way in passes through this file before it reaches a module that Windows lacks.
+if sys.platform == "win32":
+    _windows.refuse()
 _old_imports.install()
 
 

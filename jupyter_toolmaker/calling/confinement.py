@@ -4,6 +4,7 @@ The rule is the whole process's, so that no route to a file can forget it. Until
 """
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,11 +27,20 @@ class Folders:
 
     def _holds(self, place: Path, writing: bool) -> bool:
         for folder in (place, *place.parents):
-            if folder in self.read_only:
+            if _is_among(folder, self.read_only):
                 return not writing
-            if folder in self.writable:
+            if _is_among(folder, self.writable):
                 return True
         return False
+
+
+def _is_among(folder: Path, folders: tuple[Path, ...]) -> bool:
+    """On a Mac's disk, a name in other letter case is the same folder, and `realpath` leaves it as it is spelt."""
+    with suppress(OSError):
+        return folder in folders or any(
+            os.path.samestat(folder.lstat(), other.stat()) for other in folders if other.exists()
+        )
+    return False
 
 
 _folders: Folders | None = None

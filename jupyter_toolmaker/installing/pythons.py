@@ -14,6 +14,7 @@ from ..core.recipe import Recipe
 from ..errors import SpecError
 from ..sandbox.environments.requirements import exact_version, name_of, parse_requirement
 from ..sandbox.old_python.translate import translated
+from ..sandbox.platforms import X86
 from ..sources.index import releases
 from . import timeline
 from .code_use import CodeUse
@@ -25,6 +26,7 @@ from .timeline import PYTHON2, PYTHONS, minor, narrowed
 _MACHINES = {
     "linux-64": "manylinux.*x86_64",
     "linux-aarch64": "manylinux.*aarch64",
+    "osx-64": "macosx.*(x86_64|intel|universal)",
     "osx-arm64": "macosx.*(arm64|universal2)",
 }
 _MOSTLY_PYTHON2_UNTIL = "2017-01-01"
@@ -87,7 +89,9 @@ def _python3(survey: Survey, code: str | None, recipe: Recipe, platform: str) ->
     lines = (*recipe.pins, *stated, *recipe.requirements, *recipe.constraints)
     for requirement in filter(None, map(parse_requirement, lines)):
         if name_of(requirement.name) in WHEELS_ONLY and (version := exact_version(requirement)):
-            likely = narrowed(likely, pythons_with_wheels(requirement.name, version, platform))
+            # If the version is older than this platform, the authors' Python is still one that it had wheels for.
+            ours, theirs = (pythons_with_wheels(requirement.name, version, where) for where in (platform, X86))
+            likely = narrowed(likely, ours or theirs)
     named = {d.python: d.file for d in survey.declarations if d.python.startswith("3") and _allowed(survey, [d.python])}
     if not (named or survey.packaging):  # A library's CI files and notebooks lag behind it, but a paper's do not.
         seen = {version: file for version, file in _mentions(survey).items() if version in PYTHONS}

@@ -20,6 +20,7 @@ from .plan import Plan
 from .rules import RULES
 from .rules.rule import CHOSEN, RUNNING, Case, NoRemedy
 from .survey import Survey
+from .x86_only import raise_if_built_for_x86, raise_if_only_for_x86
 
 MAX_REPAIRS = 30
 
@@ -73,6 +74,7 @@ class Repairs:
     def repair(self, failed: Failed) -> Recipe | None:
         """The next recipe to try, or None once the rules have run out."""
         raise_if_outage(failed.failure, self._context.settings.cache_path)
+        raise_if_only_for_x86(failed, self._context, self._survey)
         self._failures.append(failed)
         if recipe := self._for_failure(failed, guess=False):
             return recipe
@@ -90,6 +92,7 @@ class Repairs:
         """The failure to hand to the author, once `repair` has returned None."""
         assert self._before_guessing
         failed = self._before_guessing
+        raise_if_built_for_x86(failed.failure, self._context, self._survey)
         cause = self._causes.get(failed.failure)
         if cause and cause.blames:
             failed = next((f for f in reversed(self._failures) if f.failure.package == cause.blames), failed)

@@ -55,6 +55,7 @@ class Target:
 
     platform: str  # as conda names it: linux-64
     system: str  # the version of glibc, or of macOS
+    emulated: bool = False  # the processor is of another kind
 
 
 class Process(Protocol):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from ..core.letter_case import REMEDY, Spellings
 from ..errors import SandboxError, ToolError, ToolOverLimit
 from .limits import KILLED, Limits, Overrun
 from .protocol import Sandbox
@@ -74,6 +75,7 @@ def get(sandbox: Sandbox, folder: str, destination: Path, most: int = 0, names: 
     """
     destination.mkdir(parents=True, exist_ok=True)
     limit, size = Limits(disk=most).within(0, shutil.disk_usage(destination).free).disk, 0
+    spellings = Spellings(destination)
 
     def plain(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo | None:
         nonlocal size
@@ -82,6 +84,9 @@ def get(sandbox: Sandbox, folder: str, destination: Path, most: int = 0, names: 
             raise ToolOverLimit(f"The tool {Overrun('disk', limit)}.", "ToolOverLimit")
         if member.name.count("/") > _DEEPEST:
             raise ToolError(f"The tool's output has folders more than {_DEEPEST} deep. Make it write fewer.")
+        if (member.isfile() or member.islnk()) and (first := spellings.overwritten_by(member.name)):
+            both = f"{first} and {os.path.normpath(member.name)}"
+            raise ToolError(f"The tool wrote both {both}, which this disk takes for one file. {REMEDY}")
         return tarfile.data_filter(member, path) if member.isfile() or member.isdir() or member.islnk() else None
 
     def read(asking: IO[bytes], stream: IO[bytes]) -> None:

@@ -11,6 +11,7 @@ from ..core.record import Check, Record
 from ..errors import InstallError
 from ..making.history import timestamp
 from ..sandbox.context import RunContext
+from ..sandbox.emulation import EMULATED
 from ..sandbox.environments.builder import EnvironmentBuilder, Failed
 from ..sandbox.environments.bundled_files import source_tree
 from ..sandbox.environments.requirements import name_of
@@ -51,12 +52,16 @@ def relocked(context: RunContext, record: Record) -> Record:
     if isinstance(built, Failed):
         raise InstallError(
             f"The same versions cannot be had for {context.target.platform}: {built.failure}\n"
-            "Use Docker with TOOLMAKER_DOCKER_PLATFORM, or make a new tool with --rebuild."
+            "Without a relock, Docker runs a Linux tool's own files, if need be under emulation. For other versions, "
+            "make a new tool with --rebuild."
         )
     lock = built.lock
     changed = _changed(old, lock, record.recipe)
     context.emit(Note("These had to change", "\n".join(changed)) if changed else Note("Every version is the same"))
-    new = replace(record, lock=lock, sandbox=context.backend.name)
+    departures = [text for text in record.departures if text != EMULATED] + [EMULATED] * context.target.emulated
+    if changed:
+        departures.append(f"Resolved again for {lock.platform}, these versions changed: {', '.join(changed)}.")
+    new = replace(record, lock=lock, sandbox=context.backend.name, departures=tuple(departures))
     return new if version_of(new) == record.version else replace(new, version=version_of(new), created=timestamp())
 
 

@@ -15,6 +15,7 @@ from ...core.recipe import Metadata, Step
 from ...errors import SpecError
 from ...sandbox.environments.failure import Stage
 from ...sandbox.environments.requirements import name_of, parse_requirement
+from ...sandbox.platforms import ARM
 from ...sources.index import releases
 from .. import timeline
 from ..knowledge import CPU_BUILDS, CUDA_ONLY, RENAMED
@@ -95,6 +96,8 @@ def gpu_build_on_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
 def torch_for_a_cpu(case: Case, match: Match[str]) -> Remedy | None:
     if case.recipe.gpu or not _may_change(case, "torch") or any(name == "torch_for_a_cpu" for name, _ in case.tried):
         return None
+    if case.lock and case.lock.platform in ARM and not re.search(r"(?m)^nvidia-", case.log):
+        return None  # the index's build is for a CPU already
     # Companions are compiled against one build of torch, so they must come from the same place.
     companions = re.findall(r"(?m)^(torchvision|torchaudio)==", case.log)
     major, number = match[1].split(".")

@@ -2,14 +2,20 @@
 
 import os
 import shutil
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.files import remove_tree
+from ..environments.programs import program
 from ..host.claims import Claim
 from ..host.local import AREAS, LocalBackend
 from ..host.mountless import MountlessBackend, MountlessSandbox
 from ..platforms import host_target
 from ..protocol import Access, Target
+
+# Our steps and the authors' scripts are written for these. A Mac has BSD's, which take other flags, and a bash of 2007.
+_GNU = ("coreutils", "bash", "findutils", "gawk", "grep", "sed", "tar")
 
 
 def _same(entry: os.DirEntry[str], kept: os.DirEntry[str]) -> bool:
@@ -41,7 +47,10 @@ def _restore(folder: Path, pristine: Path) -> None:
 
 class UnconfinedSandbox(MountlessSandbox):
     def __init__(self, backend: LocalBackend, environment: Claim, access: Access, building: bool) -> None:
+        gnu = program(backend._settings, host_target(), *_GNU) if sys.platform == "darwin" else None
         super().__init__(backend, environment, access, building)
+        if gnu:
+            self.layout = replace(self.layout, commands=f"{gnu}/bin:{self.layout.commands}")
         if not building:
             self.reset()
 

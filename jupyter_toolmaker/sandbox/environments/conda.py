@@ -2,11 +2,12 @@
 
 import asyncio
 import datetime
+import json
 import re
 import tomllib
 from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from ...core.lock import Package
 from ...core.network import without_credentials
 from ...core.settings import Toolmaker
 from ...errors import DownloadError
+from ..platforms import Release, release, require_system
 from ..protocol import Target
 from .bundled_files import downloaded
 from .failure import Failure
@@ -28,6 +30,8 @@ T = TypeVar("T")
 _CUDA = "12.9"
 _UNREACHABLE = "Check your network and proxy, or set TOOLMAKER_CONDA_CHANNELS to a mirror."
 _TRIES = 3
+# The systems that conda-forge builds for. Those of Linux are the glibc of CentOS 7 and of its successors.
+_FLOORS = {"linux": ("2.17", "2.28"), "osx": ("11.0",)}
 
 
 def _without_login(text: str) -> str:
@@ -71,13 +75,18 @@ def _virtual_packages(target: Target, gpu: bool) -> list[rattler.GenericVirtualP
     ]
 
 
-def solve(
-    settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None = None, gpu: bool = False
-) -> tuple[Package, ...]:
+def _oldest_system(depends: Iterable[str]) -> Release:
+    """The oldest glibc or macOS that meets these requirements."""
+    return max(map(release, re.findall(r"(?m)^__(?:glibc|osx) >=([\d.]+)", "\n".join(depends))), default=())
+
+
+def _solved(
+    settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None, gpu: bool
+) -> list[rattler.RepoDataRecord]:
     channels = settings.channels
     platforms: Any = [target.platform, "noarch"]
     try:
-        records = _run_async(
+        return _run_async(
             rattler.solve(
                 channels, specs, rattler.Gateway(settings.cache_path / "conda/index"), platforms,
                 virtual_packages=_virtual_packages(target, gpu), timestamp_policy="allow-missing",
@@ -88,6 +97,25 @@ def solve(
         raise Failure("conda", str(error), headline=str(error).strip().splitlines()[0]) from None
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
         raise _unreachable("Cannot read the conda channel", error) from None
+
+
+def _for_the_oldest_system(
+    settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None, gpu: bool
+) -> list[rattler.RepoDataRecord]:
+    """The versions that this machine would get of the named packages, in the builds that run in the most places."""
+    records, asked = _solved(settings, target, specs, date, gpu), set(map(name_of, specs))
+    needed = _oldest_system(line for record in records for line in record.depends)
+    same = [f"{r.name.normalized} =={r.version}" for r in records if name_of(r.name.normalized) in asked]
+    for floor in _FLOORS[target.platform.partition("-")[0]]:
+        if release(floor) < needed:
+            with suppress(Failure):
+                return _solved(settings, Target(target.platform, floor), [*specs, *same], date, gpu)
+    return records
+
+
+def solve(
+    settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None = None, gpu: bool = False
+) -> tuple[Package, ...]:
     packages = (
         Package(
             r.name.normalized,
@@ -96,7 +124,7 @@ def solve(
             (r.sha256 or b"").hex(),
             "python" if r.noarch.python else None,
         )
-        for r in records
+        for r in _for_the_oldest_system(settings, target, specs, date, gpu)
     )
     return tuple(sorted(packages, key=lambda package: package.name))
 
@@ -146,6 +174,13 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
             # rattler asks again if a request fails, but not if its reply breaks off.
             if tries == _TRIES or "error decoding response body" not in str(error):
                 raise _unreachable("Cannot install from conda", error) from None
+    for package in packages:
+        # A lock does not say what its packages need. A sysroot's need matters only to what is compiled with it.
+        unpacked = re.sub(r"\.(conda|tar\.bz2)$", "", file_name(package.url))
+        index = settings.cache_path / "conda/packages" / unpacked / "info/index.json"
+        if index.is_file() and not package.name.startswith("sysroot_"):
+            needed = _oldest_system(json.loads(index.read_bytes()).get("depends", ()))
+            require_system(f"{package.name} {package.version}", needed, target, "run `jupyter-toolmaker relock NAME`")
 
 
 def package_file(settings: Toolmaker, package: Package) -> Path:
@@ -174,17 +209,17 @@ def known_program(settings: Toolmaker, platform: str, spec: str) -> tuple[Packag
     return tuple(packages)
 
 
-def solve_program(settings: Toolmaker, target: Target, spec: str) -> tuple[Package, ...]:
+def solve_program(settings: Toolmaker, target: Target, spec: str, *others: str) -> tuple[Package, ...]:
     try:
-        return solve(settings, target, [spec])
+        return solve(settings, target, [spec, *others])
     except Failure as failure:
         raise DownloadError(f"The conda channels lack {spec} ({failure}). {_UNREACHABLE}") from None
 
 
-def install_program(settings: Toolmaker, target: Target, spec: str, home: Path) -> None:
+def install_program(settings: Toolmaker, target: Target, spec: str, home: Path, *others: str) -> None:
     packages = known_program(settings, target.platform, spec)
     if not (packages and all(downloaded(settings, package.sha256) for package in packages)):
-        packages = solve_program(settings, target, spec)
+        packages = solve_program(settings, target, spec, *others)
     with staging(home.parent) as folder:
         install(settings, target, packages, folder, str(home))
         publish(folder, home)

@@ -1,6 +1,7 @@
 """Choosing and installing packages on the Pythons that uv does not serve: the host resolves, and pip installs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from shlex import quote
 
@@ -11,12 +12,14 @@ from ...core.lock import Lock, Package
 from ...core.python_versions import series
 from ...core.recipe import Recipe
 from ..old_python.translate import without_types
+from ..platforms import ARM, X86
 from .build_sandbox import GUEST, BuildSandbox
 from .failure import Failure
 from .old_resolver import Resolver, egg_requirements
 from .packages import fetch_packages
 from .requirements import name_of, parse_requirement
 from .steps import StepRunner
+from .x86_packages import OnlyForX86
 
 # pip 9 lacks the flag --no-build-isolation, and for later ones "0" in this variable means the same.
 _INSTALL = "PIP_NO_BUILD_ISOLATION=0 python -W ignore -m pip install --no-deps --no-index --no-cache-dir"
@@ -46,6 +49,20 @@ def _resolver(recipe: Recipe, runner: BuildSandbox) -> Resolver:
         # What the user pins is built from source if it must be.
         wheels_only={*recipe.wheels_only, "cython", "lxml"} - pins.keys(),
     )  # fmt: skip
+
+
+def _resolved(resolver: Resolver, wanted: Sequence[str]) -> tuple[Package, ...]:
+    """On Arm, the first version that has a wheel is years later than the authors' one, and must not pass for it."""
+    if resolver.platform not in ARM:
+        return resolver.resolve(wanted)
+    theirs = {f"{package.name} {package.version}" for package in replace(resolver, platform=X86).resolve(wanted)}
+    try:
+        packages = resolver.resolve(wanted)
+    except Failure as failure:
+        raise OnlyForX86(resolver.platform, failure.line) from None
+    if lacking := theirs - {f"{package.name} {package.version}" for package in packages}:
+        raise OnlyForX86(resolver.platform, ", ".join(sorted(lacking)))
+    return packages
 
 
 def _install(runner: StepRunner, packages: Sequence[Package], files: Mapping[Package, Path], into: str = "") -> None:
@@ -81,7 +98,7 @@ def build_project(runner: StepRunner) -> None:
 
 def _project(recipe: Recipe, runner: BuildSandbox, resolver: Resolver) -> tuple[str, list[str]]:
     """The name of the project that is built from source, and all that it needs to build and run."""
-    tools = resolver.resolve(recipe.build_requirements)
+    tools = _resolved(resolver, recipe.build_requirements)
     runner.quietly('rm -rf "$OURS"/{tools,described}; mkdir "$OURS/described"')
     _install(runner, tools, fetch_packages(runner.settings, tools), '--target "$OURS/tools"')
     _put_setup_runner(runner)
@@ -104,7 +121,7 @@ def resolve_packages(recipe: Recipe, runner: BuildSandbox) -> tuple[Package, ...
     with reported(
         runner.emit, f"Choosing packages as of {recipe.date or 'today'}", ", ".join(map(str, resolver.needed(wanted)))
     ):
-        packages = resolver.resolve([*helpers, *wanted])
+        packages = _resolved(resolver, [*helpers, *wanted])
         if moving := next((p for p in packages if p.url.startswith("git+") and len(p.url.rpartition("@")[2]) != 40), None):  # fmt: skip
             raise Failure("resolve", f"Failed to download and build `{moving.name} @ {moving.url}`: it names no commit")
     return tuple(sorted(packages, key=lambda package: package.name not in map(name_of, helpers)))

@@ -120,9 +120,13 @@ class Resolver(resolvelib.AbstractProvider[Requirement, Candidate, str]):
 
     def needed(self, texts: Iterable[object], extras: Collection[str] = ()) -> list[Requirement]:
         """Those requirements that apply to this Python, and that nothing installed meets."""
+        # Whatever is not given here would be the host's, which may be a Mac with a Linux container.
+        mac, machine = self.platform.startswith("osx"), self.platform.partition("-")[2]
         markers = {
             "python_version": series(self.python), "python_full_version": self.python,
-            "implementation_version": self.python, "sys_platform": "linux2" if self.python < "3" else "linux",
+            "implementation_version": self.python, "platform_machine": "x86_64" if machine == "64" else machine,
+            "sys_platform": "darwin" if mac else "linux2" if self.python < "3" else "linux",
+            "platform_system": "Darwin" if mac else "Linux",
         }  # fmt: skip
         kept = []
         for requirement in filter(None, (parse_requirement(str(text)) for text in texts)):

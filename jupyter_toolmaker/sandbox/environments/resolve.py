@@ -10,15 +10,23 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from ...core.downloads import file_name
 from ...core.lock import Package
 from ...core.network import without_credentials
 from ...core.recipe import Recipe
+from ..platforms import ARM, X86, oldest_system
 from .build_sandbox import BUILD_TOOLS, BuildSandbox, uv_dates
 from .failure import Failure
 from .pyproject import project_folder, put_backend, read_pyproject
 from .requirements import name_of, parse_requirement
+from .x86_packages import OnlyForX86
 
 _ALWAYS = (*BUILD_TOOLS, "pip")
+_UV_PLATFORMS = {
+    X86: "x86_64-manylinux_2_36",
+    "linux-aarch64": "aarch64-manylinux_2_36",
+    "osx-arm64": "aarch64-apple-darwin",
+}
 
 
 def _wanted(texts: Iterable[str], recipe: Recipe) -> list[Requirement]:
@@ -75,15 +83,19 @@ def _from_conda(runner: BuildSandbox, requirements: list[Requirement]) -> set[st
     return installed.keys() - unsuitable - set(_ALWAYS)
 
 
+def _preference(wheel: dict[str, Any]) -> tuple[object, ...]:
+    """A compiled wheel for the oldest system runs in the most places. Among equals, a later build mends an earlier."""
+    name = file_name(wheel.get("url", ""))
+    system, build = oldest_system(name), re.fullmatch(r"[^-]+-[^-]+-(\d+)[^-]*(?:-[^-]+){3}", name)
+    return name.endswith("any.whl"), not system, system or (), -int(build[1] if build else 0), name
+
+
 def _locked_package(entry: dict[str, Any]) -> Package:
     name, version = entry["name"], entry.get("version", "")
     if vcs := entry.get("vcs"):
         inner = f"#subdirectory={vcs['subdirectory']}" if vcs.get("subdirectory") else ""
         return Package(name, version, without_credentials(f"git+{vcs['url']}@{vcs['commit-id']}{inner}"))
-    # uv lists only the wheels that fit. A compiled one for the oldest glibc runs in the most places.
-    wheels = sorted(
-        entry.get("wheels", ()), key=lambda wheel: (wheel.get("url", "").endswith("any.whl"), wheel.get("url"))
-    )
+    wheels = sorted(entry.get("wheels", ()), key=_preference)  # uv lists only those that fit
     file = wheels[0] if wheels else entry.get("sdist") or entry.get("archive") or {}
     if not file.get("url", "").startswith("http"):
         raise Failure("resolve", "", name, f"{name} is required from a local path, which cannot be locked.")
@@ -109,11 +121,21 @@ def resolve_packages(recipe: Recipe, runner: BuildSandbox) -> tuple[Package, ...
     runner.put({"requirements.in": _lines(wanted)} | {f"{kind}.txt": _lines(items) for kind, items in lists.items()})
     files = " ".join(f"--{kind} {kind}.txt" for kind, items in lists.items() if items)
     wheels = join(part for name in recipe.wheels_only for part in ("--only-binary", name))
-    script = (
-        f'cd "$OURS" && rm -f pylock.toml && uv pip compile requirements.in {files} {wheels} -o pylock.toml >/dev/null'
-    )
-    when = f"as of {recipe.date}" if recipe.date else "as of today"
-    runner.step(
-        "resolve", f"Choosing packages {when}", script, join(["uv", "pip", "compile", *dict.fromkeys(map(str, wanted))])
-    )
+
+    def script(platform: str) -> str:
+        other = f"--python-platform {_UV_PLATFORMS[platform]}" if platform != runner.context.target.platform else ""
+        return f'cd "$OURS" && rm -f pylock.toml && uv pip compile requirements.in {files} {wheels} {other} -o pylock.toml >/dev/null'
+
+    platform, shown = runner.lock.platform, join(["uv", "pip", "compile", *dict.fromkeys(map(str, wanted))])
+    try:
+        runner.step("resolve", f"Choosing packages as of {recipe.date or 'today'}", script(platform), shown)
+    except Failure as failure:
+        # Any other error, such as an outage, may simply have passed by the second try.
+        if (
+            platform in ARM
+            and re.search("No solution found|Failed to build", failure.log)
+            and runner.shell(script(X86)).ok
+        ):
+            raise OnlyForX86(platform, failure.line, failure.log) from None
+        raise
     return tuple(map(_locked_package, tomllib.loads(runner.read('"$OURS/pylock.toml"')).get("packages", ())))

@@ -2,8 +2,9 @@
 
 import os
 import stat
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,14 +20,28 @@ class Running(NamedTuple):
 ProcessTree = Mapping[int, list[Running]]
 
 
-def process_tree() -> ProcessTree:
-    """Map each process id to its children and the members of its session, which include its orphans."""
-    found = defaultdict[int, list[Running]](list)
+def _from_proc() -> Iterator[tuple[Running, set[int]]]:
     for name in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
         with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb", 0) as file:
             fields = file.read(1024).rpartition(b")")[2].split()
-            for head in {int(fields[1]), int(fields[3])}:
-                found[head].append(Running(int(name), int(fields[21]) * _PAGE))
+            yield Running(int(name), int(fields[21]) * _PAGE), {int(fields[1]), int(fields[3])}
+
+
+def _from_psutil() -> Iterator[tuple[Running, set[int]]]:
+    """For a Mac. On Linux it takes several times as long as reading /proc."""
+    import psutil
+
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error), (process := psutil.Process(pid)).oneshot():
+            yield Running(pid, process.memory_info().rss), {process.ppid(), os.getsid(pid)}
+
+
+def process_tree() -> ProcessTree:
+    """Map each process id to its children and the members of its session, which include its orphans."""
+    found = defaultdict[int, list[Running]](list)
+    for process, heads in _from_psutil() if sys.platform == "darwin" else _from_proc():
+        for head in heads:
+            found[head].append(process)
     return dict(found)
 
 
@@ -43,6 +58,8 @@ def members(leaders: Iterable[int], seen: ProcessTree) -> list[Running]:
 
 def own_memory(process: Running) -> int:
     """A process's share of the memory that it uses, without pages mapped from files. This is slow to measure."""
+    if sys.platform == "darwin":
+        return process.resident
     try:
         lines = Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:]
     except PermissionError:

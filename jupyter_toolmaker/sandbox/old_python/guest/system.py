@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import io
 import os
+import sys
 from typing import Any, List
 
 from . import texts
@@ -49,7 +50,8 @@ def _makedirs(name: str, mode: int = 0o777, exist_ok: bool = False) -> None:
 
 
 def _utime(file: Any, times: Any = None, ns: Any = None) -> None:
-    path = "/proc/self/fd/{}".format(file) if isinstance(file, int) else file
+    descriptors = "/proc/self/fd" if sys.platform.startswith("linux") else "/dev/fd"
+    path = "{}/{}".format(descriptors, file) if isinstance(file, int) else file
     os.utime(path, (ns[0] / 10**9, ns[1] / 10**9) if ns else times)
 
 
