@@ -6,14 +6,13 @@ import sys
 import pytest
 from support.repositories import RIGHT
 
-from jupyter_toolmaker import make
-
 HEAVY = {
     "bs4", "cryptography", "distributed", "docker", "genai_prices", "httpx2", "ipywidgets", "jinja2", "jsonschema",
     "jupyter_server", "jupyterlab", "mcp", "nbclient", "nbformat", "nh3", "numpy", "onnxruntime", "openai", "pandas",
     "papermill", "pydantic", "pypdfium2", "pypi_simple", "rattler", "requests", "resolvelib", "starlette", "tqdm",
     "uvicorn",
 }  # fmt: skip
+FOR_A_MAKE = {"bs4", "jinja2", "pydantic", "pypi_simple", "rattler", "requests", "resolvelib"}
 SHELL = "from IPython.core.interactiveshell import InteractiveShell; shell = InteractiveShell.instance()"
 LOAD = "shell.run_line_magic('load_ext', 'jupyter_toolmaker')"
 SERVER = """
@@ -45,8 +44,9 @@ def test_loading_the_extension_imports_no_other_package(before, work):
     assert imported(before, work) == {"jupyter_toolmaker"}
 
 
-def test_using_and_listing_tools_imports_nothing_heavy(repository):
-    make(repository, RIGHT)
+def test_making_using_and_listing_a_tool_import_only_what_each_needs(repository):
+    making = f"from jupyter_toolmaker import make; make({str(repository)!r}, {RIGHT!r})"
+    assert imported("", making) & HEAVY <= FOR_A_MAKE
     call = "shell.run_line_magic('usetool', 'deviation'); assert shell.ev('deviation([2, 6, 10])') == 4"
     assert imported(SHELL, f"{LOAD}; {call}") & (HEAVY | {"msgspec"}) == {"msgspec"}
     listing = "from jupyter_toolmaker.cli import main; assert main(['list']) == 0"

@@ -31,8 +31,10 @@ def host_is_arm() -> bool:
 def host_target() -> Target:
     if sys.platform == "darwin":
         name, version = conda_platform("osx", platform.machine()), platform.mac_ver()[0]
-        # A Python that was built for macOS 10 is told 10.16 by every later one.
-        return Target(name, "11.0" if version == "10.16" else version, host_is_arm() and name not in ARM)
+        if version == "10.16":  # what every later macOS tells a Python that was built for 10
+            darwin = release(platform.release())[0]
+            version = f"{darwin - 9 if darwin < 25 else darwin + 1}.0"
+        return Target(name, version, host_is_arm() and name not in ARM)
     library, version = platform.libc_ver()
     if library != "glibc":
         raise SandboxError("This Linux has no glibc, which conda-forge's packages need. Use --sandbox docker.")

@@ -37,7 +37,7 @@ ARM_LINUX, X86_LINUX = Target("linux-aarch64", "2.36"), Target("linux-64", "2.36
     ("system", "machine", "kernel", "version", "target"),
     [
         ("darwin", "arm64", "root:xnu/RELEASE_ARM64_T8112", "14.5", Target("osx-arm64", "14.5")),
-        ("darwin", "x86_64", "root:xnu/RELEASE_ARM64_T8112", "10.16", Target("osx-64", "11.0", emulated=True)),
+        ("darwin", "x86_64", "root:xnu/RELEASE_ARM64_T8112", "10.16", Target("osx-64", "14.0", emulated=True)),
         ("darwin", "x86_64", "root:xnu/RELEASE_X86_64", "13.6", Target("osx-64", "13.6")),
         ("linux", "aarch64", "#1 SMP", "2.35", Target("linux-aarch64", "2.35")),
     ],
@@ -47,6 +47,7 @@ def test_the_platform_is_that_of_the_user_s_python(monkeypatch, system, machine,
     with monkeypatch.context() as patch:
         for name, answer in answers.items():
             patch.setattr(platform, name, lambda answer=answer: answer)
+        patch.setattr(platform, "release", lambda: "23.5.0")
         patch.setattr("sys.platform", system)
         found = platforms.host_target()
     assert found == target
