@@ -22,6 +22,7 @@ from .core.render.text import card_text, headline
 from .core.settings import Toolmaker, byte_count
 from .core.shell import in_kernel
 from .core.spec.signature import signature_of
+from .core.spelling import checks_keywords
 from .display.live import ShowProgress
 from .display.outcomes import present, show_outcome, show_output, warn
 from .errors import ArgumentError, MakeError, ToolError
@@ -47,8 +48,10 @@ class Tool:
         self._runner = PortableRunner(record, settings, sandbox)
         self._options = CallOptions(keep_state=record.options.keep_state, present=present)
         self._failure = LastFailure()  # shared with the copies that `with_options` makes
+        self._outdated: list[str] = []  # likewise; the warning to give once its cell has failed
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        warn(self.__name__, self._outdated)
         try:
             return show_outcome(self.__name__, self.run(args, kwargs, on_output=show_output))
         except ToolError as error:
@@ -90,6 +93,7 @@ class Tool:
         """Call the tool from asynchronous code. Cancelling the coroutine stops the tool."""
         import asyncio
 
+        warn(self.__name__, self._outdated)
         stop, loop = threading.Event(), asyncio.get_running_loop()
 
         def on_output(text: str) -> None:
@@ -134,6 +138,7 @@ class Tool:
             call.arguments.snapshot()
         return call
 
+    @checks_keywords
     def map(
         self, inputs: Iterable[Any], *, workers: int | None = None, progress: bool = True, client: Any = None,
         cache: bool | str | Path | None = None,
@@ -152,7 +157,7 @@ class Tool:
         with closing(map_calls(partial(self._prepare, generated=total is None), inputs, executor, notes)) as calls:
             hidden, file = (not progress, sys.stdout) if in_kernel() else (None if progress else True, sys.stderr)
             results = Results(tqdm(calls, self.record.name, total, file=file, disable=hidden, mininterval=0.25))
-        warn(self.__name__, notes)
+        warn(self.__name__, [*self._outdated, *notes])
         for error in results.errors.values() if client is None else ():  # a cluster's calls fail in other processes
             self._offer_repair(error)
         return results
@@ -169,6 +174,7 @@ class Tool:
         options = replace(options, threads=max(cores() // count, 1) if count > 1 else None, side_by_side=count > 1)
         return Threads(partial(self._perform, options, Path.cwd(), ShowProgress()), count)
 
+    @checks_keywords
     def with_options(
         self, *, timeout: float | None = None, output_dir: str | Path | None = None, memory: str | int | None = None,
         keep_state: bool | None = None, cache: bool | str | Path | None = None,
@@ -219,6 +225,7 @@ class Tool:
         tool._options = self._options
         return tool
 
+    @checks_keywords
     def export(
         self, to: str | Path, format: str | None = None, *, offline: bool = False, with_data: bool = False
     ) -> Path:
@@ -237,6 +244,12 @@ class Tool:
             ExportRequest(Path(to), format, offline, with_data),
             lambda: reporting(context_for(record, settings, None), record, "Exporting", ShowProgress()),
         )
+
+    def example_data(self, name: str) -> Any:
+        """A copy of the variable `name` as the examples read it, from the notebook in which the tool was made."""
+        from .sharing.bundles.contents import example_variable  # slow to import
+
+        return example_variable(self._runner.record, name, self._runner.settings)
 
     def widget(self) -> Any:
         """An ipywidgets form made from the signature. Its `result` is what the last call returned."""

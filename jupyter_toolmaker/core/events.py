@@ -67,6 +67,7 @@ class Attempt(_Event, frozen=True):
     number: int
     code: str
     diff: str = ""
+    options: tuple[tuple[str, str], ...] = ()  # the flags and values that would install what the model has added
 
 
 class Verdict(_Event, frozen=True):
@@ -121,6 +122,12 @@ Event = (
     | Diagnosis | ModelCall | Making | Offer | Finished | Failed
 )  # fmt: skip
 Emit = Callable[[Event], None]
+ASKING = "Asking the AI model"  # the title of the step whose log shows a reply as it is written
+
+
+def from_the_model(event: Event) -> bool:
+    """True where a model's words begin, which may quote the data that it has seen."""
+    return isinstance(event, ModelCall) or (isinstance(event, Command) and event.title == ASKING)
 
 
 class Entry(Struct, frozen=True):

@@ -112,6 +112,8 @@ class Session:
 
         With `keep_running` it first tries to admit them as links, which only the running process will see.
         """
+        if not mounts:
+            return
         wanted = {mount: identity_of(mount) for mount in self._needed(mounts)}
         copied = self._sandbox and self._sandbox.copies and any(mount.host.is_dir() for mount in wanted)
         missing = {mount: identity for mount, identity in wanted.items() if self._grants.get(mount) != identity}
@@ -276,7 +278,7 @@ class Session:
         """Run a command in the tool's environment, in the repository's folder."""
         self._stop()
         prelude = f'{activation(self.lock, self.layout, self.network)}cd "$TOOLMAKER_REPO"\n'
-        return run(self.sandbox, prelude + script, seconds, self._variables, log)
+        return run(self.sandbox, prelude + script, seconds, self._variables, log, stop=self.stop)
 
     def _stop(self) -> None:
         process, self._process = self._process, None

@@ -19,6 +19,16 @@ export function isMagic(source: string): boolean {
   return MAGIC.test(source);
 }
 
+export function makesTools(source: string): boolean {
+  return !!MAGIC.exec(source)?.[1].endsWith('maketool');
+}
+
+/** The cell with its `%maketool` line as a comment, or nothing if the cell does no more than make a tool. */
+export function withoutMaking(source: string): string {
+  const others = source.replace(MAGIC, '').replace(/^\s*#.*$/gm, '');
+  return MAGIC.exec(source)?.[1].includes('%%') || !others.trim() ? '' : source.replace(MAGIC, '# $&');
+}
+
 function wordsWithout(line: string, options: string[]): string[] {
   const words = line.replace(COMMENT, '').match(WORD) ?? [];
   return words.filter((word, n) => !options.includes(word.split('=')[0]) && !options.includes(words[n - 1]));
@@ -30,6 +40,12 @@ export function withHint(source: string, hint: string): string {
     const option = `--hint${hint.startsWith('-') ? '=' : ' '}${quoted(hint)}`;
     return [magic, ...wordsWithout(line, ['--hint']), option].join(' ') + (COMMENT.exec(line)?.[0] ?? '');
   });
+}
+
+/** The cell with those of these options that it does not have yet. */
+export function withOptions(source: string, options: string[][]): string {
+  const words = options.map(([flag, value]) => ` ${flag}${value.startsWith('-') ? '=' : ' '}${quoted(value)}`);
+  return source.replace(MAGIC, line => line + words.filter(word => !`${line} `.includes(`${word} `)).join(''));
 }
 
 /** A cell that makes `body` from the same source and options as `original`, less those that only a model needs. */

@@ -3,7 +3,7 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-import { DiskPart, Finding, MakeRow, Story, Tool, ToolRow } from './types';
+import { DiskPart, Finding, MakeRow, Removed, Story, Tool, ToolRow } from './types';
 
 const ABSENT =
   'The server extension does not answer. Run `jupyter server extension enable jupyter_toolmaker` and restart Jupyter.';
@@ -32,13 +32,17 @@ export class Server {
     throw response.status < 500 ? new Refusal(message) : new Error(message);
   }
 
-  tools(): Promise<ToolRow[]> {
-    return this.ask(['tools']);
+  tools(limit?: number): Promise<ToolRow[]> {
+    return this.ask(['tools'], {}, limit ? `?limit=${limit}` : '');
   }
 
   /** The names of the matching tools, best first. */
   search(query: string): Promise<string[]> {
     return this.ask(['search'], {}, `?${new URLSearchParams({ query: query.slice(0, 1000) })}`);
+  }
+
+  spelling(query: string): Promise<{ corrected: string }> {
+    return this.ask(['spelling'], {}, `?${new URLSearchParams({ query: query.slice(0, 1000) })}`);
   }
 
   tool(reference: string): Promise<Tool> {
@@ -53,6 +57,18 @@ export class Server {
     return this.ask(['tools', reference], { method: 'DELETE' });
   }
 
+  removed(): Promise<Removed[]> {
+    return this.ask(['removed']);
+  }
+
+  restore(reference: string): Promise<unknown> {
+    return this.ask(['tools', reference, 'restore'], { method: 'POST' });
+  }
+
+  import(form: { path: string; network: boolean; env: string[]; relock: boolean }): Promise<{ name: string }> {
+    return this.ask(['import'], { method: 'POST', body: JSON.stringify(form) });
+  }
+
   /** `stamp` changes whenever the list of tools does. */
   makes(): Promise<{ makes: MakeRow[]; stamp: string }> {
     return this.ask(['makes']);
@@ -62,7 +78,7 @@ export class Server {
     return this.ask(['makes', run]);
   }
 
-  doctor(): Promise<Finding[]> {
-    return this.ask(['doctor'], { method: 'POST' });
+  doctor(askModel: boolean): Promise<Finding[]> {
+    return this.ask(['doctor'], { method: 'POST' }, `?ask_model=${askModel}`);
   }
 }

@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ...errors import ArgumentError
 from .. import syntax
-from ..record import Spec
+from ..record import Parameter, Spec
+from ..spelling import did_you_mean
 from .annotations import BUILTIN, as_declared, members
 
 _KINDS = {
@@ -37,11 +39,16 @@ def _default(text: str | None) -> object:
 
 
 def signature_of(spec: Spec) -> inspect.Signature:
+    return _signature(spec.parameters, spec.returns)
+
+
+@lru_cache(256)  # every call binds its arguments
+def _signature(declared: tuple[Parameter, ...], returns: str) -> inspect.Signature:
     parameters = [
         inspect.Parameter(p.name, _KINDS[p.kind], default=_default(p.default), annotation=_annotation(p.annotation))
-        for p in spec.parameters
+        for p in declared
     ]
-    return inspect.Signature(parameters, return_annotation=_annotation(spec.returns))
+    return inspect.Signature(parameters, return_annotation=_annotation(returns))
 
 
 def conversions(spec: Spec) -> dict[str, str]:
@@ -69,7 +76,10 @@ def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.
     try:
         bound = signature.bind(*args, **kwargs)
     except TypeError as error:
-        raise ArgumentError(f"{spec.name}(): {error}. Its signature is {spec.name}{signature}.") from None
+        unused = [p.name for p in spec.parameters if p.kind in ("either", "keyword") and p.name not in kwargs]
+        guesses = (did_you_mean(name, unused) for name in kwargs if name not in signature.parameters)
+        guess = next(filter(None, guesses), "")
+        raise ArgumentError(f"{spec.name}(): {error}.{guess} Its signature is {spec.name}{signature}.") from None
     if spec.form == "wrap":  # A library's annotations are often loose, so a wrapped function checks its own arguments.
         return bound
     for parameter in spec.parameters:

@@ -19,7 +19,8 @@ class Tools(Handler):
     @authenticated
     @authorized
     async def get(self) -> None:
-        await self.answer(lambda: self.state.toolbox.listing())
+        limit = self.get_query_argument("limit", "")
+        await self.answer(lambda: self.state.toolbox.listing(int(limit[:9]) if limit.isdecimal() else None))
 
 
 class Search(Handler):
@@ -28,6 +29,14 @@ class Search(Handler):
     async def get(self) -> None:
         query = self.get_query_argument("query", "")
         await self.answer(lambda: self.state.toolbox.search(query))
+
+
+class Spelling(Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        query = self.get_query_argument("query", "")
+        await self.answer(lambda: {"corrected": self.state.toolbox.corrected(query)})
 
 
 class OneTool(Handler):
@@ -40,6 +49,29 @@ class OneTool(Handler):
     @authorized
     async def delete(self, reference: str) -> None:
         await self.answer(lambda: {"removed": self.state.toolbox.remove(reference)})
+
+
+class Removed(Handler):
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(lambda: self.state.toolbox.removed())
+
+
+class Restore(Handler):
+    @authenticated
+    @authorized
+    async def post(self, reference: str) -> None:
+        await self.answer(lambda: {"restored": self.state.toolbox.restore(reference)})
+
+
+class Import(Handler):
+    @authenticated
+    @needs_execute
+    async def post(self) -> None:
+        from .import_action import import_file
+
+        await self.answer(lambda: import_file(self.request.body, self.state.root, self.state.settings))
 
 
 class Disk(Handler):
@@ -63,17 +95,17 @@ class OneMake(Handler):
         await self.answer(lambda: self.state.makes.story(run))
 
 
-def _examine(state: ServerState) -> list[dict[str, Any]]:
+def _examine(state: ServerState, ask_model: bool) -> list[dict[str, Any]]:
     from ...installing.doctor import examine
 
-    return [vars(finding) for finding in examine(state.settings)]
+    return [vars(finding) for finding in examine(state.settings, ask_model)]
 
 
 class Doctor(Handler):
     @authenticated
     @needs_execute
     async def post(self) -> None:
-        await self.answer(partial(_examine, self.state))
+        await self.answer(partial(_examine, self.state, self.get_query_argument("ask_model", "") != "false"))
 
 
 def add_routes(server: ServerApp) -> None:
@@ -81,9 +113,13 @@ def add_routes(server: ServerApp) -> None:
     routes = {
         "tools": Tools,
         "search": Search,
+        "spelling": Spelling,
         tool: OneTool,
         f"{tool}/disk": Disk,
         **{f"{tool}/{path}": handler for path, handler in call_routes.ROUTES.items()},
+        f"{tool}/restore": Restore,
+        "removed": Removed,
+        "import": Import,
         "makes": Unfinished,
         r"makes/([0-9a-f]+-[0-9a-f]+)": OneMake,
         "doctor": Doctor,

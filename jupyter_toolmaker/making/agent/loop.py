@@ -3,7 +3,7 @@
 import dataclasses
 import difflib
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ...core import events
 from ...core.events import Diagnosis, Note, Phase, Plan
@@ -20,7 +20,7 @@ from ...models.client import ModelClient
 from ...sandbox.environments.builder import Built, Failed
 from ..attempts import Attempt, Author, Candidate, Verdict
 from ..evaluator import Evaluator
-from .actions import LOOKING, Changes, GiveUp, Submit
+from .actions import LOOKING, GiveUp, Submit
 from .conversation import Conversation
 from .executor import executor_in
 from .install_repair import ShellAtFailure, attempt_with, exception_name, repair_install
@@ -47,6 +47,7 @@ def model_as_author(
     """Have the model write the tool, and correct it until it passes the checks and the review."""
     emit = evaluator.context.emit
     verdict = yield Attempt(recipe)
+    by_rules = (verdict.built if isinstance(verdict, Candidate) else verdict).recipe
     if isinstance(verdict, Failed):
         verdict = yield from repair_install(client, evaluator, shell, verdict)
     assert isinstance(verdict, Built)
@@ -67,15 +68,17 @@ def model_as_author(
             decision = conversation.decide(executor.perform)
         if isinstance(decision, GiveUp):
             raise MakeError(
-                f"The model found that this cannot be done: {decision.reason}\nTry another source, or a --hint."
+                f"The AI model found that this cannot be done: {decision.reason}\nTry another source, or a --hint."
             )
         assert isinstance(decision, Submit)
         emit(Diagnosis(decision.reasoning) if history else Plan(decision.reasoning))
         emit(Phase(f"Attempt {number}"))
-        emit(events.Attempt(number, decision.code, _diff(history[-1][0].code if history else previous, decision.code)))
+        attempt = attempt_with(recipe, decision.changes, decision.code, guess=False)
+        diff = _diff(history[-1][0].code if history else previous, decision.code)
+        emit(events.Attempt(number, decision.code, diff, _as_options(by_rules, attempt.recipe)))
         try:
             _check_before_running(evaluator, decision, [earlier for earlier, _ in history])
-            verdict = yield attempt_with(recipe, decision.changes, decision.code, guess=False)
+            verdict = yield attempt
             built = verdict.built if isinstance(verdict, Candidate) else verdict
             undone = built.lock is None
             if built.lock:
@@ -90,7 +93,7 @@ def model_as_author(
             yield candidate
             return
     raise MakeError(
-        f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger model."
+        f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger AI model."
     )
 
 
@@ -108,8 +111,26 @@ def _diff(before: str, after: str) -> str:
     return "\n".join(lines[2:]) if before else ""
 
 
+def _as_options(old: Recipe, new: Recipe) -> tuple[tuple[str, str], ...]:
+    """What `new` adds, as far as a `%%maketool` line can say it."""
+
+    def options(recipe: Recipe) -> list[tuple[str, str]]:
+        lists = {"--with": recipe.pins, "--conda": recipe.conda, "--apt": recipe.apt, "--asset": recipe.assets}
+        return [
+            ("--python", recipe.python), ("--date", recipe.date or "today"),
+            *((flag, value) for flag, values in lists.items() for value in values),
+            *(("--run" if step.when == "after" else "--prepare", step.command) for step in recipe.steps),
+        ]  # fmt: skip
+
+    return tuple(option for option in options(new) if option not in options(old) and "\n" not in option[1])
+
+
 def _parameters(spec: Spec) -> list[tuple[str, str, str | None]]:
     return [(parameter.name, parameter.kind, parameter.default) for parameter in spec.parameters]
+
+
+def _has_changes(submitted: Submit) -> bool:
+    return any(astuple(submitted.changes))
 
 
 def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list[Submit]) -> None:
@@ -129,7 +150,7 @@ def _check_before_running(evaluator: Evaluator, submitted: Submit, earlier: list
         )
     if not evaluator.survey.source:
         imported = {name.partition(".")[0] for name in imports_in(submitted.code, lazy=True)}
-        if imported - STANDARD - set(COMMON_LIBRARIES) or submitted.changes != Changes():
+        if imported - STANDARD - set(COMMON_LIBRARIES) or _has_changes(submitted):
             raise Rejected(f"Use only the standard library and {', '.join(COMMON_LIBRARIES)}, with no `changes`.")
 
 

@@ -9,18 +9,22 @@ from msgspec.structs import replace
 
 from ...core.events import Confirm, Finished, Listener, Note
 from ...core.lock import digest
+from ...core.papers import paper_named
 from ...core.record import Record, Spec
 from ...core.render.text import CHECK_MARKS
+from ...core.texts import shortened
 from ...errors import DownloadError, InstallError, MakeError, ModelError, SourceError
 from ...models.client import connect
+from ...models.setting_up import no_model
 from ...sandbox.environments.file_locks import request_lock
 from ...sandbox.selection import choose_backend
 from ..inputs import check_inputs
 from ..pipeline import make_new
 from ..request import MakeRequest
 from ..reuse import existing
+from .addresses import Addresses, addresses_in
 from .agent_run import AgentRun, NoConsent, agent_run
-from .source_search import addresses_in, find_sources
+from .source_search import find_sources
 
 
 def _consented(run: AgentRun, source: str) -> bool:
@@ -28,7 +32,7 @@ def _consented(run: AgentRun, source: str) -> bool:
     if agreed is None:
         raise NoConsent(
             f"The search chose {source}, which you did not name, and nobody is there to ask. "
-            "Add --yes to consent in advance, or name that source yourself. The model's replies so far are kept."
+            "Add --yes to consent in advance, or name that source yourself. The AI model's replies so far are kept."
         )
     how = "You consented in advance to" if run.options.yes else "You consented to" if agreed else "You declined"
     run.emit(Note(f"{how} {source}"))
@@ -44,10 +48,10 @@ def make_from_any(
     words: str | None = None,
 ) -> Record:
     """Make the tool from the first source that works. `named` ones need no consent; an empty one is a plain script."""
-    failures = []
+    failures, chosen = [], Addresses(named)
     for source in sources:
-        attempt = dataclasses.replace(request, source=source)
-        if source and source not in named and not _consented(run, source):
+        attempt = dataclasses.replace(request, source=source, trusted=source in chosen)
+        if source and source not in chosen and not _consented(run, source):
             failures.append(f"- {source}: the user declined it.")
             continue
         # A script for `%%maketool` is the very request whose lock the caller holds.
@@ -61,7 +65,10 @@ def make_from_any(
             run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
         else:
             request.select(record)
-            checks = (f"{CHECK_MARKS[c.status]} {c.name}: {' '.join(c.detail.split())[:90]}" for c in record.evidence)
+            checks = (
+                f"{CHECK_MARKS[c.status]} {c.name}: {shortened(' '.join(c.detail.split()), 120)}"
+                for c in record.evidence
+            )
             run.emit(Note(f"{record.name}@{record.version} is in the toolbox", "\n".join(checks)))
             return record
     raise MakeError("\n".join(["No candidate gave the tool.", *failures, "Name a source, or give a --hint."]))
@@ -77,13 +84,16 @@ def make_by_search(request: MakeRequest, namespace: Mapping[str, Any], on_event:
     settings, options, spec = request.settings, request.options, request.body.spec
     if not settings.model:
         raise ModelError(
-            "No source is given, and searching for one needs a model. Name a git URL, a folder, an archive or "
-            "pypi:NAME==VERSION, or write the function's body, or set TOOLMAKER_MODEL."
+            no_model(
+                "No source is given, and searching for one",
+                "To do without one, name a git URL, a folder, an archive or pypi:NAME==VERSION, or write the function's body.",
+            )
         )
     check_inputs(request, namespace)  # whatever is wrong with the cell is said before a search is paid for
     choose_backend(settings, options.sandbox)
     need = "\n".join(filter(None, [_need(spec), options.hint]))
-    named, identity = addresses_in(f"{need} {options.paper or ''}"), digest("search", request.identity)
+    paper = paper_named(options.paper or "") or options.paper or ""
+    named, identity = addresses_in(f"{need} {paper}"), digest("search", request.identity)
     name = options.name or spec.name or "search"
     with agent_run(identity, name, spec.text, settings, options, connect(settings), on_event, confirm) as run:
         sources = [candidate.source for candidate in find_sources(run, need, named)]
