@@ -23,6 +23,7 @@ from ...errors import DownloadError
 from ..platforms import Release, release, require_system
 from ..protocol import Target
 from .bundled_files import downloaded
+from .conda_index import gateway, one_index
 from .failure import Failure
 from .requirements import name_of
 
@@ -88,7 +89,7 @@ def _solved(
     try:
         return _run_async(
             rattler.solve(
-                channels, specs, rattler.Gateway(settings.cache_path / "conda/index"), platforms,
+                channels, specs, gateway(settings), platforms,
                 virtual_packages=_virtual_packages(target, gpu), timestamp_policy="allow-missing",
                 exclude_newer=datetime.datetime.fromisoformat(f"{date}T23:59:59Z") if date else None,
             )
@@ -113,6 +114,7 @@ def _for_the_oldest_system(
     return records
 
 
+@one_index()
 def solve(
     settings: Toolmaker, target: Target, specs: Sequence[str], date: str | None = None, gpu: bool = False
 ) -> tuple[Package, ...]:
@@ -133,10 +135,9 @@ def offered(settings: Toolmaker, target: Target, names: Iterable[str]) -> set[st
     """Those of the packages that the channels have."""
     if not (wanted := sorted({name for name in names if re.fullmatch(r"[a-z\d][a-z\d_.-]*", name)})):
         return set()
-    gateway = rattler.Gateway(settings.cache_path / "conda/index")
     platforms: Any = [target.platform, "noarch"]
     try:
-        found = _run_async(gateway.query(settings.channels, platforms, wanted, recursive=False))
+        found = _run_async(gateway(settings).query(settings.channels, platforms, wanted, recursive=False))
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
         raise _unreachable("Cannot read the conda channel", error) from None
     return {record.name.normalized for records in found for record in records}
