@@ -169,7 +169,7 @@ def rebuild(
         _check_grants(record, grant or "")
         record = fill_cache(checked, settings)
         phase = "Building its environment from the lock"
-        with reporting(context_for(record, settings, None), record, phase, ShowProgress()) as context:
+        with reporting(context_for(record, settings, None, relock), record, phase, ShowProgress()) as context:
             if relock:
                 record = relocked(context, record)
             require_platform(record.lock, context.target, "set the parameter relock to True")

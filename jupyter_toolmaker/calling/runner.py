@@ -18,10 +18,10 @@ from ..core.settings import Toolmaker
 from ..core.texts import masked
 from ..errors import ArgumentError
 from ..sandbox.context import RunContext, granted
+from ..sandbox.emulation import backend_for
 from ..sandbox.environments.environment import ensure_built
 from ..sandbox.output import OnOutput
 from ..sandbox.protocol import Mount
-from ..sandbox.selection import choose_backend
 from ..sandbox.session import Session
 from . import running
 from .call_run import CallRun
@@ -33,10 +33,10 @@ from .options import Caller, CallOptions
 from .pool import KeptSession, Pool
 
 
-def context_for(record: Record, settings: Toolmaker, sandbox: str | None) -> RunContext:
+def context_for(record: Record, settings: Toolmaker, sandbox: str | None, relock: bool = False) -> RunContext:
     """The context in which a stored tool runs: by default, the sandbox that it was made in."""
     secrets = granted(record.options.env)
-    backend, target = choose_backend(settings, sandbox, "docker" if record.lock.apt else record.sandbox)
+    backend, target = backend_for(record, settings, sandbox, relock)
     return RunContext(settings, backend, target, ignore, secrets)
 
 

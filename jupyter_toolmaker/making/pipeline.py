@@ -32,6 +32,7 @@ from .agent.drafting import draft
 from .agent.loop import model_as_author
 from .attempts import Attempt, Author, Candidate
 from .authors.head_start import HeadStart
+from .emulation import where_it_runs
 from .evaluator import Evaluator
 from .evidence.stand_ins import stand_in_cases
 from .history import begin_journal, earlier_replies, finish_request, previous_code, record_failure, was_interrupted
@@ -191,8 +192,12 @@ def make_new(
     try:
         name = options.name or asked[-1][1].spec.name
         emit(Started(path.stem, name, request.source, request.body.spec.text, FORMAT, options.rebuild))
-        with staging(settings.cache_path / "outputs") as scratch:
-            made = run_pipeline([Make(*one, namespace, context, budget, client) for one in asked], scratch)
+
+        def run(context: RunContext) -> list[Made]:
+            with staging(settings.cache_path / "outputs") as scratch:
+                return run_pipeline([Make(*one, namespace, context, budget, client) for one in asked], scratch)
+
+        made = where_it_runs(run, context, options.sandbox)
         record = made[-1].record
         emit(Finished(record.name, record.version))
         store(request.toolbox, made, path, any(one.guarded for one in made))

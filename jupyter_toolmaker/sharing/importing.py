@@ -10,9 +10,9 @@ from ..core.files import remove_tree
 from ..core.options import Options
 from ..core.record import Record
 from ..core.settings import Toolmaker
+from ..sandbox.emulation import backend_for
 from ..sandbox.environments.file_locks import using_cache
 from ..sandbox.platforms import host_target, require_platform
-from ..sandbox.selection import choose_backend
 from ..toolbox.pins import pins_here
 from ..toolbox.store import Toolbox
 from .bundles.archive import BundleError, files_under
@@ -29,7 +29,7 @@ def _verified(
     from .relocking import verified  # slow to import
 
     phase = "Resolving the same versions again"
-    with reporting(context_for(record, settings, sandbox), record, phase, on_event) as context:
+    with reporting(context_for(record, settings, sandbox, relock=True), record, phase, on_event) as context:
         return verified(context, record, recorded, tolerance)
 
 
@@ -52,7 +52,7 @@ def import_bundle(
         if relock:
             record = _verified(record, checked.recorded, settings, granted.sandbox, tolerance, on_event)
         elif sys.platform != "linux" or settings.docker_platform or record.lock.platform != host_target().platform:
-            target = choose_backend(settings, granted.sandbox, record.sandbox)[1]
+            target = backend_for(record, settings, granted.sandbox, relock=False)[1]
             require_platform(record.lock, target, "add --relock")
         record = store(checked, record, toolbox)
         toolbox.select(record)

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from ..core.files import NO_SPACE
+from ..core.letter_case import require_distinct
 from ..core.texts import shortened
 from ..errors import SourceError
 from .trees import check_size
@@ -49,6 +50,7 @@ def _untar(archive: Path, folder: Path) -> None:
         for count, member in enumerate(tar, 1):  # all are counted before any is written
             size += member.size
             _check_size(archive, count, size, member.name.count("/"))
+        require_distinct((member.name for member in tar if not member.isdir()), folder)
         for member in tar:
             tar.extract(member, folder, filter=_inside)
 
@@ -60,6 +62,7 @@ def _unzip(archive: Path, folder: Path) -> None:
             member.filename = member.filename.replace("\\", "/")  # as Windows PowerShell writes them
         depth = max((member.filename.count("/") for member in members), default=0)
         _check_size(archive, len(members), sum(member.file_size for member in members), depth)
+        require_distinct((member.filename for member in members if not member.is_dir()), folder)
         for member in members:
             path = Path(zipped.extract(member, folder))
             if not member.is_dir():

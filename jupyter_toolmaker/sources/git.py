@@ -9,6 +9,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from ..core.events import Emit, Note
+from ..core.letter_case import require_distinct
 from ..core.network import without_credentials
 from ..core.spelling import did_you_mean
 from ..errors import DownloadError, SourceError
@@ -119,6 +120,7 @@ def check_out(address: Address, folder: Path, emit: Emit, allowed: Collection[st
         raise SourceError(f"`{ref}` of {without_credentials(url)} has no folder `{subdir}`. Check the link.")
     commit = run_git(folder, "rev-parse", "HEAD").stdout.strip()
     _add_submodules(folder, url, emit, allowed)
+    require_distinct(run_git(folder, "ls-files", "-z", "--recurse-submodules").stdout.split("\0"), folder)
     large_files, records = frozenset(pointers_in(folder)), sorted(folder.rglob(".git"), reverse=True)
     if large_files and allowed is None:
         _pull_large_files([record.parent for record in records])

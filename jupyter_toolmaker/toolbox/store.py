@@ -181,6 +181,12 @@ class Toolbox:
 
     def select(self, record: Record) -> None:
         """Point the tool's name, and its key, at this version."""
+        taken = self.version_named(record.name) not in ("", record.version)
+        if taken and record.name not in self.names():  # as on a Mac
+            raise ToolboxError(
+                f"This disk takes `{record.name}` for another tool's name, which differs only in letter case. "
+                "Give another with --name, or remove that tool."
+            )
         for pointer in (self.home / "keys" / record.key, self.home / "names" / record.name):
             if _version_at(pointer) != record.version:
                 write_atomically(pointer, record.version.encode())
