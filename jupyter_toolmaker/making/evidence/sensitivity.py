@@ -5,7 +5,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ from ...sandbox.protocol import Mount
 from ...sandbox.session import Session
 from .cases import Cases
 from .comparing import TOLERANCE, distance, leaves
+from .expectations import Observed
 from .static_checks import fixed_keys, hidden_errors, long_numbers, unused_parameters
 from .variations import NONSENSE_CONTENT, NONSENSE_VALUES, is_path, other_contents, other_values
 
@@ -31,6 +32,7 @@ _RUN_SETTINGS = re.compile(
 )
 _SEED = re.compile(r"seed|random_state")
 _LARGEST_FILE = 50 * 2**20
+_MOST_EXAMPLES = 4  # beside the first
 _MOST_REFUSALS = 3  # a tool that has refused the mild changes will refuse the wild ones
 
 Answer = tuple[Any, dict[str, str]]  # a result, and the hashes of the files written with it
@@ -139,12 +141,25 @@ class Probe:
                 return False
         return True
 
+    def _vary(self, name: str) -> None:
+        others = other_values(self.arguments[name])
+        self._try(name, (({**self.arguments, name: other}, self.cases.mounts) for other in others))
+
+    def run_on(self, call: Observed, names: list[str]) -> None:
+        """Vary, in another example's call, those of these arguments whose effect has not been seen."""
+        other = replace(self, arguments=call.arguments or {}, baseline=(call.result, {}))  # it shares the findings
+        unseen = [name for name in other.variable if name in names and name not in self.changed]
+        # An example may have been prepared by those before it, and then any call would seem to change the result.
+        answer = other.answer(other.arguments, self.cases.mounts) if unseen and self.has_time else None
+        if answer and other._is_the_same(answer):
+            for name in unseen:
+                other._vary(name)
+
     def run(self) -> tuple[list[str], list[str]]:
         """Vary everything that there is time for. Returns the names of the arguments and of the files."""
         names = self.variable
         for name in names:
-            others = other_values(self.arguments[name])
-            self._try(name, (({**self.arguments, name: other}, self.cases.mounts) for other in others))
+            self._vary(name)
         files, given = [], str(dict(leaves({k: v for k, v in self.arguments.items() if not _has_no_path(v)})))
         for number, mount in enumerate(self.cases.mounts[:8]):
             if f"/{mount.name}'" in given and mount.host.is_file() and mount.host.stat().st_size <= _LARGEST_FILE:
@@ -192,7 +207,7 @@ def faults_in_the_code(spec: Spec, code: str, results: list[Any], stochastic: bo
     ]
 
 
-def check_sensitivity(probe: Probe) -> Check:
+def check_sensitivity(probe: Probe, later_calls: Sequence[Observed] = ()) -> Check:
     names, files = probe.run()
     if not names and not files:
         return Check("responds", "not applicable", "the example gives nothing that can be varied")
@@ -209,9 +224,23 @@ def check_sensitivity(probe: Probe) -> Check:
     unmoved = not probe.changed and probe.same >= {*names, *files}
     if measured and unmoved and not only_choices and probe.survives_nonsense(names, files):
         return Check("responds", "failed", "the result is the same whatever the arguments, even nonsense")
-    shown = [name for name in (*names, *files) if name in probe.changed]
-    looked = [name for name in (*names, *files) if name in probe.refused - probe.changed]
-    unseen = [name for name in (*names, *files) if name not in probe.changed | probe.refused]
-    parts = {"follows": shown, "refuses other values of": looked, "no effect was seen, on this example, of": unseen}
+    # A first example is often the trivial case, such as an empty list, in which an argument cannot show its effect.
+    for call in later_calls[:_MOST_EXAMPLES]:
+        probe.run_on(call, names)
+    return _findings(probe, [*names, *files])
+
+
+def _findings(probe: Probe, inputs: list[str]) -> Check:
+    shown = [name for name in inputs if name in probe.changed]
+    unseen = [name for name in inputs if name in probe.same - probe.changed]
+    # The values are made up, so errors show that the tool looks at the argument, and not that it takes no other value.
+    looked = [name for name in inputs if name in probe.refused - probe.same - probe.changed]
+    untried = [name for name in inputs if name not in (*shown, *unseen, *looked)]
+    parts = {
+        "follows": shown,
+        "only errors came of the values tried for": looked,
+        "no effect was seen, on this example, of": unseen,
+        "not varied:": untried,
+    }
     detail = "; ".join(f"{words} {', '.join(found)}" for words, found in parts.items() if found)
-    return Check("responds", "passed" if shown and not unseen else "inconclusive", detail)
+    return Check("responds", "passed" if shown and not unseen and not untried else "inconclusive", detail)

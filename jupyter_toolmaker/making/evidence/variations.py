@@ -29,8 +29,8 @@ def _unlike(item: Any, n: int) -> Any:
 
 
 def _other_lists(items: list[Any]) -> Iterator[list[Any]]:
-    if not items:
-        yield ["other"]
+    if not items:  # nothing shows what it would hold
+        yield from (["other"], [2.5], [(2.5, 7.0)])
         return
     yield [next(other_values(item), item) if n % 2 == 0 else item for n, item in enumerate(items)]
     yield from (items[:-1], items[::-1])
@@ -49,6 +49,11 @@ def _other_arrays(value: Any) -> Iterator[Any]:
         yield (value * value + 1)[::-1]
     elif kinds == {"b"}:
         yield ~value
+    elif hasattr(value, "columns") and "f" in kinds:  # measurements beside labels
+        other, measured = value.copy(), value.select_dtypes("floating")
+        for column in measured.columns.unique():
+            other[column] = (measured[column] * measured[column] + 1).to_numpy()[::-1]
+        yield other
     yield from (rows[count // 2 :], rows[:1])
 
 

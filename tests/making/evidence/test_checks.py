@@ -1,7 +1,10 @@
+import re
 import textwrap
 from pathlib import Path
 
+import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 from support.repositories import RIGHT, SPREAD, WRONG, commit
 
@@ -143,6 +146,49 @@ def test_a_tool_that_ignores_its_typed_arguments_still_fails(evidence):
     assert checks["responds"].status == "failed"
 
 
+def test_an_argument_that_the_first_example_leaves_empty_is_varied_in_the_next(evidence):
+    body = "return spread.mean([base, *(sample['od'] for sample in wells)])"
+    checks = evidence("wells, base", "[], 0.5)\n>>> f([{'od': 1.5}], 0.5", body)
+    assert (checks["responds"].status, checks["responds"].detail) == ("passed", "follows wells, base")
+
+
+def test_an_argument_is_said_to_give_errors_only_if_no_other_value_passed(evidence):
+    body = "return spread.mean([x * {'nm': 1}[unit], min(math.sqrt(floor), 0), bool(extra)])"
+    check = evidence("x, unit, floor, extra", "2.5, 'nm', 3.5, None", f"import math\n{body}")["responds"]
+    assert check.status == "inconclusive" and check.detail.split("; ") == [
+        "follows x",
+        "only errors came of the values tried for unit",
+        "no effect was seen, on this example, of floor",
+        "not varied: extra",
+    ]
+
+
+@pytest.mark.full
+def test_a_second_example_does_not_excuse_a_table_of_the_examples_answers(evidence):
+    checks = evidence("x", "1.5)\n>>> f(6.25", "return spread.mean([3, 4] if x == 6.25 else [1, 2])")
+    assert checks["responds"].status == "failed"
+
+
+@pytest.mark.full
+def test_the_tools_of_the_readme_and_the_gallery_are_seen_to_follow_their_arguments():
+    top = Path(__file__).parents[3]
+    readme = re.search(r"(?s)%%maketool pypi:ruptures.*?(?=```)", (top / "README.md").read_text())[0]
+    gallery = next(
+        c.source for c in nbformat.read(top / "notebooks/reviving-old-code.ipynb", 4).cells if "%%" in c.source
+    )
+    for cell, follows in ((readme, "follows signal"), (gallery, "follows layers, wavelengths")):
+        line, _, body = cell.partition("\n")
+        checks = {check.name: check for check in make(line.split()[1], body).record.evidence}
+        assert checks["responds"].detail == follows
+        assert not [check for check in checks.values() if check.status == "failed"]
+
+
+def test_the_measurements_of_a_table_with_labels_are_varied():
+    table = pd.DataFrame({"well": ["A1", "A2"], "od": [0.5, 2.0]})
+    assert {"well": ["A1", "A2"], "od": [5.0, 1.25]} in [other.to_dict("list") for other in other_values(table)]
+    assert list(table.od) == [0.5, 2.0]
+
+
 def test_sets_and_arrays_of_whole_numbers_are_varied():
     assert any(len(other) == 1 for other in other_values({1, 2, 3}))
     assert any(other.all() for other in other_values(np.array([0, 0, 1])))
@@ -184,7 +230,7 @@ def test_verify_rebuilds_and_notices_drift(command, tmp_path, site):
     tool = make(repository, code.replace("0.5\n *", "0.5 *"), run=fetch)
     assert "✓ rebuilt" in command("verify", "deviation").stdout
     site.pages["/scale"] = b"2"
-    assert "✗ rebuilt (failed): its result differs by up to 50.00%" in command("verify", "deviation", ok=False).stdout
+    assert "another result. Its result differs by up to 50.00%" in command("verify", "deviation", ok=False).stdout
     site.pages["/scale"] = b"none"
     assert "✗ examples (failed)" in command("verify", "deviation", ok=False).stdout
     site.pages.clear()
