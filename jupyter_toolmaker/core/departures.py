@@ -1,9 +1,10 @@
 """How a tool departs from what its authors ran, in sentences that would fit a paper's methods section."""
 
 import datetime
+import re
 
 from .authors_machine import CPU_FOR_GPU, HEADLESS, AuthorsPaths, paths_of
-from .recipe import Step
+from .recipe import Recipe, Step
 from .record import Record
 
 TO_PYTHON3 = Step(
@@ -31,10 +32,33 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
 
 
+def own_files(paths: AuthorsPaths) -> str:
+    """No departure: the code finds the files that it found for its authors, though it runs in another folder."""
+    names = _listed(list(paths.relative))
+    return f"Where the authors' code itself names {names}, it reads their copy in the source." if names else ""
+
+
+def freed_version(name: str, version: str, recipe: Recipe) -> str:
+    """Why a package was free to take any version, though the source itself states none for it."""
+    if name == "torch" or (name in recipe.conda and "torch" in recipe.loosened and name not in recipe.wheels_only):
+        return f"{name} {version} is conda-forge's build, for a CPU."
+    if name in recipe.wheels_only:
+        return f"{name} {version} was used, since the version first chosen could not be built here."
+    return f"{name} {version} was used, since the version first chosen could not be installed here."
+
+
+def _noted(record: Record) -> list[str]:
+    """The departures that the make noted. Earlier releases spoke of versions that nobody had asked for."""
+    earlier = r"(\S+) (\S+) was used, whatever versions of it were asked for\."
+    return [re.sub(earlier, lambda old: freed_version(old[1], old[2], record.recipe), one) for one in record.departures]
+
+
 def path_departures(paths: AuthorsPaths) -> list[str]:
     found = []
-    if read_as := [f"{path} as {ends[0] or '.'}" for path, ends in paths.absolute.items() if len(ends) == 1]:
-        found.append(f"Paths of the authors' machine are read in the repository: {_listed(read_as)}.")
+    if read_as := [
+        f"{ends[0] or 'its top folder'} for {path}" for path, ends in paths.absolute.items() if len(ends) == 1
+    ]:
+        found.append(f"The code names files on its authors' machine, so the source's own are used: {_listed(read_as)}.")
     if others := [path for path, ends in paths.absolute.items() if not ends]:
         found.append(
             f"What the code reads at {_listed(others)} is looked for in the repository, and what it writes there "
@@ -42,8 +66,6 @@ def path_departures(paths: AuthorsPaths) -> list[str]:
         )
     if unclear := [path for path, ends in paths.absolute.items() if len(ends) > 1]:
         found.append(f"Several files of the repository could be meant by {_listed(unclear)}, so none is used.")
-    if paths.relative:
-        found.append(f"Paths are read as from their script's own folder: {_listed(list(paths.relative))}.")
     if paths.respelt:
         found.append(f"Letter case and backslashes are read as on Windows: {_listed(paths.respelt)}.")
     if paths.downloaded:
@@ -75,9 +97,9 @@ def departures(record: Record) -> list[str]:
         found.append(_CONVERTED)
     elif patched := patched_files(record):
         found.append(f"The source was edited before it ran: {_listed(patched)}.")
-    found += [*record.departures, *_from_their_machine(record)]
+    found += [*_noted(record), *_from_their_machine(record)]
     if not record.origins and recipe.loosened:
-        found.append(f"The versions that were asked of {_listed(list(recipe.loosened))} were not kept to.")
+        found.append(f"Any version of {_listed(list(recipe.loosened))} was allowed, so it may not be the authors'.")
     if recipe.dropped:
         found.append(f"Although required, {_listed(list(recipe.dropped))} was left out or replaced by another build.")
     day = recipe.date or record.created[:10]
@@ -85,7 +107,7 @@ def departures(record: Record) -> list[str]:
         found.append(f"Packages whose versions are not stated are those of {day}; the code is from {source.date}.")
     if recipe.guessed:
         found.append(f"{_listed(list(recipe.guessed))} was installed as a guess, from a name that the code uses.")
-    return found
+    return list(dict.fromkeys(found))
 
 
 def _days_between(first: str, last: str) -> int:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from packaging.requirements import Requirement
 
+from ..core.departures import freed_version
 from ..core.lock import Lock, Package
 from ..core.options import Options
 from ..core.python_versions import is_old, series
@@ -67,8 +68,8 @@ def origins(
             found[name] = f"not the {wanted} that {file} states"
             departures.append(f"{name} {version} was used, where {file} states {wanted}.")
     for name in (name for name in recipe.loosened if name in packages and name not in found):
-        found[name] = "its pin was lifted"
-        departures.append(f"{name} {packages[name].version} was used, whatever versions of it were asked for.")
+        found[name] = "a repair allowed any version"
+        departures.append(freed_version(name, packages[name].version, recipe))
     pinned = {name_of(pin): pin for pin in recipe.pins if name_of(pin) in packages}
     found |= {
         name: f"--with {pin}" if pin in options.with_ else f"a repair chose {pin}" for name, pin in pinned.items()

@@ -6,7 +6,7 @@ from re import Match
 from msgspec.structs import replace
 
 from ...core.authors_machine import CPU_FOR_GPU, HEADLESS, paths_of, with_paths
-from ...core.departures import path_departures
+from ...core.departures import own_files, path_departures
 from ...core.recipe import Recipe
 from ..machine.absent_files import pointers
 from ..machine.hardware import gpu_need, opens_a_window
@@ -35,7 +35,8 @@ def paths_of_another_machine(case: Case, _: Match[str]) -> Remedy | None:
     # Python's hooks reach neither another language nor the repository's own C.
     own_c = case.survey.compiled or any(map(_CALLS_C.search, files.values()))
     unhooked = {name: code for name, code in files.items() if own_c or not name.endswith((*PYTHON, *SETTINGS))}
-    new = [sentence for sentence in path_departures(paths) if sentence not in path_departures(known)]
+    now, before = ([*path_departures(table), own_files(table)] for table in (paths, known))
+    new = [sentence for sentence in now if sentence and sentence not in before]
     sentence = " ".join(new) or "A Git LFS pointer will be refused if the code reads it."
     return Remedy(with_edits(with_paths(case.recipe, paths), unhooked), sentence)
 
