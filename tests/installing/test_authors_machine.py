@@ -12,6 +12,7 @@ from support.repositories import commit, git, write
 from jupyter_toolmaker import make
 from jupyter_toolmaker.core.authors_machine import AuthorsPaths
 from jupyter_toolmaker.core.departures import departures
+from jupyter_toolmaker.core.render.card import facts
 from jupyter_toolmaker.core.settings import current_settings
 from jupyter_toolmaker.errors import MakeError, ToolError
 from jupyter_toolmaker.installing.code_use import use_of
@@ -155,8 +156,9 @@ def test_a_pointer_is_not_read_in_its_files_place(lab):
 
 def test_the_departures_are_listed_and_exported(lab):
     listed = " ".join(departures(lab.record))
-    for words in ("authors' machine", "script's own folder", "as on Windows", "/mnt/disk/limits.txt", "big/matrix.csv"):
+    for words in ("authors' machine", "as on Windows", "/mnt/disk/limits.txt", "big/matrix.csv"):
         assert words in listed
+    assert "table.txt" not in listed and "table.txt" in facts(lab.record)["Authors' files"]
     assert "GPU" not in listed and "window is" not in listed
     lab.export("task", "toolarena")
     script = Path("task/install.sh").read_text()

@@ -52,7 +52,7 @@ def test_a_wrong_attempt_is_diagnosed_and_corrected_in_a_clean_sandbox(model, tm
         "Accepted",
     ]
     assert sorted(told, key=story.index) == told
-    assert "4 model calls" in story and "$0.0" in story
+    assert "4 AI model calls" in story and "$0.0" in story
     assert "&lt;b&gt;spread.variance" in html and "<b>spread.variance" not in html
     assert "deviation(values: list) -> float" in shown(helped) and "The sample standard deviation." in shown(helped)
     assert len(model.requests) == 4

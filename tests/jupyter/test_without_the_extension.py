@@ -35,7 +35,7 @@ def test_the_story_shows_once_and_background_blocks_where_nobody_attends(tmp_pat
     )
     assert len(made.outputs) == 1
     for kind in ("text/plain", "text/html"):
-        assert shown(made, kind).count("Running the examples") == shown(made, kind).count("code by its maker") == 1
+        assert shown(made, kind).count("Running the examples") == shown(made, kind).count("What was checked") == 1
     assert shown(used) == "3.0"
 
 

@@ -9,14 +9,19 @@ from pygments.lexers import PythonLexer
 
 from ..events import Offer
 from ..record import Record
+from .card import CHECKS, DETAILS, card, first_sentence
+from .checks import TONE_MARKS, Line, first_items
 from .examples import example_call
-from .text import CHECK_MARKS, MARKS, check_text, checks, facts, first_sentence, headline, mark_of, never_run
+from .markdown import with_code
+from .text import MARKS, mark_of
 from .trajectory import Step, Trajectory, duration
 
 _COLOURS = {
     "✓": "var(--jp-success-color1,#2e9e44)",
     "✗": "var(--jp-error-color1,#e04040)",
     "↻": "var(--jp-warn-color1,#e08000)",
+    "!": "var(--jp-warn-color1,#e08000)",
+    "?": "var(--jp-warn-color1,#e08000)",
     "…": "var(--jp-brand-color1,#2f80d0)",
 }
 _FAINT = "opacity:.65"
@@ -29,6 +34,10 @@ _CELL = "text-align:left;vertical-align:top;padding:2px 14px 2px 0"
 
 def _mark(mark: str) -> str:
     return f'<span style="color:{_COLOURS.get(mark, "gray")};display:inline-block;width:1.3em">{mark}</span>'
+
+
+def _inline(text: str) -> str:
+    return with_code(text, escape, '<code style="padding:0 3px;background:rgba(128,128,128,.14);font-size:92%">')
 
 
 def _faint(html: str) -> str:
@@ -63,13 +72,13 @@ def _fold(summary: str, body: str, opened: bool = False) -> str:
 def step_html(step: Step, fatal: bool) -> str:
     if step.kind == "phase":
         return f'<div style="font-weight:600;margin-top:8px">{escape(step.title)}</div>'
-    title = _mark(mark_of(step)) + escape(step.title)
+    title = _mark(mark_of(step)) + _inline(step.title)
     title += " " + _faint(duration(step.seconds)) if step.seconds >= 0.05 else ""
     if step.kind == "command":
         body = _block(escape(step.code)) + _block(escape(step.shown_log))
         return _fold(title, body, step.state == "running" or fatal)
     text = (
-        f'<div style="margin-left:1.3em;white-space:pre-wrap;{_FAINT}">{escape(step.text)}</div>' if step.text else ""
+        f'<div style="margin-left:1.3em;white-space:pre-wrap;{_FAINT}">{_inline(step.text)}</div>' if step.text else ""
     )
     changes = diff_html(step.diff)
     if step.code and step.diff:
@@ -85,32 +94,46 @@ def trajectory_html(trajectory: Trajectory, now: float | None = None) -> str:
     return f'<div {NO_MATH} style="{_BOX}">{_fold(status, steps, trajectory.state != "ok")}</div>'
 
 
-def _row(name: str, value: str) -> str:
-    return f'<div style="display:flex"><span style="min-width:8.5em">{name}</span><span style="white-space:pre-wrap;overflow-wrap:anywhere">{escape(value)}</span></div>'
+def _row(name: str, html: str) -> str:
+    return f'<div style="display:flex"><span style="flex:none;min-width:8.5em;padding-right:.6em">{_faint(escape(name))}</span><span style="white-space:pre-wrap;overflow-wrap:anywhere">{html}</span></div>'
 
 
-def card_html(record: Record) -> str:
-    warning = never_run(record)
-    rows = (
-        [f'<div style="font-weight:600;color:{_COLOURS["↻"]};margin-bottom:6px">⚠ {warning}</div>'] if warning else []
-    )
-    rows += [_row(_faint(name), value) for name, value in facts(record).items()]
-    rows += [_row(_mark(CHECK_MARKS[c.status]) + escape(c.name), check_text(c)) for c in checks(record)]
-    folds = _fold("A call", code_html(example_call(record)), True)
-    folds += _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else ""
-    folds += _fold("Code", code_html(record.code))
-    folds += _fold("Source patch", diff_html(record.patch[:50_000])) if record.patch else ""
-    return (
-        f'<div {NO_MATH} style="{_BOX}"><div style="font-family:monospace;font-weight:600">{escape(headline(record))}</div>'
-        f'<div style="margin:2px 0 6px">{escape(first_sentence(record))}</div>{"".join(rows)}<div style="margin-top:6px">{folds}</div></div>'
-    )
+def _line(mark: str, html: str, style: str = "") -> str:
+    return f'<div style="display:flex;{style}"><span style="flex:none">{_mark(mark)}</span><div style="min-width:0;overflow-wrap:anywhere;white-space:pre-line">{html}</div></div>'
+
+
+def _in_sight(line: Line, style: str = "") -> str:
+    html = f"<b>{_inline(line.text)}</b> {_inline(line.note)}" + _block(escape("\n".join(first_items(line, 3))))
+    return _line("!" if line.tone == "unsure" else TONE_MARKS[line.tone], html, f"margin:5px 0;padding:3px 8px;{style}")
+
+
+def _check(line: Line) -> str:
+    words = f"{_inline(line.text)} {_faint(_inline(line.note))}"
+    return _line(TONE_MARKS[line.tone], _fold(words, _block(escape("\n".join(line.items[:100])))))
+
+
+def card_html(record: Record, number: int = 0) -> str:
+    told = card(record, number)
+    parts = [
+        f'<div style="font-family:monospace;font-weight:600">{escape(told.title)}</div>',
+        _in_sight(told.verdict, "background:rgba(128,128,128,.09)"),
+        *map(_in_sight, told.warnings),
+        f'<div style="margin:6px 0">{_inline(told.summary)}<div>{_faint(_inline(" ".join(told.about)))}</div></div>',
+        _fold(f"{CHECKS} {_faint(told.tally)}", "".join(map(_check, told.checks))),
+        _fold(DETAILS, "".join(_row(name, escape(text)) for name, text in told.details.items())),
+        _fold("Docs", _block(escape(record.spec.doc))) if "\n" in record.spec.doc else "",
+        _fold("Code", code_html(record.code)),
+        _fold("Edits to the source", diff_html(record.patch[:50_000])) if record.patch else "",
+        _fold("A call", code_html(example_call(record)), True),
+    ]
+    return f'<div {NO_MATH} style="{_BOX}">{"".join(parts)}</div>'
 
 
 def offer_html(offer: Offer) -> str:
-    rows = "".join(_row(_faint(escape(name)), value) for name, value in offer.facts)
+    rows = "".join(_row(name, _inline(value)) for name, value in offer.facts)
     return (
-        f'<div {NO_MATH} style="{_BOX}"><div style="font-weight:600">{escape(offer.title)}</div>'
-        f'<div style="margin:2px 0 6px;white-space:pre-wrap">{escape(offer.text)}</div>{rows}{code_html(offer.cell)}</div>'
+        f'<div {NO_MATH} style="{_BOX}"><div style="font-weight:600">{_inline(offer.title)}</div>'
+        f'<div style="margin:2px 0 6px;white-space:pre-wrap">{_inline(offer.text)}</div>{rows}{code_html(offer.cell)}</div>'
     )
 
 

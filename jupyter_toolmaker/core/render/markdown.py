@@ -1,6 +1,7 @@
 """Writing Markdown that shows text literally in JupyterLab, on GitHub and through nbconvert."""
 
 import re
+from collections.abc import Callable
 
 from ..texts import fence_for, printable
 
@@ -9,12 +10,34 @@ from ..texts import fence_for, printable
 _MARKUP = re.compile(r"[&<>`*\[\]~|#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?=\s)|:(?=//)|(?<=www)\.|@", re.I)
 
 
-def prose(text: str) -> str:
-    """One line of Markdown that shows `text` as it is."""
-    escaped = _MARKUP.sub(lambda found: f"&#{ord(found[0])};", printable(text).strip())
+# What stands between one or two backquotes, on one line. labextension/src/panel/evidence.tsx has the same.
+_CODE = re.compile(r"(?<!`)(`{1,2})([^`\n]+)\1(?!`)")
+
+
+def _escaped(text: str) -> str:
+    escaped = _MARKUP.sub(lambda found: f"&#{ord(found[0])};", text.strip())
     # MathJax reads the finished page, and looks for its delimiters within one element only.
     escaped = re.sub(r"[$\\]", lambda found: f"<span>&#{ord(found[0])};</span>", escaped)
     return "<br>".join(escaped.splitlines())
+
+
+def prose(text: str) -> str:
+    """One line of Markdown that shows `text` as it is."""
+    return _escaped(printable(text))
+
+
+def with_code(text: str, escape: Callable[[str], str], opening: str = "<code>") -> str:
+    """Escape `text`, and show what it has in backquotes as code. Nothing else in it becomes markup."""
+    # Printable text has no control codes, so two of them can hold the tags' places.
+    paired = _CODE.sub("\x01\\2\x02", printable(text))
+    if "`" in paired:  # as in a compiler's `name', where a pair would be a guess
+        return escape(printable(text))
+    return escape(paired).replace("\x01", opening).replace("\x02", "</code>")
+
+
+def inline(text: str) -> str:
+    """Like `prose`, but backquotes mark code."""
+    return with_code(text, _escaped)
 
 
 def fenced(text: str, language: str = "text") -> str:
@@ -38,9 +61,9 @@ def folded(summary: str, body: str, opened: bool = False) -> str:
 
 def marked(mark: str, text: str) -> str:
     """Put a status mark before `text`. The CSS class only adds colour, so a viewer may strip it."""
-    tone = {"✓": "ok", "✗": "failed", "↻": "repair", "…": "running"}.get(mark, "plain")
+    tone = {"✓": "ok", "✗": "failed", "↻": "repair", "?": "unsure", "!": "unsure", "…": "running"}.get(mark, "plain")
     return f'<span class="tm-mark tm-{tone}">{mark}</span> {text}'
 
 
 def faint(text: str) -> str:
-    return f'<span class="tm-faint">{prose(text)}</span>' if text.strip() else ""
+    return f'<span class="tm-faint">{inline(text)}</span>' if text.strip() else ""

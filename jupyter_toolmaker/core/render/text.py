@@ -1,15 +1,20 @@
 """A make and a tool as plain text."""
 
 import textwrap
-from inspect import Signature
 from typing import TextIO
 
-from ..departures import departures, patched_files, versions
+from ..departures import versions
 from ..events import Entry, Exit, Finished, Offer, Output
 from ..lock import Source
-from ..record import AUTHORS, Check, Record, gives_handles
-from ..spec.signature import signature_of
+from ..record import AUTHORS, Check, Record
 from ..texts import printable
+from .card import CHECKS, DETAILS, card
+from .card import checks as checks
+from .card import facts as facts
+from .card import first_sentence as first_sentence
+from .card import headline as headline
+from .card import never_run as never_run
+from .checks import TONE_MARKS, Line, in_plain_words, said
 from .trajectory import Step, Trajectory, duration
 
 MARKS = {"running": "…", "ok": "✓", "failed": "✗", "plain": "•"}
@@ -44,9 +49,11 @@ class Printer:
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._trajectory = stream, Trajectory()
         self._partial, self._lines = "", 0
+        self._ended: Step | None = None  # its mark is not yet printed
 
     def __call__(self, entry: Entry) -> None:
         step, event = self._trajectory.add(entry), entry.event
+        self._mark_the_end()
         if isinstance(event, Finished):
             self._stream.write(f"\n{event.name}: {self._trajectory.status()}\n")
         elif step and isinstance(event, Output):
@@ -57,11 +64,17 @@ class Printer:
             if (hidden := self._lines - _LIVE_LINES) > 0:
                 end = step.log.rstrip().split("\n")[-min(hidden, _LIVE_LINES if step.state == "failed" else 1) :]
                 self._stream.write(_indented("\n".join(["…", *end]), "    │ "))
-            self._stream.write(f"    {MARKS[step.state]} {duration(step.seconds)}\n")
-            self._partial, self._lines = "", 0
+            self._partial, self._lines, self._ended = "", 0, step
+            if not step.awaits_judgement:
+                self._mark_the_end()
         elif step:
             self._stream.write(_opening(step))
         self._stream.flush()
+
+    def _mark_the_end(self) -> None:
+        if step := self._ended:
+            self._stream.write(f"    {MARKS[step.state]} {duration(step.seconds)}\n")
+        self._ended = None
 
     def _show(self, lines: list[str]) -> None:
         for line in lines[: max(_LIVE_LINES - self._lines, 0)]:
@@ -69,43 +82,9 @@ class Printer:
         self._lines += len(lines)
 
 
-def headline(record: Record) -> str:
-    if record.spec.kind == "module":
-        return f"module {record.name}"
-    if record.spec.kind == "class":
-        return f"class {record.name}{signature_of(record.spec).replace(return_annotation=Signature.empty)}"
-    return f"{record.name}{signature_of(record.spec)}"
-
-
-def first_sentence(record: Record) -> str:
-    return textwrap.shorten(printable(record.spec.doc).partition("\n\n")[0], 140, placeholder="…")
-
-
-def author(record: Record) -> str:
-    return {"user": "its maker", "wrap": f"--wrap {record.options.wrap}", "model": record.usage.model}[record.author]
-
-
-def checks(record: Record) -> list[Check]:
-    """The checks to show. Format 1 also stored a `rebuilt` that no run stood behind."""
-    unrun = ("", "all this ran in an environment built from the lock alone")
-    return [c for c in record.evidence if not (c.name == "rebuilt" and c.status == "passed" and c.detail in unrun)]
-
-
 def check_text(check: Check, most: int = 3) -> str:
-    """A check's result, with up to `most` of its differences from the authors."""
-    items = check.items if check.name == AUTHORS else ()
-    more = [f"`jupyter-toolmaker show` lists {len(items) - most} more"] if len(items) > most else []
-    return "\n".join([check.detail or check.status, *items[:most], *more])
-
-
-def never_run(record: Record) -> str:
-    """A warning for a tool that has no example, or ""."""
-    examples = next((check for check in record.evidence if check.name == "examples"), None)
-    if examples and examples.status in ("not applicable", "inconclusive"):
-        if record.spec.kind == "module":
-            return "This module has no example, so only its import was tried."
-        return "This tool has never been run: no example calls it. Only its imports were tried."
-    return ""
+    """A check in plain words, with up to `most` of its differences from the authors or of its errors."""
+    return said(in_plain_words(check), most if check.name == AUTHORS or check.status == "failed" else 0)
 
 
 def revision_rows(source: Source) -> dict[str, str]:
@@ -114,36 +93,25 @@ def revision_rows(source: Source) -> dict[str, str]:
     return commit if source.kind == "git" else commit | {"SHA-256": source.revision}
 
 
-def facts(record: Record) -> dict[str, str]:
-    """The labelled rows of a tool's card."""
-    lock, options = record.lock, record.options
-    needs = [name for name, needed in (("Docker", lock.apt), ("a GPU", lock.gpu)) if needed]
-    assets = [f"{a.location} ({sum(file.size for file in a.files) / 2**20:,.1f} MB)" for a in lock.assets]
-    unchecked = [check.name for check in record.evidence if check.status == "not applicable" and check.name != AUTHORS]
-    rows = {
-        "Source": str(lock.source or "none"),
-        "Version": f"{record.version}, {record.created[:10]}, code by {author(record)}",
-        "Runs on": f"Python {lock.python}, {len(lock.pypi)} package{'' if len(lock.pypi) == 1 else 's'}{f' as of {lock.date}' if lock.date else ''}, {lock.platform}",
-        "Gives": "handles: its objects stay in the sandbox, and their methods work" if gives_handles(record) else "",
-        "Needs": ", ".join(needs),
-        "May use": ", ".join(["the network", *options.env] if options.network else options.env),
-        "Assets": ", ".join(assets),
-        "Patched": ", ".join(patched_files(record))[:500],
-        "Departures": " ".join(departures(record))[:2000],
-        "Not checked": ", ".join([*unchecked, "scientific validity"]),
-    }
-    return {name: printable(value) for name, value in rows.items() if value}
-
-
 def check_lines(check: Check, most: int = 3) -> str:
-    return check_text(check, most).replace("\n", "\n    ") if check.name == AUTHORS else check.detail or check.status
+    return check_text(check, most).replace("\n", "\n    ")
 
 
-def card_text(record: Record, differences: int = 3) -> str:
-    rows = [f"! {never_run(record)}"] if never_run(record) else []
-    rows += [f"{name}: {value}" for name, value in facts(record).items()]
-    rows += [f"{CHECK_MARKS[check.status]} {check.name}: {check_lines(check, differences)}" for check in checks(record)]
-    return printable("\n".join([headline(record), _indented(record.spec.doc), *rows]))
+def _line(line: Line, mark: str = "", most: int = 0) -> str:
+    return f"{mark or TONE_MARKS[line.tone]} {said(line, most)}".replace("\n", "\n    ")
+
+
+def card_text(record: Record, differences: int = 3, number: int = 0) -> str:
+    told = card(record, number)
+    lead = (_line(line, "!" if line.tone == "unsure" else "", differences) for line in (told.verdict, *told.warnings))
+    parts = [
+        "\n".join([told.title, *lead]),
+        _indented(record.spec.doc).rstrip(),
+        "\n".join(told.about),
+        "\n".join([f"{CHECKS} ({told.tally})", *map(_line, told.checks)]),
+        "\n".join([DETAILS, *(f"{name}: {text}" for name, text in told.details.items())]),
+    ]
+    return printable("\n\n".join(filter(None, parts)))
 
 
 def versions_text(record: Record) -> str:

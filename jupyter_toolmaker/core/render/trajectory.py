@@ -1,15 +1,27 @@
 """Grouping a make's events into steps. Every view shows these steps, and none reads events itself."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from .. import events
+from ..record import Check
 from ..texts import printable
+from .checks import counted, failures_in_words, in_plain_words, said
 
 State = Literal["running", "ok", "failed", "plain"]
 _LOG_LINES = 40
 _LOG_SIZE = 4000
+# These steps end well whenever their code runs to its end. What came out is judged in the event after them.
+_EXAMPLES = "Running the examples"
+_JUDGED = (_EXAMPLES, "Gathering evidence", "Comparing with the authors")
+_OBJECTIONS = ("Warning: ", "Kept from the model")
+# Journals keep these titles.
+_PLAINER = {
+    "Drafting the stub": "Drafting the function and its examples",
+    "Mending the install with the model": "Mending the installation with the AI model",
+}
 
 
 @dataclass
@@ -34,6 +46,10 @@ class Step:
         lines = [line.rstrip("\r").rpartition("\r")[2] for line in (*whole[-_LOG_LINES:], open_line)]
         self.log = "\n".join(lines)[-_LOG_SIZE:] + ("\r" if open_line.endswith("\r") else "")
         self.skipped += len(whole) - self.log.count("\n")
+
+    @property
+    def awaits_judgement(self) -> bool:
+        return self.state == "ok" and self.title.startswith(_JUDGED)
 
     @property
     def shown_log(self) -> str:
@@ -91,8 +107,12 @@ class Trajectory:
             case events.Exit() if running:
                 running.state, running.seconds = "ok" if event.ok else "failed", entry.time - running.start
                 return running
+            case events.Verdict(ok=False):
+                self._take_back_the_tick()
+            case events.Note() if event.title.startswith(_OBJECTIONS):
+                self._take_back_the_tick()
             case events.Phase():
-                self.phase = event.name
+                self.phase = _PLAINER.get(event.name, event.name)
             case events.Finished():
                 self.name, self.version, self.state = event.name, event.version, "ok"
                 self.phase = "Made" if event.version else "Done"
@@ -106,6 +126,11 @@ class Trajectory:
             begun.making = self.making
             self.steps.append(begun)
         return begun
+
+    def _take_back_the_tick(self) -> None:
+        """The last step ran, but what came of it is refused or doubted."""
+        if self.steps and (last := self.steps[-1]).kind == "command" and last.state == "ok":
+            last.state = "failed" if last.title.startswith(_EXAMPLES) else "plain"
 
     @property
     def fatal(self) -> Step | None:
@@ -122,7 +147,7 @@ class Trajectory:
         seconds = now - self.start if now and self.start and self.state == "running" else self.seconds
         parts = [self.phase, duration(seconds)]
         if self.calls:
-            parts += [f"{self.calls} model call{'' if self.calls == 1 else 's'}", f"{self.tokens:,} tokens"]
+            parts += [counted(self.calls, "AI model call"), f"{self.tokens:,} tokens"]
         if self.cost is not None:
             parts.append(f"${self.cost:.2f}" if self.cost >= 0.1 else f"${self.cost:.4f}")
         return " · ".join(parts)
@@ -144,10 +169,14 @@ def _step_begun_by(entry: events.Entry) -> Step | None:
 
     match event := entry.event:
         case events.Phase():
-            return step(event.name)
+            return step(_PLAINER.get(event.name, event.name))
         case events.Making():
             origin = f"from {event.source}" if event.source else "as a plain script"
             return step(f"Making {event.name or 'the tool'} {origin}")
+        case events.Note() if failed := re.fullmatch(r"Warning: the check `(\w+)` failed", event.title):
+            return step("Warning: a check failed", failures_in_words(f"{failed[1]}: {event.text}"))
+        case events.Note(title="Kept from the model"):
+            return step("Kept from the AI model", failures_in_words(event.text))
         case events.Note():
             return step(event.title, event.text)
         case events.Command():
@@ -157,13 +186,16 @@ def _step_begun_by(entry: events.Entry) -> Step | None:
         case events.Patched():
             return step("The source was edited", diff=event.diff[: 5 * _LOG_SIZE])
         case events.Drafted():
-            return step("The stub that the model drafted", code=event.stub, language="python")
+            return step("The function and examples that the AI model drafted", code=event.stub, language="python")
         case events.Plan():
             return step("Plan", event.text)
         case events.Diagnosis():
             return step("Diagnosis", event.text)
         case events.Attempt():
             return step(f"The code of attempt {event.number}", code=event.code, language="python", diff=event.diff)
+        case events.Verdict(ok=True):
+            review = said(in_plain_words(Check("review", "passed", event.text)))
+            return step("Accepted", review if event.text.startswith("by ") else event.text, state="ok")
         case events.Verdict():
-            return step("Accepted" if event.ok else "Refused", event.text, state="ok" if event.ok else "failed")
+            return step("Refused", failures_in_words(event.text), state="failed")
     return None

@@ -6,9 +6,11 @@ from email.parser import HeaderParser
 from pathlib import Path
 
 from ...core.departures import methods
-from ...core.record import AUTHORS, Record
-from ...core.render.markdown import blocks, fenced, folded, prose
-from ...core.render.text import CHECK_MARKS, author, check_text, checks, facts, never_run, revision_rows, versions_text
+from ...core.record import Record
+from ...core.render.card import card
+from ...core.render.card_cells import checks_markdown, verdict_markdown
+from ...core.render.markdown import blocks, fenced, folded, inline, prose
+from ...core.render.text import revision_rows, versions_text
 from ...sandbox.environments.pyproject import read_pyproject
 
 _LONGEST = 40_000
@@ -48,15 +50,8 @@ def _readme_citations(readme: str) -> list[str]:
     return _BIBTEX.findall(readme)[:5] or ["\n\n".join(paragraphs[n : n + 2]) for n in asking][:1]
 
 
-def _author(record: Record) -> str:
-    if record.author == "model":
-        return f"the model {author(record)}"
-    mended = f"; the model {record.usage.model} mended its environment" if record.usage.calls else ""
-    return author(record) + mended
-
-
-def provenance(record: Record, tree: Path | None) -> str:
-    source = record.lock.source
+def provenance(record: Record, tree: Path | None, number: int = 0) -> str:
+    source, told = record.lock.source, card(record, number)
     folders = list(dict.fromkeys([tree / source.subdir, tree])) if tree and source else []
     readme = "\n".join(text for _, text in _texts(folders, "README"))
     licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]
@@ -69,16 +64,14 @@ def provenance(record: Record, tree: Path | None) -> str:
         "Papers that its README links": ", ".join(list(linked)[:8]),
         "Licence": _declared_licence(folders) or ("see below" if licences else "none was found in the source"),
         "Citation": "see below" if citations else "none was found in the source",
-        "Code by": _author(record),
-        "Version": f"{record.version}, made on {record.created[:10]}",
     }
-    rows |= {name: text for name, text in facts(record).items() if name not in rows}
-    rows["Evidence"] = ", ".join(f"{CHECK_MARKS[c.status]} {c.name} ({c.status})" for c in checks(record))
-    rows["The authors' results"] = "".join(check_text(c, 10) for c in record.evidence if c.name == AUTHORS)
+    rows |= {name: text for name, text in told.details.items() if name not in rows}
     rows["For a methods section"] = methods(record)
     return blocks(
         "## Provenance",
-        f"**{never_run(record)}**" if never_run(record) else "",
+        verdict_markdown(told, 10),
+        inline(" ".join(told.about)),
+        checks_markdown(told),
         "\n".join(
             [
                 "| | |",

@@ -1,46 +1,108 @@
-/** How far a tool has been checked. */
+/** How far a tool has been checked. jupyter_toolmaker/core/render/card.py words it, and this only lays it out. */
 
 import * as React from 'react';
 
 import { Tool } from '../types';
-import { Fold, Mark } from './parts';
+import { Fold } from './parts';
 
-export interface Check {
-  name: string;
-  status: 'passed' | 'failed' | 'inconclusive' | 'not applicable';
-  detail: string;
-  /** The whole list, where `detail` has only its start. */
-  items?: string[];
+interface Line {
+  tone: 'ok' | 'failed' | 'unsure' | 'plain';
+  text: string;
+  note: string;
+  items: string[];
 }
 
-const TONES = { passed: 'ok', failed: 'failed', inconclusive: 'unsure', 'not applicable': 'plain' } as const;
+export interface Card {
+  verdict: Line;
+  warnings: Line[];
+  summary: string;
+  about: string[];
+  tally: string;
+  checks: Line[];
+}
 
-function Checks({ checks }: { checks: Check[] }): React.ReactElement {
+const MARKS = { ok: '✓', failed: '✗', unsure: '?', plain: '–' };
+const LABELS = { ok: 'passed', failed: 'failed', unsure: 'not clear', plain: 'not checked' };
+const IN_SIGHT = 3;
+
+/** Text in which backquotes mark code. Nothing else in it is markup. */
+export function Words({ children }: { children: string }): React.ReactElement {
+  // Each match leaves two parts: its backquotes, and what they hold.
+  const parts = children.split(/(?<!`)(`{1,2})([^`\n]+)\1(?!`)/);
+  if (parts.some((part, n) => n % 3 === 0 && part.includes('`'))) {
+    return <>{children}</>; // One is left over, so the pairs would be a guess.
+  }
+  return <>{parts.map((part, n) => [part, null, <code key={n}>{part}</code>][n % 3])}</>;
+}
+
+function Items({ items }: { items: string[] }): React.ReactElement {
   return (
-    <ul className="tm-checks">
-      {checks.map((check, n) => (
-        <li key={n}>
-          <Mark tone={TONES[check.status]} label={check.status} />
-          <span>{check.name}</span>
-          <span className="tm-faint">{check.detail || check.status}</span>
-          {check.items?.some(item => !check.detail.includes(item)) && (
-            <details className="tm-faint">
-              <summary>All {check.items.length}</summary>
-              <pre className="tm-text">{check.items.join('\n')}</pre>
-            </details>
-          )}
-        </li>
+    <>
+      {items.map((item, n) => (
+        <span key={n} className="tm-item">
+          {item}
+        </span>
       ))}
-    </ul>
+    </>
   );
 }
 
-export function Evidence({ tool }: { tool: Tool }): React.ReactElement {
-  const judged = tool.evidence.filter(check => check.status !== 'not applicable');
-  const passed = judged.filter(check => check.status === 'passed');
+function Statement({ line, kind }: { line: Line; kind: 'verdict' | 'warning' | 'check' }): React.ReactElement {
+  const listed = kind === 'check';
+  const warns = !listed && line.tone === 'unsure';
+  const shown = listed ? 0 : IN_SIGHT;
+  const rest = line.items.slice(shown);
+  const Text = listed ? 'span' : 'b';
   return (
-    <Fold title="Evidence" note={judged.length ? `${passed.length} of ${judged.length} passed` : 'none'} open>
-      <Checks checks={tool.evidence} />
+    <div className={`tm-line tm-${kind} tm-is-${line.tone}`}>
+      <span className={`tm-mark tm-${line.tone}`} role="img" aria-label={warns ? 'warning' : LABELS[line.tone]}>
+        {warns ? '!' : MARKS[line.tone]}
+      </span>
+      <Text>
+        <Words>{line.text}</Words>
+      </Text>{' '}
+      <span className={listed ? 'tm-faint' : undefined}>
+        <Words>{line.note}</Words>
+      </span>
+      <Items items={line.items.slice(0, shown)} />
+      {rest.length > 0 && (
+        <details className="tm-faint">
+          <summary>{listed ? 'Details' : `${rest.length} more`}</summary>
+          <Items items={rest} />
+        </details>
+      )}
+    </div>
+  );
+}
+
+/** The top of a tool's page: the verdict, the warnings, and what the tool is. */
+export function Verdict({ tool: { card } }: { tool: Tool }): React.ReactElement {
+  return (
+    <section className="tm-card" aria-label="How far it has been checked">
+      <Statement line={card.verdict} kind="verdict" />
+      {card.warnings.map((line, n) => (
+        <Statement key={n} line={line} kind="warning" />
+      ))}
+      {card.summary && (
+        <div>
+          <Words>{card.summary}</Words>
+        </div>
+      )}
+      <div className="tm-faint">
+        <Words>{card.about.join(' ')}</Words>
+      </div>
+    </section>
+  );
+}
+
+export function Evidence({ tool: { card } }: { tool: Tool }): React.ReactElement {
+  return (
+    <Fold title="Checks" note={card.tally}>
+      <div className="tm-card">
+        {card.checks.map((line, n) => (
+          <Statement key={n} line={line} kind="check" />
+        ))}
+      </div>
     </Fold>
   );
 }

@@ -67,7 +67,7 @@ def test_a_name_that_is_no_module_is_refused(source, options):
 def test_a_module_is_checked_by_its_examples_and_reproduced_by_papermill(source, options, command):
     examples = ">>> line = lab.Line().fit([0, 1], [1, 3])\n>>> line.predict(2)\n5.0"
     lab, extra = module(source, "lab, lab.extra", examples, **options)
-    assert lab.extra is extra and "✓ repository: " in command("show", "lab").stdout
+    assert lab.extra is extra and "✓ It uses the authors' code." in command("show", "lab").stdout
     command("export", "lab", "--to", "lab.ipynb")
     done = papermill.execute_notebook("lab.ipynb", "done.ipynb", progress_bar=False)
     assert "1 of 1 recorded case(s) checked" in "".join(shown(cell) for cell in done.cells if "outputs" in cell)
