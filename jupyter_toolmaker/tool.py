@@ -18,7 +18,8 @@ from .calling.options import CallOptions
 from .calling.runner import context_for, reporting
 from .core.events import Listener
 from .core.record import Record, wrapped_names
-from .core.render.text import card_text, headline
+from .core.render.card import headline
+from .core.render.text import card_text
 from .core.settings import Toolmaker, byte_count
 from .core.shell import in_kernel
 from .core.spec.signature import signature_of
@@ -29,6 +30,7 @@ from .errors import ArgumentError, MakeError, ToolError
 from .sandbox.output import OnOutput
 from .sandbox.protocol import Mount
 from .sharing.pickling import PortableRunner
+from .toolbox.catalog import Catalog
 
 __all__ = ["Tool"]
 
@@ -267,7 +269,8 @@ class Tool:
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         from .core.render.html import card_html
 
-        return {"text/plain": card_text(self.record), "text/html": card_html(self.record)}
+        number = Catalog(self._runner.settings).number(self.record)
+        return {"text/plain": card_text(self.record, number=number), "text/html": card_html(self.record, number)}
 
 
 def modules_of(tool: Tool) -> list[Any]:

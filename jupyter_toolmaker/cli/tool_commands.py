@@ -15,7 +15,8 @@ from ..core.events import ModelCall
 from ..core.flags import add_make_flags, options_from
 from ..core.journal import read_journal
 from ..core.record import AUTHORS, Record
-from ..core.render.text import CHECK_MARKS, card_text, check_lines, headline, trajectory_text, versions_text
+from ..core.render.card import headline
+from ..core.render.text import CHECK_MARKS, card_text, check_lines, trajectory_text, versions_text
 from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.spec.signature import by_name
@@ -117,7 +118,7 @@ def _show(given: argparse.Namespace) -> int:
         versions = "; ".join(f"{version_label(v)} ({v.version})" for v in catalog.versions(toolbox, record.name))
         paragraph = f"For a methods section: {methods(record)}\n\n" if methods(record) else ""
         rest = printable(f"{paragraph}{record.code}\n{record.patch}")
-        print(f"{card_text(record, differences=100)}\nAll versions: {versions}\n\n{rest}".rstrip())
+        print(f"{card_text(record, 100, catalog.number(record))}\nAll versions: {versions}\n\n{rest}".rstrip())
     return 0
 
 
@@ -154,7 +155,7 @@ def add_commands(commands: Commands) -> None:
     sub = commands.add(_make, "make a tool")
     sub.add_argument("task", nargs="?", metavar="TASK", help="a .yaml task, or a .py file that holds a cell's body")
     sub.add_argument("--repo", metavar="SOURCE", help="a git URL[@ref], a folder, an archive, or pypi:NAME==VERSION")
-    sub.add_argument("--implementation", metavar="FILE.py", help="your own code for the task; no model is needed")
+    sub.add_argument("--implementation", metavar="FILE.py", help="your own code for the task; no AI model is needed")
     add_make_flags(sub)
     sub = commands.add(_call, "call a tool and print its result as JSON", named=True)
     sub.add_argument("--args", default="{}", metavar="JSON", help="an object of arguments by name, or an array")
@@ -171,5 +172,5 @@ def add_commands(commands: Commands) -> None:
     sub.add_argument("--trajectory", action="store_true", help="how it was made")
     sub = commands.add(_verify, "build a tool again from its lock and repeat all its checks", named=True)
     sub.add_argument("--sandbox", metavar="NAME")
-    sub = commands.add(_sent, "print all that was sent to the model while making a tool")
+    sub = commands.add(_sent, "print all that was sent to the AI model while making a tool")
     sub.add_argument("name", metavar="NAME[@VERSION] or JOURNAL")

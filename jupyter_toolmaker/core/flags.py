@@ -50,8 +50,8 @@ def add_make_flags(parser: argparse.ArgumentParser) -> None:
         help="make the tool from a function or class (pkg.module.name), a module (pkg.*), a command, or pkg::fn in R",
     )
     add("--name", metavar="N", help="the tool's name, if not the function's")
-    add("--paper", metavar="PDF_OR_URL", help="the paper, as context for the model")
-    add("--hint", metavar="TEXT", help="advice for the model, which goes on from its last code")
+    add("--paper", metavar="PDF_OR_URL", help="the paper, as context for the AI model")
+    add("--hint", metavar="TEXT", help="advice for the AI model, which goes on from its last code")
     add("--rebuild", action="store_true", help="resolve the source again and make a new version")
     add("--suggest", action="store_true", help="make nothing, and list the tools that the source could give")
     add("--keep-state", action="store_true", help="keep the tool's globals between calls, so a model is loaded once")
@@ -68,8 +68,8 @@ def add_module_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_solve_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--hint", metavar="TEXT", help="advice for the model")
-    parser.add_argument("--rebuild", action="store_true", help="ask the model again, though the question was solved")
+    parser.add_argument("--hint", metavar="TEXT", help="advice for the AI model")
+    parser.add_argument("--rebuild", action="store_true", help="ask the AI model again, though the question was solved")
     _add_grants(parser)
 
 
@@ -77,10 +77,10 @@ def _add_grants(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--gpu", action="store_true", help="install for a GPU, and pass it to calls")
     add("--network", action="store_true", help="let calls and examples use the network")
-    add("--private", action="store_true", help="keep the values in your data from the model")
+    add("--private", action="store_true", help="keep the values in your data from the AI model")
     add("--stand-in", action="append", metavar="NAME=OTHER", help="with --private: your own made-up variable or file")
     add("--env", action="append", metavar="NAME", help="grant one of your environment variables")
-    add("--max-cost", type=float, metavar="USD", help="the most that the model may cost")
+    add("--max-cost", type=float, metavar="USD", help="the most that the AI model may cost")
     add("--yes", action="store_true", help="consent in advance to installing a source that the search finds")
     add("--sandbox", metavar="NAME", help="bubblewrap, docker, landlock or none")
 

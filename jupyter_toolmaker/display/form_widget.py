@@ -8,8 +8,8 @@ import ipywidgets
 from IPython.display import display
 
 from ..core.record import Record
+from ..core.render.card import first_sentence, headline
 from ..core.render.html import NO_MATH
-from ..core.render.text import first_sentence, headline
 from ..core.shell import current_shell
 from ..core.texts import printable
 from ..errors import ToolmakerError

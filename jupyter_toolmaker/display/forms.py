@@ -14,6 +14,7 @@ from ..core.record import Parameter, Record
 from ..core.render.examples import example_arguments
 from ..core.spec.annotations import members
 from ..core.tables import read_table
+from ..core.texts import shortened
 from ..errors import ArgumentError
 
 Control = Literal["text", "path", "integer", "number", "choice", "table", "value"]
@@ -106,7 +107,7 @@ def _value(field: Field, text: str, variables: Mapping[str, Any]) -> Any:
     if not field.annotation:
         return text
     raise ArgumentError(
-        f"`{field.name}` cannot be read from {text[:60]!r}. Give {_HELP.get(field.control, 'a choice')}."
+        f"`{field.name}` cannot be read from {shortened(text, 60)!r}. Give {_HELP.get(field.control, 'a choice')}."
     )
 
 

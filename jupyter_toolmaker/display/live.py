@@ -11,7 +11,9 @@ from ..core.events import Entry, Failed, Finished, Listener, Offer, Output, Star
 from ..core.record import Record
 from ..core.render.text import Printer, card_text, offer_text, trajectory_text
 from ..core.render.trajectory import Trajectory
+from ..core.settings import settings_here
 from ..core.shell import current_shell, in_kernel
+from ..toolbox.catalog import Catalog
 
 # The server drops output that comes much faster than this. A log can wait longer than a new step.
 _STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2
@@ -33,6 +35,7 @@ class LiveDisplay:
         self._anchor, self._changes = anchor, threading.Condition()
         self._handle: Any = None
         self._records: Sequence[Record] = ()
+        self._numbers: dict[str, int] = {}
         self._offers: Sequence[Offer] = ()
         self._interval, self._closed = _CLOCK_INTERVAL, False
         # ipykernel finds in the context which cell a thread's output belongs to.
@@ -54,14 +57,14 @@ class LiveDisplay:
         trajectory, records, now = self.trajectory, self._records, time.time()
         texts = [trajectory_text(trajectory)] if trajectory.heard else []
         pages = [trajectory_html(trajectory, now)] if trajectory.heard else []
-        texts += map(card_text, records)
-        pages += map(card_html, records)
+        texts += (card_text(record, number=self._numbers[record.version]) for record in records)
+        pages += (card_html(record, self._numbers[record.version]) for record in records)
         texts += map(offer_text, self._offers)
         pages += map(offer_html, self._offers)
         cells = {}
         if self._anchor:
             last, defined = records[-1] if records else None, current_shell().user_ns if in_kernel() else ()
-            told = story(trajectory, last, now, self._offers, records[:-1], defined)
+            told = story(trajectory, last, now, self._offers, records[:-1], defined, self._numbers)
             cells[MIME_TYPE] = told | {"anchor": self._anchor}
         return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
 
@@ -88,6 +91,7 @@ class LiveDisplay:
 
     def close(self, *records: Record, offers: Sequence[Offer] = ()) -> None:
         """Draw for the last time, with the cards of the tools or the offers if there are any."""
+        self._numbers = {record.version: Catalog(settings_here()).number(record) for record in records}
         with self._changes:
             self._closed, self._records, self._offers = True, records, offers
             self._changes.notify()

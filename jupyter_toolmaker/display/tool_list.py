@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
+from ..core.render.card import day
 from ..core.render.html import NO_MATH
 from ..core.texts import printable
 from ..toolbox.listings import Listing
@@ -12,7 +13,7 @@ _CELL = "text-align:left;vertical-align:top;padding:2px 14px 2px 0"
 
 
 def version_label(listing: Listing) -> str:
-    return f"v{listing.number}, {listing.created[:10]}"
+    return f"v{listing.number}, {day(listing.created)}"
 
 
 def list_text(listings: Sequence[Listing], query: str = "") -> str:

@@ -51,7 +51,7 @@ def cell_requests(request: MakeRequest) -> list[MakeRequest]:
     for one in (*others, request) if others else ():
         if used := sorted(_names_in(one) & unwritten):
             raise SpecError(
-                f"`{one.body.spec.name}` uses the stub `{used[0]}`, whose code a model writes apart from it. "
+                f"`{one.body.spec.name}` uses the stub `{used[0]}`, whose code an AI model writes apart from it. "
                 f"Write the body of `{used[0]}`, or do without it there."
             )
     return [*others, request]

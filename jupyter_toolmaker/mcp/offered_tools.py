@@ -19,7 +19,8 @@ from ..calling.options import Caller, silently
 from ..core.departures import departures
 from ..core.events import Entry
 from ..core.record import Record, Spec, has_grants
-from ..core.render.text import Printer, check_text, checks, headline, never_run
+from ..core.render.card import checks, headline, never_run
+from ..core.render.text import Printer, check_text
 from ..core.settings import Toolmaker
 from ..core.spelling import did_you_mean
 from ..core.texts import printable, shortened

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from ..calling.runner import Runner
 from ..core.options import Options
 from ..core.record import Record
-from ..core.render.text import headline
+from ..core.render.card import headline
 from ..core.settings import Toolmaker
 from ..errors import ToolboxError
 from ..making.agent.prompting import clipped

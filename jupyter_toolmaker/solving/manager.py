@@ -106,7 +106,7 @@ class Manager:
         for number in range(MAX_ANSWERS):
             decision = conversation.decide(self._perform)
             if isinstance(decision, GiveUp):
-                raise MakeError(f"The model found that it cannot answer this: {decision.reason}")
+                raise MakeError(f"The AI model found that it cannot answer this: {decision.reason}")
             assert isinstance(decision, Answer)
             emit(Phase("Computing the answer"))
             emit(Diagnosis(decision.reasoning) if number else Plan(decision.reasoning))

@@ -14,7 +14,7 @@ from ..core.files import write_atomically
 from ..core.lock import digest
 from ..core.options import Options
 from ..core.record import Record, gives_handles
-from ..core.render.text import first_sentence
+from ..core.render.card import first_sentence
 from ..errors import ToolboxError
 from .store import Toolbox
 

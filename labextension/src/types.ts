@@ -1,7 +1,7 @@
 /** What the kernel and the server send. jupyter_toolmaker/core/render/cells.py and jupyter_toolmaker/jupyter/server write these. */
 
 import type { Field } from './calls';
-import type { Check } from './panel/evidence';
+import type { Card } from './panel/evidence';
 
 export const STORY_TYPE = 'application/vnd.jupyter-toolmaker.story+json';
 
@@ -54,7 +54,7 @@ export interface Tool extends ToolRow {
   signature: string;
   current: boolean;
   facts: Record<string, string>;
-  evidence: Check[];
+  card: Card;
   versions: (Version & { current: boolean })[];
   /** Markdown */
   code: string;

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -11,9 +11,10 @@ from msgspec import Struct
 from ..events import Offer
 from ..lock import digest
 from ..record import Record
+from ..texts import shortened
 from .card_cells import card_markdown, offer_markdown
 from .examples import example_call
-from .markdown import blocks, faint, fenced, folded, marked, prose
+from .markdown import blocks, faint, fenced, folded, inline, marked, prose
 from .own_code import own_body
 from .text import MARKS, mark_of
 from .trajectory import Step, Trajectory, duration
@@ -48,8 +49,8 @@ class Story(Struct, frozen=True):
 
 def _titled(title: str, text: str) -> str:
     if len(text) > _SHORT_TEXT or text.count("\n") > 6:
-        return folded(f"{title} {faint(text.strip().splitlines()[0][:100] + '…')}", fenced(text[:20_000]))
-    return title + (f'<br><span class="tm-detail">{prose(text)}</span>' if text.strip() else "")
+        return folded(f"{title} {faint(shortened(text.strip().splitlines()[0] + ' …', 100))}", fenced(text[:20_000]))
+    return title + (f'<br><span class="tm-detail">{inline(text)}</span>' if text.strip() else "")
 
 
 def _command(step: Step, title: str, fatal: bool) -> str:
@@ -62,7 +63,7 @@ def _command(step: Step, title: str, fatal: bool) -> str:
 def step_markdown(step: Step, fatal: bool = False) -> str:
     """One step as Markdown. A `fatal` step is the one that the make failed on, so its log stays open."""
     emphasis = "<b>{}</b>" if step.kind in ("plan", "diagnosis", "verdict", "making") else "{}"
-    title = marked(mark_of(step), emphasis.format(prose(step.title)))
+    title = marked(mark_of(step), emphasis.format(inline(step.title)))
     if step.kind == "command":
         return _command(step, title, fatal)
     code, diff = fenced(step.code, step.language), fenced(step.diff, "diff")
@@ -100,10 +101,11 @@ def story(
     offers: Sequence[Offer] = (),
     others: Sequence[Record] = (),
     defined: Container[str] = (),
+    numbers: Mapping[str, int] | None = None,
 ) -> dict[str, Any]:
     """The `Story` of a make, as plain data. It ends in the cards of the cell's `others`, `record` and `offers`.
 
-    `defined` has the notebook's names, which the cards' calls may use.
+    `defined` has the notebook's names, which the cards' calls may use, and `numbers` the tools' numbers by version.
     """
     cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
@@ -111,9 +113,10 @@ def story(
         cells += [Cell("status", "status", marked(MARKS[trajectory.state], name)), *_step_cells(trajectory)]
     if trajectory.error:
         reason, _, rest = trajectory.error.partition("\n")
-        cells.append(Cell("failure", "failure", folded(marked("✗", prose(reason[:500])), fenced(rest[:8000]))))
+        cells.append(Cell("failure", "failure", folded(marked("✗", inline(reason[:500])), fenced(rest[:8000]))))
     for key, tool in [*((f"card-{other.name}", other) for other in others), *([("card", record)] if record else [])]:
-        cells.append(Cell(key, "card", card_markdown(tool), example_call(tool, defined), f"{tool.name}@{tool.version}"))
+        source = card_markdown(tool, (numbers or {}).get(tool.version, 0))
+        cells.append(Cell(key, "card", source, example_call(tool, defined), f"{tool.name}@{tool.version}"))
     cells += [Cell(f"offer-{n}", "card", offer_markdown(offer), offer.cell) for n, offer in enumerate(offers)]
     # A tool that the user wrote has nobody to give a hint to.
     hintable = any(step.kind == "attempt" for step in trajectory.steps) or trajectory.calls > 0

@@ -9,7 +9,7 @@ from pygments.lexers import PythonLexer
 
 from ..events import Offer
 from ..record import Record
-from .card import CHECKS, DETAILS, card, first_sentence
+from .card import CHECKS, DETAILS, card
 from .checks import TONE_MARKS, Line, first_items
 from .examples import example_call
 from .markdown import with_code
@@ -29,7 +29,6 @@ _BLOCK = "margin:3px 0 5px 1.4em;padding:5px 8px;background:rgba(128,128,128,.09
 _BOX = "border:1px solid rgba(128,128,128,.35);border-radius:4px;padding:8px 12px;margin:4px 0;line-height:1.55"
 # Without this class, Jupyter would typeset whatever stands between two dollar signs.
 NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
-_CELL = "text-align:left;vertical-align:top;padding:2px 14px 2px 0"
 
 
 def _mark(mark: str) -> str:
@@ -135,14 +134,3 @@ def offer_html(offer: Offer) -> str:
         f'<div {NO_MATH} style="{_BOX}"><div style="font-weight:600">{_inline(offer.title)}</div>'
         f'<div style="margin:2px 0 6px;white-space:pre-wrap">{_inline(offer.text)}</div>{rows}{code_html(offer.cell)}</div>'
     )
-
-
-def table_html(records: list[Record]) -> str:
-    def row(tag: str, *cells: str) -> str:
-        return "<tr>" + "".join(f'<{tag} style="{_CELL}">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
-
-    rows = (
-        row("td", record.name, first_sentence(record), str(record.lock.source or ""), record.version)
-        for record in records
-    )
-    return f"<table {NO_MATH}>{row('th', 'Tool', 'What it does', 'Source', 'Version')}{''.join(rows)}</table>"

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..texts import shortened
+
 
 def summary(value: Any, limit: int = 2000) -> str:
     if type(value).__name__ == "State" and isinstance(value, dict):
@@ -14,4 +16,4 @@ def summary(value: Any, limit: int = 2000) -> str:
         text = f"array of shape {value.shape}, {value.dtype}\n{value!r}"
     else:
         text = repr(value)
-    return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+    return text if len(text) <= limit else f"{shortened(text, limit)} ({len(text):,} characters)"

@@ -7,13 +7,8 @@ from ..departures import versions
 from ..events import Entry, Exit, Finished, Offer, Output
 from ..lock import Source
 from ..record import AUTHORS, Check, Record
-from ..texts import printable
+from ..texts import printable, shortened
 from .card import CHECKS, DETAILS, card
-from .card import checks as checks
-from .card import facts as facts
-from .card import first_sentence as first_sentence
-from .card import headline as headline
-from .card import never_run as never_run
 from .checks import TONE_MARKS, Line, in_plain_words, said
 from .trajectory import Step, Trajectory, duration
 
@@ -34,7 +29,7 @@ def _opening(step: Step) -> str:
     if step.kind == "phase":
         return f"\n{step.title}\n"
     long_command = step.kind == "command" and len(step.code) > 600
-    code = textwrap.shorten(step.code, 200) if long_command else step.diff or step.code
+    code = shortened(" ".join(step.code.split()), 200) if long_command else step.diff or step.code
     return f"  {mark_of(step)} {step.title}\n{_indented(step.text)}{_indented(code)}"
 
 
@@ -78,7 +73,7 @@ class Printer:
 
     def _show(self, lines: list[str]) -> None:
         for line in lines[: max(_LIVE_LINES - self._lines, 0)]:
-            self._stream.write(f"    │ {line.rstrip().rpartition(chr(13))[2][:300]}\n")
+            self._stream.write(f"    │ {shortened(line.rstrip().rpartition(chr(13))[2], 300)}\n")
         self._lines += len(lines)
 
 
@@ -123,11 +118,3 @@ def versions_text(record: Record) -> str:
 def offer_text(offer: Offer) -> str:
     rows = "".join(f"{name}: {value}\n" for name, value in offer.facts)
     return printable(f"{offer.title}\n{_indented(offer.text)}{rows}\n{offer.cell}\n")
-
-
-def table_text(records: list[Record], query: str = "") -> str:
-    if query.strip() and not records:
-        return printable(f"No tool matches {query.strip()}.")
-    width = max((len(record.name) for record in records), default=0)
-    rows = (f"{record.name:{width}}  {record.version}  {first_sentence(record)}" for record in records)
-    return "\n".join(rows) or "No tools. Make one with %%maketool, or with `jupyter-toolmaker make`."

@@ -136,7 +136,14 @@ class Trajectory:
     @property
     def fatal(self) -> Step | None:
         """The command that the make failed on, if any."""
-        last = next((step for step in reversed(self.steps) if step.kind == "command"), None)
+        last = next(
+            (
+                step
+                for step in reversed(self.steps)
+                if step.kind == "command" and not (step.title == events.ASKING and step.state == "ok")
+            ),
+            None,
+        )
         return last if last and self.state == last.state == "failed" else None
 
     def cut_off(self) -> None:

@@ -8,19 +8,11 @@ import yaml
 
 from ...core.journal import read_journal
 from ...core.record import Record
+from ...core.render.card import card, checks, facts, first_sentence, headline
 from ...core.render.cells import story
 from ...core.render.examples import example_call
 from ...core.render.markdown import fenced
-from ...core.render.text import (
-    check_text,
-    checks,
-    facts,
-    first_sentence,
-    headline,
-    never_run,
-    revision_rows,
-    versions_text,
-)
+from ...core.render.text import check_text, revision_rows, versions_text
 from ...core.render.trajectory import Trajectory
 from ...core.settings import Toolmaker
 from ...core.texts import printable
@@ -106,7 +98,8 @@ class ToolboxView:
         if listing.shared:
             origin["Shared from"] = str(toolbox.home)
         return _row(listing) | {
-            "summary": " ".join(filter(None, [first_sentence(record), never_run(record) and f"⚠ {never_run(record)}"])),
+            "summary": first_sentence(record),
+            "card": msgspec.to_builtins(card(record, listing.number)),
             "doc": printable(record.spec.doc),
             "signature": headline(record),
             "current": record.version == current,

@@ -11,6 +11,7 @@ from ...core.lock import Lock
 from ...core.ranking import best, split
 from ...core.recipe import Recipe
 from ...core.record import Check, Spec
+from ...core.render.checks import failures_in_words
 from ...core.spec.functions import function_spec
 from ...errors import MakeError, SpecError
 from ...installing.knowledge import STANDARD
@@ -93,7 +94,8 @@ def model_as_author(
             yield candidate
             return
     raise MakeError(
-        f"None of {MAX_ATTEMPTS} attempts passed. The last: {history[-1][1]}\nGive a --hint, or use a stronger AI model."
+        f"None of {MAX_ATTEMPTS} attempts passed. The last: {failures_in_words(history[-1][1])}\n"
+        "Give a --hint, or use a stronger AI model."
     )
 
 

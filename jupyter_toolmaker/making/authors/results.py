@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ...core.events import Output, reported
 from ...core.lock import Lock
 from ...core.record import AUTHORS, Check
+from ...core.texts import shortened
 from ...installing.survey import Survey
 from ...sandbox.context import RunContext
 from ...sandbox.session import Session
@@ -23,6 +24,8 @@ _CANNOT_RUN = re.compile(
     r"ConnectionError|gaierror|SyntaxError|IndentationError|NameError|TooSlow|TclError|SkipTest|EOFError|MemoryError|"
     r"DistributionNotFound|LookupError)\b|\bnot installed\b"
 )
+# Code that can do without a package often prints so, in place of its result.
+_SAYS_WHAT_IT_LACKS = re.compile(r"(?i)\bnot (installed|detected|importable)\b|\bno module named\b|\bplease install\b")
 _MAY_VARY = re.compile(r"#.*\b(random|may vary|will vary|SKIP)\b")
 _OUT_OF_TIME = "there was no time"
 _MOST_ITEMS = 50
@@ -41,7 +44,7 @@ class Results:
         return len(self.reproduced) + len(self.differences)
 
     def check(self) -> Check:
-        reason = Counter(why.partition("\n")[0][:100] for why in self.not_run.values()).most_common(1)
+        reason = Counter(shortened(why.partition("\n")[0], 100) for why in self.not_run.values()).most_common(1)
         unrun = f"{len(self.not_run)} could not be run (mostly: {reason[0][0]})" if reason else ""
         left_out = f"{len(self.varying)} vary from run to run and were left out" if self.varying else ""
         if not self.compared:
@@ -56,8 +59,7 @@ class Results:
 
 
 def _short(text: str, limit: int = 200) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else f"{text[:limit]}…"
+    return shortened(" ".join(text.split()), limit)
 
 
 def _both_values(want: str, got: str) -> str:
@@ -88,6 +90,13 @@ def _add(results: Results, unit: Unit, outcome: Outcome) -> None:
         results.varying.append(where)
     elif (verdict := compare(want, got)) == "same":
         results.reproduced.append(where)
+    elif (
+        verdict
+        and _SAYS_WHAT_IT_LACKS.search(got)
+        and not _SAYS_WHAT_IT_LACKS.search(want)
+        and not re.search(r"\d", got)
+    ):
+        results.not_run[where] = got
     elif verdict:
         results.differences[where] = _both_values(want, got) + remark
 

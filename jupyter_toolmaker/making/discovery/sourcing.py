@@ -11,8 +11,7 @@ from ...core.events import Confirm, Finished, Listener, Note
 from ...core.lock import digest
 from ...core.papers import paper_named
 from ...core.record import Record, Spec
-from ...core.render.text import CHECK_MARKS
-from ...core.texts import shortened
+from ...core.render.card import verdict
 from ...errors import DownloadError, InstallError, MakeError, ModelError, SourceError
 from ...models.client import connect
 from ...models.setting_up import no_model
@@ -65,11 +64,7 @@ def make_from_any(
             run.emit(Note(f"{source or 'A plain script'} did not give the tool", reason))
         else:
             request.select(record)
-            checks = (
-                f"{CHECK_MARKS[c.status]} {c.name}: {shortened(' '.join(c.detail.split()), 120)}"
-                for c in record.evidence
-            )
-            run.emit(Note(f"{record.name}@{record.version} is in the toolbox", "\n".join(checks)))
+            run.emit(Note(f"{record.name}@{record.version} is in the toolbox", verdict(record).text))
             return record
     raise MakeError("\n".join(["No candidate gave the tool.", *failures, "Name a source, or give a --hint."]))
 

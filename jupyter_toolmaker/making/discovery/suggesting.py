@@ -173,7 +173,7 @@ def _by_rule(found: Survey, source: str, focus: str) -> list[Suggestion]:
     order = sorted(range(len(ranked)), key=lambda number: (wanted[number], ranked[number][0]), reverse=True)
     if not ranked:
         raise MakeError(
-            f"{source} has no documented Python function, class or script to wrap. With TOOLMAKER_MODEL set, a model "
+            f"{source} has no documented Python function, class or script to wrap. With TOOLMAKER_MODEL set, an AI model "
             "reads the rest of its code and its notebooks too."
         )
     return _with_package([ranked[number][1] for number in order[:MOST_SUGGESTIONS]], found)
@@ -210,7 +210,7 @@ def _by_model(run: AgentRun, found: Survey, source: str, focus: str) -> list[Sug
         except SpecError as error:
             conversation.tell(f"{error}\nCorrect that, and suggest them all again.")
     assert isinstance(decision, GiveUp)
-    raise MakeError(f"The model found no tool in {source}: {decision.reason}\nTry another source.")
+    raise MakeError(f"The AI model found no tool in {source}: {decision.reason}\nTry another source.")
 
 
 def _surveyed(request: MakeRequest, emit: Emit) -> Survey:

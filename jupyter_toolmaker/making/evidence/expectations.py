@@ -10,6 +10,7 @@ from ...calling.mount_paths import transformed
 from ...core.record import Check, Example, Spec
 from ...core.render.summaries import summary
 from ...core.spec.annotations import fits
+from ...core.texts import shortened
 from ...sandbox.guest.values import State
 from ...sandbox.messages import ExampleOutcome
 from .cases import Cases
@@ -37,7 +38,7 @@ def _mismatch(example: Example, outcome: ExampleOutcome) -> str | None:
     # An example with nothing below it shows how to call the tool, and expects no particular answer.
     if not want or doctest.OutputChecker().check_output(f"{want}\n", f"{got.rstrip()}\n", _FLAGS):
         return None
-    return f">>> {example.source}\nexpected: {want}\ngot: {got.strip()[:2000] or 'nothing'}"
+    return f">>> {example.source}\nexpected: {want}\ngot: {shortened(got.strip(), 2000) or 'nothing'}"
 
 
 def check_examples(cases: Cases, outcomes: list[ExampleOutcome]) -> Check:

@@ -132,7 +132,7 @@ def _checks_by_running(subject: Subject, trial: Trial, scratch: Path) -> tuple[C
             session, function, again.cases, call.arguments, (call.result, stable), again.seconds, deadline, scratch
         )
         repeatable = _with_warm_calls(subject, probe, repeatable, steady)
-        response = check_sensitivity(probe) if steady else _only_read("its result changes by itself")
+        response = check_sensitivity(probe, trial.calls[1:]) if steady else _only_read("its result changes by itself")
         return response, repeatable, probe.function.cold
 
 

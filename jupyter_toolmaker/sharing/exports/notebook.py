@@ -18,9 +18,9 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from ...core.lock import Lock
+from ...core.render.card import headline
 from ...core.render.cells import step_markdown
 from ...core.render.markdown import blocks, fenced, prose
-from ...core.render.text import headline
 from ...core.render.trajectory import Trajectory
 from ...core.settings import Toolmaker, child_variables
 from ...core.spec.documents import readable

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.python_versions import is_old
 from ...core.record import Record
-from ...core.render.text import headline
+from ...core.render.card import headline
 from ...core.spec.signature import conversions
 from ...sandbox.environments.activation import activation
 from ...sandbox.launch import for_old_python, python_files, translations

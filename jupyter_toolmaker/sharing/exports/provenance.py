@@ -50,8 +50,8 @@ def _readme_citations(readme: str) -> list[str]:
     return _BIBTEX.findall(readme)[:5] or ["\n\n".join(paragraphs[n : n + 2]) for n in asking][:1]
 
 
-def provenance(record: Record, tree: Path | None, number: int = 0) -> str:
-    source, told = record.lock.source, card(record, number)
+def provenance(record: Record, tree: Path | None) -> str:
+    source, told = record.lock.source, card(record)
     folders = list(dict.fromkeys([tree / source.subdir, tree])) if tree and source else []
     readme = "\n".join(text for _, text in _texts(folders, "README"))
     licences = list(_texts(folders, r"(UN)?LICEN[CS]E|COPYING"))[:5]

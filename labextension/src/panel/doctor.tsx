@@ -4,7 +4,7 @@ import * as React from 'react';
 
 import { toolboxIcon } from '../icon';
 import { useAnswer, usePanel } from './context';
-import { Action, Awaited, Mark, Markdown, Prose } from './parts';
+import { Action, Awaited, Mark, Markdown, Words } from './parts';
 
 const FIRST_STEP = `\`\`\`python
 %load_ext jupyter_toolmaker
@@ -29,7 +29,7 @@ export function Findings({ askModel = false }: { askModel?: boolean }): React.Re
               <Mark tone={ok ? 'ok' : needed ? 'failed' : 'plain'} label={ok ? 'works' : 'missing'} />
               <span>{name}</span>
               <span className="tm-faint">
-                <Prose>{detail}</Prose>
+                <Words>{detail}</Words>
               </span>
             </li>
           ))}

@@ -3,7 +3,7 @@
 import * as React from 'react';
 
 import { Tool } from '../types';
-import { Fold } from './parts';
+import { Fold, Words } from './parts';
 
 interface Line {
   tone: 'ok' | 'failed' | 'unsure' | 'plain';
@@ -24,16 +24,6 @@ export interface Card {
 const MARKS = { ok: '✓', failed: '✗', unsure: '?', plain: '–' };
 const LABELS = { ok: 'passed', failed: 'failed', unsure: 'not clear', plain: 'not checked' };
 const IN_SIGHT = 3;
-
-/** Text in which backquotes mark code. Nothing else in it is markup. */
-export function Words({ children }: { children: string }): React.ReactElement {
-  // Each match leaves two parts: its backquotes, and what they hold.
-  const parts = children.split(/(?<!`)(`{1,2})([^`\n]+)\1(?!`)/);
-  if (parts.some((part, n) => n % 3 === 0 && part.includes('`'))) {
-    return <>{children}</>; // One is left over, so the pairs would be a guess.
-  }
-  return <>{parts.map((part, n) => [part, null, <code key={n}>{part}</code>][n % 3])}</>;
-}
 
 function Items({ items }: { items: string[] }): React.ReactElement {
   return (

@@ -5,7 +5,7 @@ import * as React from 'react';
 
 import { ToolRow } from '../types';
 import { useAnswer, usePanel } from './context';
-import { Prose } from './parts';
+import { Words } from './parts';
 
 const ROW = 50; // pixels
 const SPARE_ROWS = 8;
@@ -170,7 +170,7 @@ export function ToolList(props: { tools: ToolRow[]; partial: boolean; children: 
               <div className="tm-name">{tool.name}</div>
               <div className="tm-faint">
                 {tool.shared && 'Shared · '}
-                <Prose>{tool.summary || tool.source}</Prose>
+                <Words>{tool.summary || tool.source}</Words>
               </div>
             </div>
           ))}

@@ -25,15 +25,20 @@ export function Action({
   return <Button type="button" className={`jp-mod-styled tm-action tm-action-${tone}`} {...rest} />;
 }
 
-/** Text, in which backquotes mark code. */
-export function Prose({ children }: { children: string }): React.ReactElement {
-  return <>{children.split(/`([^`\n]+)`/).map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</>;
+/** Text in which backquotes mark code. Nothing else in it is markup. */
+export function Words({ children }: { children: string }): React.ReactElement {
+  // Each match leaves two parts: its backquotes, and what they hold.
+  const parts = children.split(/(?<!`)(`{1,2})([^`\n]+)\1(?!`)/);
+  if (parts.some((part, n) => n % 3 === 0 && part.includes('`'))) {
+    return <>{children}</>; // One is left over, so the pairs would be a guess.
+  }
+  return <>{parts.map((part, n) => [part, null, <code key={n}>{part}</code>][n % 3])}</>;
 }
 
 export function Problem({ children }: { children: string }): React.ReactElement {
   return (
     <div className="tm-problem" role="alert">
-      <Prose>{children}</Prose>
+      <Words>{children}</Words>
     </div>
   );
 }

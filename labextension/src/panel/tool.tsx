@@ -4,9 +4,9 @@ import * as React from 'react';
 
 import { Tool } from '../types';
 import { PageContext, useAnswer, usePanel } from './context';
-import { Evidence } from './evidence';
+import { Evidence, Verdict } from './evidence';
 import { Exporting } from './exporting';
-import { Awaited, Facts, Fold, Markdown, Page, Prose, Trajectory } from './parts';
+import { Awaited, Facts, Fold, Markdown, Page, Trajectory } from './parts';
 import { Trial } from './trial';
 import { Delete, Standing, Versions } from './versions';
 
@@ -42,10 +42,8 @@ function Details({ tool }: { tool: Tool }): React.ReactElement {
           <span key={n}>{part}</span>
         ))}
       </div>
-      <p>
-        <Prose>{tool.summary}</Prose>
-      </p>
       <Standing tool={tool} />
+      <Verdict tool={tool} />
       <Fold title="Try it" open>
         <Trial tool={tool} />
       </Fold>

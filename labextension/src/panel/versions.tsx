@@ -28,9 +28,6 @@ export function Standing({ tool }: { tool: Tool }): React.ReactElement {
   const current = tool.versions.find(version => version.current);
   return (
     <>
-      <p className="tm-faint">
-        Version {tool.number}, made {dateOf(tool)}
-      </p>
       {opened.version !== tool.version && (
         <p className="tm-notice" role="status">
           The tool has changed. This page showed version {opened.number}, and now shows version {tool.number}.

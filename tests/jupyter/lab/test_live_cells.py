@@ -41,7 +41,7 @@ def test_a_make_grows_as_cells_and_folds_to_its_card_and_run_all_repeats_nothing
     lab.run_all()
 
     expect(lab.ours("step").filter(has_text="Refused")).to_contain_text("got: 4.0")
-    expect(lab.ours("status")).to_contain_text(re.compile(r"Attempt 1 · .* s · 1 model call .* \$0\.0"))
+    expect(lab.ours("status")).to_contain_text(re.compile(r"Attempt 1 · .* s · 1 AI model call .* \$0\.0"))
     expect(lab.ours("step").filter(has_text="rounding is in the source but not on the path")).to_have_count(1)
     expect(lab.ours("attempt").locator("code span").filter(has_text=re.compile("^def$"))).to_have_count(1)
     expect(lab.ours("card")).to_have_count(0)

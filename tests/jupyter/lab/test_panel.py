@@ -86,7 +86,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
     lab.command("toolmaker:show")
     lab.panel.get_by_role("option", name="deviation The standard deviation.").click()
 
-    expect(lab.panel).to_contain_text("1 ran, 1 of them with an expected answer")
+    expect(lab.panel).to_contain_text("gave the expected answer on 1 example")
     expect(unfold(lab, "Docs")).to_contain_text("Of a sample, unless told otherwise.")
     expect(unfold(lab, "Source")).to_contain_text(git(repository, "rev-parse", "HEAD"))
     expect(unfold(lab, "Code")).to_contain_text("time.sleep(wait)")

@@ -160,7 +160,7 @@ def test_plain_words_become_a_stub_that_sees_only_what_the_user_named(model, rep
     assert "`password`, which is not defined" in model.last_heard(1)
     assert "hunter2" not in json.dumps(model.requests)
     story = capsys.readouterr().err
-    assert story.index("The stub that the model drafted") < story.index("Attempt 1")
+    assert story.index("that the AI model drafted") < story.index("Attempt 1")
     assert (tool.__name__, tool(heights)) == ("deviation", 2.0)
 
 

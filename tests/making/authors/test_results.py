@@ -41,12 +41,13 @@ def test_each_kind_of_stored_result_is_compared_and_a_difference_is_a_warning(tm
             ("lab.codon(300)", "100"),
             ("lab.codon(60) * 0.5", "10.25"),
             ("random.random()", "0.6394267984578837"),
+            ("print('The package `colours` was not detected.')", "0.25"),
             ("object()", "<object object at 0x7f3a2c10d0>"),
         ),
     }
     tool = make(commit(tmp_path / "lab", files, date), BODY, python=python)
     check = authors(tool)
-    assert check.detail.startswith("5 of 7 of the authors' stored results reproduced; 2 could not be run")
+    assert check.detail.startswith("5 of 7 of the authors' stored results reproduced; 3 could not be run")
     assert "1 vary from run to run" in check.detail
     assert [item.rpartition("/")[2] for item in check.items] == [
         "test_codon.py::test_wrong: assert 10 == 11",

@@ -1,5 +1,92 @@
-"use strict";(self.rspackChunkjupyter_toolmaker=self.rspackChunkjupyter_toolmaker||[]).push([[700],{135(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* What a tool's card says, in a cell and in the panel. */
-`,""]),r.d(e,{},{A:i})},33(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* A section in a notebook: its cells sit close, and join into one box. */
+"use strict";(self.rspackChunkjupyter_toolmaker=self.rspackChunkjupyter_toolmaker||[]).push([[700],{135(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* What a tool's card says, in a cell and in the panel. */
+
+.tm-card {
+  display: grid;
+  gap: 6px;
+  margin: 8px 0;
+  line-height: 1.45;
+  overflow-wrap: anywhere;
+}
+
+.tm-line {
+  position: relative;
+  display: block;
+  padding: 0 8px 0 28px;
+}
+
+.tm-line > .tm-mark {
+  position: absolute;
+  left: 7px;
+}
+
+.tm-verdict {
+  --tm-tone: var(--jp-success-color1);
+
+  padding-top: 5px;
+  padding-bottom: 5px;
+  border-radius: 3px;
+  background: color-mix(in srgb, var(--tm-tone) 12%, transparent);
+}
+
+.tm-verdict > b {
+  font-weight: normal;
+}
+
+.tm-verdict.tm-is-unsure {
+  --tm-tone: var(--jp-warn-color1);
+}
+
+.tm-verdict.tm-is-failed {
+  --tm-tone: var(--jp-error-color1);
+}
+
+.tm-item {
+  font-family: var(--jp-code-font-family);
+  font-size: calc(var(--jp-code-font-size) - 1px);
+  white-space: pre-wrap;
+}
+
+.tm-card .tm-item {
+  display: block;
+  margin-top: 3px;
+}
+
+.tm-card .tm-line {
+  white-space: pre-line;
+}
+
+.tm-card summary {
+  cursor: pointer;
+}
+
+.tm-page code:not(pre code),
+[data-toolmaker] .jp-RenderedHTMLCommon :not(pre) > code {
+  padding: 0 3px;
+  border-radius: 2px;
+  background: color-mix(in srgb, currentcolor 10%, transparent);
+  color: inherit;
+  font-family: var(--jp-code-font-family);
+  font-size: 92%;
+  line-height: inherit;
+}
+
+.jp-Cell[data-toolmaker='card'] details > p {
+  margin: 3px 0;
+}
+
+.jp-Cell[data-toolmaker='card'] details:last-of-type {
+  padding-bottom: 4px;
+}
+
+/* The card's edge is green only if its verdict is. */
+.jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown:has(.tm-verdict.tm-is-unsure) {
+  border-left-color: var(--jp-warn-color1);
+}
+
+.jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown:has(.tm-verdict.tm-is-failed) {
+  border-left-color: var(--jp-error-color1);
+}
+`,""]),r.d(o,{},{A:i})},33(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* A section in a notebook: its cells sit close, and join into one box. */
 
 .jp-Notebook .jp-Cell[data-toolmaker] {
   padding-top: 0;
@@ -149,9 +236,9 @@
   color: var(--jp-warn-color0);
   font-weight: 600;
 }
-`,""]),r.d(e,{},{A:i})},279(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The panel's forms and their results. */
-`,""]),r.d(e,{},{A:i})},646(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=r.n(n),d=r(345),p=r(33),l=r(724),m=r(279),s=r(135),c=i()(a());c.i(d.A),c.i(p.A),c.i(l.A),c.i(m.A),c.i(s.A),c.push([o.id,`
-`,""]),r.d(e,{},{A:c})},724(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The side panel. */
+`,""]),r.d(o,{},{A:i})},279(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* The panel's forms and their results. */
+`,""]),r.d(o,{},{A:i})},646(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=r.n(n),d=r(345),p=r(33),l=r(724),m=r(279),s=r(135),c=i()(a());c.i(d.A),c.i(p.A),c.i(l.A),c.i(m.A),c.i(s.A),c.push([e.id,`
+`,""]),r.d(o,{},{A:c})},724(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* The side panel. */
 
 .tm-toolbox {
   min-width: 280px;
@@ -560,7 +647,7 @@
 .tm-removed > button {
   grid-area: 1 / 2 / span 2;
 }
-`,""]),r.d(e,{},{A:i})},345(o,e,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([o.id,`/* The Markdown of a make, in a notebook and in the panel. */
+`,""]),r.d(o,{},{A:i})},345(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* The Markdown of a make, in a notebook and in the panel. */
 
 .tm-mark {
   display: inline-block;
@@ -621,11 +708,7 @@
 
 .tm-label {
   display: inline-block;
-  min-width: 6.2em;
-}
-
-.tm-fact {
-  margin-left: 1.43em;
+  min-width: 7em;
 }
 
 .tm-phase {
@@ -707,4 +790,4 @@
 .tm-removed {
   background: color-mix(in srgb, var(--jp-error-color1) 20%, transparent);
 }
-`,""]),r.d(e,{},{A:i})},314(o){o.exports=function(o){var e=[];return e.toString=function(){return this.map(function(e){var r="",t=void 0!==e[5];return e[4]&&(r+="@supports (".concat(e[4],") {")),e[2]&&(r+="@media ".concat(e[2]," {")),t&&(r+="@layer".concat(e[5].length>0?" ".concat(e[5]):""," {")),r+=o(e),t&&(r+="}"),e[2]&&(r+="}"),e[4]&&(r+="}"),r}).join("")},e.i=function(o,r,t,a,n){"string"==typeof o&&(o=[[null,o,void 0]]);var i={};if(t)for(var d=0;d<this.length;d++){var p=this[d][0];null!=p&&(i[p]=!0)}for(var l=0;l<o.length;l++){var m=[].concat(o[l]);t&&i[m[0]]||(void 0!==n&&(void 0===m[5]||(m[1]="@layer".concat(m[5].length>0?" ".concat(m[5]):""," {").concat(m[1],"}")),m[5]=n),r&&(m[2]&&(m[1]="@media ".concat(m[2]," {").concat(m[1],"}")),m[2]=r),a&&(m[4]?(m[1]="@supports (".concat(m[4],") {").concat(m[1],"}"),m[4]=a):m[4]="".concat(a)),e.push(m))}},e}},601(o){o.exports=function(o){return o[1]}},72(o){var e=[];function r(o){for(var r=-1,t=0;t<e.length;t++)if(e[t].identifier===o){r=t;break}return r}function t(o,t){for(var a={},n=[],i=0;i<o.length;i++){var d=o[i],p=t.base?d[0]+t.base:d[0],l=a[p]||0,m="".concat(p," ").concat(l);a[p]=l+1;var s=r(m),c={css:d[1],media:d[2],sourceMap:d[3],supports:d[4],layer:d[5]};if(-1!==s)e[s].references++,e[s].updater(c);else{var u=function(o,e){var r=e.domAPI(e);return r.update(o),function(e){e?(e.css!==o.css||e.media!==o.media||e.sourceMap!==o.sourceMap||e.supports!==o.supports||e.layer!==o.layer)&&r.update(o=e):r.remove()}}(c,t);t.byIndex=i,e.splice(i,0,{identifier:m,updater:u,references:1})}n.push(m)}return n}o.exports=function(o,a){var n=t(o=o||[],a=a||{});return function(o){o=o||[];for(var i=0;i<n.length;i++){var d=r(n[i]);e[d].references--}for(var p=t(o,a),l=0;l<n.length;l++){var m=r(n[l]);0===e[m].references&&(e[m].updater(),e.splice(m,1))}n=p}}},659(o){var e={};o.exports=function(o,r){var t=function(o){if(void 0===e[o]){var r=document.querySelector(o);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(o){r=null}e[o]=r}return e[o]}(o);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(o){o.exports=function(o){var e=document.createElement("style");return o.setAttributes(e,o.attributes),o.insert(e,o.options),e}},56(o,e,r){o.exports=function(o){var e=r.nc;e&&o.setAttribute("nonce",e)}},206(o){o.exports=function(o){if("u"<typeof document)return{update:function(){},remove:function(){}};var e=o.insertStyleElement(o);return{update:function(r){var t,a,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(a=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,a&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),o.styleTagTransform(t,e,o.options)},remove:function(){var o;null===(o=e).parentNode||o.parentNode.removeChild(o)}}}},113(o){o.exports=function(o,e){if(e.styleSheet)e.styleSheet.cssText=o;else{for(;e.firstChild;)e.removeChild(e.firstChild);e.appendChild(document.createTextNode(o))}}},959(o,e,r){var t=r(72),a=r.n(t),n=r(206),i=r.n(n),d=r(659),p=r.n(d),l=r(56),m=r.n(l),s=r(540),c=r.n(s),u=r(113),f=r.n(u),b=r(646),x={};x.styleTagTransform=f(),x.setAttributes=m(),x.insert=p().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=c(),a()(b.A,x),b.A&&b.A.locals&&b.A.locals}}]);
+`,""]),r.d(o,{},{A:i})},314(e){e.exports=function(e){var o=[];return o.toString=function(){return this.map(function(o){var r="",t=void 0!==o[5];return o[4]&&(r+="@supports (".concat(o[4],") {")),o[2]&&(r+="@media ".concat(o[2]," {")),t&&(r+="@layer".concat(o[5].length>0?" ".concat(o[5]):""," {")),r+=e(o),t&&(r+="}"),o[2]&&(r+="}"),o[4]&&(r+="}"),r}).join("")},o.i=function(e,r,t,a,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var d=0;d<this.length;d++){var p=this[d][0];null!=p&&(i[p]=!0)}for(var l=0;l<e.length;l++){var m=[].concat(e[l]);t&&i[m[0]]||(void 0!==n&&(void 0===m[5]||(m[1]="@layer".concat(m[5].length>0?" ".concat(m[5]):""," {").concat(m[1],"}")),m[5]=n),r&&(m[2]&&(m[1]="@media ".concat(m[2]," {").concat(m[1],"}")),m[2]=r),a&&(m[4]?(m[1]="@supports (".concat(m[4],") {").concat(m[1],"}"),m[4]=a):m[4]="".concat(a)),o.push(m))}},o}},601(e){e.exports=function(e){return e[1]}},72(e){var o=[];function r(e){for(var r=-1,t=0;t<o.length;t++)if(o[t].identifier===e){r=t;break}return r}function t(e,t){for(var a={},n=[],i=0;i<e.length;i++){var d=e[i],p=t.base?d[0]+t.base:d[0],l=a[p]||0,m="".concat(p," ").concat(l);a[p]=l+1;var s=r(m),c={css:d[1],media:d[2],sourceMap:d[3],supports:d[4],layer:d[5]};if(-1!==s)o[s].references++,o[s].updater(c);else{var u=function(e,o){var r=o.domAPI(o);return r.update(e),function(o){o?(o.css!==e.css||o.media!==e.media||o.sourceMap!==e.sourceMap||o.supports!==e.supports||o.layer!==e.layer)&&r.update(e=o):r.remove()}}(c,t);t.byIndex=i,o.splice(i,0,{identifier:m,updater:u,references:1})}n.push(m)}return n}e.exports=function(e,a){var n=t(e=e||[],a=a||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var d=r(n[i]);o[d].references--}for(var p=t(e,a),l=0;l<n.length;l++){var m=r(n[l]);0===o[m].references&&(o[m].updater(),o.splice(m,1))}n=p}}},659(e){var o={};e.exports=function(e,r){var t=function(e){if(void 0===o[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}o[e]=r}return o[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var o=document.createElement("style");return e.setAttributes(o,e.attributes),e.insert(o,e.options),o}},56(e,o,r){e.exports=function(e){var o=r.nc;o&&e.setAttribute("nonce",o)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var o=e.insertStyleElement(e);return{update:function(r){var t,a,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(a=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,a&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,o,e.options)},remove:function(){var e;null===(e=o).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,o){if(o.styleSheet)o.styleSheet.cssText=e;else{for(;o.firstChild;)o.removeChild(o.firstChild);o.appendChild(document.createTextNode(e))}}},959(e,o,r){var t=r(72),a=r.n(t),n=r(206),i=r.n(n),d=r(659),p=r.n(d),l=r(56),m=r.n(l),s=r(540),c=r.n(s),u=r(113),f=r.n(u),b=r(646),x={};x.styleTagTransform=f(),x.setAttributes=m(),x.insert=p().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=c(),a()(b.A,x),b.A&&b.A.locals&&b.A.locals}}]);
