@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.files import staging
-from ..core.texts import masked, printable
+from ..core.texts import masked, printable, shortened
 from ..errors import ArgumentError, ToolError
 from ..sandbox.guest.libraries import installed
 from ..sandbox.guest.values import Encoded
@@ -97,7 +97,7 @@ class CallRun:
         if session.lost and self.keep_state:
             notes.insert(0, f"It ran without the state that earlier calls kept, since {session.lost}.")
         session.lost = ""
-        notes = [printable(masked(str(note), session.context.secrets))[:2000] for note in notes]
+        notes = [shortened(printable(masked(str(note), session.context.secrets)), 2000) for note in notes]
         result = with_users_paths(session, self.function, call, reply.result, delivery) if delivery else reply.result
         return Outcome(result, delivery.files if delivery else [], figures, changed, notes, reply.afresh[:200])
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ..core.network import without_credentials
 from ..core.settings import Toolmaker
+from ..core.texts import shortened
 from ..errors import ContextError, ModelError
 from .completions import read_completion, whole_completion
 from .cut_prompts import from_ollama, tokens_read_if_cut
@@ -158,7 +159,9 @@ class OpenAICompatible:
         return reply
 
     def _detail(self, fault: Fault) -> str:
-        return f"{fault.status or ''} {str(fault).replace(self._key or chr(0), '[key]')}".strip()[:400].rstrip(".")
+        return shortened(
+            f"{fault.status or ''} {str(fault).replace(self._key or chr(0), '[key]')}".strip(), 400
+        ).rstrip(".")
 
     def _explained(self, fault: Fault, pause: float | None = None) -> ModelError:
         url, detail, resumes = self._url, self._detail(fault), "the make resumes where it stopped"

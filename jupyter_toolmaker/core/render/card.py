@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import textwrap
 from inspect import Signature
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from ..authors_machine import paths_of
 from ..departures import departures, own_files, patched_files
 from ..record import AUTHORS, Check, Record, gives_handles, wrapped_names
 from ..spec.signature import signature_of
-from ..texts import printable
+from ..texts import printable, shortened
 from .checks import Line, as_code, computer, counted, in_plain_words, joined, question, was_not_tried, why_unrun
 
 CHECKS, DETAILS = "What was checked", "Technical details"
@@ -44,7 +43,7 @@ def first_sentence(record: Record) -> str:
     first, _, rest = printable(record.spec.doc).partition("\n\n")
     # A module's first paragraph is only its name, and its own docstring follows.
     first = rest.strip().partition("\n\n")[0] or first if record.spec.kind == "module" else first
-    return textwrap.shorten(first, 140, placeholder="…")
+    return shortened(" ".join(first.split()), 140)
 
 
 def day(stamp: str) -> str:
@@ -152,7 +151,7 @@ def _may_vary(check: Check, record: Record) -> bool:
 def _warnings(record: Record) -> list[Line]:
     found = [in_plain_words(check) for check in checks(record) if check.status == "failed" or _may_vary(check, record)]
     if sentences := departures(record):
-        listed = "\n".join(textwrap.shorten(printable(sentence), 600, placeholder="…") for sentence in sentences[:30])
+        listed = "\n".join(shortened(" ".join(printable(sentence).split()), 600) for sentence in sentences[:30])
         found.append(Line("unsure", "Departures from what the authors ran:", listed))
     return found
 
@@ -212,7 +211,7 @@ def facts(record: Record) -> dict[str, str]:
         "Data files": ", ".join(f"{a.location} ({sum(f.size for f in a.files) / 2**20:,.1f} MB)" for a in lock.assets),
         "Authors' files": own_files(paths_of(record.recipe)),
         "Authors' results not run": why_unrun(_check(record, AUTHORS)),
-        "Edited files": ", ".join(patched_files(record))[:500],
+        "Edited files": shortened(", ".join(patched_files(record)), 500),
     }
     return {name: printable(value) for name, value in rows.items() if value}
 

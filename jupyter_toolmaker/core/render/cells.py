@@ -113,7 +113,9 @@ def story(
         cells += [Cell("status", "status", marked(MARKS[trajectory.state], name)), *_step_cells(trajectory)]
     if trajectory.error:
         reason, _, rest = trajectory.error.partition("\n")
-        cells.append(Cell("failure", "failure", folded(marked("✗", inline(reason[:500])), fenced(rest[:8000]))))
+        cells.append(
+            Cell("failure", "failure", folded(marked("✗", inline(shortened(reason, 500))), fenced(rest[:8000])))
+        )
     for key, tool in [*((f"card-{other.name}", other) for other in others), *([("card", record)] if record else [])]:
         source = card_markdown(tool, (numbers or {}).get(tool.version, 0))
         cells.append(Cell(key, "card", source, example_call(tool, defined), f"{tool.name}@{tool.version}"))
