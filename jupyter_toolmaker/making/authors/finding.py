@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...installing.code_use import use_of
+from ...installing.knowledge import STANDARD
 from ...installing.repository import SIDELINE
 from ...installing.survey import Survey
 
@@ -75,6 +76,13 @@ def find_tests(survey: Survey) -> list[str]:
     return [name for name in named[:_MOST_READ] if _HAS_TESTS.search(survey.repository.text(name))]
 
 
+def _subjects(survey: Survey, code: str) -> set[str]:
+    """The tests of the modules that the code names in passing, as it does in the options of a program."""
+    stems = {posixpath.basename(file).removesuffix(".py") for file in survey.repository.matching(r"[^/]+\.py")}
+    named = stems & _words(code.lower())
+    return {file for file in find_tests(survey) if re.sub(r".*/|tests?_|_tests?\b|\.py$", "", file) in named}
+
+
 def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str]]) -> list[Unit]:
     """What to run, the most telling first. `ran` is the repository's code that the tool's examples ran."""
     repository, use = survey.repository, use_of(survey, code)
@@ -85,7 +93,9 @@ def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str
     }
     direct = {name for name in _words(code) & set().union(*defined.values(), (n for _, n in traced)) if name[0] != "_"}
     if not use.files:  # its setup.py installs it under another name than its folder's
-        direct |= set(re.findall(r"\.([A-Za-z]\w*)\(", code))
+        calls = re.findall(r"(?<![\w.])([\w.]*)\.([A-Za-z]\w*)\(", code)
+        direct |= {name for owner, name in calls if owner.partition(".")[0] not in STANDARD}
+    subjects = set[str]() if direct else _subjects(survey, code)
     names = direct | {name for _, name in traced if name.isidentifier() and not name.startswith("__")}
     modules = {_module(survey, file, use.paths).partition(".")[0] for file in use.files} | set(survey.packages)
     modules |= {survey.packaging.name} if survey.packaging else set()
@@ -105,6 +115,7 @@ def find_units(survey: Survey, code: str, ran: Iterable[tuple[str, str, int, str
         for file, words in mentions.items()
         if file in use.files or words & (direct or names)
     }
+    scores |= {file: scores.get(file, 0) + 3 for file in sorted(subjects)}
     chosen = sorted(scores, key=lambda file: -scores[file])[:_MOST_RUN]
     stems = {posixpath.basename(file) for file, _ in traced}
     documented = [

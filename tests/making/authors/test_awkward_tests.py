@@ -4,12 +4,14 @@ import pytest
 from support.repositories import commit, write
 
 from jupyter_toolmaker import make
+from jupyter_toolmaker.core.lock import Source
 from jupyter_toolmaker.installing.survey import survey
 from jupyter_toolmaker.making.authors.finding import find_units
 
 BODY = 'def codon(n: int):\n    """\n    >>> codon(6)\n    2\n    """\n    import lab\n    return lab.codon(n)'
 LAB = "def codon(n): return n // 3\n"
 RIGHT = "import lab\ndef test_codon(): assert lab.codon(3) == 1\n"
+SOURCE = Source("folder", "lab", "lab", "0" * 64, "2024-03-01")
 ERAS = [
     pytest.param("2024-03-01", "3.12"),
     pytest.param("2019-03-01", "3.7", marks=pytest.mark.full),
@@ -114,6 +116,15 @@ def test_what_stores_no_result_starts_no_process(tmp_path):
     printing = "import lab\ndef basic_test(): print(lab.codon(3))"
     for output, kinds in (("", []), ("    >>> x\n    1\n", ["docstrings"])):
         found = survey(
-            None, write(tmp_path / str(len(kinds)), {"lab.py": shown.format(output), "tests.py": printing}), ""
+            SOURCE, write(tmp_path / str(len(kinds)), {"lab.py": shown.format(output), "tests.py": printing}), ""
         )
         assert [unit.kind for unit in find_units(found, BODY, [])] == kinds
+
+
+def test_a_tool_that_runs_a_program_gets_the_tests_of_what_it_asks_for(tmp_path):
+    files = {"lab/__init__.py": "", "lab/codons.py": LAB, "lab/fetching.py": ""}
+    files["tests/test_codons.py"] = "import lab.codons\ndef test_one(): assert lab.codons.codon(3) == 1"
+    files["tests/test_fetching.py"] = "import lab, os\ndef test_place(): assert os.path.join('a', 'b')"
+    code = "def f():\n    import os, sys\n    return os.system(os.path.join(sys.prefix, 'bin/count') + ' --of codons')"
+    found = survey(SOURCE, write(tmp_path, files), "")
+    assert [unit.files for unit in find_units(found, code, [])] == [["tests/test_codons.py"]]
