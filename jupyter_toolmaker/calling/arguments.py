@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import msgspec
 
 from ..core.record import Role, Spec
-from ..core.spec.signature import bind
+from ..core.spec.signature import converted, matched
 from ..errors import ArgumentError, HandleLost, ToolError
 from ..sandbox.guest.changes import update
 from ..sandbox.guest.encoder import Encoder
@@ -188,8 +188,9 @@ class Encoding:
 def encode(
     spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any], see: See, in_place: bool, environment: object = None
 ) -> Arguments:
-    bound, encoding = bind(spec, args, kwargs), Encoding(spec.name, see, environment)
-    given, numbers = bound.signature.bind(*args, **kwargs).arguments, encoding.shared.numbers
+    bound, encoding = matched(spec, args, kwargs), Encoding(spec.name, see, environment)
+    given, numbers = dict(bound.arguments), encoding.shared.numbers
+    converted(spec, bound)
     for parameter in (parameter for parameter in spec.parameters if parameter.name in bound.arguments):
         name, value = parameter.name, bound.arguments[parameter.name]
         # Whatever was given as a Path is a path, even if the signature then turned it into text.

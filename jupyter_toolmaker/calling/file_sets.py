@@ -88,6 +88,8 @@ def _with_suffixes(stem: str, patterns: list[str], listing: Listing) -> list[str
     folder, name = os.path.split(stem)
     names, suffix = listing(folder), "|".join(patterns)
     near = names[bisect_left(names, name) : bisect_left(names, f"{name}/")]  # the character after the dot
+    if not near:
+        return []
     fitting = (one for one in near if one[len(name) :][:1] in "." and re.fullmatch(suffix, one[len(name) + 1 :], re.I))
     return [os.path.join(folder, one) for one in fitting]
 

@@ -72,14 +72,23 @@ def by_name(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, 
 
 def bind(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:
     """Check a call's arguments against the signature and convert them. Defaults are left to the function itself."""
+    return converted(spec, matched(spec, args, kwargs))
+
+
+def matched(spec: Spec, args: Sequence[Any], kwargs: Mapping[str, Any]) -> inspect.BoundArguments:
+    """Give each argument to its parameter, as it is."""
     signature = signature_of(spec)
     try:
-        bound = signature.bind(*args, **kwargs)
+        return signature.bind(*args, **kwargs)
     except TypeError as error:
         unused = [p.name for p in spec.parameters if p.kind in ("either", "keyword") and p.name not in kwargs]
         guesses = (did_you_mean(name, unused) for name in kwargs if name not in signature.parameters)
         guess = next(filter(None, guesses), "")
         raise ArgumentError(f"{spec.name}(): {error}.{guess} Its signature is {spec.name}{signature}.") from None
+
+
+def converted(spec: Spec, bound: inspect.BoundArguments) -> inspect.BoundArguments:
+    """Check the arguments against the declared types, and convert them in place."""
     if spec.form == "wrap":  # A library's annotations are often loose, so a wrapped function checks its own arguments.
         return bound
     for parameter in spec.parameters:

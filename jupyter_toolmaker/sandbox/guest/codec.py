@@ -21,7 +21,10 @@ MAX_JSON = 2**30
 def pack(fields: Dict[str, Any], encoder: Optional[Encoder] = None) -> List[Any]:
     """Encode a message as pieces to write one after the other. Arrays are not copied."""
     encoder = encoder or Encoder()
-    tree = {name: value if type(value) is bool else encoder.encode(value, name) for name, value in fields.items()}
+    tree = {
+        name: value if value is None or type(value) is bool else encoder.encode(value, name)
+        for name, value in fields.items()
+    }
     header = json.dumps([tree, [len(buffer) for buffer in encoder.buffers]]).encode()
     return [struct.pack("<Q", len(header)), header, *encoder.buffers]
 
@@ -63,7 +66,9 @@ def receive(stream: IO[bytes]) -> Tuple[Dict[str, Any], List[Any]]:
 
 def unpack(tree: Dict[str, Any], buffers: List[Any], decoder: Optional[Decoder] = None) -> Dict[str, Any]:
     decoder = decoder or Decoder(buffers)
-    return {name: decoder.decode(node) if node else node for name, node in tree.items()}
+    return {
+        name: decoder.decode(node) if node and isinstance(node, (list, dict)) else node for name, node in tree.items()
+    }
 
 
 def copy_of(
