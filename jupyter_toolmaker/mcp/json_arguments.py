@@ -4,18 +4,19 @@ import base64
 import datetime
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..calling import confinement
 from ..calling.mount_paths import transformed
+from ..core.events import ignore
 from ..core.lock import digest
 from ..core.record import Parameter, Spec
 from ..core.spec.annotations import members
 from ..core.spec.signature import by_name
-from ..core.tables import read_table
+from ..core.tables import frame_for, named_table, takes_table
 from ..errors import ArgumentError
 
 # Clients allow 64 characters, and count a prefix of their own such as `mcp__toolmaker__` among them.
@@ -37,17 +38,16 @@ def with_paths(value: Any) -> Any:
     return transformed(value, _path)
 
 
-def _table(text: str) -> Any:
-    path = Path(os.path.abspath(os.path.expanduser(text)))
+def _table(name: str, text: str, on_note: Callable[[str], None]) -> Any:
+    file = named_table(text)
+    path = Path(os.path.abspath(os.path.expanduser(_path(file.path))))
     confinement.check(path)
-    return read_table(path)
+    return frame_for(name, file.changed({"path": str(path)}), on_note)
 
 
 def _value(value: Any, kinds: set[str]) -> Any:
-    """Convert to the types that JSON lacks, such as tables, bytes and dates. The call itself converts the rest."""
+    """Convert to the types that JSON lacks, such as bytes and dates. The call itself converts the rest."""
     if isinstance(value, str) and not kinds & {"str", "path"}:
-        if "dataframe" in kinds:
-            return _table(value)
         if "bytes" in kinds:
             return base64.b64decode(value, validate=True)
         if kinds & {"date", "datetime"}:
@@ -61,14 +61,18 @@ def _value(value: Any, kinds: set[str]) -> Any:
     return value
 
 
-def arguments(spec: Spec, given: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+def arguments(
+    spec: Spec, given: Mapping[str, Any], on_note: Callable[[str], None] = ignore
+) -> tuple[list[Any], dict[str, Any]]:
+    """`on_note` is told what is doubtful in a table that was read from a file."""
     parameters = {client_name(parameter.name): parameter for parameter in spec.parameters}
     values = {}
     for name, value in given.items():
         parameter = parameters.get(name, Parameter(name))
         try:
             kinds = {kind for kind, _ in members(parameter.annotation)} if parameter.kind != "args" else set()
-            values[parameter.name] = _value(with_paths(value), kinds)
+            is_file = isinstance(value, str) and takes_table(parameter)
+            values[parameter.name] = _table(name, value, on_note) if is_file else _value(with_paths(value), kinds)
         except ArgumentError:
             raise
         except (OSError, ValueError, TypeError) as error:
