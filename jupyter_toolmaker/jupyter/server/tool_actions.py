@@ -1,6 +1,7 @@
 """Calling and exporting a tool from the panel: the request forms, and the work that a child process does."""
 
 import base64
+import dataclasses
 import itertools
 import os
 import time
@@ -14,6 +15,7 @@ from ...core.record import Record
 from ...core.settings import Toolmaker
 from ...core.texts import printable
 from ...errors import ArgumentError
+from .action_process import OnText
 
 _ELSEWHERE = {
     "class": "\n\nThese are its attributes. To use its methods, insert the call into a notebook.",
@@ -27,6 +29,10 @@ class Form(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class CallForm(Form, frozen=True):
     values: dict[str, str] = {}
+
+
+class RunForm(CallForm, frozen=True):
+    replace: list[str] = []  # what the user has agreed that it may write over
 
 
 class ExportForm(Form, frozen=True):
@@ -46,7 +52,7 @@ def read_form(body: bytes, kind: type[_Form]) -> _Form:
         raise ArgumentError(f"The form is malformed ({error}). Send an object with: {fields}.") from None
 
 
-def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str, Any]:
+def call(record: Record, settings: Toolmaker, form: dict[str, Any], _: OnText) -> dict[str, Any]:
     from ...core.render.summaries import summary
     from ...display.forms import arguments
     from ...tool import Tool
@@ -65,7 +71,38 @@ def call(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str,
     }
 
 
-def export(record: Record, settings: Toolmaker, form: dict[str, Any]) -> dict[str, Any]:
+def run(record: Record, settings: Toolmaker, form: dict[str, Any], on_text: OnText) -> dict[str, Any]:
+    """Like `call`, with its progress and its whole result. It does not begin if it might replace a file unasked."""
+    from ...display.form_calls import make_call
+    from ...display.form_code import result_code
+    from ...display.form_inputs import read_inputs
+    from ...display.form_results import Text, file_name, holds_state
+    from ...tool import Tool
+
+    if not set(replaces := read_inputs(record, form["values"], Path.cwd()).replaces) <= set(form["replace"]):
+        return {"replaces": replaces}
+    tool = Tool(record, settings)
+    tool._options = dataclasses.replace(tool._options, handles=False)  # no object could outlive this process
+    try:
+        done = make_call(tool, form["values"], lambda text: on_text(printable(text)))
+    finally:
+        tool.close()
+    is_module = record.spec.kind == "module"
+    parts = [Text("", _ELSEWHERE["module"].strip())] if is_module else done.parts
+    return {
+        "reading": done.reading,
+        "parts": parts,
+        "names": [file_name(record.name, part) for part in parts],
+        "code": "" if is_module else result_code(record, done.reading.call, done.result),
+        "advice": _ELSEWHERE["class"].strip() if holds_state(done.result) and not is_module else "",
+        "figures": done.figures,
+        "files": done.files,
+        "notes": done.notes,
+        "seconds": done.seconds,
+    }
+
+
+def export(record: Record, settings: Toolmaker, form: dict[str, Any], _: OnText) -> dict[str, Any]:
     """Export under a file name that is not yet in use, since the panel does not ask the user for one."""
     from ...sharing.exports.writing import FORMATS
     from ...tool import Tool
