@@ -3,10 +3,10 @@
 import { HTMLSelect } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
-import { Export, work } from '../calls';
+import { Export, exported } from '../calls';
 import { Tool } from '../types';
 import { usePanel } from './context';
-import { Job } from './job';
+import { Job, useFolder } from './job';
 import { Labelled } from './parts';
 
 const FORMATS: Record<Export['format'], [label: string, about: string]> = {
@@ -17,7 +17,8 @@ const FORMATS: Record<Export['format'], [label: string, about: string]> = {
 };
 
 export function Exporting({ tool }: { tool: Tool }): React.ReactElement {
-  const { server, folder } = usePanel();
+  const { server } = usePanel();
+  const folder = useFolder();
   const [format, setFormat] = React.useState<Export['format']>('notebook');
   const [offline, setOffline] = React.useState(false);
   const [withData, setWithData] = React.useState(false);
@@ -27,10 +28,8 @@ export function Exporting({ tool }: { tool: Tool }): React.ReactElement {
     <Job
       name={`Export ${tool.name}`}
       verbs={['Export', 'Exporting…']}
-      work={async signal => ({
-        ...(await work(server, [`${tool.name}@${tool.version}`, 'export'], { ...wanted, folder: folder() }, signal)),
-        printed: '',
-      })}
+      subject={{ version: tool.version, folder, values: wanted }}
+      work={signal => exported(server, `${tool.name}@${tool.version}`, { ...wanted, folder }, signal)}
     >
       <Labelled name="Format" note="">
         <HTMLSelect
