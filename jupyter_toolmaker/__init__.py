@@ -15,14 +15,27 @@ if TYPE_CHECKING:
     from jupyter_server.serverapp import ServerApp
 
     from .api import load, make, module, search_tools, solve
+    from .core.tables import read_table
     from .sharing.sweeping import sweep
     from .tool import Tool
 
-__all__ = ["Tool", "ToolError", "ToolmakerError", "load", "make", "module", "search_tools", "solve", "sweep"]
+__all__ = [
+    "Tool",
+    "ToolError",
+    "ToolmakerError",
+    "load",
+    "make",
+    "module",
+    "read_table",
+    "search_tools",
+    "solve",
+    "sweep",
+]
 
 # Imported on first use, so that `%load_ext` and the Jupyter server start at once.
 _HOMES = dict.fromkeys(("load", "make", "module", "search_tools", "solve"), "api") | {
     "Tool": "tool",
+    "read_table": "core.tables",
     "sweep": "sharing.sweeping",
 }
 

@@ -10,6 +10,7 @@ import { addCommands, Writer } from './commands';
 import { loadOnFirstUse } from './loading';
 import { Toolbox } from './panel/toolbox';
 import { Server } from './server';
+import { Workplace } from './workplace';
 
 function activate(
   app: JupyterFrontEnd,
@@ -24,6 +25,7 @@ function activate(
   const toolbox: Toolbox = new Toolbox({
     server,
     rendermime,
+    workplace: new Workplace(app, notebooks, documents),
     insertCall: tool => writer.call(tool),
     insertMake: source => writer.make(source),
     folder: () => PathExt.dirname(notebooks.currentWidget?.context.localPath ?? ''),

@@ -5,6 +5,7 @@ import { createContext, useContext, useEffect, useState } from 'react';
 
 import { messageOf, Refusal, Server } from '../server';
 import { Removed, Tool } from '../types';
+import { Workplace } from '../workplace';
 
 export type Place =
   | { page: 'list' | 'new' | 'doctor' | 'import' | 'removed' }
@@ -14,6 +15,7 @@ export type Place =
 export interface Services {
   server: Server;
   rendermime: IRenderMimeRegistry;
+  workplace: Workplace;
   insertCall: (tool: Tool) => Promise<void>;
   insertMake: (source: string) => Promise<void>;
   /** Of the current notebook, under the server's root. */

@@ -1,10 +1,12 @@
 /** The small pieces that the panel's pages share. */
 
+import { showErrorMessage } from '@jupyterlab/apputils';
 import { MimeModel } from '@jupyterlab/rendermime';
 import { Button, caretLeftIcon, ToolbarButtonComponent } from '@jupyterlab/ui-components';
 import * as React from 'react';
 
 import { colourDiffs } from '../diffs';
+import { messageOf } from '../server';
 import { StoryCell } from '../types';
 import { Answer, PageContext, usePanel } from './context';
 
@@ -23,6 +25,11 @@ export function Action({
   ...rest
 }: React.ButtonHTMLAttributes<HTMLButtonElement> & { tone?: 'accept' | 'warn' | 'plain' }): React.ReactElement {
   return <Button type="button" className={`jp-mod-styled tm-action tm-action-${tone}`} {...rest} />;
+}
+
+/** A button's handler, which reports a failure under `title`. */
+export function attempt(title: string, work: () => Promise<unknown>): () => void {
+  return () => void work().catch(error => showErrorMessage(title, messageOf(error)));
 }
 
 /** Text in which backquotes mark code. Nothing else in it is markup. */

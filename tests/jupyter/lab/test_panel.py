@@ -118,10 +118,11 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
         expect(exporting).to_contain_text(f"Wrote {name}")
         assert zipfile.is_zipfile(next(lab.server.root.glob(f"*/{name}")))  # beside the notebook
 
+    form.get_by_label("wait").fill("")
     press(lab, "Insert call")
     expect(lab.notebook.locator(".jp-mod-active .cm-content")).to_be_focused()
     lab.page.keyboard.press("Control+Enter")
-    expect(lab.notebook.locator(".jp-OutputArea-output").last).to_have_text("2.0")
+    expect(lab.notebook.locator(".jp-OutputArea-output").last).to_have_text("3.0")
 
     press(lab, "Delete…")
     lab.dialog.get_by_role("button", name="Cancel").click()

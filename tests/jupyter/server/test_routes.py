@@ -22,7 +22,9 @@ ROUTES = [
     ("GET", "makes"),
     ("GET", "makes/0a-0b"),
     ("DELETE", "tools/total"),
+    ("POST", "tools/total/inputs"),
     ("POST", "tools/total/call"),
+    ("POST", "tools/total/run"),
     ("POST", "tools/total/export"),
     ("POST", "doctor"),
 ]

@@ -1,4 +1,4 @@
-"use strict";(self.rspackChunkjupyter_toolmaker=self.rspackChunkjupyter_toolmaker||[]).push([[700],{135(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* What a tool's card says, in a cell and in the panel. */
+"use strict";(self.rspackChunkjupyter_toolmaker=self.rspackChunkjupyter_toolmaker||[]).push([[700],{135(e,o,t){var r=t(601),a=t.n(r),n=t(314),i=(t.n(n))()(a());i.push([e.id,`/* What a tool's card says, in a cell and in the panel. */
 
 .tm-card {
   display: grid;
@@ -86,7 +86,7 @@
 .jp-Cell[data-toolmaker='card'] .jp-RenderedHTMLCommon.jp-RenderedMarkdown:has(.tm-verdict.tm-is-failed) {
   border-left-color: var(--jp-error-color1);
 }
-`,""]),r.d(o,{},{A:i})},33(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* A section in a notebook: its cells sit close, and join into one box. */
+`,""]),t.d(o,{},{A:i})},33(e,o,t){var r=t(601),a=t.n(r),n=t(314),i=(t.n(n))()(a());i.push([e.id,`/* A section in a notebook: its cells sit close, and join into one box. */
 
 .jp-Notebook .jp-Cell[data-toolmaker] {
   padding-top: 0;
@@ -236,9 +236,182 @@
   color: var(--jp-warn-color0);
   font-weight: 600;
 }
-`,""]),r.d(o,{},{A:i})},279(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* The panel's forms and their results. */
-`,""]),r.d(o,{},{A:i})},646(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=r.n(n),d=r(345),p=r(33),l=r(724),m=r(279),s=r(135),c=i()(a());c.i(d.A),c.i(p.A),c.i(l.A),c.i(m.A),c.i(s.A),c.push([e.id,`
-`,""]),r.d(o,{},{A:c})},724(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* The side panel. */
+`,""]),t.d(o,{},{A:i})},279(e,o,t){var r=t(601),a=t.n(r),n=t(314),i=(t.n(n))()(a());i.push([e.id,`/* The panel's forms and their results. */
+
+.tm-form .tm-actions {
+  flex-wrap: wrap;
+}
+
+.tm-form code {
+  font: 0.95em var(--jp-code-font-family);
+}
+
+.tm-folder,
+.tm-reading,
+.tm-item-bar,
+.tm-parameter > .tm-link {
+  font-size: calc(var(--jp-ui-font-size1) - 1px);
+}
+
+.tm-link {
+  padding: 0;
+  border: 0;
+  background: none;
+  color: var(--jp-content-link-color);
+  font-family: inherit;
+  font-size: inherit;
+  text-align: left;
+  cursor: pointer;
+}
+
+.tm-link:hover {
+  text-decoration: underline;
+}
+
+.tm-parameter {
+  position: relative;
+}
+
+.tm-parameter > .tm-link {
+  position: absolute;
+  top: 2px;
+  right: 0;
+}
+
+.tm-parameter:has(> .tm-link) > .tm-field > span {
+  padding-right: 5em;
+}
+
+.tm-reading > * {
+  margin-top: 4px;
+}
+
+.tm-toolbox .tm-reading > button.jp-mod-styled.tm-action {
+  margin: 4px 6px 0 0;
+  font-size: inherit;
+}
+
+.tm-reading[aria-busy='true'] {
+  opacity: 0.4;
+  pointer-events: none;
+}
+
+.tm-caution {
+  padding: 1px 0 1px 8px;
+  border-left: 3px solid var(--jp-warn-color1);
+  white-space: pre-wrap;
+}
+
+.tm-unreadable {
+  border-color: var(--jp-error-color1);
+}
+
+.tm-old {
+  opacity: 0.55;
+}
+
+.tm-old .tm-result {
+  box-shadow: none;
+}
+
+/* A reversed column starts scrolled to its end, which is where a log grows. */
+.tm-log {
+  display: flex;
+  flex-direction: column-reverse;
+  max-height: 12em;
+  overflow: auto;
+}
+
+.tm-log > .tm-text {
+  flex: none;
+  max-height: none;
+}
+
+.tm-item {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr);
+  gap: 3px;
+}
+
+.tm-item img {
+  background: white;
+  cursor: zoom-in;
+}
+
+.tm-item-bar {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 10px;
+}
+
+.tm-item-bar > :first-child {
+  margin-right: auto;
+}
+
+.tm-grid {
+  max-height: 22em;
+  overflow: auto;
+  border: var(--jp-border-width) solid var(--jp-border-color2);
+  border-radius: 3px;
+  font-size: calc(var(--jp-ui-font-size1) - 1px);
+  font-variant-numeric: tabular-nums;
+}
+
+.tm-grid table {
+  min-width: 100%;
+  border-spacing: 0;
+}
+
+.tm-grid :is(th, td) {
+  padding: 2px 8px;
+  text-align: right;
+  white-space: pre;
+}
+
+.tm-grid th {
+  position: sticky;
+  top: 0;
+  background: var(--jp-layout-color2);
+}
+
+.tm-grid th .tm-faint {
+  font-weight: normal;
+}
+
+.tm-grid tr + tr td {
+  border-top: var(--jp-border-width) solid var(--jp-border-color3);
+}
+
+.jp-Dialog-content:has(.tm-enlarged) {
+  max-width: 94vw;
+  max-height: 94vh;
+}
+
+.jp-Dialog-content:has(.tm-enlarged) .jp-Dialog-header {
+  max-width: 50em;
+  font: var(--jp-code-font-size) var(--jp-code-font-family);
+  overflow-wrap: anywhere;
+}
+
+.tm-enlarged > :is(.tm-grid, .tm-text) {
+  width: fit-content;
+  min-width: 20em;
+  max-width: 100%;
+  max-height: calc(94vh - 170px);
+  font-size: var(--jp-ui-font-size1);
+}
+
+.tm-enlarged > img {
+  display: block;
+  min-width: 50vw;
+  max-width: 100%;
+  max-height: calc(94vh - 170px);
+  margin: auto;
+  background: white;
+  object-fit: contain;
+}
+`,""]),t.d(o,{},{A:i})},646(e,o,t){var r=t(601),a=t.n(r),n=t(314),i=t.n(n),d=t(345),p=t(33),l=t(724),m=t(279),s=t(135),c=i()(a());c.i(d.A),c.i(p.A),c.i(l.A),c.i(m.A),c.i(s.A),c.push([e.id,`
+`,""]),t.d(o,{},{A:c})},724(e,o,t){var r=t(601),a=t.n(r),n=t(314),i=(t.n(n))()(a());i.push([e.id,`/* The side panel. */
 
 .tm-toolbox {
   min-width: 280px;
@@ -647,7 +820,7 @@
 .tm-removed > button {
   grid-area: 1 / 2 / span 2;
 }
-`,""]),r.d(o,{},{A:i})},345(e,o,r){var t=r(601),a=r.n(t),n=r(314),i=(r.n(n))()(a());i.push([e.id,`/* The Markdown of a make, in a notebook and in the panel. */
+`,""]),t.d(o,{},{A:i})},345(e,o,t){var r=t(601),a=t.n(r),n=t(314),i=(t.n(n))()(a());i.push([e.id,`/* The Markdown of a make, in a notebook and in the panel. */
 
 .tm-mark {
   display: inline-block;
@@ -790,4 +963,4 @@
 .tm-removed {
   background: color-mix(in srgb, var(--jp-error-color1) 20%, transparent);
 }
-`,""]),r.d(o,{},{A:i})},314(e){e.exports=function(e){var o=[];return o.toString=function(){return this.map(function(o){var r="",t=void 0!==o[5];return o[4]&&(r+="@supports (".concat(o[4],") {")),o[2]&&(r+="@media ".concat(o[2]," {")),t&&(r+="@layer".concat(o[5].length>0?" ".concat(o[5]):""," {")),r+=e(o),t&&(r+="}"),o[2]&&(r+="}"),o[4]&&(r+="}"),r}).join("")},o.i=function(e,r,t,a,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(t)for(var d=0;d<this.length;d++){var p=this[d][0];null!=p&&(i[p]=!0)}for(var l=0;l<e.length;l++){var m=[].concat(e[l]);t&&i[m[0]]||(void 0!==n&&(void 0===m[5]||(m[1]="@layer".concat(m[5].length>0?" ".concat(m[5]):""," {").concat(m[1],"}")),m[5]=n),r&&(m[2]&&(m[1]="@media ".concat(m[2]," {").concat(m[1],"}")),m[2]=r),a&&(m[4]?(m[1]="@supports (".concat(m[4],") {").concat(m[1],"}"),m[4]=a):m[4]="".concat(a)),o.push(m))}},o}},601(e){e.exports=function(e){return e[1]}},72(e){var o=[];function r(e){for(var r=-1,t=0;t<o.length;t++)if(o[t].identifier===e){r=t;break}return r}function t(e,t){for(var a={},n=[],i=0;i<e.length;i++){var d=e[i],p=t.base?d[0]+t.base:d[0],l=a[p]||0,m="".concat(p," ").concat(l);a[p]=l+1;var s=r(m),c={css:d[1],media:d[2],sourceMap:d[3],supports:d[4],layer:d[5]};if(-1!==s)o[s].references++,o[s].updater(c);else{var u=function(e,o){var r=o.domAPI(o);return r.update(e),function(o){o?(o.css!==e.css||o.media!==e.media||o.sourceMap!==e.sourceMap||o.supports!==e.supports||o.layer!==e.layer)&&r.update(e=o):r.remove()}}(c,t);t.byIndex=i,o.splice(i,0,{identifier:m,updater:u,references:1})}n.push(m)}return n}e.exports=function(e,a){var n=t(e=e||[],a=a||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var d=r(n[i]);o[d].references--}for(var p=t(e,a),l=0;l<n.length;l++){var m=r(n[l]);0===o[m].references&&(o[m].updater(),o.splice(m,1))}n=p}}},659(e){var o={};e.exports=function(e,r){var t=function(e){if(void 0===o[e]){var r=document.querySelector(e);if(window.HTMLIFrameElement&&r instanceof window.HTMLIFrameElement)try{r=r.contentDocument.head}catch(e){r=null}o[e]=r}return o[e]}(e);if(!t)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");t.appendChild(r)}},540(e){e.exports=function(e){var o=document.createElement("style");return e.setAttributes(o,e.attributes),e.insert(o,e.options),o}},56(e,o,r){e.exports=function(e){var o=r.nc;o&&e.setAttribute("nonce",o)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var o=e.insertStyleElement(e);return{update:function(r){var t,a,n;t="",r.supports&&(t+="@supports (".concat(r.supports,") {")),r.media&&(t+="@media ".concat(r.media," {")),(a=void 0!==r.layer)&&(t+="@layer".concat(r.layer.length>0?" ".concat(r.layer):""," {")),t+=r.css,a&&(t+="}"),r.media&&(t+="}"),r.supports&&(t+="}"),(n=r.sourceMap)&&"u">typeof btoa&&(t+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(t,o,e.options)},remove:function(){var e;null===(e=o).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,o){if(o.styleSheet)o.styleSheet.cssText=e;else{for(;o.firstChild;)o.removeChild(o.firstChild);o.appendChild(document.createTextNode(e))}}},959(e,o,r){var t=r(72),a=r.n(t),n=r(206),i=r.n(n),d=r(659),p=r.n(d),l=r(56),m=r.n(l),s=r(540),c=r.n(s),u=r(113),f=r.n(u),b=r(646),x={};x.styleTagTransform=f(),x.setAttributes=m(),x.insert=p().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=c(),a()(b.A,x),b.A&&b.A.locals&&b.A.locals}}]);
+`,""]),t.d(o,{},{A:i})},314(e){e.exports=function(e){var o=[];return o.toString=function(){return this.map(function(o){var t="",r=void 0!==o[5];return o[4]&&(t+="@supports (".concat(o[4],") {")),o[2]&&(t+="@media ".concat(o[2]," {")),r&&(t+="@layer".concat(o[5].length>0?" ".concat(o[5]):""," {")),t+=e(o),r&&(t+="}"),o[2]&&(t+="}"),o[4]&&(t+="}"),t}).join("")},o.i=function(e,t,r,a,n){"string"==typeof e&&(e=[[null,e,void 0]]);var i={};if(r)for(var d=0;d<this.length;d++){var p=this[d][0];null!=p&&(i[p]=!0)}for(var l=0;l<e.length;l++){var m=[].concat(e[l]);r&&i[m[0]]||(void 0!==n&&(void 0===m[5]||(m[1]="@layer".concat(m[5].length>0?" ".concat(m[5]):""," {").concat(m[1],"}")),m[5]=n),t&&(m[2]&&(m[1]="@media ".concat(m[2]," {").concat(m[1],"}")),m[2]=t),a&&(m[4]?(m[1]="@supports (".concat(m[4],") {").concat(m[1],"}"),m[4]=a):m[4]="".concat(a)),o.push(m))}},o}},601(e){e.exports=function(e){return e[1]}},72(e){var o=[];function t(e){for(var t=-1,r=0;r<o.length;r++)if(o[r].identifier===e){t=r;break}return t}function r(e,r){for(var a={},n=[],i=0;i<e.length;i++){var d=e[i],p=r.base?d[0]+r.base:d[0],l=a[p]||0,m="".concat(p," ").concat(l);a[p]=l+1;var s=t(m),c={css:d[1],media:d[2],sourceMap:d[3],supports:d[4],layer:d[5]};if(-1!==s)o[s].references++,o[s].updater(c);else{var f=function(e,o){var t=o.domAPI(o);return t.update(e),function(o){o?(o.css!==e.css||o.media!==e.media||o.sourceMap!==e.sourceMap||o.supports!==e.supports||o.layer!==e.layer)&&t.update(e=o):t.remove()}}(c,r);r.byIndex=i,o.splice(i,0,{identifier:m,updater:f,references:1})}n.push(m)}return n}e.exports=function(e,a){var n=r(e=e||[],a=a||{});return function(e){e=e||[];for(var i=0;i<n.length;i++){var d=t(n[i]);o[d].references--}for(var p=r(e,a),l=0;l<n.length;l++){var m=t(n[l]);0===o[m].references&&(o[m].updater(),o.splice(m,1))}n=p}}},659(e){var o={};e.exports=function(e,t){var r=function(e){if(void 0===o[e]){var t=document.querySelector(e);if(window.HTMLIFrameElement&&t instanceof window.HTMLIFrameElement)try{t=t.contentDocument.head}catch(e){t=null}o[e]=t}return o[e]}(e);if(!r)throw Error("Couldn't find a style target. This probably means that the value for the 'insert' parameter is invalid.");r.appendChild(t)}},540(e){e.exports=function(e){var o=document.createElement("style");return e.setAttributes(o,e.attributes),e.insert(o,e.options),o}},56(e,o,t){e.exports=function(e){var o=t.nc;o&&e.setAttribute("nonce",o)}},206(e){e.exports=function(e){if("u"<typeof document)return{update:function(){},remove:function(){}};var o=e.insertStyleElement(e);return{update:function(t){var r,a,n;r="",t.supports&&(r+="@supports (".concat(t.supports,") {")),t.media&&(r+="@media ".concat(t.media," {")),(a=void 0!==t.layer)&&(r+="@layer".concat(t.layer.length>0?" ".concat(t.layer):""," {")),r+=t.css,a&&(r+="}"),t.media&&(r+="}"),t.supports&&(r+="}"),(n=t.sourceMap)&&"u">typeof btoa&&(r+="\n/*# sourceMappingURL=data:application/json;base64,".concat(btoa(unescape(encodeURIComponent(JSON.stringify(n))))," */")),e.styleTagTransform(r,o,e.options)},remove:function(){var e;null===(e=o).parentNode||e.parentNode.removeChild(e)}}}},113(e){e.exports=function(e,o){if(o.styleSheet)o.styleSheet.cssText=e;else{for(;o.firstChild;)o.removeChild(o.firstChild);o.appendChild(document.createTextNode(e))}}},959(e,o,t){var r=t(72),a=t.n(r),n=t(206),i=t.n(n),d=t(659),p=t.n(d),l=t(56),m=t.n(l),s=t(540),c=t.n(s),f=t(113),u=t.n(f),g=t(646),x={};x.styleTagTransform=u(),x.setAttributes=m(),x.insert=p().bind(null,"head"),x.domAPI=i(),x.insertStyleElement=c(),a()(g.A,x),g.A&&g.A.locals&&g.A.locals}}]);
