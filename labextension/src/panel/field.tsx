@@ -5,8 +5,8 @@ import * as React from 'react';
 
 import { Field, Input } from '../calls';
 import { Table } from './grid';
-import { Action, Labelled } from './parts';
-import { Caution, Link, Prose } from './result';
+import { Action, Labelled , Words } from './parts';
+import { Caution, Link } from './result';
 
 /** What to type for these files. */
 function spelled({ control, files }: Field, paths: string[], before: string): string {
@@ -58,7 +58,7 @@ export function FieldRow(props: {
           ))}
           {input.problem && (
             <div className="tm-caution tm-unreadable">
-              <Prose>{input.problem}</Prose>
+              <Words>{input.problem}</Words>
             </div>
           )}
           {Object.entries(input.choices).map(([label, text]) => (

@@ -15,7 +15,7 @@ const WAYS = {
     example: 'Compare the survival of the groups in a table with a log-rank test, and return the p-value.',
   },
   stub: {
-    label: 'Write its signature (needs an AI model)',
+    label: 'Write all but its body (needs an AI model)',
     body: 'Signature, docstring and examples',
     example: 'def name(x: list) -> float:\n    """What it does.\n\n    >>> name([1, 2])\n    1.5\n    """',
   },

@@ -11,15 +11,10 @@ import { delimited, Table } from './grid';
 
 const MOST_FILES = 100;
 
-/** A text in which backquotes mark code. */
-export function Prose({ children }: { children: string }): React.ReactElement {
-  return <>{children.split(/`([^`\n]+)`/).map((piece, n) => (n % 2 ? <code key={n}>{piece}</code> : piece))}</>;
-}
-
 export function Caution({ children }: { children: string }): React.ReactElement {
   return (
     <div className="tm-caution">
-      <Prose>{children}</Prose>
+      <Words>{children}</Words>
     </div>
   );
 }

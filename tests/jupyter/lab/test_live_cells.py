@@ -239,7 +239,7 @@ def test_markup_from_a_repository_or_a_model_stays_text_in_cells_and_panel(lab, 
     click(lab, "Show steps")
     lab.panel.get_by_role("button", name="Run").click()
     expect(lab.panel.get_by_label("Result")).to_have_text("2.0")
-    for title in ("Docs", "Code", "Trajectory"):
+    for title in ("Docs", "Code", "How it was made"):
         lab.panel.locator(".tm-fold > summary", has_text=title).click()
 
     for view in (lab.notebook, lab.panel):

@@ -37,10 +37,6 @@ def record(lab, repository):
     return make(repository.as_uri(), FLEXIBLE).record
 
 
-def press(lab, name):
-    lab.panel.get_by_role("button", name=name, exact=True).click()
-
-
 def unfold(lab, title):
     fold = lab.panel.locator(".tm-fold", has=lab.page.locator("summary", has_text=re.compile(f"^{title}")))
     fold.locator("> summary").click()
@@ -61,7 +57,7 @@ def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, mod
     lab.page.keyboard.type(str(repository.rename(repository.with_name("my {1} $pread"))))
     lab.panel.get_by_label("How").select_option("stub")
     lab.panel.get_by_label("Signature").fill(STUB)
-    press(lab, "Insert the cell")
+    lab.press("Insert the cell")
     expect(lab.notebook.locator(".jp-CodeCell")).to_have_count(2)
     assert lab.cells()[0].source == LOAD and lab.cells()[1].source.endswith(STUB.strip())
     lab.run_all()
@@ -70,7 +66,7 @@ def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, mod
     expect(lab.panel.locator(".tm-trajectory")).to_contain_text("my {1} $pread")
     gate.open()
     expect(lab.panel.locator(".tm-trajectory")).to_contain_text("Take the root.")
-    press(lab, "Open the tool")
+    lab.press("Open the tool")
     expect(lab.panel.locator(".tm-page .tm-signature")).to_have_text("deviation(values: list) -> float")
     lab.page.keyboard.press("Escape")
     expect(lab.panel.get_by_role("option")).to_have_count(1)
@@ -90,50 +86,50 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
     expect(unfold(lab, "Docs")).to_contain_text("Of a sample, unless told otherwise.")
     expect(unfold(lab, "Source")).to_contain_text(git(repository, "rev-parse", "HEAD"))
     expect(unfold(lab, "Code")).to_contain_text("time.sleep(wait)")
-    expect(unfold(lab, "Recipe")).to_contain_text(f"python: '{record.recipe.python}'")
-    expect(unfold(lab, "Trajectory")).to_contain_text("Running the examples")
+    expect(unfold(lab, "How it is installed")).to_contain_text(f"python: '{record.recipe.python}'")
+    expect(unfold(lab, "How it was made")).to_contain_text("Running the examples")
     expect(unfold(lab, "Disk use")).to_contain_text(re.compile(r"Environment\d+ MB"))
 
     form = lab.panel.get_by_role("form")
     expect(form.get_by_label("values")).to_have_value("[1, 3, 5]")
     form.get_by_label("values").fill("[0, 6]")
     form.get_by_label("sample").select_option("False")
-    press(lab, "Run")
+    lab.press("Run")
     expect(form.get_by_label("Result")).to_have_text("3.0")
     form.get_by_label("values").fill("[0, 6")
     lab.page.keyboard.press("Enter")
     expect(form.get_by_role("alert")).to_contain_text("`values` cannot be read")
     form.get_by_label("values").fill("[0, 6]")
     form.get_by_label("wait").fill("600")
-    press(lab, "Run")
+    lab.press("Run")
     assert soon(lambda: runs(CALLING))
-    press(lab, "Stop")
+    lab.press("Stop")
     expect(form.get_by_role("alert")).to_have_text("Stopped.")
     assert ends(CALLING)
 
     exporting = unfold(lab, "Export")
     exporting.get_by_label("Format").select_option("bundle")
     for name in ("deviation.tool.zip", "deviation-2.tool.zip"):
-        press(lab, "Export")
+        lab.press("Export")
         expect(exporting).to_contain_text(f"Wrote {name}")
         assert zipfile.is_zipfile(next(lab.server.root.glob(f"*/{name}")))  # beside the notebook
 
     form.get_by_label("wait").fill("")
-    press(lab, "Insert call")
+    lab.press("Insert call")
     expect(lab.notebook.locator(".jp-mod-active .cm-content")).to_be_focused()
     lab.page.keyboard.press("Control+Enter")
     expect(lab.notebook.locator(".jp-OutputArea-output").last).to_have_text("3.0")
 
-    press(lab, "Delete…")
+    lab.press("Delete…")
     lab.dialog.get_by_role("button", name="Cancel").click()
     unfold(lab, "Versions").get_by_role("button", name=older.version).click()
     expect(lab.panel).to_contain_text("An older wording.")
-    press(lab, "Delete…")
-    lab.dialog.get_by_role("button", name="Delete this version").click()
+    lab.press("Delete…")
+    lab.dialog.get_by_role("button", name="Delete version 2").click()
     lab.panel.get_by_role("listbox").get_by_role("option").click()
     assert toolbox.versions() == [record]
-    press(lab, "Delete…")
-    lab.dialog.get_by_role("button", name="Delete").click()
+    lab.press("Delete…")
+    lab.dialog.get_by_role("button", name="Delete version 1").click()
     expect(lab.panel).to_contain_text("No tools yet")
     assert toolbox.versions() == []
 
@@ -175,8 +171,8 @@ def test_a_module_is_imported_shown_and_inserted_from_the_panel(lab, tmp_path):
     expect(lab.ours("card")).to_contain_text("%usetool lab")  # its call must run whatever the alias
     lab.palette("Show the Toolbox")
     lab.panel.get_by_role("option", name=re.compile("^lab")).click()
-    expect(unfold(lab, "Source")).to_contain_text("its objects stay in the sandbox")
-    press(lab, "Insert call")
+    expect(lab.panel).to_contain_text("objects that stay in its sandbox")
+    lab.press("Insert call")
     assert soon(lambda: any(cell.source.endswith("help(lab)") for cell in lab.cells()))
-    press(lab, "Run")
+    lab.press("Run")
     expect(lab.panel).to_contain_text("It imports. To use it, insert it into a notebook.", timeout=60_000)
