@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ..core.file_lock import FileLock
 from ..core.lock import digest
 from ..sandbox.session import Session
 from .file_view import FileView
@@ -31,18 +32,12 @@ class OutputLocks(ExitStack):
 
     @contextmanager
     def delivering(self, outputs: Collection[str]) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
         folder, stop = self._session.context.settings.cache_path / "locks", self._session.stop
         # A few files serve all outputs. They are taken in one order, and never by a call that holds some already.
         names = sorted({digest(os.fsencode(path))[:3] for path in outputs}) if not self._holding else []
         with ExitStack() as held:
-            for lock in (FileLock(folder / f"output-{name}") for name in names):
-                while not lock.is_locked:
-                    if stop and stop.is_set():
-                        raise KeyboardInterrupt
-                    with suppress(Timeout):
-                        held.enter_context(lock.acquire(timeout=0.1, poll_interval=0.002))
+            for name in names:
+                held.enter_context(FileLock(folder / f"output-{name}", stop=stop))
             yield
 
     def hold(self, outputs: Collection[str]) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from ..core.files import file_hash, write_atomically
+from ..core.files import current_status, file_hash, may_change_unseen, write_atomically
 from ..sandbox.guest import codec
 from ..sandbox.time_zone import time_zone
 from .calls import Call, Outcome
@@ -27,7 +27,8 @@ def _content(path: Path) -> object:
         return [(str(e.relative_to(path)), os.path.realpath(e) if e.is_dir() else _content(e)) for e in entries]
     if not path.is_file():
         return None
-    status = path.stat()
+    if may_change_unseen(status := current_status(path)):
+        return file_hash(path)
     return _hashed(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
@@ -40,6 +41,7 @@ def folder_state(folders: Sequence[Path], apart: Collection[Path]) -> str:
         for name in sorted(names):
             with suppress(FileNotFoundError):
                 status = os.stat(os.path.join(parent, name))
+                state.update(os.urandom(8) if may_change_unseen(status) else b"")
                 state.update(ascii((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
     return state.hexdigest()
 

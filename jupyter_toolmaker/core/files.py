@@ -4,7 +4,9 @@ import errno
 import hashlib
 import os
 import shutil
+import stat
 import subprocess
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -83,6 +85,24 @@ def remove_tree(path: Path) -> None:
         # These two also go deeper than Python's recursion and the longest path.
         for command in (["/bin/chmod", "-R", "u+rwX"], ["/bin/rm", "-rf"]):
             subprocess.run([*command, path.absolute()], stderr=subprocess.DEVNULL)
+
+
+def current_status(path: Path) -> os.stat_result:
+    """`stat`, as the file is now. NFS answers `stat` from a cache for up to a minute, but asks its server on `open`."""
+    status = path.stat()
+    if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
+        with suppress(PermissionError):
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                return os.fstat(descriptor)
+            finally:
+                os.close(descriptor)
+    return status
+
+
+def may_change_unseen(status: os.stat_result) -> bool:
+    """True if a write now could leave the file's times as they are. Lustre keeps whole seconds, and FAT even ones."""
+    return not status.st_ctime_ns % 10**9 and time.time() - status.st_ctime < 2.1
 
 
 def file_hash(path: Path) -> str:

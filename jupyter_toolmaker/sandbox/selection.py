@@ -9,7 +9,7 @@ from . import backends
 from .limits import Limits
 from .protocol import Backend, Target
 
-AUTOMATIC = ("bubblewrap", "docker", "landlock")
+AUTOMATIC = ("bubblewrap", "docker", "apptainer", "landlock")
 BACKENDS = tuple(found.name for found in pkgutil.iter_modules(backends.__path__))
 
 

@@ -49,6 +49,7 @@ SANDBOXES = [
     "bubblewrap",
     "landlock",
     pytest.param("docker", marks=pytest.mark.docker),
+    pytest.param("apptainer", marks=pytest.mark.full),
     pytest.param("landlock 2", marks=pytest.mark.full),  # made under the oldest version that will do
 ]
 

@@ -36,7 +36,9 @@ def test_a_call_is_held_to_its_limits(run, what, message):
 
 
 # Not Docker, whose daemon does not count what lies this deep; docs/security.md says so.
-@pytest.mark.parametrize("scene", ["bubblewrap", "landlock"], indirect=True)
+@pytest.mark.parametrize(
+    "scene", ["bubblewrap", "landlock", pytest.param("apptainer", marks=pytest.mark.full)], indirect=True
+)
 def test_deep_folders_do_not_hide_what_a_call_writes(run):
     with pytest.raises(ToolError, match="TOOLMAKER_MAX_DISK"):
         run("prowler.hog('hidden disk')")

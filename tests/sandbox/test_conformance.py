@@ -19,6 +19,7 @@ from jupyter_toolmaker.sandbox.transfer import get, put
 CONFINED = [
     "bubblewrap",
     "landlock",
+    pytest.param("apptainer", marks=pytest.mark.full),
     pytest.param("landlock 2", marks=pytest.mark.full),
     *(pytest.param(name, marks=pytest.mark.docker) for name in ("docker", "docker elsewhere")),
 ]
@@ -81,8 +82,8 @@ def test_a_snapshot_keeps_the_build_but_not_its_scratch_or_variables(sandbox):
 def test_reset_undoes_every_write(backend, sandbox):
     layout = sandbox.layout
     places = f'{layout.workspace}/repo "$HOME" "$TMPDIR" "$TOOLMAKER_OUTPUT"'
-    if backend.name == "landlock":  # with no overlay, the packages are read-only
-        assert "Permission denied" in run(sandbox, f"touch {layout.prefix}/new").output
+    if backend.name in ("landlock", "apptainer"):  # with no overlay, the packages are read-only
+        assert run(sandbox, f"touch {layout.prefix}/new").output.endswith(("denied\n", "Read-only file system\n"))
     else:
         places += f" {layout.prefix}"
     assert run(

@@ -1,40 +1,28 @@
-"""File locks between the processes that share a cache. The system drops them when their process ends."""
+"""The locks between the processes that share a cache."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
 
-from filelock import FileLock
-
+from ...core.file_lock import REMOVING_SECONDS, FileLock
 from ...core.lock import Lock
 from ...core.settings import Toolmaker
 from ..context import RunContext
 
 
-def _cache_lock_file(settings: Toolmaker) -> IO[str]:
-    (settings.cache_path / "locks").mkdir(parents=True, exist_ok=True)
-    return (settings.cache_path / "locks/cache").open("a+")
-
-
-@contextmanager
-def using_cache(settings: Toolmaker) -> Iterator[None]:
+def using_cache(settings: Toolmaker) -> FileLock:
     """Keep `gc` away while fetching or building something that no stored tool refers to yet."""
-    with _cache_lock_file(settings) as file:
-        fcntl.flock(file, fcntl.LOCK_SH)
-        yield
+    return FileLock(settings.cache_path / "locks/cache", shared=True)
 
 
 @contextmanager
 def alone_in_cache(settings: Toolmaker) -> Iterator[bool]:
     """Yield True if no other process is using the cache, and in that case keep others out until the block ends."""
-    with _cache_lock_file(settings) as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            alone = True
-        except BlockingIOError:
-            alone = False
-        yield alone
+    lock = FileLock(settings.cache_path / "locks/cache", patience=REMOVING_SECONDS)
+    (settings.cache_path / "locks").mkdir(parents=True, exist_ok=True)
+    try:
+        yield lock.take()
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -1,40 +1,41 @@
-"""Folders that are in use for as long as a process holds them."""
+"""Folders that are in use for as long as a process holds them, on this machine or another."""
 
-import fcntl
 import os
 import time
 import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from ...core.file_lock import REMOVING_SECONDS, FileLock
 from ...core.files import remove_tree
 
 
 class Claim:
-    """Marks a folder as in use, with a file lock that ends when the process does."""
+    """Marks a folder as in use, until it is released or the process ends."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._file = (folder / "claim").open("a+")
-        self.share()
+        self._lock = FileLock(folder / "claim", shared=True).wait()
 
-    def share(self) -> None:
-        fcntl.flock(self._file, fcntl.LOCK_SH)
+    def release(self, remove: bool = False) -> None:
+        self._lock.release()
+        if remove:
+            remove_unclaimed(self.folder)
 
-    def alone(self) -> bool:
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.share()  # a refused conversion drops the shared lock
+
+def remove_unclaimed(folder: Path, give_up: Callable[[], bool] = lambda: True) -> bool:
+    """Remove a folder that nobody claims, if `give_up` agrees. It is called while nobody can claim it."""
+    lock = FileLock(folder / "claim", patience=REMOVING_SECONDS)
+    try:
+        if not (lock.take() and give_up()):
             return False
+    except FileNotFoundError:  # another process has removed it
         return True
-
-    def release(self, remove: bool = False) -> bool:
-        removed = remove and self.alone()
-        if removed:
-            remove_tree(self.folder)
-        self._file.close()
-        return removed
+    finally:
+        lock.release()  # first, since NFS keeps a folder that holds an open file
+    remove_tree(folder)
+    return True
 
 
 def claim_new(parent: Path) -> Claim:
@@ -43,13 +44,14 @@ def claim_new(parent: Path) -> Claim:
     # A shared disk hands its own group down, and an overlay cannot copy up a file of a group that it has not mapped.
     os.chown(folder, -1, os.getgid())
     folder.chmod(0o700)
-    return Claim(folder)
+    claim = Claim(folder)
+    (folder / "claimed").touch()  # until now, a sweep passes over it
+    return claim
 
 
 def sweep_unclaimed(folders: Iterable[Path], wanted: Callable[[Path], bool] = lambda _: False) -> None:
     for folder in folders:
-        if (folder / "claim").exists():
-            claim = Claim(folder)
-            claim.release(remove=claim.alone() and not wanted(folder))
-        elif time.time() - folder.stat().st_mtime > 3600:  # its removal was cut short
-            remove_tree(folder)
+        with suppress(FileNotFoundError):
+            # Without that file it is either being made, or its removal was cut short.
+            if (folder / "claimed").exists() or time.time() - folder.stat().st_mtime > REMOVING_SECONDS:
+                remove_unclaimed(folder, lambda: not wanted(folder))  # noqa: B023

@@ -4,13 +4,15 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from ...core.files import remove_tree
+from ...core.files import current_status, remove_tree
 from ...core.settings import Toolmaker
+from ...errors import SandboxError
 from ..limits import Limits, Overrun
 from ..protocol import Access, Fill, Layout, Mount, Sandbox
-from .claims import Claim, claim_new, sweep_unclaimed
+from .claims import Claim, claim_new, remove_unclaimed, sweep_unclaimed
 from .local_process import LocalProcess
 from .meter import Meter
 
@@ -107,6 +109,7 @@ class LocalBackend:
     name: str
     sandbox_class: type[LocalSandbox]
     has_root = False
+    alike: tuple[str, ...] = ()  # the other back ends whose environments it can open
     limits = Limits()
 
     def __init__(self, settings: Toolmaker) -> None:
@@ -132,25 +135,42 @@ class LocalBackend:
             raise
         return sandbox
 
+    def _links(self, key: str) -> list[Path]:
+        found = []
+        for keys in (self.root.parent / name / "keys" for name in (self.name, *self.alike)):
+            link = keys / key
+            with suppress(FileNotFoundError):
+                current_status(keys)  # NFS remembers that a name was missing, until its folder is opened
+                built = link.readlink()
+                if (keys / built).exists():
+                    found.append(link)
+                else:
+                    link.unlink()
+        return found
+
     def open(self, key: str, access: Access) -> Sandbox:
-        return self.sandbox_class(self, Claim((self.root / "keys" / key).resolve()), access, building=False)
+        for link in self._links(key):
+            try:
+                claim = Claim(link.resolve(strict=True))
+            except FileNotFoundError:
+                continue
+            if link.resolve() == claim.folder:  # it was not removed while we waited
+                return self.sandbox_class(self, claim, access, building=False)
+            claim.release()
+        raise SandboxError("The tool's environment was removed just now, as by `gc`. Call again, and it is rebuilt.")
 
     def has(self, key: str) -> bool:
-        link = self.root / "keys" / key
-        if link.is_symlink() and not link.exists():
-            link.unlink(missing_ok=True)
-        return link.exists()
+        return bool(self._links(key))
 
     def snapshots(self) -> list[str]:
         return [link.name for link in self.root.glob("keys/*")]
 
     def remove(self, key: str) -> bool:
-        if not self.has(key):
+        def unname(link: Path) -> bool:
+            link.unlink(missing_ok=True)  # first, so that a half-removed one is never opened
             return True
-        claim = Claim((self.root / "keys" / key).resolve())
-        if alone := claim.alone():
-            (self.root / "keys" / key).unlink(missing_ok=True)  # first, so that a half-removed one is never opened
-        return claim.release(remove=alone)
+
+        return all(remove_unclaimed(link.resolve(), partial(unname, link)) for link in self._links(key))
 
     def sweep(self) -> None:
         def named() -> set[Path]:

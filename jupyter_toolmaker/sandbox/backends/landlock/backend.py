@@ -1,14 +1,11 @@
 """`landlock`: the host's own files, of which the kernel lets a process open only those listed here."""
 
-import fcntl
 import marshal
 import os
 import platform
-import shutil
-import stat
+import selectors
 import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,6 +19,7 @@ from ...host.hard_links import link_inputs
 from ...host.local import AREAS, LocalBackend, account_files
 from ...host.mountless import MountlessBackend, MountlessSandbox
 from ...host.seccomp import MACHINES, numbers
+from ...host.working_copy import working_copy
 from ...platforms import host_target
 from ...protocol import Access, Mount, Target
 from . import ruleset
@@ -38,22 +36,6 @@ lsb-release mime.types nsswitch.conf os-release protocols redhat-release resolv.
 system-release timezone"""
 _PROC = "cpuinfo filesystems loadavg meminfo stat sys/kernel/osrelease sys/kernel/random sys/vm uptime version vmstat"
 _DEVICES = (b"/dev/null", b"/dev/zero", b"/dev/full", b"/dev/random", b"/dev/urandom")
-_LARGEST_COPY, _DEEPEST_COPY = 16 * 2**20, 50
-
-
-def _working_copy(original: str, copy: str, depth: int = 0) -> None:
-    """Copy a folder for a call to change. A large file becomes a link to the original, and so stays read-only."""
-    os.mkdir(copy)
-    for entry in os.scandir(original):
-        path = os.path.join(copy, entry.name)
-        with suppress(PermissionError):  # what the build made unreadable is of no use to a call either
-            status = entry.stat(follow_symlinks=False)
-            if stat.S_ISDIR(status.st_mode) and depth < _DEEPEST_COPY:
-                _working_copy(entry.path, path, depth + 1)
-            elif stat.S_ISDIR(status.st_mode) or status.st_size > _LARGEST_COPY:
-                os.symlink(entry.path, path)
-            elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-                shutil.copy2(entry.path, path, follow_symlinks=False)
 
 
 def _launcher(policy: Path) -> list[str]:
@@ -85,7 +67,7 @@ class LandlockSandbox(MountlessSandbox):
         (self._private.folder / "shm").mkdir()
         for area in () if self._building else ("home", "workspace"):
             remove_tree(self._private.folder / area)
-            _working_copy(str(self._environment.folder / area), str(self._private.folder / area))
+            working_copy(self._environment.folder / area, self._private.folder / area)
 
     def _command(self, command: Sequence[str]) -> Sequence[str]:
         return [*_launcher(self._private.folder / "policy"), *super()._command(command)]
@@ -104,14 +86,13 @@ class LandlockSandbox(MountlessSandbox):
 
     def stop(self) -> None:
         super().stop()
-        # Each broker holds a lock on the policy until it has ended every process under it.
-        deadline = time.monotonic() + 10
-        with suppress(FileNotFoundError), (self._private.folder / "policy").open("r+b") as policy:
-            while time.monotonic() < deadline:
-                with suppress(BlockingIOError):
-                    fcntl.flock(policy, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    return
-                time.sleep(0.001)
+        # Each broker keeps this pipe open until it has ended every process under it. A shared disk may have no locks.
+        with suppress(FileNotFoundError):
+            pipe = os.open(self._private.folder / "policy.brokers", os.O_RDONLY | os.O_NONBLOCK)
+            with open(pipe, "rb", 0) as brokers, selectors.DefaultSelector() as selector:
+                if brokers.read(1) is None:
+                    selector.register(brokers, selectors.EVENT_READ)
+                    selector.select(10)
 
 
 class Landlock(MountlessBackend):
@@ -158,4 +139,5 @@ class Landlock(MountlessBackend):
             "numbers": numbers(),
             "filter": landlock_filter(self.version, access.network),
         }
+        os.mkfifo(private / "policy.brokers", 0o600)
         (private / "policy").write_bytes(marshal.dumps(policy))

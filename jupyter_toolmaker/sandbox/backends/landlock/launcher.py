@@ -7,7 +7,6 @@ when the command or the first process ends, however that happens. The third rest
 import _signal  # type: ignore[import-not-found]  # `signal` and `socket` import `enum`, which would slow every start
 import _socket
 import ctypes
-import fcntl
 import marshal
 import os
 import resource
@@ -122,7 +121,7 @@ def main(policy: str, command: list[str]) -> None:
         return
     _prctl(_SET_NO_NEW_PRIVS, 1)
     checked(libc.capset(struct.pack("Ii", 0x20080522, 0), bytes(24)))  # root keeps its id, and none of its powers
-    fcntl.flock(os.open(policy, os.O_RDONLY), fcntl.LOCK_SH)
+    os.open(policy + ".brokers", os.O_RDWR)  # the host waits for its end
     lifeline, held = os.pipe()
     if not (broker := os.fork()):
         os.close(held)
