@@ -28,7 +28,7 @@ def cache(tmp_path_factory):
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("TOOLMAKER_", "OPENAI_")) and name != "TOOLMAKER_DOCKER_IMAGE":
+            if name.startswith(("TOOLMAKER_", "OPENAI_")) and not name.startswith("TOOLMAKER_DOCKER_"):
                 patch.delenv(name)
         patch.setenv("TOOLMAKER_CACHE", _CACHE or str(shared / "cache"))
         patch.setenv("TOOLMAKER_HOME", str(tmp_path_factory.mktemp("toolbox")))

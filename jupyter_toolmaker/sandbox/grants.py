@@ -3,14 +3,14 @@
 import os
 from collections.abc import Container, Iterable, Mapping
 
-from ..core.files import ancestors
+from ..core.files import ancestors, current_status
 from .guest.workspace import HOST
 from .protocol import Layout, Mount, Sandbox
 
 
 def identity_of(mount: Mount) -> tuple[int, ...]:
     # A mount keeps showing the old file after an editor has replaced it.
-    status = mount.host.stat()
+    status = current_status(mount.host)
     return (status.st_ino,) if mount.host.is_dir() else (status.st_ino, status.st_mtime_ns, status.st_size)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from support.clusters import module_loaded
 from support.planted import Planted, planted
 from support.processes import soon
 from support.repositories import commit, write
@@ -57,8 +58,9 @@ SANDBOXES = [
 @pytest.fixture(scope="package", params=SANDBOXES)
 def scene(request, cache, tmp_path_factory):
     folder, name = tmp_path_factory.mktemp("scene"), uuid.uuid4().hex
-    backend, _ = start_backend(request.param.split()[0], current_settings())
     with ExitStack() as stack:
+        stack.enter_context(module_loaded(request.param, tmp_path_factory.mktemp("site")))
+        backend, _ = start_backend(request.param.split()[0], current_settings())
         others = {
             "the user's toolbox": folder / "toolbox/versions/0123456789ab/data/cases",
             "the downloads": Path(cache, "downloads", name, "planted.whl"),

@@ -7,6 +7,7 @@ import uuid
 from contextlib import closing
 
 import pytest
+from support.clusters import module_loaded
 from support.processes import ends, soon
 
 from jupyter_toolmaker.core.settings import current_settings
@@ -32,13 +33,14 @@ def fill(folder, prefix):
 
 
 @pytest.fixture(scope="module")
-def backend(request, cache):
-    backend, _ = start_backend(request.param.split()[0], current_settings())
-    if request.param == "docker elsewhere":
-        backend.remote = True  # as for a daemon that shares no files with us
-    if request.param == "landlock 2":
-        backend.version = 2  # the oldest that will do
-    return backend
+def backend(request, cache, tmp_path_factory):
+    with module_loaded(request.param, tmp_path_factory.mktemp("site")):
+        backend, _ = start_backend(request.param.split()[0], current_settings())
+        if request.param == "docker elsewhere":
+            backend.remote = True  # as for a daemon that shares no files with us
+        if request.param == "landlock 2":
+            backend.version = 2  # the oldest that will do
+        yield backend
 
 
 @pytest.fixture(scope="module")

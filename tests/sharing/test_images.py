@@ -1,6 +1,7 @@
 import ast
 import json
 import os
+import re
 import subprocess
 import uuid
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.clusters import apptainer
 from support.repositories import commit, write
 from support.sharing import offline
 
@@ -55,6 +57,28 @@ def test_a_python_2_tool_goes_into_an_image_a_notebook_and_an_offline_bundle(tmp
     assert "1 of 1 recorded case(s) checked" in Path("done.ipynb").read_text()
     offline("import", tool.export("thirds.zip", offline=True), cache=tmp_path / "empty")
     assert json.loads(offline("call", "thirds", "--args", "[[5]]", cache=tmp_path / "empty")) == {"of é": [1]}
+
+
+@pytest.mark.full
+def test_the_definition_builds_from_a_local_base_and_runs_as_its_first_lines_say(made, tmp_path):
+    context, base = made.export("context", "apptainer"), tmp_path / "base"
+    base.mkdir()
+    subprocess.run(["tar", "-xf", os.environ["TEST_BASE_TAR"], "-C", base, "--exclude=./dev/*"], check=True)
+    variables = os.environ | {"PATH": f"{apptainer().parent}:{os.environ['PATH']}", "APPTAINER_TMPDIR": str(tmp_path)}
+
+    def shell(script):
+        command = ["unshare", "--map-root-user", "--net", "sh", "-c", script]  # as it builds for an ordinary user
+        done = subprocess.run(command, cwd=context, env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    header = (context / "Apptainer.def").read_text().replace("\\\n#", "")
+    build, run = re.findall(r"(?m)^#   (apptainer .*)", header)
+    local = f"--build-arg BOOTSTRAP=localimage --build-arg BASE={base} --mksquashfs-args=-no-compression"
+    shell(build.replace("build", f"build {local}", 1))
+    write(context, {"input/$n.txt": "4", "output/.keep": ""})
+    done = shell(run.replace('"NAME": VALUE', '"values": [2], "more": "/mount/input/$n.txt"'))
+    assert json.loads(done.stdout)["variance"] == 2 and "largest: 4.0\n" in done.stderr
 
 
 def test_toolarena_s_files_lie_beside_a_task_and_replace_only_their_own_kind(made):

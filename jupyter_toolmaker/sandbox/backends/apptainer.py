@@ -16,7 +16,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from shlex import quote
+from shlex import join, quote
 
 from ...core.files import ancestors, remove_tree, write_atomically
 from ...errors import SandboxError
@@ -47,6 +47,7 @@ _FILTER = {
 }
 # Root may change the kernel's settings here by its id alone.
 _KERNEL = ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus")
+_NOT_THE_SITES = {"/proc", "/dev", "/usr/local", "/.singularity.d/libs"}  # its own, or hidden by one of ours
 _ORIGINALS = "/opt/originals"
 _NAMESPACES = {"net": "network", "pid": "processes", "ipc": "shared memory"}
 # Apptainer obeys variables, adds its own, and expands values. So ours cross as one, and never as an argument, which
@@ -93,6 +94,8 @@ class ApptainerSandbox(MountingSandbox):
         super().__init__(backend, environment, access, building)
         os.mkfifo(self._private.folder / "lifeline", 0o600)
         self._lifeline = (self._private.folder / "lifeline").open("r+b", 0)
+        for name, text in account_files(self.layout.home).items():
+            (self._private.folder / name).write_text(text)
 
     def close(self) -> None:
         self._lifeline.close()
@@ -107,6 +110,7 @@ class ApptainerSandbox(MountingSandbox):
     def binds(self) -> list[Bind]:
         binds = [Bind(Path(path), path) for path in SYSTEM if not os.path.islink(path)]
         binds += [Bind(Path("/etc", name), f"/etc/{name}") for name in ETC]
+        binds += [Bind(self._private.folder / name, f"/etc/{name}") for name in ("passwd", "group")]
         binds += [Bind(Path(path), path) for path in _KERNEL if not os.getuid()]
         for host, inside in self._areas():
             if self._building or host.name == "env":
@@ -124,10 +128,8 @@ class ApptainerSandbox(MountingSandbox):
         if not self.leaders():
             remove_tree(roots)
         root = roots / uuid.uuid4().hex[:8]
-        for folder in ("/proc", "/dev", "/etc", self.layout.input):
+        for folder in ("/proc", "/dev", self.layout.input):
             (root / folder[1:]).mkdir(parents=True)
-        for name, text in account_files(self.layout.home).items():
-            (root / "etc" / name).write_text(text)
         for bind in binds:
             point = root / bind.inside[1:]
             (point if bind.host.is_dir() else point.parent).mkdir(parents=True, exist_ok=True)
@@ -179,23 +181,25 @@ class Apptainer(LocalBackend):
             )
         return host_target()
 
-    def _faults(self) -> Iterator[str]:
-        """Look around in a sandbox. Where a site forbids an option, Apptainer only warns, and runs without it."""
-        links = " ".join(f"/proc/self/ns/{name}" for name in _NAMESPACES)
-        script = f"readlink {links}; cat /proc/self/status; echo mounts:; cat /proc/self/mountinfo"
+    def _look(self) -> tuple[dict[str, int], str]:
+        """The inode that a sandbox should have at each mount point, and what one says of itself."""
         with closing(self.build("", lambda *_: None, Access())) as sandbox:
             assert isinstance(sandbox, ApptainerSandbox)
-            asked = [bind.inside for bind in sandbox.binds()]
+            asked = {bind.inside: bind.host.stat().st_ino for bind in sandbox.binds()}
+            script = f"""cd /proc/self; readlink {join(f"ns/{name}" for name in _NAMESPACES)}; cat status
+                stat -c '%n %i' {join(asked)}; echo mounts:; cat mountinfo"""
             try:
-                seen = run(sandbox, script, timeout=60)
-            except (SandboxError, OSError) as error:
-                reason = (
-                    str(error).removeprefix("The sandbox died (").removesuffix("). Run `jupyter-toolmaker doctor`.")
-                )
-                raise SandboxError(f"{self.program} does not start ({' '.join(reason.split())}). {_NEEDS}") from None
-        if not seen.ok:
-            raise SandboxError(f"{self.program} does not start ({seen.output.strip() or 'it hangs'}). {_NEEDS}")
-        about, _, table = seen.output.partition("\nmounts:\n")
+                if (seen := run(sandbox, script, timeout=60)).ok:
+                    return asked, seen.output
+                reason = seen.output or "it hangs"
+            except SandboxError as error:
+                reason = str(error).partition("(")[2].rpartition(")")[0]
+        raise SandboxError(f"{self.program} does not start ({' '.join(reason.split())}). {_NEEDS}")
+
+    def _faults(self) -> Iterator[str]:
+        """Where a site forbids an option, Apptainer only warns, and runs without it."""
+        asked, seen = self._look()
+        about, _, table = seen.partition("mounts:\n")
         for name, what in _NAMESPACES.items():
             if os.readlink(f"/proc/self/ns/{name}") in about:
                 yield f"it shares the machine's {what}"
@@ -203,10 +207,10 @@ class Apptainer(LocalBackend):
             yield "it leaves the code privileges"
         if _filters(about) <= _filters(Path("/proc/self/status").read_text()):
             yield "it has no seccomp, so your keyrings could be read"
-        points = _mount_points(table.encode())
-        ours = {"/", *asked, "/.singularity.d/libs"}
-        if added := [p for p in points if p not in ours and {"/proc", "/dev", "/usr/local"}.isdisjoint(ancestors(p))]:
-            yield f"it also mounts {', '.join(dict.fromkeys(added))}"
+        ours = {"/", *(place for place, inode in asked.items() if f"\n{place} {inode}\n" in about)}
+        added = [point for point in dict.fromkeys(_mount_points(table.encode())) if point not in ours]
+        if added := [point for point in added if _NOT_THE_SITES.isdisjoint(ancestors(point))]:
+            yield f"it mounts files of the machine at {', '.join(added)}"
 
 
 create = Apptainer

@@ -54,6 +54,7 @@ def write_docker(
         steps=install_steps(record, lock, settings, folder / "files"),
         secrets=[name.strip() for name in options.env] if lock.steps else (),  # as build secrets, which no layer keeps
         flags="".join([*flags, *(f" -e {name.strip()}" for name in options.env)]),
+        apptainer_flags=("" if options.network else " --net --network none") + (" --nv" if lock.gpu else ""),
         tag=re.sub(r"[^a-z0-9]+", "-", record.name.lower()).strip("-") or "tool",
         apt=apt_command(lock) if lock.apt else "",
         platform=re.sub(r"[^\w-]", "", lock.platform),

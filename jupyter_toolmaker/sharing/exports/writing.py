@@ -13,8 +13,10 @@ from ...sandbox.environments.file_locks import using_cache
 from ..bundles.archive import write_parts
 from ..bundles.contents import Contents, contents, source_parts
 
-# Each format's ending; the last two are folders.
-FORMATS = {"bundle": ".tool.zip", "notebook": ".ipynb", "docker": "-docker", "toolarena": "-toolarena"}
+# Each format's ending; all but the first two are folders. Docker's and Apptainer's hold the same files.
+FORMATS = {
+    "bundle": ".tool.zip", "notebook": ".ipynb", "docker": "-docker", "apptainer": "-apptainer", "toolarena": "-toolarena"
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ def _checked_format(request: ExportRequest) -> str:
     name = (request.format or ("notebook" if request.to.suffix.lower() == ".ipynb" else "bundle")).strip().lower()
     if name not in FORMATS:
         raise SpecError(f"There is no format called `{name}`. Choose one of: {', '.join(FORMATS)}.")
-    if request.offline and name not in ("bundle", "docker"):
+    if request.offline and name not in ("bundle", "docker", "apptainer"):
         raise SpecError(f"The {name} format cannot hold the packages. Leave out --offline, or export a bundle.")
     return name
 
@@ -70,8 +72,8 @@ def export(record: Record, settings: Toolmaker, request: ExportRequest, open_con
         else:
             from .images import DOCKER_FILES, TOOLARENA_FILES, refuse_to_replace, write_docker, write_toolarena
 
-            refuse_to_replace(to, DOCKER_FILES if kind == "docker" else TOOLARENA_FILES)
-            if kind == "docker":
+            refuse_to_replace(to, TOOLARENA_FILES if kind == "toolarena" else DOCKER_FILES)
+            if kind != "toolarena":
                 write_docker(found.record, record.lock, settings, staged, open_context, request.offline)
             else:
                 write_toolarena(found.record, record.lock, settings, staged)

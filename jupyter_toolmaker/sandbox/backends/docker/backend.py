@@ -51,7 +51,7 @@ class Docker:
         self.api.timeout = 1800
         self.scratch.mkdir(parents=True, exist_ok=True)
         # Under a rootless daemon, root inside is the user outside.
-        rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
+        rootless = bool(info.get("Rootless")) or "rootless" in str(info.get("SecurityOptions"))  # Podman, or Docker
         self.user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
         self.remote = self.api.base_url != "http+docker://localhost"
         self.gpu = "nvidia" in (info.get("Runtimes") or ()) or Path("/dev/nvidiactl").exists()
@@ -60,7 +60,7 @@ class Docker:
             self.network = self._settings.docker_network or ("bridge" if bridged else "host")
             self._base = self._base_image()
         self.limits_memory = bool(info.get("MemoryLimit"))
-        self.same_kernel = not self.remote
+        self.same_kernel, self.metered = not self.remote, False
         try:
             words = self._probe()
         except SandboxError:  # a daemon in a virtual machine refuses to mount what it cannot see
@@ -69,6 +69,8 @@ class Docker:
         if words[1:2] != ["glibc"]:
             raise SandboxError(f"{self._settings.docker_image} has no glibc. Set TOOLMAKER_DOCKER_IMAGE to a Debian.")
         self.limits = self.limits.within(info["MemTotal"], int(words[3]) * int(words[4]))
+        # Without control groups of version 2 that are handed to the user, a rootless daemon ignores limits.
+        self.metered = rootless and self.same_kernel and not (self.limits_memory and self._holds_processes())
         return Target(conda_platform("linux", words[0]), words[2])
 
     def _probe(self) -> list[str]:
@@ -77,6 +79,10 @@ class Docker:
             if not self.same_kernel:
                 probe.reset()
             return run(probe, "uname -m && getconf GNU_LIBC_VERSION && stat -f -c '%a %S' /").output.split()
+
+    def _holds_processes(self) -> bool:
+        with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:
+            return run(probe, "cat /sys/fs/cgroup/pids.max").output.strip() == str(self.limits.processes)
 
     def _base_image(self) -> str:
         name, platform = self._settings.docker_image, self._settings.docker_platform

@@ -18,6 +18,8 @@ from ....errors import SandboxError
 from ...commands import run
 from ...host.claims import Claim, claim_new
 from ...host.hard_links import add_inputs, link_inputs
+from ...host.meter import Meter
+from ...host.usage import used_space
 from ...host.watcher import Watcher
 from ...limits import Limits, Overrun
 from ...protocol import Access, Layout, Mount
@@ -43,6 +45,7 @@ class Daemon(Protocol):
     scratch: Path
     limits: Limits
     limits_memory: bool
+    metered: bool  # the daemon holds no limits, so they are measured from here
 
     def image(self, key: str) -> str: ...
 
@@ -58,6 +61,8 @@ class DockerSandbox:
         self._overrun: Overrun | None = None
         self._next_disk_check = 0.0
         self.copies = backend.remote and bool(access.mounts)
+        self._meter = Meter(self, backend.limits, backend.scratch) if backend.metered else None
+        self._namespace = ""  # of its processes
         self._start()
 
     def _start(self) -> None:
@@ -114,6 +119,10 @@ class DockerSandbox:
         )["Id"]  # fmt: skip
         self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
         self._api.start(self._container)
+        if self._meter:
+            self._namespace = os.readlink(
+                f"/proc/{self._api.inspect_container(self._container)['State']['Pid']}/ns/pid"
+            )
         if limits.disk:
             _DISKS.add(self._check_disk)
 
@@ -158,8 +167,8 @@ class DockerSandbox:
                 self.stop()
 
     def overrun(self) -> Overrun | None:
-        if self._overrun:
-            return self._overrun
+        if self._overrun or self._meter:
+            return self._overrun or (self._meter.overrun if self._meter else None)
         with daemon_errors():
             events = self._api.events(since=1, filters={"container": self._container, "event": "oom"})
         timer = threading.Timer(2, events.close)  # the daemon hears of it a little after the kill
@@ -195,13 +204,31 @@ class DockerSandbox:
             process = DockerProcess(self._api, made["Id"])
         if pipes:
             process.use_pipes(pipes)
+        if self._meter:
+            self._meter.start()
         return process
+
+    def leaders(self) -> list[int]:
+        found = []
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError):
+                found += [int(name)] if os.readlink(f"/proc/{name}/ns/pid") == self._namespace else []
+        return found
+
+    def writable(self) -> list[Path]:
+        return []  # the daemon measures its own disk
+
+    def files_in_memory(self, members: Sequence[int]) -> int:
+        for pid in members:
+            with suppress(OSError):
+                return used_space(f"/proc/{pid}/root/dev/shm")
+        return 0
 
     def stop(self) -> None:
         user = "0:0" if self._building else self._backend.user
         with daemon_errors():
             for _ in range(10):  # at the limit of processes, the one that ends them may fail to start
-                made = self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1; echo ended"], user=user)
+                made = self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1 2>&-; echo ended"], user=user)
                 if self._api.exec_start(made["Id"]).endswith(b"ended\n"):
                     return
             self._api.kill(self._container)
@@ -222,11 +249,13 @@ class DockerSandbox:
     def commit(self, image: str) -> None:
         with daemon_errors():
             repository, tag = image.split(":")
-            self._api.commit(self._container, repository, tag)
+            self._api.commit(self._container, repository, tag, pause=False)  # rootless Podman may be unable to pause
         self.close()
 
     def close(self) -> None:
         _DISKS.discard(self._check_disk)
+        if self._meter:
+            self._meter.close()
         if container := self._container:
             self._container = ""
             with suppress(DockerException, OSError):  # a daemon that has died took the container with it

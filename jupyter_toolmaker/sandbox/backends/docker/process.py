@@ -25,7 +25,10 @@ def daemon_errors() -> Iterator[None]:
         yield
     except (docker.errors.DockerException, requests.RequestException) as error:
         reason = getattr(error, "explanation", None) or "the daemon does not answer"
-        raise SandboxError(f"Docker failed: {reason}. Check that `docker info` works, then run again.") from None
+        remedy = "Check that `docker info` works, then run again."
+        if any(helper in reason for helper in ("slirp4netns", "pasta")):
+            remedy = "Podman cannot make a network here. Set TOOLMAKER_DOCKER_NETWORK=host to use the machine's own."
+        raise SandboxError(f"Docker failed: {reason}. {remedy}") from None
 
 
 def raw_socket(stream: Any) -> socket.socket:
