@@ -1,12 +1,16 @@
 """The parts of a cluster, each the real program: Apptainer, a shared disk, a compute node and SLURM."""
 
+import ctypes
 import os
+import platform
 import shlex
 import socket
+import struct
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 from jupyter_toolmaker.core.settings import current_settings
@@ -74,6 +78,19 @@ def whole_seconds(folder):
         image.unlink()
 
 
+def without_flock(number):
+    """For `preexec_fn`: the kernel answers every `flock` with this error, as Lustre does under `noflock`."""
+    flock = {"x86_64": 73, "aarch64": 32}[platform.machine()]
+    steps = [(0x20, 0, 0, 0), (0x15, 0, 1, flock), (0x06, 0, 0, 0x50000 | number), (0x06, 0, 0, 0x7FFF0000)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    prctl = ctypes.CDLL(None).prctl
+
+    def install():
+        assert not prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0)
+
+    return install
+
+
 def compute_node(setup="true"):
     """The start of a command that runs with no network, another host name and process ids of its own."""
     namespaces = ["--net", "--uts", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -93,7 +110,8 @@ def slurm(folder):
         (folder / name).mkdir(parents=True)
     (key := folder / "munge.key").write_bytes(os.urandom(64))
     key.chmod(0o600)
-    host = socket.gethostname().partition(".")[0]
+    host = "localhost"  # the daemons listen at the address of the machine's name, so they are given this one
+    named = ["unshare", "--uts", "sh", "-c", f'hostname {host} && exec "$@"', "sh"]
     (conf := folder / "slurm.conf").write_text(f"""
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -123,9 +141,17 @@ PartitionName=compute Nodes={host} Default=YES State=UP
 
     with daemon("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files):
         assert soon(Path(folder, "munge.socket").exists)
-        with daemon("slurmctld", "-D", env=variables), daemon("slurmd", "-D", env=variables):
+        with (
+            daemon(*named, "slurmctld", "-D", env=variables) as controller,
+            daemon(*named, "slurmd", "-D", env=variables) as node,
+        ):
             try:
                 assert soon(lambda: ask("sinfo", "--noheader", "--format=%t") == "idle")
+                sockets = [
+                    *psutil.Process(controller.pid).net_connections(),
+                    *psutil.Process(node.pid).net_connections(),
+                ]
+                assert {found.laddr.ip for found in sockets if found.status == "LISTEN"} == {"127.0.0.1"}
                 yield conf
             finally:
                 ask("scancel", "--partition=compute")
