@@ -1,13 +1,14 @@
 """Apptainer as sites install it. The conformance and containment suites hold it to what every sandbox promises."""
 
 import os
+import subprocess
 import uuid
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from support.clusters import apptainer, script, shared_disk
-from support.processes import runs
+from support.processes import runs, soon
 from support.repositories import RUN, SPREAD, write
 
 from jupyter_toolmaker import ToolError, make
@@ -103,6 +104,18 @@ def test_a_disk_inside_an_input_and_the_kernels_settings_are_read_only(site_inst
         with closing(started().build("", lambda *_: None, Access((Mount(tmp_path / "data", "input", "d"),)))) as box:
             assert run(box, "cd /mount/input/d/inner; cat a; echo x 2>&- >a; cat a").output == "keptkept"
             assert not run(box, "test -w /proc/sys/kernel/core_pattern").ok
+
+
+@pytest.mark.full
+def test_processes_that_end_beside_a_worker_leave_nothing(site_install):
+    site_install()
+    backend = started()
+    with closing(backend.build("", lambda *_: None, Access(gpu=True))) as sandbox:
+        sandbox.spawn(["cat"], variables := base_variables(sandbox.layout))
+        for _ in range(3):
+            assert (ended := sandbox.spawn(["sh", "-c", "exit 3"], variables)).wait() == 3
+            assert soon(lambda: subprocess.run(["pgrep", "-s", str(ended.pid), "-r", "RSD"]).returncode)  # noqa: B023
+        assert len(os.listdir(sandbox._private.folder / "roots")) == 2
 
 
 @pytest.mark.full

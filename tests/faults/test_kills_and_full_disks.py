@@ -63,7 +63,7 @@ def test_a_disk_that_fills_at_any_point_is_named_and_loses_nothing(small_disk, t
 
 @pytest.mark.full
 def test_an_example_that_meets_a_full_disk_is_not_held_against_the_model(small_disk, tmp_path):
-    before_the_last_attempt = Point("fcntl.flock < building < build < build_and_repair < in_one_environment", turn=3)
+    before_the_last_attempt = Point("os.mkdir < __enter__ < building < build < build_and_repair", turn=3)
     assert survives(Make(small_disk), [before_the_last_attempt], partial(fill, tmp_path / "disk/ballast"))
 
 
@@ -72,7 +72,7 @@ def test_a_disk_that_fills_before_the_second_run_is_not_held_against_the_code(sm
     body = 'def save():\n    """\n    >>> save()\n    """\n    open("zeros", "wb").write(bytes(10**7))\n'
     run = small_disk.attempt(
         "make", write(tmp_path, {"save.py": body}) / "save.py",
-        at=Point("os.mkdir < _command < spawn < _start < _converse", turn=2), fault=partial(fill, tmp_path / "disk/ballast"),
+        at=Point("os.mkdir < _binds < _command < spawn < _start", turn=2), fault=partial(fill, tmp_path / "disk/ballast"),
     )  # fmt: skip
     assert run.struck and "Gathering evidence" in run.output and "second run fails" not in run.output
     assert "error: No space left on device" in run.output

@@ -63,7 +63,9 @@ def test_a_python_2_tool_goes_into_an_image_a_notebook_and_an_offline_bundle(tmp
 def test_the_definition_builds_from_a_local_base_and_runs_as_its_first_lines_say(made, tmp_path):
     context, base = made.export("context", "apptainer"), tmp_path / "base"
     base.mkdir()
-    subprocess.run(["tar", "-xf", os.environ["TEST_BASE_TAR"], "-C", base, "--exclude=./dev/*"], check=True)
+    subprocess.run(
+        ["tar", "-xf", os.environ["TEST_BASE_TAR"], "-C", base, "--no-same-owner", "--exclude=./dev/*"], check=True
+    )
     variables = os.environ | {"PATH": f"{apptainer().parent}:{os.environ['PATH']}", "APPTAINER_TMPDIR": str(tmp_path)}
 
     def shell(script):

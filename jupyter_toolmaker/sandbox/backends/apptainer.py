@@ -5,9 +5,7 @@ It uses no overlay either, which a setuid install, an old kernel or a parallel f
 
 import base64
 import csv
-import errno
 import io
-import json
 import os
 import re
 import shutil
@@ -18,14 +16,14 @@ from contextlib import closing
 from pathlib import Path
 from shlex import join, quote
 
-from ...core.files import ancestors, remove_tree, write_atomically
+from ...core.files import ancestors, remove_tree
 from ...errors import SandboxError
 from ..commands import run
 from ..host.claims import Claim
 from ..host.local import AREAS, LocalBackend, account_files
 from ..host.local_process import LocalProcess
 from ..host.mounting import ETC, SYSTEM, Bind, MountingSandbox
-from ..host.seccomp import KEYRINGS
+from ..host.seccomp import profile_without_keyrings
 from ..host.working_copy import working_copy
 from ..platforms import host_target
 from ..protocol import Access, Target
@@ -37,14 +35,6 @@ _NEEDS = (
     "It must be Apptainer 1.1 or SingularityCE 3.11 or later, installed setuid or with user namespaces allowed, "
     "and apptainer.conf must allow `container dir` and `user bind control`."
 )
-_FILTER = {
-    "defaultAction": "SCMP_ACT_ALLOW",
-    "archMap": [
-        {"architecture": "SCMP_ARCH_X86_64", "subArchitectures": ["SCMP_ARCH_X86"]},
-        {"architecture": "SCMP_ARCH_AARCH64", "subArchitectures": ["SCMP_ARCH_ARM"]},
-    ],
-    "syscalls": [{"names": KEYRINGS, "action": "SCMP_ACT_ERRNO", "errnoRet": errno.ENOSYS}],
-}
 # Root may change the kernel's settings here by its id alone.
 _KERNEL = ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus")
 _NOT_THE_SITES = {"/proc", "/dev", "/usr/local", "/.singularity.d/libs"}  # its own, or hidden by one of ours
@@ -54,7 +44,7 @@ _NAMESPACES = {"net": "network", "pid": "processes", "ipc": "shared memory"}
 # the machine's other users can read.
 _UNPACK = 'script=$(base64 -d <<<"$TOOLMAKER_START") && unset $(compgen -e) && eval "$script"'
 # Apptainer outlives its parent. So a shell beside it waits for the end of a pipe that we hold, and then ends both.
-_WITH_US = '(exec 8<>"$0" <"$0" 8>&- >&- 2>&-; read -r _; kill -9 0) & exec "$@"'
+_WITH_US = '(exec 8<>"$0" <"$0" 8>&- >&- 2>&-; read -r _; kill -9 0) & "$@"; status=$?; kill $!; exit $status'
 
 
 def _mount_points(table: bytes) -> list[str]:
@@ -92,6 +82,7 @@ class ApptainerSandbox(MountingSandbox):
 
     def __init__(self, backend: LocalBackend, environment: Claim, access: Access, building: bool) -> None:
         super().__init__(backend, environment, access, building)
+        self._roots: dict[Path, LocalProcess] = {}
         os.mkfifo(self._private.folder / "lifeline", 0o600)
         self._lifeline = (self._private.folder / "lifeline").open("r+b", 0)
         for name, text in account_files(self.layout.home).items():
@@ -124,10 +115,10 @@ class ApptainerSandbox(MountingSandbox):
 
     def _new_root(self, binds: Sequence[Bind]) -> Path:
         """Each process has its own, since code may have left links in an earlier one."""
-        roots = self._private.folder / "roots"
-        if not self.leaders():
-            remove_tree(roots)
-        root = roots / uuid.uuid4().hex[:8]
+        for ended in [root for root, process in self._roots.items() if not process.running]:
+            remove_tree(ended)
+            self._roots.pop(ended, None)
+        root = self._private.folder / "roots" / uuid.uuid4().hex[:8]
         for folder in ("/proc", "/dev", self.layout.input):
             (root / folder[1:]).mkdir(parents=True)
         for bind in binds:
@@ -138,13 +129,13 @@ class ApptainerSandbox(MountingSandbox):
             (root / path[1:]).symlink_to(os.readlink(path))
         return root
 
-    def _command(self, command: Sequence[str]) -> Sequence[str]:
-        binds, backend = self.binds(), self._backend
-        options = [*_OPTIONS.split(), "--pwd", self.layout.scratch, f"--security=seccomp:{backend.filter}"]
+    def _apptainer(self, root: Path, binds: Sequence[Bind]) -> list[str]:
+        options = [*_OPTIONS.split(), "--pwd", self.layout.scratch, f"--security=seccomp:{self._backend.filter}"]
         options += [] if self._access.network else ["--net", "--network", "none"]
-        start = [str(self._new_root(binds)), "setsid", "/bin/bash", "-c", _UNPACK, "bash"]
-        apptainer = [backend.program, "--silent", "exec", *options, *map(_option, binds), *start, *command]
-        return ["/bin/sh", "-c", _WITH_US, str(self._lifeline.name), *apptainer]
+        return [self._backend.program, "--silent", "exec", *options, *map(_option, binds), str(root)]
+
+    def _command(self, command: Sequence[str]) -> Sequence[str]:
+        return ["/bin/sh", "-c", _WITH_US, str(self._lifeline.name), *command]
 
     def spawn(self, command: Sequence[str], variables: Mapping[str, str], root: bool = False) -> LocalProcess:
         exports = "".join(f"export {quote(f'{name}={value}')}\n" for name, value in variables.items())
@@ -152,7 +143,11 @@ class ApptainerSandbox(MountingSandbox):
         # The user's APPTAINER_BIND and its like stay out. A cluster's module may need these two to start it at all.
         outer = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
         outer |= {f"{name}ENV_TOOLMAKER_START": start for name in ("APPTAINER", "SINGULARITY")}
-        return super().spawn(command, outer)
+        folder = self._new_root(binds := self.binds())
+        # In a session of its own, the code cannot signal the shell outside.
+        inner = ["setsid", "/bin/bash", "-c", _UNPACK, "bash", *command]
+        self._roots[folder] = process = super().spawn([*self._apptainer(folder, binds), *inner], outer)
+        return process
 
 
 class Apptainer(LocalBackend):
@@ -169,11 +164,9 @@ class Apptainer(LocalBackend):
                 "Neither `apptainer` nor `singularity` is on the PATH. On a cluster, try `module load apptainer` "
                 "before you start Jupyter."
             )
-        self.program, self.filter = os.path.abspath(found), self.root / "without-keyrings.json"
+        self.program, self.filter = os.path.abspath(found), profile_without_keyrings(self.root)
         self._prepare()
         (self.root / "empty").mkdir(exist_ok=True)
-        if not self.filter.exists() or self.filter.read_text() != json.dumps(_FILTER):
-            write_atomically(self.filter, json.dumps(_FILTER).encode())
         if faults := list(self._faults()):
             raise SandboxError(
                 f"{self.program} does not isolate here: {'; '.join(faults)}. Ask your administrator about "

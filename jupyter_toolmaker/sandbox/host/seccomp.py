@@ -1,8 +1,13 @@
 """Assembling a seccomp filter, in classic BPF. See seccomp(2)."""
 
 import errno
+import json
 import platform
 import struct
+from pathlib import Path
+
+from ...core.files import write_atomically
+from ...core.lock import digest
 
 MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}  # AUDIT_ARCH_*
 # Each system call's number on those two machines.
@@ -79,3 +84,17 @@ def without_keyrings() -> bytes:
     first = _NARROW_KEYRINGS[platform.machine()]
     narrow = _choose(0, dict.fromkeys(range(first, first + len(KEYRINGS)), ABSENT), ALLOW)
     return program(dict.fromkeys(KEYRINGS, ABSENT), narrow=narrow)
+
+
+def profile_without_keyrings(folder: Path, base: Path | None = None) -> Path:
+    """The same as a file for a container runtime, on top of the runtime's own profile if there is one."""
+    pairs = (("X86_64", "X86"), ("AARCH64", "ARM"))
+    machines = [{"architecture": f"SCMP_ARCH_{a}", "subArchitectures": [f"SCMP_ARCH_{b}"]} for a, b in pairs]
+    bare = {"defaultAction": "SCMP_ACT_ALLOW", "archMap": machines, "syscalls": []}
+    profile = json.loads(base.read_bytes()) if base else bare
+    rules = [rule | {"names": [n for n in rule["names"] if n not in KEYRINGS]} for rule in profile["syscalls"]]
+    rules.append({"names": KEYRINGS, "action": "SCMP_ACT_ERRNO", "errnoRet": errno.ENOSYS})
+    text = json.dumps(profile | {"syscalls": [rule for rule in rules if rule["names"]]})
+    if not (path := folder / f"without-keyrings.{digest(text)[:12]}.json").exists():
+        write_atomically(path, text.encode())
+    return path

@@ -15,6 +15,7 @@ from ....core.settings import Toolmaker
 from ....errors import SandboxError
 from ...commands import run
 from ...host.claims import sweep_unclaimed
+from ...host.seccomp import profile_without_keyrings
 from ...limits import Limits
 from ...platforms import conda_platform
 from ...protocol import Access, Fill, Sandbox, Target
@@ -29,6 +30,8 @@ class Docker:
     has_root = True
     limits = Limits()
     api: docker.APIClient
+    metered = False
+    security: tuple[str, ...] = ("no-new-privileges",)
 
     def __init__(self, settings: Toolmaker) -> None:
         self._settings = settings
@@ -50,8 +53,9 @@ class Docker:
             raise SandboxError("DOCKER_HOST=ssh:// does not work here. Forward the daemon's socket with `ssh -L`.")
         self.api.timeout = 1800
         self.scratch.mkdir(parents=True, exist_ok=True)
+        self.is_podman = "Rootless" in info
         # Under a rootless daemon, root inside is the user outside.
-        rootless = bool(info.get("Rootless")) or "rootless" in str(info.get("SecurityOptions"))  # Podman, or Docker
+        rootless = bool(info.get("Rootless")) or "rootless" in str(info.get("SecurityOptions"))
         self.user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
         self.remote = self.api.base_url != "http+docker://localhost"
         self.gpu = "nvidia" in (info.get("Runtimes") or ()) or Path("/dev/nvidiactl").exists()
@@ -60,7 +64,7 @@ class Docker:
             self.network = self._settings.docker_network or ("bridge" if bridged else "host")
             self._base = self._base_image()
         self.limits_memory = bool(info.get("MemoryLimit"))
-        self.same_kernel, self.metered = not self.remote, False
+        self.same_kernel = not self.remote
         try:
             words = self._probe()
         except SandboxError:  # a daemon in a virtual machine refuses to mount what it cannot see
@@ -69,6 +73,8 @@ class Docker:
         if words[1:2] != ["glibc"]:
             raise SandboxError(f"{self._settings.docker_image} has no glibc. Set TOOLMAKER_DOCKER_IMAGE to a Debian.")
         self.limits = self.limits.within(info["MemTotal"], int(words[3]) * int(words[4]))
+        if self.is_podman and self.same_kernel:  # its own profile lets a container read the user's keys
+            self.security += (f"seccomp={profile_without_keyrings(self.scratch, self._podmans_profile())}",)
         # Without control groups of version 2 that are handed to the user, a rootless daemon ignores limits.
         self.metered = rootless and self.same_kernel and not (self.limits_memory and self._holds_processes())
         return Target(conda_platform("linux", words[0]), words[2])
@@ -79,6 +85,12 @@ class Docker:
             if not self.same_kernel:
                 probe.reset()
             return run(probe, "uname -m && getconf GNU_LIBC_VERSION && stat -f -c '%a %S' /").output.split()
+
+    def _podmans_profile(self) -> Path | None:
+        with daemon_errors():
+            host = self.api.get(f"{self.api.base_url}/v3.0.0/libpod/info").json()["host"]
+        path = Path(host["security"].get("seccompProfilePath") or "")
+        return path if path.is_file() else None
 
     def _holds_processes(self) -> bool:
         with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:

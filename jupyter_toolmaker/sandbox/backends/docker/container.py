@@ -5,6 +5,7 @@ import tarfile
 import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -38,6 +39,7 @@ class Daemon(Protocol):
     api: Any
     remote: bool  # it shares no files with this machine
     same_kernel: bool  # it shares this machine's kernel
+    is_podman: bool
     gpu: bool
     user: str
     network: str
@@ -45,6 +47,7 @@ class Daemon(Protocol):
     scratch: Path
     limits: Limits
     limits_memory: bool
+    security: tuple[str, ...]
     metered: bool  # the daemon holds no limits, so they are measured from here
 
     def image(self, key: str) -> str: ...
@@ -57,6 +60,7 @@ class DockerSandbox:
         self._backend, self._api, self._image = backend, backend.api, image
         self._access, self._building = access, building
         self._container = ""
+        self._volume: str | None = None
         self._shared: Claim | None = None  # a host folder that the container sees read-only
         self._overrun: Overrun | None = None
         self._next_disk_check = 0.0
@@ -100,15 +104,16 @@ class DockerSandbox:
         if self._building:
             # A volume keeps scratch out of the snapshot. As a mount, it is not handed down to calls, where it would
             # escape the disk limit.
-            binds.append(
-                docker.types.Mount(self.layout.scratch, None, "volume", labels={"jupyter-toolmaker": backend.cache_id})
-            )
+            labels = {"jupyter-toolmaker": backend.cache_id}
+            if backend.is_podman:  # it hands down a volume that has no name
+                self._volume = self._api.create_volume(f"toolmaker-{uuid.uuid4().hex}", labels=labels)["Name"]
+            binds.append(docker.types.Mount(self.layout.scratch, self._volume, "volume", labels=labels))
         limits = backend.limits
         memory = limits.memory if backend.limits_memory else None
         gpus = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if access.gpu and backend.gpu else None
         host = self._api.create_host_config(
             auto_remove=True, mounts=binds, network_mode=backend.network if access.network else "none",
-            cap_drop=["ALL"], cap_add=_APT_NEEDS if self._building else None, security_opt=["no-new-privileges"],
+            cap_drop=["ALL"], cap_add=_APT_NEEDS if self._building else None, security_opt=list(backend.security),
             pids_limit=limits.processes, mem_limit=memory, memswap_limit=memory, oom_score_adj=1000, shm_size="2g",
             device_requests=gpus,
         )  # fmt: skip
@@ -264,6 +269,10 @@ class DockerSandbox:
                 connection = raw_socket(lifeline)
                 lifeline.close()
                 connection.close()
+        if volume := self._volume:
+            self._volume = None
+            with suppress(DockerException, OSError):
+                self._api.remove_volume(volume, force=True)
         if shared := self._shared:
             self._shared = None
             shared.release(remove=True)
