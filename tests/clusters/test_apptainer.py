@@ -114,7 +114,7 @@ def test_processes_that_end_beside_a_worker_leave_nothing(site_install):
         sandbox.spawn(["cat"], variables := base_variables(sandbox.layout))
         for _ in range(3):
             assert (ended := sandbox.spawn(["sh", "-c", "exit 3"], variables)).wait() == 3
-            assert soon(lambda: subprocess.run(["pgrep", "-s", str(ended.pid), "-r", "RSD"]).returncode)  # noqa: B023
+            assert soon(lambda: subprocess.run(["pgrep", "-s", str(ended.pid), "-r", "RSD"]).returncode)
         assert len(os.listdir(sandbox._private.folder / "roots")) == 2
 
 

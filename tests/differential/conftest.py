@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
+from support.clusters import module_loaded
 
 from jupyter_toolmaker import Tool, make
 from jupyter_toolmaker.core.settings import current_settings
@@ -20,7 +21,9 @@ from jupyter_toolmaker.core.spec.functions import function_spec
 SUBJECT = Path(__file__).parent / "subject"
 AGES = {"new": {"python": "3.12"}, "2021": {"date": "2021-03-01"}, "2018": {"date": "2018-06-01"}}
 _SEEDS = os.environ.get("TOOLMAKER_TEST_SEEDS")
-EVERY_PAIR = [f"{sandbox}-{age}" for sandbox in ("bubblewrap", "landlock", "docker", "none") for age in AGES]
+EVERY_PAIR = [
+    f"{sandbox}-{age}" for sandbox in ("bubblewrap", "apptainer", "landlock", "docker", "none") for age in AGES
+]
 EACH_ONCE = [pair for pair in EVERY_PAIR if pair.startswith("bubblewrap") or pair.endswith("new")]
 
 
@@ -69,10 +72,11 @@ class Subject:
 
 
 @pytest.fixture(scope="package")
-def subject(request, cache):
+def subject(request, cache, tmp_path_factory):
     sandbox, age = request.param.split("-")
     python = Path(cache, "environments/none/keys", _made("none", age).lock.key, "env/bin/python").resolve()
-    return Subject(sandbox, age, _made(sandbox, age), python)
+    with module_loaded(sandbox, tmp_path_factory.mktemp("site")):
+        yield Subject(sandbox, age, _made(sandbox, age), python)
 
 
 @pytest.fixture(autouse=True)

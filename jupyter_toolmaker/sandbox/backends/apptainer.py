@@ -32,7 +32,7 @@ _OPTIONS = (
     "--containall --no-mount home,cwd,tmp,sys,hostfs,bind-paths --no-eval --no-privs --no-nv --no-rocm --writable"
 )
 _NEEDS = (
-    "It must be Apptainer 1.1 or SingularityCE 3.11 or later, installed setuid or with user namespaces allowed, "
+    "It must be Apptainer 1.2 or later, or a SingularityCE as recent, installed setuid or with user namespaces allowed, "
     "and apptainer.conf must allow `container dir` and `user bind control`."
 )
 # Root may change the kernel's settings here by its id alone.

@@ -18,6 +18,18 @@ class Claim:
         self.folder = folder
         self._lock = FileLock(folder / "claim", shared=True).wait()
 
+    def share(self) -> None:
+        self._lock.release()
+        self._lock = FileLock(self.folder / "claim", shared=True).wait()
+
+    def alone(self) -> bool:
+        """Keep others out until `share`, if none of them has a claim."""
+        self._lock.release()
+        self._lock = FileLock(self.folder / "claim", patience=REMOVING_SECONDS)
+        if not (alone := self._lock.take()):
+            self.share()
+        return alone
+
     def release(self, remove: bool = False) -> None:
         self._lock.release()
         if remove:

@@ -5,6 +5,7 @@ import json
 import platform
 import struct
 from pathlib import Path
+from typing import Any
 
 from ...core.files import write_atomically
 from ...core.lock import digest
@@ -91,7 +92,7 @@ def profile_without_keyrings(folder: Path, base: Path | None = None) -> Path:
     pairs = (("X86_64", "X86"), ("AARCH64", "ARM"))
     machines = [{"architecture": f"SCMP_ARCH_{a}", "subArchitectures": [f"SCMP_ARCH_{b}"]} for a, b in pairs]
     bare = {"defaultAction": "SCMP_ACT_ALLOW", "archMap": machines, "syscalls": []}
-    profile = json.loads(base.read_bytes()) if base else bare
+    profile: dict[str, Any] = json.loads(base.read_bytes()) if base else bare
     rules = [rule | {"names": [n for n in rule["names"] if n not in KEYRINGS]} for rule in profile["syscalls"]]
     rules.append({"names": KEYRINGS, "action": "SCMP_ACT_ERRNO", "errnoRet": errno.ENOSYS})
     text = json.dumps(profile | {"syscalls": [rule for rule in rules if rule["names"]]})
