@@ -5,6 +5,7 @@ import tarfile
 import tempfile
 import threading
 import time
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from ....errors import SandboxError
 from ...commands import run
 from ...host.claims import Claim, claim_new
 from ...host.hard_links import add_inputs, link_inputs
+from ...host.meter import Meter
+from ...host.usage import used_space
 from ...host.watcher import Watcher
 from ...limits import Limits, Overrun
 from ...protocol import Access, Layout, Mount
@@ -36,6 +39,7 @@ class Daemon(Protocol):
     api: Any
     remote: bool  # it shares no files with this machine
     same_kernel: bool  # it shares this machine's kernel
+    is_podman: bool
     gpu: bool
     user: str
     network: str
@@ -43,6 +47,8 @@ class Daemon(Protocol):
     scratch: Path
     limits: Limits
     limits_memory: bool
+    security: tuple[str, ...]
+    metered: bool  # the daemon holds no limits, so they are measured from here
 
     def image(self, key: str) -> str: ...
 
@@ -54,10 +60,13 @@ class DockerSandbox:
         self._backend, self._api, self._image = backend, backend.api, image
         self._access, self._building = access, building
         self._container = ""
+        self._volume: str | None = None
         self._shared: Claim | None = None  # a host folder that the container sees read-only
         self._overrun: Overrun | None = None
         self._next_disk_check = 0.0
         self.copies = backend.remote and bool(access.mounts)
+        self._meter = Meter(self, backend.limits, backend.scratch) if backend.metered else None
+        self._namespace = ""  # of its processes
         self._start()
 
     def _start(self) -> None:
@@ -95,15 +104,16 @@ class DockerSandbox:
         if self._building:
             # A volume keeps scratch out of the snapshot. As a mount, it is not handed down to calls, where it would
             # escape the disk limit.
-            binds.append(
-                docker.types.Mount(self.layout.scratch, None, "volume", labels={"jupyter-toolmaker": backend.cache_id})
-            )
+            labels = {"jupyter-toolmaker": backend.cache_id}
+            if backend.is_podman:  # it hands down a volume that has no name
+                self._volume = self._api.create_volume(f"toolmaker-{uuid.uuid4().hex}", labels=labels)["Name"]
+            binds.append(docker.types.Mount(self.layout.scratch, self._volume, "volume", labels=labels))
         limits = backend.limits
         memory = limits.memory if backend.limits_memory else None
         gpus = [docker.types.DeviceRequest(count=-1, capabilities=[["gpu"]])] if access.gpu and backend.gpu else None
         host = self._api.create_host_config(
             auto_remove=True, mounts=binds, network_mode=backend.network if access.network else "none",
-            cap_drop=["ALL"], cap_add=_APT_NEEDS if self._building else None, security_opt=["no-new-privileges"],
+            cap_drop=["ALL"], cap_add=_APT_NEEDS if self._building else None, security_opt=list(backend.security),
             pids_limit=limits.processes, mem_limit=memory, memswap_limit=memory, oom_score_adj=1000, shm_size="2g",
             device_requests=gpus,
         )  # fmt: skip
@@ -114,6 +124,10 @@ class DockerSandbox:
         )["Id"]  # fmt: skip
         self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
         self._api.start(self._container)
+        if self._meter:
+            self._namespace = os.readlink(
+                f"/proc/{self._api.inspect_container(self._container)['State']['Pid']}/ns/pid"
+            )
         if limits.disk:
             _DISKS.add(self._check_disk)
 
@@ -158,8 +172,8 @@ class DockerSandbox:
                 self.stop()
 
     def overrun(self) -> Overrun | None:
-        if self._overrun:
-            return self._overrun
+        if self._overrun or self._meter:
+            return self._overrun or (self._meter.overrun if self._meter else None)
         with daemon_errors():
             events = self._api.events(since=1, filters={"container": self._container, "event": "oom"})
         timer = threading.Timer(2, events.close)  # the daemon hears of it a little after the kill
@@ -195,13 +209,31 @@ class DockerSandbox:
             process = DockerProcess(self._api, made["Id"])
         if pipes:
             process.use_pipes(pipes)
+        if self._meter:
+            self._meter.start()
         return process
+
+    def leaders(self) -> list[int]:
+        found = []
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError):
+                found += [int(name)] if os.readlink(f"/proc/{name}/ns/pid") == self._namespace else []
+        return found
+
+    def writable(self) -> list[Path]:
+        return []  # the daemon measures its own disk
+
+    def files_in_memory(self, members: Sequence[int]) -> int:
+        for pid in members:
+            with suppress(OSError):
+                return used_space(f"/proc/{pid}/root/dev/shm")
+        return 0
 
     def stop(self) -> None:
         user = "0:0" if self._building else self._backend.user
         with daemon_errors():
             for _ in range(10):  # at the limit of processes, the one that ends them may fail to start
-                made = self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1; echo ended"], user=user)
+                made = self._api.exec_create(self._container, ["bash", "-c", "kill -9 -1 2>&-; echo ended"], user=user)
                 if self._api.exec_start(made["Id"]).endswith(b"ended\n"):
                     return
             self._api.kill(self._container)
@@ -222,11 +254,13 @@ class DockerSandbox:
     def commit(self, image: str) -> None:
         with daemon_errors():
             repository, tag = image.split(":")
-            self._api.commit(self._container, repository, tag)
+            self._api.commit(self._container, repository, tag, pause=False)  # rootless Podman may be unable to pause
         self.close()
 
     def close(self) -> None:
         _DISKS.discard(self._check_disk)
+        if self._meter:
+            self._meter.close()
         if container := self._container:
             self._container = ""
             with suppress(DockerException, OSError):  # a daemon that has died took the container with it
@@ -235,6 +269,10 @@ class DockerSandbox:
                 connection = raw_socket(lifeline)
                 lifeline.close()
                 connection.close()
+        if volume := self._volume:
+            self._volume = None
+            with suppress(DockerException, OSError):
+                self._api.remove_volume(volume, force=True)
         if shared := self._shared:
             self._shared = None
             shared.release(remove=True)
