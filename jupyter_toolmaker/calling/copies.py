@@ -23,7 +23,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..core.files import ancestors
+from ..core.files import ancestors, may_change_unseen
 from ..errors import ArgumentError
 from ..sandbox.guest.codec import Encoded, Encoder
 from ..sandbox.guest.workspace import HOST, PLACEHOLDER
@@ -218,7 +218,8 @@ class Copies:
                 kept.update(piece[0] for piece in pieces)
                 pieces, size = [], 0
         # A file that was written within one tick of the clock could change again and keep its stamp.
-        held.update((name, wanted[name]) for name, status in self.files.items() if status.st_ctime < recent)
+        settled = (n for n, status in self.files.items() if status.st_ctime < recent and not may_change_unseen(status))
+        held.update((name, wanted[name]) for name in settled)
         yield view | {"kept": list(kept), "pieces": pieces}, True
 
 

@@ -79,7 +79,9 @@ def _add_relock_flags(sub: argparse.ArgumentParser) -> None:
 
 def add_commands(commands: Commands) -> None:
     sub = commands.add(_export, "write a tool in a form that others can run", named=True)
-    sub.add_argument("--format", metavar="bundle|notebook|docker|toolarena", help="by default, by PATH's ending")
+    sub.add_argument(
+        "--format", metavar="bundle|notebook|docker|apptainer|toolarena", help="by default, by PATH's ending"
+    )
     sub.add_argument("--to", type=Path, required=True, metavar="PATH", help="a file, or a folder for the last two")
     sub.add_argument("--offline", action="store_true", help="carry the source, every package and the assets")
     sub.add_argument("--with-data", action="store_true", help="carry the data that its examples read")

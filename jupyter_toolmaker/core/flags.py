@@ -82,7 +82,7 @@ def _add_grants(parser: argparse.ArgumentParser) -> None:
     add("--env", action="append", metavar="NAME", help="grant one of your environment variables")
     add("--max-cost", type=float, metavar="USD", help="the most that the AI model may cost")
     add("--yes", action="store_true", help="consent in advance to installing a source that the search finds")
-    add("--sandbox", metavar="NAME", help="bubblewrap, docker, landlock or none")
+    add("--sandbox", metavar="NAME", help="bubblewrap, docker, apptainer, landlock or none")
 
 
 def _add_recipe(parser: argparse.ArgumentParser) -> None:

@@ -34,7 +34,7 @@ class Toolmaker(Configurable):
     cache = Unicode(platformdirs.user_cache_dir(_APP), help="Downloads and built environments.").tag(config=True)
     shared = Unicode("", help="Read-only toolboxes to look in too, separated as in PATH.").tag(config=True)
     search_by_meaning = Bool(True, help="Off to search by words alone, though the extra is there.").tag(config=True)
-    sandbox = Unicode("", help="bubblewrap, docker, landlock or none; by default, the first that starts.").tag(
+    sandbox = Unicode("", help="A sandbox by name, as for --sandbox; by default, the first that starts.").tag(
         config=True
     )
     docker_image = Unicode(_IMAGE, help="The base image; it needs glibc and bash.").tag(config=True)

@@ -4,6 +4,7 @@ import pkgutil
 from importlib import import_module
 
 from ..core.settings import Toolmaker
+from ..core.spelling import did_you_mean
 from ..errors import DownloadError, SandboxError, SpecError
 from . import backends
 from .limits import Limits
@@ -15,7 +16,9 @@ BACKENDS = tuple(found.name for found in pkgutil.iter_modules(backends.__path__)
 
 def start_backend(name: str, settings: Toolmaker) -> tuple[Backend, Target]:
     if name not in BACKENDS:
-        raise SpecError(f"There is no sandbox called `{name}`. Choose one of: {', '.join(BACKENDS)}.")
+        raise SpecError(
+            f"There is no sandbox called `{name}`.{did_you_mean(name, BACKENDS)} Choose one of: {', '.join(BACKENDS)}."
+        )
     # It is imported only when chosen: the docker SDK is slow to load.
     backend: Backend = import_module(f"{backends.__name__}.{name}").create(settings)
     backend.limits = Limits.of(settings)

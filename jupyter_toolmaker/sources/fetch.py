@@ -5,13 +5,14 @@ import re
 import shutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..core.downloads import download
 from ..core.events import Emit
-from ..core.files import discard, file_hash, publish, staging, write_atomically
+from ..core.files import discard, file_hash, may_change_unseen, publish, staging, write_atomically
 from ..core.lock import Source, digest
 from ..core.network import without_credentials
 from ..core.settings import Toolmaker
@@ -124,9 +125,10 @@ class Sources:
         if not names:
             raise SourceError(f"{folder} holds no files. Give the folder that has the code.")
         # Reading every byte on each run of the cell would be slow, so the hash is remembered while nothing is touched.
-        stats = ((folder / name).lstat() for name in names)
+        stats = [(folder / name).lstat() for name in names]
         stamp = digest(str(folder), ascii(names), [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats])
-        revision = self._remembered(stamp, lambda: trees.content_hash(folder, names))
+        content_hash = partial(trees.content_hash, folder, names)
+        revision = content_hash() if any(map(may_change_unseen, stats)) else self._remembered(stamp, content_hash)
 
         def fill(tree: Path) -> Path:
             trees.copy_files(folder, names, tree)

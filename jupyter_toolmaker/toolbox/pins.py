@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock
 from msgspec.structs import replace
 
+from ..core.file_lock import FileLock
 from ..core.files import write_atomically
 from ..core.lock import digest
 from ..core.record import FORMAT, Record

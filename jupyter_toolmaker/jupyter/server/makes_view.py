@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
 from ...core.events import Entry
+from ...core.file_lock import FileLock
 from ...core.journal import read_journal
 from ...core.render.cells import story
 from ...core.render.trajectory import Trajectory
@@ -47,13 +47,7 @@ class Makes:
         identity = journal.stem.partition("-")[0]
         if self._toolbox.unfinished(identity)[-1:] != [journal]:
             return False
-        try:
-            for path in self._locks.glob(f"{identity}*"):
-                with FileLock(path, timeout=0):
-                    continue
-        except Timeout:
-            return True
-        return False
+        return any(FileLock(path).is_taken() for path in self._locks.glob(f"{identity}*"))
 
     def _trajectory(self, journal: Path) -> Trajectory:
         follower = self._followers.setdefault(journal, _Follower(journal))

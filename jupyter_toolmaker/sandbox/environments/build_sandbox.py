@@ -103,7 +103,8 @@ class BuildSandbox(StepRunner):
     def run_steps(self, when: str) -> None:
         if not any(step.when == when for step in self.lock.steps):
             return
-        self.shell('touch "$OURS/stamp"; sleep 0.02')
+        # Until the disk's clock has moved on, which takes a second on Lustre.
+        self.shell('cd "$OURS"; touch stamp; while touch now && ! [ now -nt stamp ]; do sleep 0.02; done')
         super().run_steps(when)
         if diff := self._changes():
             self.patch += diff

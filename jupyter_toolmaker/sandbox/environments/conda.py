@@ -15,6 +15,7 @@ import rattler
 from rattler import exceptions
 
 from ...core.downloads import download, file_name
+from ...core.file_lock import FileLock
 from ...core.files import publish, raise_if_full, staging
 from ...core.lock import Package
 from ...core.network import without_credentials
@@ -49,6 +50,8 @@ def _with_login(settings: Toolmaker, url: str) -> str:
 
 def _unreachable(what: str, error: Exception) -> DownloadError:
     raise_if_full(str(error))
+    if re.search(r"(?is)lock.*(not implemented|not supported|no locks available)", str(error)):
+        return DownloadError(f"{what}: the cache's disk has no file locks. Set TOOLMAKER_CACHE to one that has.")
     return DownloadError(f"{what} ({_without_login(' '.join(str(error).split()))}). {_UNREACHABLE}")
 
 
@@ -163,13 +166,14 @@ def install(settings: Toolmaker, target: Target, packages: Sequence[Package], fo
     records = [_record(settings, package) for package in packages]
     for tries in range(1, _TRIES + 1):
         try:
-            _run_async(
-                rattler.install(
-                    records, folder, settings.cache_path / "conda/packages",
-                    platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
-                    alternative_target_prefix=prefix, config=config,
-                )
-            )  # fmt: skip
+            with FileLock(settings.cache_path / "locks/conda"):  # rattler's own may bind only one node of a cluster
+                _run_async(
+                    rattler.install(
+                        records, folder, settings.cache_path / "conda/packages",
+                        platform=rattler.Subdir(target.platform), execute_link_scripts=False, show_progress=False,
+                        alternative_target_prefix=prefix, config=config,
+                    )
+                )  # fmt: skip
             break
         except exceptions.InstallerError as error:
             # rattler asks again if a request fails, but not if its reply breaks off.

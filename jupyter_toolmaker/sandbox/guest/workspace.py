@@ -239,9 +239,12 @@ class Workspace:
             self._beside = folders.times(
                 {path: os.stat(path) for path in (*scratch, os.environ["TMPDIR"], self._working)}
             )
-        files = [status.st_mtime for status in self._before.values() if stat.S_ISREG(status.st_mode)]
-        if files and 0 <= time.time() - max(files) < 0.01:  # A write within one tick of the clock would leave no trace.
-            time.sleep(0.01)
+        files = [status for status in self._before.values() if stat.S_ISREG(status.st_mode)]
+        # A write within one tick of the disk's clock would leave no trace, and Lustre counts in seconds.
+        tick, now = 0.01 if any(status.st_ctime % 1 for status in files) else 1.02, time.time()
+        waits = [status.st_mtime + tick - now for status in files if -tick < now - status.st_mtime < tick]
+        if waits:
+            time.sleep(max(waits))
 
     def listed(self) -> List[str]:
         """The folders that the call has listed although it sees only a part of their content."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...core.files import can_write_in, discard, nearest_existing, staging
 from ...core.record import Record
 from ...core.settings import Toolmaker
+from ...core.spelling import did_you_mean
 from ...errors import SpecError
 from ...sandbox.context import OpenContext
 from ...sandbox.environments.file_locks import using_cache
@@ -30,7 +31,9 @@ class ExportRequest:
 def _checked_format(request: ExportRequest) -> str:
     name = (request.format or ("notebook" if request.to.suffix.lower() == ".ipynb" else "bundle")).strip().lower()
     if name not in FORMATS:
-        raise SpecError(f"There is no format called `{name}`. Choose one of: {', '.join(FORMATS)}.")
+        raise SpecError(
+            f"There is no format called `{name}`.{did_you_mean(name, FORMATS)} Choose one of: {', '.join(FORMATS)}."
+        )
     if request.offline and name not in ("bundle", "docker", "apptainer"):
         raise SpecError(f"The {name} format cannot hold the packages. Leave out --offline, or export a bundle.")
     return name

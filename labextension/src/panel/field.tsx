@@ -5,7 +5,7 @@ import * as React from 'react';
 
 import { Field, Input } from '../calls';
 import { Table } from './grid';
-import { Action, Labelled , Words } from './parts';
+import { Action, Labelled, Words } from './parts';
 import { Caution, Link } from './result';
 
 /** What to type for these files. */

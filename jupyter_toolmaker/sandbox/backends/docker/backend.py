@@ -19,6 +19,7 @@ from ...host.seccomp import profile_without_keyrings
 from ...limits import Limits
 from ...platforms import conda_platform
 from ...protocol import Access, Fill, Sandbox, Target
+from .base_image import architecture, base_image
 from .container import DockerSandbox
 from .process import daemon_errors
 
@@ -62,7 +63,9 @@ class Docker:
         with daemon_errors():
             bridged = any(network["Driver"] == "bridge" for network in self.api.networks())
             self.network = self._settings.docker_network or ("bridge" if bridged else "host")
-            self._base = self._base_image()
+            self._base = base_image(
+                self.api, self._settings.docker_image, self._settings.docker_platform, info["Architecture"]
+            )
         self.limits_memory = bool(info.get("MemoryLimit"))
         self.same_kernel = not self.remote
         try:
@@ -77,7 +80,9 @@ class Docker:
             self.security += (f"seccomp={profile_without_keyrings(self.scratch, self._podmans_profile())}",)
         # Without control groups of version 2 that are handed to the user, a rootless daemon ignores limits.
         self.metered = rootless and self.same_kernel and not (self.limits_memory and self._holds_processes())
-        return Target(conda_platform("linux", words[0]), words[2])
+        return Target(
+            conda_platform("linux", words[0]), words[2], architecture(words[0]) != architecture(info["Architecture"])
+        )
 
     def _probe(self) -> list[str]:
         with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:
@@ -96,24 +101,9 @@ class Docker:
         with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:
             return run(probe, "cat /sys/fs/cgroup/pids.max").output.strip() == str(self.limits.processes)
 
-    def _base_image(self) -> str:
-        name, platform = self._settings.docker_image, self._settings.docker_platform
-        with suppress(NotFound):
-            image = self.api.inspect_image(name)
-            if not platform or platform.split("/")[1:2] == [image["Architecture"]]:
-                return str(image["Id"])
-        try:
-            # Once the pull has begun, its failure is only a line in a reply that says 200.
-            steps = self.api.pull(name, platform=platform or None, stream=True, decode=True)
-            reason = next((step["error"] for step in steps if "error" in step), None)
-        except APIError as error:
-            reason = error.explanation or error
-        if reason:
-            raise SandboxError(
-                f"Docker cannot pull {name} ({reason}). "
-                "Set TOOLMAKER_DOCKER_IMAGE to a Debian or Ubuntu image that the daemon has."
-            )
-        return str(self.api.inspect_image(name)["Id"])
+    def platform_of(self, image: str) -> str | None:
+        """Under containerd's store, one id stands for every platform of a pulled image."""
+        return (image == self._base and self._settings.docker_platform) or None
 
     def image(self, key: str, kind: str = "env") -> str:
         return f"toolmaker-{kind}-{self.cache_id}:{key}"

@@ -52,6 +52,8 @@ class Daemon(Protocol):
 
     def image(self, key: str) -> str: ...
 
+    def platform_of(self, image: str) -> str | None: ...
+
 
 class DockerSandbox:
     layout = Layout()
@@ -120,7 +122,7 @@ class DockerSandbox:
         self._container = self._api.create_container(
             self._image, entrypoint=_WAIT, command=[], stdin_open=True, user=backend.user, host_config=host,
             labels={"jupyter-toolmaker": backend.cache_id},
-            working_dir=self.layout.scratch, use_config_proxy=False,
+            working_dir=self.layout.scratch, use_config_proxy=False, platform=backend.platform_of(self._image),
         )["Id"]  # fmt: skip
         self._lifeline = self._api.attach_socket(self._container, {"stdin": 1, "stream": 1})
         self._api.start(self._container)
