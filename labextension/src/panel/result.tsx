@@ -8,6 +8,7 @@ import { Outcome, Part } from '../calls';
 import { messageOf } from '../server';
 import { usePanel } from './context';
 import { delimited, Table } from './grid';
+import { Words } from './parts';
 
 const MOST_FILES = 100;
 
