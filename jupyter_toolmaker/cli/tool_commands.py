@@ -20,6 +20,7 @@ from ..core.render.text import CHECK_MARKS, card_text, check_lines, trajectory_t
 from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.spec.signature import by_name
+from ..core.tables import with_tables
 from ..core.texts import printable
 from ..display.consent import ask_the_user
 from ..display.live import ShowProgress
@@ -80,9 +81,9 @@ def _call(given: argparse.Namespace) -> int:
     if given.output:
         given.output.mkdir(parents=True, exist_ok=True)
     mounts = [Mount(given.input.resolve(), "input")] if given.input else []
-    outcome = tool.call_mounted(
-        *_arguments(given.args, tool.record), mounts if given.input or "/mount/" in given.args else None
-    )
+    args, kwargs = _arguments(given.args, tool.record)
+    args, kwargs = with_tables(tool.record.spec, args, kwargs, lambda note: print(note, file=sys.stderr), given.input)
+    outcome = tool.call_mounted(args, kwargs, mounts if given.input or "/mount/" in given.args else None)
     if not given.output:
         for path in outcome.files:
             print(f"wrote {path}", file=sys.stderr)

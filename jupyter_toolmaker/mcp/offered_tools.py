@@ -163,8 +163,10 @@ class OfferedTools:
             progress.message = "Building its environment from the lock, which is done once"
             log(entry)
 
-        args, kwargs = arguments(tool.record.spec, self._handles.from_json(dict(given)))
+        notes: list[str] = []
+        args, kwargs = arguments(tool.record.spec, self._handles.from_json(dict(given)), notes.append)
         outcome = tool.run(args, kwargs, on_output=progress.write, stop=progress.stop, on_event=building)
+        outcome = replace(outcome, notes=notes + outcome.notes)
         return self.results.present(
             tool.record.name, tool.record.spec, self._with_ids(outcome, tool.record), progress.printed
         )

@@ -7,6 +7,7 @@ import uuid
 from contextlib import closing
 
 import pytest
+from support.clusters import module_loaded
 from support.processes import ends, soon
 
 from jupyter_toolmaker.core.settings import current_settings
@@ -19,6 +20,7 @@ from jupyter_toolmaker.sandbox.transfer import get, put
 CONFINED = [
     "bubblewrap",
     "landlock",
+    pytest.param("apptainer", marks=pytest.mark.full),
     pytest.param("landlock 2", marks=pytest.mark.full),
     *(pytest.param(name, marks=pytest.mark.docker) for name in ("docker", "docker elsewhere")),
 ]
@@ -31,13 +33,14 @@ def fill(folder, prefix):
 
 
 @pytest.fixture(scope="module")
-def backend(request, cache):
-    backend, _ = start_backend(request.param.split()[0], current_settings())
-    if request.param == "docker elsewhere":
-        backend.remote = True  # as for a daemon that shares no files with us
-    if request.param == "landlock 2":
-        backend.version = 2  # the oldest that will do
-    return backend
+def backend(request, cache, tmp_path_factory):
+    with module_loaded(request.param, tmp_path_factory.mktemp("site")):
+        backend, _ = start_backend(request.param.split()[0], current_settings())
+        if request.param == "docker elsewhere":
+            backend.remote = True  # as for a daemon that shares no files with us
+        if request.param == "landlock 2":
+            backend.version = 2  # the oldest that will do
+        yield backend
 
 
 @pytest.fixture(scope="module")
@@ -81,8 +84,8 @@ def test_a_snapshot_keeps_the_build_but_not_its_scratch_or_variables(sandbox):
 def test_reset_undoes_every_write(backend, sandbox):
     layout = sandbox.layout
     places = f'{layout.workspace}/repo "$HOME" "$TMPDIR" "$TOOLMAKER_OUTPUT"'
-    if backend.name == "landlock":  # with no overlay, the packages are read-only
-        assert "Permission denied" in run(sandbox, f"touch {layout.prefix}/new").output
+    if backend.name in ("landlock", "apptainer"):  # with no overlay, the packages are read-only
+        assert run(sandbox, f"touch {layout.prefix}/new").output.endswith(("denied\n", "Read-only file system\n"))
     else:
         places += f" {layout.prefix}"
     assert run(

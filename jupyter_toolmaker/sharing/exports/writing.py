@@ -7,14 +7,17 @@ from pathlib import Path
 from ...core.files import can_write_in, discard, nearest_existing, staging
 from ...core.record import Record
 from ...core.settings import Toolmaker
+from ...core.spelling import did_you_mean
 from ...errors import SpecError
 from ...sandbox.context import OpenContext
 from ...sandbox.environments.file_locks import using_cache
 from ..bundles.archive import write_parts
 from ..bundles.contents import Contents, contents, source_parts
 
-# Each format's ending; the last two are folders.
-FORMATS = {"bundle": ".tool.zip", "notebook": ".ipynb", "docker": "-docker", "toolarena": "-toolarena"}
+# Each format's ending; all but the first two are folders. Docker's and Apptainer's hold the same files.
+FORMATS = {
+    "bundle": ".tool.zip", "notebook": ".ipynb", "docker": "-docker", "apptainer": "-apptainer", "toolarena": "-toolarena"
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,10 @@ class ExportRequest:
 def _checked_format(request: ExportRequest) -> str:
     name = (request.format or ("notebook" if request.to.suffix.lower() == ".ipynb" else "bundle")).strip().lower()
     if name not in FORMATS:
-        raise SpecError(f"There is no format called `{name}`. Choose one of: {', '.join(FORMATS)}.")
-    if request.offline and name not in ("bundle", "docker"):
+        raise SpecError(
+            f"There is no format called `{name}`.{did_you_mean(name, FORMATS)} Choose one of: {', '.join(FORMATS)}."
+        )
+    if request.offline and name not in ("bundle", "docker", "apptainer"):
         raise SpecError(f"The {name} format cannot hold the packages. Leave out --offline, or export a bundle.")
     return name
 
@@ -70,8 +75,8 @@ def export(record: Record, settings: Toolmaker, request: ExportRequest, open_con
         else:
             from .images import DOCKER_FILES, TOOLARENA_FILES, refuse_to_replace, write_docker, write_toolarena
 
-            refuse_to_replace(to, DOCKER_FILES if kind == "docker" else TOOLARENA_FILES)
-            if kind == "docker":
+            refuse_to_replace(to, TOOLARENA_FILES if kind == "toolarena" else DOCKER_FILES)
+            if kind != "toolarena":
                 write_docker(found.record, record.lock, settings, staged, open_context, request.offline)
             else:
                 write_toolarena(found.record, record.lock, settings, staged)

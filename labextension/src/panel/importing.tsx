@@ -13,10 +13,17 @@ const SWITCHES = {
 };
 
 export function Importing(): React.ReactElement {
-  const { server, folder, go, refresh } = usePanel();
+  const { server, workplace, folder, go, refresh } = usePanel();
   const [form, setForm] = React.useState({ path: '', env: '', network: false, relock: false });
   const [busy, setBusy] = React.useState(false);
   const [problem, setProblem] = React.useState('');
+
+  async function browse(): Promise<void> {
+    const [path] = await workplace.pick('Choose an exported notebook or a bundle', folder());
+    if (path) {
+      setForm({ ...form, path: PathExt.relative(folder(), path) });
+    }
+  }
 
   async function submit(): Promise<void> {
     setBusy(true);
@@ -52,6 +59,9 @@ export function Importing(): React.ReactElement {
             onChange={({ target }) => setForm({ ...form, path: target.value })}
           />
         </Labelled>
+        <div className="tm-actions">
+          <Action onClick={() => void browse()}>Browse…</Action>
+        </div>
         <div className="tm-faint">In the folder /{folder()}. None of its code runs until you call it.</div>
         <Fold title="If it asks for more">
           <div className="tm-form">

@@ -1,12 +1,11 @@
 /** A tool's versions: naming them, deleting them and bringing them back. */
 
-import { Dialog, showDialog, showErrorMessage } from '@jupyterlab/apputils';
+import { Dialog, showDialog } from '@jupyterlab/apputils';
 import * as React from 'react';
 
-import { messageOf } from '../server';
 import { Removed, Tool, Version } from '../types';
 import { PageContext, useAnswer, usePanel } from './context';
-import { Action, Awaited, Page } from './parts';
+import { Action, attempt, Awaited, Page } from './parts';
 
 function dateOf({ created }: Version): string {
   return new Date(created).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -15,10 +14,6 @@ function dateOf({ created }: Version): string {
 function numbers(versions: Version[]): string {
   const sorted = versions.map(version => version.number).sort((a, b) => a - b);
   return `version${sorted.length > 1 ? 's' : ''} ${new Intl.ListFormat('en').format(sorted.map(String))}`;
-}
-
-export function attempt(title: string, work: () => Promise<unknown>): () => void {
-  return () => void work().catch(error => showErrorMessage(title, messageOf(error)));
 }
 
 /** Which version the page shows, and whether that has changed since it was opened or is not the current one. */

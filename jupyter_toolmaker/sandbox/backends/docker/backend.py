@@ -15,9 +15,11 @@ from ....core.settings import Toolmaker
 from ....errors import SandboxError
 from ...commands import run
 from ...host.claims import sweep_unclaimed
+from ...host.seccomp import profile_without_keyrings
 from ...limits import Limits
 from ...platforms import conda_platform
 from ...protocol import Access, Fill, Sandbox, Target
+from .base_image import architecture, base_image
 from .container import DockerSandbox
 from .process import daemon_errors
 
@@ -29,6 +31,8 @@ class Docker:
     has_root = True
     limits = Limits()
     api: docker.APIClient
+    metered = False
+    security: tuple[str, ...] = ("no-new-privileges",)
 
     def __init__(self, settings: Toolmaker) -> None:
         self._settings = settings
@@ -50,15 +54,18 @@ class Docker:
             raise SandboxError("DOCKER_HOST=ssh:// does not work here. Forward the daemon's socket with `ssh -L`.")
         self.api.timeout = 1800
         self.scratch.mkdir(parents=True, exist_ok=True)
+        self.is_podman = "Rootless" in info
         # Under a rootless daemon, root inside is the user outside.
-        rootless = any("rootless" in option for option in info.get("SecurityOptions") or ())
+        rootless = bool(info.get("Rootless")) or "rootless" in str(info.get("SecurityOptions"))
         self.user = "0:0" if rootless else f"{os.getuid()}:{os.getgid()}"
         self.remote = self.api.base_url != "http+docker://localhost"
         self.gpu = "nvidia" in (info.get("Runtimes") or ()) or Path("/dev/nvidiactl").exists()
         with daemon_errors():
             bridged = any(network["Driver"] == "bridge" for network in self.api.networks())
             self.network = self._settings.docker_network or ("bridge" if bridged else "host")
-            self._base = self._base_image()
+            self._base = base_image(
+                self.api, self._settings.docker_image, self._settings.docker_platform, info["Architecture"]
+            )
         self.limits_memory = bool(info.get("MemoryLimit"))
         self.same_kernel = not self.remote
         try:
@@ -69,7 +76,13 @@ class Docker:
         if words[1:2] != ["glibc"]:
             raise SandboxError(f"{self._settings.docker_image} has no glibc. Set TOOLMAKER_DOCKER_IMAGE to a Debian.")
         self.limits = self.limits.within(info["MemTotal"], int(words[3]) * int(words[4]))
-        return Target(conda_platform("linux", words[0]), words[2])
+        if self.is_podman and self.same_kernel:  # its own profile lets a container read the user's keys
+            self.security += (f"seccomp={profile_without_keyrings(self.scratch, self._podmans_profile())}",)
+        # Without control groups of version 2 that are handed to the user, a rootless daemon ignores limits.
+        self.metered = rootless and self.same_kernel and not (self.limits_memory and self._holds_processes())
+        return Target(
+            conda_platform("linux", words[0]), words[2], architecture(words[0]) != architecture(info["Architecture"])
+        )
 
     def _probe(self) -> list[str]:
         with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:
@@ -78,24 +91,19 @@ class Docker:
                 probe.reset()
             return run(probe, "uname -m && getconf GNU_LIBC_VERSION && stat -f -c '%a %S' /").output.split()
 
-    def _base_image(self) -> str:
-        name, platform = self._settings.docker_image, self._settings.docker_platform
-        with suppress(NotFound):
-            image = self.api.inspect_image(name)
-            if not platform or platform.split("/")[1:2] == [image["Architecture"]]:
-                return str(image["Id"])
-        try:
-            # Once the pull has begun, its failure is only a line in a reply that says 200.
-            steps = self.api.pull(name, platform=platform or None, stream=True, decode=True)
-            reason = next((step["error"] for step in steps if "error" in step), None)
-        except APIError as error:
-            reason = error.explanation or error
-        if reason:
-            raise SandboxError(
-                f"Docker cannot pull {name} ({reason}). "
-                "Set TOOLMAKER_DOCKER_IMAGE to a Debian or Ubuntu image that the daemon has."
-            )
-        return str(self.api.inspect_image(name)["Id"])
+    def _podmans_profile(self) -> Path | None:
+        with daemon_errors():
+            host = self.api.get(f"{self.api.base_url}/v3.0.0/libpod/info").json()["host"]
+        path = Path(host["security"].get("seccompProfilePath") or "")
+        return path if path.is_file() else None
+
+    def _holds_processes(self) -> bool:
+        with closing(DockerSandbox(self, self._base, Access(), building=False)) as probe:
+            return run(probe, "cat /sys/fs/cgroup/pids.max").output.strip() == str(self.limits.processes)
+
+    def platform_of(self, image: str) -> str | None:
+        """Under containerd's store, one id stands for every platform of a pulled image."""
+        return (image == self._base and self._settings.docker_platform) or None
 
     def image(self, key: str, kind: str = "env") -> str:
         return f"toolmaker-{kind}-{self.cache_id}:{key}"
