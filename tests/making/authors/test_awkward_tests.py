@@ -54,7 +54,7 @@ def test_namesakes_descriptors_crashes_and_downloads(tmp_path, monkeypatch, date
             def test_later_pauses_are_real():
                 before = time.time()
                 time.sleep(0.02)
-                assert time.time() - before > 0.01
+                assert time.time() - before > 0.01 and time.sleep.__module__ == "time"
         """,
         "test_more_downloads.py": """
             import lab, socket

@@ -5,7 +5,6 @@ It needs no translation on an old Python, only its annotations removed. FOLDER h
 
 import ast
 import doctest
-import functools
 import glob
 import importlib
 import json
@@ -23,6 +22,7 @@ FOLDER, SECONDS = sys.argv[1], int(sys.argv[2])
 REPOSITORY = os.environ["TOOLMAKER_REPO"]
 _report = os.fdopen(os.dup(1), "w")
 _LONGEST = 20000
+_SLEEP = time.sleep
 _LIBRARIES = os.path.realpath(sys.prefix) + "/"
 
 
@@ -38,8 +38,14 @@ class Part(object):
     importing = ""  # its path, if it is a file of tests
 
 
+def _pause_unless_offline(seconds: float) -> None:
+    _SLEEP(0 if Part.offline else seconds)
+
+
 def begin(seconds: int, importing: str = "") -> None:
     Part.excuse, Part.offline, Part.importing = "", False, importing
+    if time.sleep is _pause_unless_offline:
+        time.sleep = _SLEEP
     signal.alarm(seconds)
 
 
@@ -56,7 +62,7 @@ def _too_slow(_: Any, frame: Any) -> None:
 
 def _notice_the_absent_network() -> None:
     """A download may fail with any error, or be tried again after pauses, which could not help here."""
-    look_up, sleep = socket.getaddrinfo, time.sleep
+    look_up = socket.getaddrinfo
 
     def getaddrinfo(host: Any, *rest: Any, **named: Any) -> Any:
         try:
@@ -64,11 +70,11 @@ def _notice_the_absent_network() -> None:
         except EnvironmentError:
             if host not in (None, "localhost", socket.gethostname()):
                 Part.excuse, Part.offline = "it needs the network", True
+                if time.sleep is _SLEEP:
+                    time.sleep = _pause_unless_offline  # type: ignore[assignment]
             raise
 
     socket.getaddrinfo = getaddrinfo
-    # Like the original, a partial does not become a method where a class holds it.
-    time.sleep = functools.partial(lambda seconds: sleep(0 if Part.offline else seconds))
 
 
 def _text(value: Any) -> Any:
