@@ -68,10 +68,12 @@ def magic() -> tuple[float, float]:
         return timed(lambda: run("%tools")), statistics.median(timed(lambda: run("%tools")) for _ in range(9))
 
 
-def panel(folder: Path) -> float:
+def panel(home: Path) -> float:
     """Its first opening in a new server."""
+    folder = Path(tempfile.mkdtemp(dir=home.parent))
+    (folder / "toolbox").symlink_to(home)
     with JupyterServer(folder) as server, chromium() as browser:
-        lab = Lab(browser, server, f"lab/workspaces/{time.time_ns()}")
+        lab = Lab(browser, server)
         lab.page.wait_for_timeout(2000)
         return float(lab.page.evaluate(FIRST_PAINT))
 
@@ -90,7 +92,7 @@ def measure(folder: Path, real: Record, size: int) -> dict[str, float]:
         "`list`": statistics.median(command() for _ in range(ROUNDS)),
         "`%tools`, a kernel's first": statistics.median(first),
         "`%tools`, again": statistics.median(later),
-        "The panel's first paint": statistics.median(panel(folder) for _ in range(3)),
+        "The panel's first paint": statistics.median(panel(toolbox.home) for _ in range(3)),
     }
 
 

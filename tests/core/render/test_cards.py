@@ -48,7 +48,7 @@ def soup(html):
 
 
 def pages(record, **more):
-    markdown = card_markdown(record, **more), provenance(record, None, **more)
+    markdown = card_markdown(record, **more), provenance(record, None)
     return [soup(card_html(record, **more)), *(soup(markdown2html_mistune(text)) for text in markdown)]
 
 
@@ -63,8 +63,10 @@ def test_a_stored_tool_reads_plainly_in_every_form_and_its_details_are_folded():
     text = card_text(OLD, number=2)
     assert text.split("\n")[1].startswith(f"✓ {verdict}")
     for shown in (text, *(page.get_text() for page in pages(OLD, number=2))):
-        assert verdict in shown and "Version 2, made 29 Dec 2026" in shown and OLD.version in shown
+        assert verdict in shown and "ade 29 Dec 2026" in shown and OLD.version in shown
         assert not re.findall(JARGON, shown)
+    # An export has no number, which would mean nothing in another toolbox.
+    assert all("Version 2, made" in shown for shown in (text, *(page.get_text() for page in pages(OLD, number=2)[:2])))
     for page in pages(OLD)[:2]:
         assert "words" in [code.get_text() for code in page.select("details code")]
         seen = in_sight(page)
