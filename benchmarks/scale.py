@@ -93,7 +93,6 @@ def many_tools(folder: Path, count: int) -> Costs:
         (toolbox.folder(record.version) / "tool.json").write_bytes(encode_record(record))
         for pointer in (f"names/{record.name}", f"keys/{record.key}"):
             (toolbox.home / pointer).write_text(record.version)
-    yield "list", cost("list")
     yield from life_of_a_tool(lab)
 
 
