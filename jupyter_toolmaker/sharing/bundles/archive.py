@@ -107,7 +107,7 @@ def _manifest(zipped: zipfile.ZipFile, free_bytes: int) -> _Manifest:
         raise damaged(f"{odd[0][:200]!r} is a link")
     if (size := sum(member.file_size for member in zipped.infolist())) > free_bytes:
         raise BundleError(
-            f"The bundle unpacks to {size / 2**30:,.1f} GB, and the cache's disk has {free_bytes / 2**30:,.1f} GB free. "
+            f"The bundle unpacks to {size / 2**20:,.2f} MB, and the cache's disk has space for {free_bytes / 2**20:,.2f} MB. "
             "Run `jupyter-toolmaker gc`, or point TOOLMAKER_CACHE at a larger disk."
         )
     return manifest
