@@ -49,19 +49,22 @@ class Data:
         return [name for name in self.files if any(any(Path(name).expanduser().glob(sign)) for sign in _SIGNS_OF_CODE)]
 
     def schema(self) -> object:
-        """The file names, types and columns on which code written for this data depends."""
+        """The types and columns on which code written for these variables depends."""
         variables = self.cases.variables.items()
-        return sorted(self.files), [
-            (n, type(v).__name__, list(map(str, getattr(v, "columns", ())))) for n, v in variables
-        ]
+        return [(n, type(v).__name__, list(map(str, getattr(v, "columns", ())))) for n, v in variables]
 
 
-def paths_in(question: str) -> list[str]:
-    """The existing paths in a question. A word counts only if it is quoted or has a dot or a slash."""
+def possible_paths(question: str) -> list[str]:
+    """A word counts only if it is quoted or has a dot or a slash."""
     quoted = ["".join(groups) for groups in _QUOTED.findall(question)]
     words = (word.rstrip(".:!?") for word in re.split(r"""[\s,;()\[\]`"'“”]+""", question))
     names = dict.fromkeys([*quoted, *(word for word in words if re.search(r"\w\.\w|/", word))])
-    found = [name.rstrip("/") for name in names if re.search(r"\w", name) and os.path.exists(os.path.expanduser(name))]
+    return [name for name in names if re.search(r"\w", name)]
+
+
+def paths_in(question: str) -> list[str]:
+    """The existing paths in a question."""
+    found = [name.rstrip("/") for name in possible_paths(question) if os.path.exists(os.path.expanduser(name))]
     return [name for name in found if not Path.home().is_relative_to(Path(name).expanduser().resolve())]
 
 

@@ -29,7 +29,7 @@ from ..sandbox.selection import choose_backend
 from ..toolbox.pins import pins_here
 from ..toolbox.store import writable
 from .allowed_tools import AllowedTools
-from .data import Data, named_data
+from .data import Data, named_data, possible_paths
 from .manager import Manager
 from .script_runner import Result, ScriptRunner
 from .side_effects import variables_changed, variables_set, warning_comment
@@ -64,20 +64,29 @@ class _Solve:
     on_event: Listener
     confirm: Confirm
 
-    @property
-    def _identity(self) -> str:
-        return digest("solve", self.question, self.options.defining(), str(Path.cwd()), self.data.schema())
+    def _identity(self, files: Iterable[str]) -> str:
+        schema = sorted(files), self.data.schema()
+        return digest("solve", self.question, self.options.defining(), str(Path.cwd()), schema)
 
-    @property
-    def _stored(self) -> Path:
-        return self.context.settings.home_path / "solutions" / f"{self._identity[:32]}.json"
+    def _stored(self, files: Iterable[str]) -> Path:
+        return self.context.settings.home_path / "solutions" / f"{self._identity(files)[:32]}.json"
+
+    def _remember(self, method: Method) -> None:
+        """It stays the same question whether or not the files that it asks for are there yet."""
+        written, named = set(self._written()), set(self.data.files)
+        asked_for = {name for name in possible_paths(self.question) if os.path.normpath(name) in written}
+        for path in {self._stored(files) for files in (named, named | asked_for, named - asked_for)}:
+            remember(path, method)
+
+    def _written(self) -> list[str]:
+        return sorted(str(path.relative_to(self._outputs)) for path in self._outputs.rglob("*") if path.is_file())
 
     @property
     def _outputs(self) -> Path:
         return self.scratch / "outputs"
 
     def solution(self) -> Solution:
-        method = None if self.options.rebuild else recall(self._stored)
+        method = None if self.options.rebuild else recall(self._stored(self.data.files))
         if not method:
             return self._solve_with_model("")
         tools = self.allowed.open(method.tools)
@@ -95,8 +104,7 @@ class _Solve:
 
     def _solved(self, method: Method, result: Result) -> Solution:
         records = [tool.record for tool in self.allowed.open(method.tools).values()]
-        written = sorted(str(path.relative_to(self._outputs)) for path in self._outputs.rglob("*") if path.is_file())
-        given = self.data.cases.captured
+        written, given = self._written(), self.data.cases.captured
         cell = warning_comment(method.code, given, written) + cell_for(method.code, records)
         at_risk = [name for name in variables_set(method.code) if name in self.namespace and name != "answer"]
         at_risk += [*variables_changed(method.code, given), *filter(os.path.lexists, written)]
@@ -118,7 +126,7 @@ class _Solve:
         seen = data.made_up(given_stand_ins(options.stand_in, self.namespace), self.scratch) if hidden else data
         model = connect(settings)
         with agent_run(
-            self._identity, "solve", self.question, settings, options, model, self.on_event, self.confirm
+            self._identity(data.files), "solve", self.question, settings, options, model, self.on_event, self.confirm
         ) as run:
             if fault:
                 run.emit(Note(_STALE, fault))
@@ -134,7 +142,7 @@ class _Solve:
             tools = _references(tool.record for tool in manager.tools_in(code).values())
             plans = [e.event.text for e in read_journal(run.journal) if isinstance(e.event, Plan | Diagnosis)]
             method = Method(FORMAT, self.question, code, tools, plans[-1])
-            remember(self._stored, method)
+            self._remember(method)
             solution = dataclasses.replace(
                 self._solved(method, result),
                 made=list(_references(manager.made)),

@@ -115,4 +115,6 @@ def test_bad_input_gives_a_short_message_and_no_traceback(tmp_path):
     for cell, message in zip(run_cells(*cases, allow_errors=True), cases.values(), strict=True):
         (error,) = [output for output in cell.outputs if output.output_type == "error"]
         assert message in error.evalue
-        assert len(error.traceback) <= (10 if "AI model" in message else 4) and "jupyter_toolmaker/" not in "".join(error.traceback)
+        assert len(error.traceback) <= (10 if "AI model" in message else 4) and "jupyter_toolmaker/" not in "".join(
+            error.traceback
+        )

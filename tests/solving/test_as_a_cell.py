@@ -56,3 +56,18 @@ def test_a_variable_without_backquotes_gets_advice(model):
         solve("How many doses are over threshold?")
     model.replies = [act("answer", reasoning="Count.", code=code)]
     assert solve("How many doses are over `threshold`?").answer == 2
+
+
+def test_a_question_that_names_its_output_is_the_same_once_the_cell_has_written_that(model):
+    doses, question = [1, 3, 5], "Write the largest of the doses to top.csv, and add it to log.txt."
+    code = (
+        "import pathlib\nanswer = max(doses)\npathlib.Path('top.csv').write_text(str(answer))\n"
+        "with open('log.txt', 'a') as log:\n    log.write(f' {answer}')"
+    )
+    Path("log.txt").write_text("mine")
+    model.replies = [act("answer", reasoning="Take the largest.", code=code)]
+    exec(solve(question).code, {"doses": doses})
+    doses[2] = 8
+    again = solve(question)
+    assert {file.name: file.read_text() for file in again.files} == {"top.csv": "8", "log.txt": "mine 5 8"}
+    assert (Path("top.csv").read_text(), Path("log.txt").read_text(), len(model.requests)) == ("5", "mine 5", 1)

@@ -2,6 +2,8 @@
 
 import ast
 import os
+import shutil
+import sys
 import tempfile
 import traceback
 from pathlib import Path
@@ -101,8 +103,24 @@ class _Tools:
         return lambda *args, **kwargs: self._call({"tool": name}, roles, args, kwargs)
 
 
+def _copy_on_write(links: Dict[str, str]) -> None:
+    """A question may name a file to write that exists already. The code then gets a file of its own in place of the link."""
+
+    def before(event: str, arguments: Any) -> None:
+        if event != "open" or isinstance(arguments[0], int) or not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0]))
+        if path in links and os.path.islink(path) and os.path.isfile(path):
+            os.unlink(path)
+            if not arguments[2] & os.O_TRUNC:
+                shutil.copyfile(links[path], path)
+
+    sys.addaudithook(before)  # a solve runs on the kernel's version of Python, which has this
+
+
 def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
     """Make each file open under the name that the user wrote, by a link or by rewriting the path in the code."""
+    links = {}
     for name, inside in sorted(files.items()):
         if os.path.isabs(name) or name.startswith("~") or ".." in Path(name).parts:
             for node in ast.walk(tree):
@@ -113,6 +131,9 @@ def _with_user_files(tree: ast.AST, files: Dict[str, str]) -> None:
         elif not os.path.lexists(name):
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).symlink_to(inside)
+            links[os.path.abspath(name)] = inside
+    if links:
+        _copy_on_write(links)
 
 
 def run(request: Fields, channel: Channel) -> Fields:
