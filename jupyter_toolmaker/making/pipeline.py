@@ -13,6 +13,7 @@ from ..core.options import Options
 from ..core.python_versions import is_old
 from ..core.recipe import Recipe
 from ..core.record import FORMAT, Record
+from ..core.render.own_code import with_its_example
 from ..core.spec.tasks import GRANT
 from ..core.threads import in_background
 from ..installing.other_languages import plan_with_scripts
@@ -192,7 +193,7 @@ def make_new(
     client = cache(lambda: ModelClient(model or connect(settings), context, budget, earlier))
     try:
         name = options.name or asked[-1][1].spec.name
-        emit(Started(path.stem, name, request.source, request.body.spec.text, FORMAT, options.rebuild))
+        emit(Started(path.stem, name, request.source, with_its_example(request.body.spec), FORMAT, options.rebuild))
 
         def run(context: RunContext) -> list[Made]:
             with staging(settings.cache_path / "outputs") as scratch:

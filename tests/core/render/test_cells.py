@@ -12,9 +12,10 @@ from jupyter_toolmaker.core import events
 from jupyter_toolmaker.core.render.cells import story
 from jupyter_toolmaker.core.render.html import trajectory_html
 from jupyter_toolmaker.core.render.markdown import fenced, prose
-from jupyter_toolmaker.core.render.own_code import own_body
+from jupyter_toolmaker.core.render.own_code import own_body, with_its_example
 from jupyter_toolmaker.core.render.trajectory import Trajectory
 from jupyter_toolmaker.core.spec.functions import function_spec
+from jupyter_toolmaker.core.spec.tasks import parse_task
 
 PIECES = [*"`*_#<>&[]()!$\\~|-+=.:@/{} \n1a", "```", "www.", "http://", "<b>", "1. ", "\n\n", "    ", "&lt;", "$$"]
 MARKUP = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
@@ -106,3 +107,13 @@ def test_an_attempt_that_is_taken_over_is_held_to_the_stubs_examples(code):
 
 def test_an_attempt_that_does_not_parse_is_taken_over_as_it_is():
     assert own_body("def deviation(:", STUB) == "def deviation(:"
+
+
+def test_a_task_that_is_taken_over_is_a_cell_with_the_tasks_example():
+    task = parse_task(
+        "name: count\ndescription: Count.\narguments: [{name: text, description: Lines., type: str}]\n"
+        'example: {arguments: [{name: text, value: "a\\nb"}]}'
+    )
+    taken = function_spec(own_body("def count(text):\n    return {}\n", with_its_example(task.spec)))
+    assert (taken.form, [example.source for example in taken.examples]) == ("function", [r"count(text='a\nb')"])
+    assert "text (str): Lines." in taken.doc
