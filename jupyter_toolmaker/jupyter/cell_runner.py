@@ -1,5 +1,6 @@
 """Running what a `%%maketool` or `%%solve` cell asks for, and defining the result in the kernel."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,6 +15,7 @@ from ..core.options import Options
 from ..core.render.text import offer_text
 from ..core.settings import settings_here
 from ..core.shell import in_kernel
+from ..core.spec.bodies import normalised
 from ..display.consent import ask_the_user
 from ..display.live import LiveDisplay, ShowProgress
 from ..errors import MakeError
@@ -39,6 +41,16 @@ def _interrupt_hint() -> Iterator[None]:
         # IPython prints this in place of our frames.
         vars(interrupt)["_render_traceback_"] = lambda: ["KeyboardInterrupt: run the cell again to resume."]
         raise
+
+
+def _with_aliases(examples: str, aliases: dict[str, str | None]) -> str:
+    """Examples are stored and run without the magic's line, so an alias that they use is set in them."""
+    lines = [
+        f">>> import {name} as {alias}" if place else f">>> {alias} = {name.replace('.', '_')}"
+        for place, (name, alias) in enumerate(aliases.items())
+        if alias and alias != name and re.search(rf"(?<![\w.]){alias}\.", examples)
+    ]
+    return "\n".join([*lines, normalised(examples)]) if lines else examples
 
 
 class CellRunner:
@@ -70,7 +82,9 @@ class CellRunner:
         return [define(Tool(record, request.settings, request.options.sandbox)) for record in records]
 
     def import_modules(self, source: str, aliases: dict[str, str | None], examples: str, options: Options) -> None:
-        request = new_request(source, examples, as_modules(list(aliases), options), settings_here())
+        request = new_request(
+            source, _with_aliases(examples, aliases), as_modules(list(aliases), options), settings_here()
+        )
         self._make_and_show(request, partial(self._define_modules, aliases))
 
     def make(
