@@ -14,6 +14,7 @@ from ..core.render.trajectory import Trajectory
 from ..core.settings import settings_here
 from ..core.shell import current_shell, in_kernel
 from ..toolbox.catalog import Catalog
+from .example_files import files_elsewhere
 
 # The server drops output that comes much faster than this. A log can wait longer than a new step.
 _STEP_INTERVAL, _LOG_INTERVAL = 0.08, 0.2
@@ -36,6 +37,7 @@ class LiveDisplay:
         self._handle: Any = None
         self._records: Sequence[Record] = ()
         self._numbers: dict[str, int] = {}
+        self._files: dict[str, str] = {}
         self._offers: Sequence[Offer] = ()
         self._interval, self._closed = _CLOCK_INTERVAL, False
         # ipykernel finds in the context which cell a thread's output belongs to.
@@ -64,7 +66,7 @@ class LiveDisplay:
         cells = {}
         if self._anchor:
             last, defined = records[-1] if records else None, current_shell().user_ns if in_kernel() else ()
-            told = story(trajectory, last, now, self._offers, records[:-1], defined, self._numbers)
+            told = story(trajectory, last, now, self._offers, records[:-1], defined, self._numbers, self._files)
             cells[MIME_TYPE] = told | {"anchor": self._anchor}
         return {"text/plain": "\n".join(texts), "text/html": "".join(pages)} | cells
 
@@ -92,6 +94,8 @@ class LiveDisplay:
     def close(self, *records: Record, offers: Sequence[Offer] = ()) -> None:
         """Draw for the last time, with the cards of the tools or the offers if there are any."""
         self._numbers = {record.version: Catalog(settings_here()).number(record) for record in records}
+        for record in records if self._anchor else ():
+            self._files |= files_elsewhere(record, settings_here())
         with self._changes:
             self._closed, self._records, self._offers = True, records, offers
             self._changes.notify()

@@ -102,10 +102,12 @@ def story(
     others: Sequence[Record] = (),
     defined: Container[str] = (),
     numbers: Mapping[str, int] | None = None,
+    files: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """The `Story` of a make, as plain data. It ends in the cards of the cell's `others`, `record` and `offers`.
 
     `defined` has the notebook's names, which the cards' calls may use, and `numbers` the tools' numbers by version.
+    `files` has the examples' files that lie in another folder.
     """
     cells, offers = [], offers or (trajectory.offers if trajectory.state == "ok" else ())
     if trajectory.heard:
@@ -118,7 +120,7 @@ def story(
         )
     for key, tool in [*((f"card-{other.name}", other) for other in others), *([("card", record)] if record else [])]:
         source = card_markdown(tool, (numbers or {}).get(tool.version, 0))
-        cells.append(Cell(key, "card", source, example_call(tool, defined), f"{tool.name}@{tool.version}"))
+        cells.append(Cell(key, "card", source, example_call(tool, defined, files), f"{tool.name}@{tool.version}"))
     cells += [Cell(f"offer-{n}", "card", offer_markdown(offer), offer.cell) for n, offer in enumerate(offers)]
     # A tool that the user wrote has nobody to give a hint to.
     hintable = any(step.kind == "attempt" for step in trajectory.steps) or trajectory.calls > 0

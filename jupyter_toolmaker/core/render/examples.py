@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 
 from .. import syntax
 from ..record import Record
@@ -100,17 +100,39 @@ def _standing_alone(record: Record, steps: list[str], defined: Container[str] | 
     return "\n".join([*dict.fromkeys(lines), *fetched, *(_renamed(step, renaming) for step in steps)])
 
 
-def example_call(record: Record, defined: Container[str] | None = None) -> str:
+def may_name_files(record: Record) -> bool:
+    """A cheap test, since finding out means reading all the examples' data."""
+    nodes = (node for _, statement in _steps(record) for node in ast.walk(statement))
+    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    has_paths = any(parameter.role for parameter in record.spec.parameters)
+    return any(has_paths or re.search(r"[./]", text) for text in texts)
+
+
+def _with_files(steps: list[str], files: Mapping[str, str]) -> list[str]:
+    found, gone = [], []
+    for step in steps:
+        tree = syntax.parse(step)
+        named = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node.value in files]
+        for node, path in [(node, str(node.value)) for node in named]:
+            node.value = files[path] or path
+            gone += [] if files[path] else [path]
+        found.append(ast.unparse(tree) if named else step)
+    advice = "# The example read {!r}. If this folder lacks it, put the path of your own file in its place."
+    return [*map(advice.format, dict.fromkeys(gone)), *found]
+
+
+def example_call(record: Record, defined: Container[str] | None = None, files: Mapping[str, str] | None = None) -> str:
     """Code that runs the first call in the tool's examples, or else opens its form.
 
     `defined` has the names of the notebook that it is for. By default that is the one in which the examples were written.
+    `files` has the relative paths that lead nowhere from there, each with its file's full path, or "" if that is gone.
     """
     if record.spec.kind == "module":
-        steps = [ast.get_source_segment(*step) or "" for step in _steps(record)]
+        steps = _with_files([ast.get_source_segment(*step) or "" for step in _steps(record)], files or {})
         uses = _standing_alone(record, steps, defined) if steps else f"help({record.name})"
         return f"%usetool {record.name}\n{uses}"  # the notebook may have it under an alias
     if found := _first_call(record):
-        return _standing_alone(record, found[1], defined)
+        return _standing_alone(record, _with_files(found[1], files or {}), defined)
     if re.search(r"[=( ]\.\.\.[,)]", call := _blank_call(record)):
         return f"# Fill in this form, or call it with your own values: {call}\n{record.name}.widget()"
     return call

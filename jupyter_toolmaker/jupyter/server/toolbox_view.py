@@ -16,6 +16,7 @@ from ...core.render.text import check_text, revision_rows, versions_text
 from ...core.render.trajectory import Trajectory
 from ...core.settings import Toolmaker
 from ...core.texts import printable
+from ...display.example_files import example_files
 from ...display.forms import fields
 from ...errors import ArgumentError, ToolboxError
 from ...toolbox.catalog import Listing
@@ -89,7 +90,7 @@ class ToolboxView:
         current, source = named.version if named else "", record.lock.source
         journal = read_journal(toolbox.folder(record.version) / "journal.jsonl")
         recipe = yaml.safe_dump(msgspec.json.decode(msgspec.json.encode(record.recipe)), sort_keys=False)
-        origin = {}
+        call, origin = example_call(record, (), example_files(record, self._settings)), {}
         if source:
             origin["Source"] = str(source) if source.kind == "pypi" else source.location
             origin |= revision_rows(source)
@@ -114,7 +115,7 @@ class ToolboxView:
             "code": "\n\n".join([fenced(record.code, "python"), fenced(record.patch[:50_000], "diff")]),
             "recipe": "\n\n".join([fenced(recipe, "yaml"), fenced(versions_text(record))]),
             "trajectory": story(Trajectory.of(journal))["cells"],
-            "call": example_call(record, ()).removeprefix(f"%usetool {record.name}\n"),  # the panel adds its own
+            "call": call.removeprefix(f"%usetool {record.name}\n"),  # the panel adds its own
             "fields": msgspec.to_builtins(fields(record)),
         }
 

@@ -50,6 +50,21 @@ class Cases:
             name: mount for name, mount in found.items() if found.keys().isdisjoint(ancestors(os.path.dirname(name)))
         }
 
+    def full_paths(self) -> dict[str, str]:
+        """Where each relative path that the user gave leads, whatever the folder now is. "" if that is gone or unknown."""
+        hosts = {f"/mount/input/{mount.name}": mount.host for mount in self.mounts}
+        # A link's target and an imported copy have other names, and a tool may go by the name.
+        folders = [
+            str(m.host).removesuffix(name) for name, m in self.aliases.items() if str(m.host).endswith(f"/{name}")
+        ]
+        found = {}
+        for inside, text in self.spelled.items():
+            if host := hosts.get(inside):
+                found[text] = str(host) if host.name == Path(text).name and host.exists() else ""
+            else:  # a pattern, or the start of several names
+                found[text] = os.path.join(folders[0], text) if folders and os.path.isdir(folders[0]) else ""
+        return found
+
     @property
     def free_folders(self) -> list[str]:
         """The output folders to make: those that lie under no alias."""

@@ -1,9 +1,9 @@
 """Choosing which parts of a stored tool may leave this machine. Every export begins here."""
 
+import dataclasses
 import mmap
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -16,6 +16,7 @@ from ...core.lock import Lock, Source
 from ...core.record import Record
 from ...core.settings import Toolmaker
 from ...errors import ToolboxError
+from ...making.evidence.cases import Cases
 from ...sandbox.environments.bundled_files import source_tree
 from ...toolbox.store import encode_record, holder
 from ...toolbox.versions import for_sharing, version_of
@@ -26,7 +27,7 @@ from .recorded import Recorded, read_recorded, recorded_parts, without_user_data
 _HARMLESS = (events.Started, events.Phase, events.Exit, events.Patched, events.Finished)
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Contents:
     record: Record
     journal: list[Entry]
@@ -75,13 +76,20 @@ def stored_folder(record: Record, settings: Toolmaker) -> Path | None:
     return toolbox.folder(record.version) if toolbox.has(record.version) else None
 
 
-def example_variable(record: Record, name: str, settings: Toolmaker) -> object:
+def own_cases(record: Record, settings: Toolmaker) -> Cases:
+    """The examples as they are stored here, with the user's data."""
     folder = stored_folder(record, settings)
     # A shared toolbox's data is for its owner alone.
     recorded = read_recorded(folder / "data") if folder and os.access(folder / "data", os.R_OK) else None
-    cases = (recorded or Recorded()).cases
+    return (recorded or Recorded()).cases
+
+
+def example_variable(record: Record, name: str, settings: Toolmaker) -> object:
+    cases = own_cases(record, settings)
     if name in cases.captured and name in cases.variables:
-        return cases.as_given(cases.variables[name])
+        full = cases.full_paths()
+        spelled = {inside: full[text] or text for inside, text in cases.spelled.items()}
+        return dataclasses.replace(cases, spelled=spelled).as_given(cases.variables[name])
     if line := next((line for line in cases.imports if line.split()[-1] == name), ""):
         raise ToolboxError(f"The examples' `{name}` is not data. It came from `{line}`: use that in its place.")
     raise ToolboxError(
