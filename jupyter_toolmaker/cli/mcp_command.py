@@ -34,7 +34,9 @@ def add_commands(commands: Commands) -> None:
     add = commands.add(_mcp, "serve the toolbox to an agent over MCP").add_argument
     for flag, use in (("--folder", "read and write"), ("--read-only", "read")):
         add(flag, action="append", default=[], type=Path, metavar="DIR", help=f"a client's calls may {use} under it")
-    add("--allow-make", action="store_true", help="a client may install sources and make tools, at your model's cost")
+    add(
+        "--allow-make", action="store_true", help="a client may install sources and make tools, at your AI model's cost"
+    )
     add("--http", action="store_true", help="streamable HTTP on loopback, with a token, in place of stdio")
     add("--port", type=int, help=f"for HTTP; by default {_PORT}, and 0 for any that is free")
     add("--max-listed", type=int, default=Policy.max_listed, metavar="N", help="more tools are searched, not listed")

@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from ..core.files import can_write_in, nearest_existing
 from ..core.network import index_url, without_credentials
+from ..core.render.checks import computer
 from ..core.settings import Toolmaker
 from ..errors import ToolmakerError
 from ..models.setting_up import lines_to_paste
@@ -40,7 +41,7 @@ def _git() -> str:
 
 def _sandbox(name: str, settings: Toolmaker) -> str:
     caveat = "; it protects less than the others (see docs/security.md)" if name == "landlock" else ""
-    return f"starts, for {start_backend(name, settings)[1].platform}{caveat}"
+    return f"works, and runs tools for {computer(start_backend(name, settings)[1].platform)}{caveat}"
 
 
 def _index() -> str:
@@ -69,10 +70,11 @@ def examine(settings: Toolmaker, ask_model: bool = True) -> list[Finding]:
     names = dict.fromkeys(filter(None, (chosen, *AUTOMATIC)))
     sandboxes = [_check(name, partial(_sandbox, name, settings), needed=False) for name in names]
     used = next((finding.name for finding in sandboxes if finding.ok and chosen in ("", finding.name)), None)
+    spare = f"Not needed, since {used} works. " if used else ""
     return [
         _check("toolbox", lambda: _folder(settings.home_path, "TOOLMAKER_HOME")),
         _check("cache", lambda: _folder(settings.cache_path, "TOOLMAKER_CACHE")),
-        *sandboxes,
+        *(finding if finding.ok else replace(finding, detail=spare + finding.detail) for finding in sandboxes),
         Finding("sandbox", bool(used), f"makes will use {used}" if used else "None starts. Follow a remedy above."),
         _check("package index", _index),
         _check("git", _git, needed=False),

@@ -153,7 +153,7 @@ class ToolMagics(Magics):
             %%solve [OPTIONS]
             A question in plain words, which may name variables of this kernel and files.
 
-        It ends with code that computes the answer with no model. `%solve --help` lists the options.
+        It ends with code that computes the answer with no AI model. `%solve --help` lists the options.
         """
         from ..core.flags import Parser, add_solve_flags, options_from
 

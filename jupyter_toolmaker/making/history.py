@@ -30,7 +30,7 @@ from ..core.texts import masked
 from ..errors import BudgetError, DownloadError, ModelError, SandboxError, SourceError, ToolmakerError
 from .request import MakeRequest
 
-_JOURNAL_NOTE = "\nThe trajectory is kept in "
+_JOURNAL_NOTE = "\nThe steps are kept in "
 
 
 def begin_journal(path: Path, listener: Listener, secrets: Mapping[str, str]) -> Emit:

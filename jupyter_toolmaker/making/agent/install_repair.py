@@ -73,7 +73,7 @@ def repair_install(
         conversation.tell(prompt("install_failure", **_report(failed, options.private)))
     assert isinstance(decision, GiveUp)
     what = f"{failed.failure}\n{cause_of(failed)}".strip()
-    raise InstallError(f"{what}\nThe model could not mend this: {decision.reason}")
+    raise InstallError(f"{what}\nThe AI model could not mend this: {decision.reason}")
 
 
 def attempt_with(recipe: Recipe, changes: Changes, code: str | None, guess: bool) -> Attempt:

@@ -93,7 +93,7 @@ def example_variable(record: Record, name: str, settings: Toolmaker) -> object:
     if line := next((line for line in cases.imports if line.split()[-1] == name), ""):
         raise ToolboxError(f"The examples' `{name}` is not data. It came from `{line}`: use that in its place.")
     raise ToolboxError(
-        f"`{record.name}` is stored without an example variable `{name}`: its maker's data travels only with "
+        f"`{record.name}` is stored without an example variable `{name}`: that data travels only with "
         "`export --with-data`. Pass your own data in its place."
     )
 

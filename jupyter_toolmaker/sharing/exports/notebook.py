@@ -38,7 +38,7 @@ from .provenance import provenance
 
 _MAX_ATTACHED = 100 * 2**20
 _HOW = """This notebook builds the tool again from its lock, checks it against the results that were recorded when it was \
-made, and runs it on the parameters below. It needs `jupyter-toolmaker`, and no model or key. Run all its cells, or:
+made, and runs it on the parameters below. It needs `jupyter-toolmaker`, and no AI model or key. Run all its cells, or:
 
 ```bash
 papermill THIS.ipynb done.ipynb -p NAME VALUE

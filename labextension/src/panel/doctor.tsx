@@ -16,6 +16,13 @@ const FIRST_STEP = `\`\`\`python
 naturalsize(3_000_000)
 \`\`\``;
 
+function verdict(findings: { name: string; ok: boolean; needed: boolean }[]): string {
+  const lacking = findings.filter(({ ok, needed }) => needed && !ok).map(({ name }) => name);
+  return lacking.length
+    ? `Something needs mending: see ${lacking.join(' and ')} below.`
+    : 'This machine can make tools.';
+}
+
 /** `askModel` costs a little money, so it is only for a check that the user has asked for. */
 export function Findings({ askModel = false }: { askModel?: boolean }): React.ReactElement {
   const { server } = usePanel();
@@ -23,17 +30,20 @@ export function Findings({ askModel = false }: { askModel?: boolean }): React.Re
   return (
     <Awaited answer={answer} waiting="Starting a sandbox to see…">
       {findings => (
-        <ul className="tm-checks" aria-label="Findings">
-          {findings.map(({ name, ok, needed, detail }) => (
-            <li key={name}>
-              <Mark tone={ok ? 'ok' : needed ? 'failed' : 'plain'} label={ok ? 'works' : 'missing'} />
-              <span>{name}</span>
-              <span className="tm-faint">
-                <Words>{detail}</Words>
-              </span>
-            </li>
-          ))}
-        </ul>
+        <>
+          <p>{verdict(findings)}</p>
+          <ul className="tm-checks" aria-label="Findings">
+            {findings.map(({ name, ok, needed, detail }) => (
+              <li key={name}>
+                <Mark tone={ok ? 'ok' : needed ? 'failed' : 'plain'} label={ok ? 'works' : 'missing'} />
+                <span>{name}</span>
+                <span className="tm-faint">
+                  <Words>{detail}</Words>
+                </span>
+              </li>
+            ))}
+          </ul>
+        </>
       )}
     </Awaited>
   );

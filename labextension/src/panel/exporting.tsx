@@ -10,7 +10,7 @@ import { Job, useFolder } from './job';
 import { Labelled } from './parts';
 
 const FORMATS: Record<Export['format'], [label: string, about: string]> = {
-  notebook: ['Notebook', 'Builds the tool again, checks its recorded results and runs it, with no model.'],
+  notebook: ['Notebook', 'Builds the tool again, checks its recorded results and runs it, with no AI model.'],
   bundle: ['Bundle', 'One file, which the import command adds to another toolbox.'],
   docker: ['Docker and Apptainer', 'A folder that builds an image, which runs without this package.'],
   toolarena: ['ToolArena', 'install.sh and implementation.py, for that benchmark’s harness.'],

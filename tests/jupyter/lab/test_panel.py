@@ -51,6 +51,8 @@ def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, mod
     lab.palette("Show the Toolbox")
     expect(lab.panel).to_contain_text("No tools yet")
     expect(lab.panel.get_by_label("Findings")).to_contain_text("makes will use")
+    expect(lab.panel).to_contain_text("This machine can make tools.")
+    expect(lab.panel.get_by_label("Findings")).not_to_contain_text("linux-")
 
     lab.panel.locator(".tm-invitation").get_by_role("button", name="New tool").click()
     expect(lab.panel.get_by_label("Source")).to_be_focused()
