@@ -60,10 +60,14 @@ class Solution:
     journal: Path | None = None
     plan: str = ""  # why the model chose these tools, and what it assumed
     cautions: tuple[tuple[str, str], ...] = ()  # for the card, each under its label
+    numbers: dict[str, int] = field(default_factory=dict)  # the tools' version numbers, by NAME@VERSION
+
+    def _named(self, tool: str) -> str:
+        return f"{tool.partition('@')[0]}, version {number}" if (number := self.numbers.get(tool)) else tool
 
     @property
     def offer(self) -> Offer:
-        tools = ", ".join(f"{tool} (new)" if tool in self.made else tool for tool in self.tools)
+        tools = "; ".join(self._named(tool) + " (new)" * (tool in self.made) for tool in self.tools)
         facts = {
             "Value": summary(self.answer, 500),
             "Plan": self.plan[:2000],

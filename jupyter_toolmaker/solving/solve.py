@@ -26,6 +26,7 @@ from ..models.client import connect
 from ..models.setting_up import no_model
 from ..sandbox.context import RunContext
 from ..sandbox.selection import choose_backend
+from ..toolbox.catalog import Catalog
 from ..toolbox.pins import pins_here
 from ..toolbox.store import writable
 from .allowed_tools import AllowedTools
@@ -110,10 +111,11 @@ class _Solve:
         at_risk += [*variables_changed(method.code, given), *filter(os.path.lexists, written)]
         risk = ", ".join(f"`{name}`" for name in dict.fromkeys(at_risk))
         cautions = {"Left out": self.data.advice, "As a cell": risk and f"the code below would change your {risk}"}
+        numbers = map(Catalog(self.context.settings).number, records)
         text, files = result.printed.strip() or summary(result.answer), _delivered(result, self._outputs)
         return Solution(
             self.question, result.answer, text, cell, list(method.tools), files=files, plan=method.plan,
-            cautions=tuple(cautions.items()),
+            cautions=tuple(cautions.items()), numbers=dict(zip(_references(records), numbers, strict=True)),
         )  # fmt: skip
 
     def _solve_with_model(self, fault: str) -> Solution:

@@ -32,6 +32,7 @@ def test_a_solve_asks_for_consent_and_ends_in_a_cell_that_only_the_user_runs(lab
         lab.notebook.locator(".jp-Stdin-input").fill("y")
         lab.page.keyboard.press("Enter")
         expect(lab.ours("card")).to_contain_text("The doses deviate by 2.0 mg.")
+        expect(lab.ours("card")).to_contain_text("deviation, version 1 (new)")
 
     expect(lab.ours("status")).to_contain_text(re.compile("Done .* 6 AI model calls"))
     expect(lab.notebook.locator(".jp-OutputArea-output").last).to_have_text("False")
