@@ -148,7 +148,7 @@ export function Job(props: {
       {old && (
         <Caution>{`This ${outcome?.error ? 'message' : 'result'} is old: ${old}. ${props.verbs[0]} it again.`}</Caution>
       )}
-      <div className={old ? 'tm-form tm-old' : 'tm-form'}>
+      <div className={old ? 'tm-form tm-faded' : 'tm-form'}>
         {log && (
           <div className="tm-log" role="log">
             <pre className="tm-text tm-faint">{log}</pre>
