@@ -5,7 +5,7 @@ import * as React from 'react';
 
 import { Outcome } from '../calls';
 import { messageOf } from '../server';
-import { usePanel } from './context';
+import { PageContext, usePanel } from './context';
 import { Action, Mark, Problem } from './parts';
 import { Caution, Result } from './result';
 
@@ -88,6 +88,21 @@ function useGuard(name: string, job: React.RefObject<AbortController | null>): v
   }, [name, job]);
 }
 
+/** Work goes on behind the list, so the user is told that it does, and when it has ended. */
+function useReminder(name: string, running: boolean): void {
+  const { shown } = React.useContext(PageContext);
+  const left = React.useRef(false);
+  React.useEffect(() => {
+    const wasLeft = left.current;
+    left.current = running && !shown;
+    if (!shown && (running || wasLeft)) {
+      const news = running ? 'goes on. Open the tool again to watch or stop it' : 'has ended. Open the tool to see how';
+      const id = Notification.info(`“${name}” ${news}.`, { autoClose: 8000 });
+      return () => Notification.dismiss(id);
+    }
+  }, [name, running, shown]);
+}
+
 export function Job(props: {
   name: string;
   verbs: [idle: string, busy: string];
@@ -105,6 +120,7 @@ export function Job(props: {
   const [ended, setEnded] = React.useState<Ended | null>(null);
   const [log, setLog] = React.useState('');
   useGuard(props.name, job);
+  useReminder(props.name, running);
 
   async function run(): Promise<void> {
     const { signal } = (job.current = new AbortController());

@@ -107,6 +107,9 @@ def test_the_panels_form_reads_a_plate_and_its_whole_result_can_be_taken_away(la
     expect(form).to_contain_text("This result is old: the inputs have changed")
     press(form, "Run")
     expect(form.get_by_role("log")).to_have_text("Read 97 wells")
+    lab.page.keyboard.press("Escape")
+    expect(lab.page.get_by_text("“Try blanked” goes on")).to_be_visible()
+    lab.panel.get_by_role("option", name="blanked").click()
     press(form, "Stop")
     expect(form.get_by_role("alert")).to_have_text("Stopped.")
 
