@@ -7,8 +7,7 @@ import { INotebookTracker, Notebook, NotebookPanel } from '@jupyterlab/notebook'
 
 import { indexAfter, SectionActions } from './cells/actions';
 import { ownMark } from './cells/marks';
-import { ensureLoaded, insertCode, loadsMagics } from './insertion';
-import { LOAD } from './magic';
+import { ensureLoaded, insertCode, loadedCall } from './insertion';
 import { Toolbox } from './panel/toolbox';
 import { messageOf, Server } from './server';
 import { Tool } from './types';
@@ -43,9 +42,7 @@ export class Writer {
   async call(tool: Tool): Promise<void> {
     const notebook = await this.notebook();
     const index = nextPlace(notebook);
-    // The version is named, because this folder's toolmaker.lock may pin another under the same name.
-    const lines = [...(loadsMagics(notebook, index) ? [] : [LOAD]), `%usetool ${tool.name}@${tool.version}`, tool.call];
-    await insertCode(notebook, index, lines.join('\n'));
+    await insertCode(notebook, index, loadedCall(notebook, index, tool));
   }
 
   async make(source: string): Promise<void> {

@@ -3,6 +3,7 @@
 import { Notebook, NotebookActions } from '@jupyterlab/notebook';
 
 import { LOAD } from './magic';
+import { Tool } from './types';
 
 function insert(notebook: Notebook, index: number, source: string): void {
   notebook.model?.sharedModel.insertCell(index, { cell_type: 'code', source, metadata: { trusted: true } });
@@ -41,4 +42,12 @@ export function ensureLoaded(notebook: Notebook, index: number): number {
   }
   insert(notebook, index, LOAD);
   return index + 1;
+}
+
+/** The tool's call for a cell at `index`, with the lines that load the tool. */
+export function loadedCall(notebook: Notebook, index: number, tool: Tool): string {
+  // The version is named, because this folder's toolmaker.lock may pin another under the same name.
+  return [...(loadsMagics(notebook, index) ? [] : [LOAD]), `%usetool ${tool.name}@${tool.version}`, tool.call].join(
+    '\n',
+  );
 }

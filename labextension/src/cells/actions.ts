@@ -4,8 +4,9 @@ import { InputDialog, showErrorMessage } from '@jupyterlab/apputils';
 import { ICellModel } from '@jupyterlab/cells';
 import { Notebook, NotebookActions, NotebookPanel } from '@jupyterlab/notebook';
 
-import { edit, insertCode } from '../insertion';
+import { edit, insertCode, loadedCall } from '../insertion';
 import { makesTools, takenOver, withHint, withOptions, withoutMaking } from '../magic';
+import { Server } from '../server';
 import { cellsOf, MARK, Mark, markOf, ownMark } from './marks';
 import { Sections } from './sections';
 
@@ -53,6 +54,31 @@ export class SectionActions {
 
   insertCall(card: ICellModel): Promise<void> {
     return this.insertBelow(card, markOf(card)?.code ?? '');
+  }
+
+  /** A busy kernel is not asked, since its answer would wait for the running cell. */
+  private async kernelLacks(name: string): Promise<boolean> {
+    const kernel = this.panel.sessionContext.session?.kernel;
+    if (kernel?.status !== 'idle') {
+      return kernel?.status !== 'busy';
+    }
+    const lacks = `${JSON.stringify(name)} not in globals()`;
+    const request = { code: '', silent: true, store_history: false, user_expressions: { lacks } };
+    const { content } = await kernel.requestExecute(request).done;
+    const answer = content.status === 'ok' ? (content.user_expressions.lacks as { data?: Record<string, string> }) : {};
+    return answer.data?.['text/plain'] === 'True';
+  }
+
+  /** A card outlives its kernel. In a new one, the call must bring the tool and the example's data with it. */
+  async insertToolCall(card: ICellModel, reference: string, server: Server): Promise<void> {
+    const tool = await this.kernelLacks(reference.split('@')[0])
+      .then(lacks => (lacks ? server.tool(reference) : null))
+      .catch(() => null); // the server's toolbox may be another than the kernel's
+    const notebook = this.panel.content;
+    const index = notebook.widgets.findIndex(widget => widget.model === card);
+    if (index >= 0) {
+      await (tool ? this.insertBelow(card, loadedCall(notebook, index, tool)) : this.insertCall(card));
+    }
   }
 
   /**

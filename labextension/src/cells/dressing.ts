@@ -6,6 +6,7 @@ import { MessageLoop } from '@lumino/messaging';
 import { PanelLayout, Widget } from '@lumino/widgets';
 
 import { colourDiffs } from '../diffs';
+import { Server } from '../server';
 import { SectionActions } from './actions';
 import { Mark, markOf, ownMark } from './marks';
 import { Sections } from './sections';
@@ -49,6 +50,7 @@ export class Dressing {
 
   constructor(
     private panel: NotebookPanel,
+    private server: Server,
     private showTool: (reference: string) => void,
   ) {
     this.actions = new SectionActions(panel);
@@ -171,7 +173,11 @@ export class Dressing {
           return tool ?? `${make?.name}@${make?.version}`;
         };
         return [
-          { label: 'Insert this call', title: 'Put it in a new code cell', run: () => actions.insertCall(cell) },
+          {
+            label: 'Insert this call',
+            title: 'Put it in a new code cell',
+            run: () => actions.insertToolCall(cell, reference(), this.server),
+          },
           { label: 'Open in toolbox', title: 'Docs, code, recipe and a form', run: () => this.showTool(reference()) },
           ...hint,
         ];

@@ -39,7 +39,7 @@ export class LiveCells {
   ) {
     const { model, sessionContext } = panel.context;
     this.sections = new Sections(model);
-    this.dressing = new Dressing(panel, surroundings.showTool);
+    this.dressing = new Dressing(panel, surroundings.server, surroundings.showTool);
     this.stillness = new Stillness(panel.content);
     sessionContext.iopubMessage.connect((_, message) => this.hear(storyIn(message)), panel);
     sessionContext.kernelChanged.connect((_, change) => this.intercept(change.newValue), panel);

@@ -98,13 +98,21 @@ def test_a_page_follows_its_tool_and_deleting_is_named_and_undone(lab, repositor
 def test_a_call_from_the_card_runs_in_its_own_notebook_and_in_another(lab, repository):
     cell = f"%%maketool {repository}\n{WITH_DATA}"
     for setup, expected in (("doses = [1, 3, 5]; scaled = 'mine'", "4.0"), ("scaled = 'mine'", "4.0")):
-        lab.open(setup, cell, "scaled")
+        path = lab.open(setup, cell, "scaled")
         lab.run(0, 1, 2)
         lab.notebook.get_by_role("button", name="Insert this call").click()
         expect(lab.notebook.locator(".jp-mod-active .cm-content")).to_be_focused()
         lab.run(lab.active(), lab.active() + 1)
         expect(lab.notebook.locator(".jp-CodeCell .jp-OutputArea-output")).to_have_text([expected, "'mine'"])
+        lab.save()
         lab.close_notebooks()
+
+    lab.show(path)  # with a new kernel, in which no cell has run
+    lab.idle()
+    lab.notebook.get_by_role("button", name="Insert this call").click()
+    expect(lab.notebook.locator(".jp-mod-active .cm-content")).to_be_focused()
+    lab.run(lab.active())
+    expect(lab.notebook.locator(".jp-mod-active .jp-OutputArea-executeResult")).to_contain_text("4.0")
 
 
 def test_code_that_the_user_takes_over_is_the_one_cell_that_makes_the_tool(lab, model, repository):
