@@ -45,7 +45,8 @@ def test_a_tutorial_runs_after_one_added_line(tool, source):
     assert "lab" in Path("toolmaker.lock").read_text()
 
 
-def test_examples_may_use_the_alias(source):
+@pytest.mark.full
+def test_examples_may_use_the_alias(source, options):
     cell = f"%%importtool {source} lab as short --python 3.12 --with numpy --sandbox bubblewrap"
     cells = run_cells(f"{cell}\n>>> short.Line().fit([0, 1], [1, 3]).predict(2)\n5.0")
     assert "gave the expected answer on 1 example" in shown(cells[0])
