@@ -26,18 +26,16 @@ def block(*inner: str, style: str = "") -> str:
     return f'<div {NO_MATH} style="line-height:1.45;overflow-wrap:anywhere;{style}">{"".join(inner)}</div>' if any(inner) else ""  # fmt: skip
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(printable(text)))
 
 
 def faint(text: str) -> str:
-    return block(_prose(text), style=_FAINT)
+    return block(prose(text), style=_FAINT)
 
 
 def _marked(text: str, colour: str) -> str:
-    return block(
-        _prose(text), style=f"border-left:3px solid {colour};padding:1px 8px;margin:3px 0;white-space:pre-wrap"
-    )
+    return block(prose(text), style=f"border-left:3px solid {colour};padding:1px 8px;margin:3px 0;white-space:pre-wrap")
 
 
 def caution(text: str) -> str:

@@ -118,7 +118,7 @@ class ToolForm(ipywidgets.VBox):  # type: ignore[misc]
         self._saved: list[Any] = []  # the outputs that stand in for the form in a saved notebook
         self._mark = f"tm-saved-{uuid.uuid4().hex}"
         self._notebook_folder = Path(shell.starting_dir) if (shell := current_shell()) else Path.cwd()
-        self._heading = f"<code>{escape(headline(record))}</code><br>{escape(first_sentence(record))}"
+        self._heading = f"<code>{escape(headline(record))}</code><br>{html.prose(first_sentence(record))}"
         self._fields = {field.name: _FieldBox(field) for field in fields(record)}
         self.inputs = {name: box.control for name, box in self._fields.items()}
         self.button = _button("Run", self._run, icon="play", button_style="primary")

@@ -5,6 +5,7 @@ from html import escape
 
 from ..core.render.card import day
 from ..core.render.html import NO_MATH
+from ..core.render.markdown import with_code
 from ..core.texts import printable
 from ..toolbox.listings import Listing
 
@@ -28,7 +29,11 @@ def list_bundle(listings: Sequence[Listing], query: str, guess: str) -> dict[str
     """The start of the list, for a notebook's output, with the `guess` at a misspelt query."""
 
     def row(tag: str, *cells: str) -> str:
-        return "<tr>" + "".join(f'<{tag} style="{_CELL}">{escape(cell)}</{tag}>' for cell in cells) + "</tr>"
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="{_CELL}">{with_code(cell, escape, "<code>")}</{tag}>' for cell in cells)
+            + "</tr>"
+        )
 
     shown, left = listings[:_ROWS], len(listings) - _ROWS
     more = f"\n{left:,} more. Search them with %tools WORDS, or open the side panel." if left > 0 else ""

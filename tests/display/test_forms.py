@@ -17,7 +17,7 @@ from jupyter_toolmaker.display.forms import arguments, fields
 from jupyter_toolmaker.errors import ArgumentError
 
 CODE = '''def centre(table: dict, column: str, how: Literal["mean", "variance"] = "mean", digits: int | None = None):
-    """A statistic of one column.
+    """A statistic of one `column`.
 
     >>> centre({"x": [1, 3]}, "x", how="variance")
     2.0
@@ -45,6 +45,7 @@ def evaluated(code, **variables):
 
 def test_the_widget_starts_from_the_example_and_calls_the_tool(tool):
     form = tool.widget()
+    assert "one <code>column</code>" in form._stand_in()["text/html"]
     assert [control.value for control in form.inputs.values()] == ["{'x': [1, 3]}", "x", "'variance'", ""]
     form.inputs["table"].value, form.inputs["how"].value, form.inputs["digits"].value = '{"x": [0, 0, 1]}', "", "2"
     form.button.click()
