@@ -110,13 +110,23 @@ class _Solve:
         at_risk = [name for name in variables_set(method.code) if name in self.namespace and name != "answer"]
         at_risk += [*variables_changed(method.code, given), *filter(os.path.lexists, written)]
         risk = ", ".join(f"`{name}`" for name in dict.fromkeys(at_risk))
-        cautions = {"Left out": self.data.advice, "As a cell": risk and f"the code below would change your {risk}"}
+        cautions = {
+            "Old tool": self._replaced(records),
+            "Left out": self.data.advice,
+            "As a cell": risk and f"the code below would change your {risk}",
+        }
         numbers = map(Catalog(self.context.settings).number, records)
         text, files = result.printed.strip() or summary(result.answer), _delivered(result, self._outputs)
         return Solution(
             self.question, result.answer, text, cell, list(method.tools), files=files, plan=method.plan,
             cautions=tuple(cautions.items()), numbers=dict(zip(_references(records), numbers, strict=True)),
         )  # fmt: skip
+
+    def _replaced(self, records: list[Record]) -> str:
+        """Stored code keeps its tools' versions, also after the user has corrected one of them."""
+        old = [one.name for one in records if (now := self.allowed.taken(one.name)) and now.version != one.version]
+        names = ", ".join(f"`{name}`" for name in old)
+        return names and f"another version of {names} has since taken its place. To use that, add `--rebuild`."
 
     def _solve_with_model(self, fault: str) -> Solution:
         """Have the model solve the question. Only the user is told the `fault` of the stored code, if there was any."""

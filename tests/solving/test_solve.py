@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from support.kernels import run_cells, shown
 from support.model import accept, act, choose, submit
 from support.repositories import RIGHT, STUB
+from support.stories import copy_of
 
 from jupyter_toolmaker import make, solve
 from jupyter_toolmaker.core.options import Options
+from jupyter_toolmaker.core.settings import settings_here
 from jupyter_toolmaker.errors import BudgetError, MakeError, ModelError, SpecError
 from jupyter_toolmaker.solving.data import named_data
 from jupyter_toolmaker.toolbox.store import Toolbox
@@ -66,6 +68,12 @@ def test_a_missing_tool_is_found_made_and_used_and_then_reused(model, search, re
     trial["dose"] *= 2
     again = solve(QUESTION)
     assert (again.answer, again.usage.calls, len(model.requests)) == (4.0, 0, 7)
+    assert "Old tool" not in dict(again.offer.facts)
+    toolbox = Toolbox(settings_here().home_path)
+    made = toolbox.get("deviation")
+    copy_of(toolbox, made, "deviation", "Corrected.")
+    assert "`deviation` has since" in dict(solve(QUESTION).offer.facts)["Old tool"]
+    toolbox.select(made)
 
     trial["dose"] = "none"
     with (
