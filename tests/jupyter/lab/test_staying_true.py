@@ -39,7 +39,7 @@ def test_a_card_and_its_tool_are_marked_as_old_while_their_cell_is_edited_or_bro
     expect(card).to_have_class(edited)
     lab.run(1)
     expect(card).to_contain_text("Out of date")
-    expect(card.get_by_text("Out of date")).to_have_css("opacity", "1")
+    expect(card.locator("b", has_text="Out of date")).to_have_css("opacity", "1")
     assert "Out of date" in lab.save().read_text()
     lab.run(steps - 1)
     expect(lab.notebook.locator(".jp-CodeCell").last).to_contain_text("from before its cell was run again and failed")
