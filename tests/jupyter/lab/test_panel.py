@@ -100,7 +100,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
     expect(form.get_by_label("Result")).to_have_text("3.0")
     form.get_by_label("values").fill("[0, 6")
     lab.page.keyboard.press("Enter")
-    expect(form.get_by_role("alert")).to_contain_text("`values` cannot be read")
+    expect(form.get_by_role("alert")).to_contain_text("values cannot be read")
     form.get_by_label("values").fill("[0, 6]")
     form.get_by_label("wait").fill("600")
     lab.press("Run")
