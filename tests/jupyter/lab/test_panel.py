@@ -51,6 +51,8 @@ def test_the_empty_panel_leads_to_a_first_tool_whose_make_it_shows_live(lab, mod
     lab.palette("Show the Toolbox")
     expect(lab.panel).to_contain_text("No tools yet")
     expect(lab.panel.get_by_label("Findings")).to_contain_text("makes will use")
+    expect(lab.panel).to_contain_text("This machine can make tools.")
+    expect(lab.panel.get_by_label("Findings")).not_to_contain_text("linux-")
 
     lab.panel.locator(".tm-invitation").get_by_role("button", name="New tool").click()
     expect(lab.panel.get_by_label("Source")).to_be_focused()
@@ -98,7 +100,7 @@ def test_a_tool_is_read_tried_inserted_and_deleted(lab, record, repository):
     expect(form.get_by_label("Result")).to_have_text("3.0")
     form.get_by_label("values").fill("[0, 6")
     lab.page.keyboard.press("Enter")
-    expect(form.get_by_role("alert")).to_contain_text("`values` cannot be read")
+    expect(form.get_by_role("alert")).to_contain_text("values cannot be read")
     form.get_by_label("values").fill("[0, 6]")
     form.get_by_label("wait").fill("600")
     lab.press("Run")
