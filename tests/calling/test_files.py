@@ -59,7 +59,8 @@ def test_only_the_functions_own_listing_of_a_folder_counts(run, cache):
     write(".", {"notes.txt": ""})
 
     def walk(_):  # as the watch on the disk limit does
-        assert list(Path(cache, "environments").glob("*/running/**/*"))
+        # Other tests' sandboxes end meanwhile, which os.walk allows and a recursive glob does not.
+        assert [step for folder in Path(cache, "environments").glob("*/running") for step in os.walk(folder)][1:]
 
     assert run.run(["print('now') or __import__('time').sleep(0.3)"], {}, on_output=walk).notes == []
     assert run("__import__('pickle').loads(__import__('pickle').dumps(os.listdir)) is os.listdir")
