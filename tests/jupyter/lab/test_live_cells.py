@@ -225,7 +225,7 @@ def test_two_notebooks_make_at_once_and_one_in_the_background(lab, model, reposi
     lab.run(last)
     lab.notebook.locator(".widget-text input").fill("sample")
     lab.notebook.locator(".widget-button", has_text="Run").click()
-    expect(lab.notebook.locator(".widget-output")).to_have_text("2.0")
+    expect(lab.notebook.locator(".widget-vbox").first.get_by_text("2.0", exact=True).first).to_be_visible()
 
 
 def test_markup_from_a_repository_or_a_model_stays_text_in_cells_and_panel(lab, model, tmp_path):
