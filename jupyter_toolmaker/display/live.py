@@ -93,9 +93,11 @@ class LiveDisplay:
 
     def close(self, *records: Record, offers: Sequence[Offer] = ()) -> None:
         """Draw for the last time, with the cards of the tools or the offers if there are any."""
-        self._numbers = {record.version: Catalog(settings_here()).number(record) for record in records}
-        for record in records if self._anchor else ():
-            self._files |= files_elsewhere(record, settings_here())
+        if records:
+            catalog = Catalog(settings := settings_here())
+            self._numbers = {record.version: catalog.number(record) for record in records}
+            for record in records if self._anchor else ():
+                self._files |= files_elsewhere(record, settings)
         with self._changes:
             self._closed, self._records, self._offers = True, records, offers
             self._changes.notify()

@@ -128,9 +128,9 @@ class Toolbox:
             listed = (self.home / "numbers" / name).read_text("ascii", "replace").split() if name.isidentifier() else []
         return {version: number for number, version in enumerate(dict.fromkeys([*listed, *versions]), 1)}
 
-    def keep_numbers(self, name: str) -> None:
+    def _keep_numbers(self, name: str, stored: list[Record]) -> None:
         """File the numbers, which the dates alone would no longer give once a version is removed or an older one added."""
-        numbers = self.numbers(name, (record.version for record in self.versions(name)))
+        numbers = self.numbers(name, (record.version for record in stored))
         write_atomically(self.home / "numbers" / name, "\n".join(numbers).encode())
 
     def get(self, reference: str) -> Record:
@@ -169,7 +169,7 @@ class Toolbox:
             except ToolboxError:  # a damaged copy gives way
                 discard(self.folder(record.version))
         elif self.version_named(record.name):
-            self.keep_numbers(record.name)
+            self._keep_numbers(record.name, self.versions(record.name))
         with staging(self.home / "versions") as folder:
             write_atomically(folder / "tool.json", encode_record(record))
             if journal:
@@ -209,7 +209,7 @@ class Toolbox:
             # The current one goes last, so that the name works for as long as any version is left.
             removing = [*(record.version for record in known if record.version != current), *filter(None, [current])]
         rest = [record for record in known if record.version not in removing]
-        self.keep_numbers(name)
+        self._keep_numbers(name, known)
         (self.home / "removed").mkdir(exist_ok=True)
         if current in removing and rest:
             self.select(rest[-1])

@@ -8,7 +8,7 @@ import yaml
 
 from ...core.journal import read_journal
 from ...core.record import Record
-from ...core.render.card import card, checks, facts, first_sentence, headline
+from ...core.render.card import card, checks, facts, headline
 from ...core.render.cells import story
 from ...core.render.examples import example_call
 from ...core.render.markdown import fenced
@@ -99,7 +99,6 @@ class ToolboxView:
         if listing.shared:
             origin["Shared from"] = str(toolbox.home)
         return _row(listing) | {
-            "summary": first_sentence(record),
             "card": msgspec.to_builtins(card(record, listing.number)),
             "doc": printable(record.spec.doc),
             "signature": headline(record),
